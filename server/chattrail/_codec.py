@@ -1,0 +1,29 @@
+"""Our values as plain JSON data, and back."""
+
+from typing import Any, TypeVar
+
+import orjson
+from cattrs import Converter
+
+T = TypeVar("T")
+
+_whole = Converter()
+_compact = Converter(omit_if_default=True, detailed_validation=False)
+
+
+def plain(value: object) -> Any:
+    """Dictionaries, sequences and scalars, with every field present: the form of public JSON."""
+    return _whole.unstructure(value)
+
+
+def encode(value: object) -> bytes:
+    """JSON without the fields that hold their default: the form of the archive."""
+    return orjson.dumps(_compact.unstructure(value))
+
+
+def decode(data: bytes | str, kind: type[T]) -> T:
+    return restore(orjson.loads(data), kind)
+
+
+def restore(data: object, kind: type[T]) -> T:
+    return _compact.structure(data, kind)

@@ -1,0 +1,1 @@
+"""The facade that every front end calls."""

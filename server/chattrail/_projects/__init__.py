@@ -1,0 +1,1 @@
+"""Which chats belong to which folders, and where their files are today."""

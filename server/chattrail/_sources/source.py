@@ -1,0 +1,130 @@
+"""What a reader is: the interface between other people's formats and our archive."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from attrs import frozen
+
+from chattrail._model import Chat, Clue, FileRef, Problem
+
+READER_VERSION = 1
+"""Raise it when a reader improves: every chat still in its store is then read again."""
+
+
+class StoreKind(StrEnum):
+    """Kinds of store, best first. Where several hold one chat, the earliest has the true copy."""
+
+    GLOBAL_DB = "cursor-db"
+    WORKSPACE_DB = "cursor-workspace-db"
+    CLI_STORE = "cursor-cli"
+    OLD_DB = "cursor-old-db"
+    ORPHANS = "cursor-orphans"
+    TRANSCRIPTS = "cursor-transcript"
+    WEB_CACHE = "cursor-web-cache"
+    COPILOT = "copilot"
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    PROMPT_LOG = "cursor-prompt-log"
+    TRACKING_DB = "cursor-tracking-db"
+    RULES = "cursor-rules"
+    AGENT_HOST = "cursor-agent-host"
+
+    @property
+    def holds_lost_chats(self) -> bool:
+        """Read only by a deep sync. A chat found nowhere else is one that Cursor has lost."""
+        return self in (StoreKind.OLD_DB, StoreKind.ORPHANS, StoreKind.WEB_CACHE)
+
+    @property
+    def is_other_agent(self) -> bool:
+        return self in (StoreKind.COPILOT, StoreKind.CLAUDE_CODE, StoreKind.CODEX)
+
+
+class Store(NamedTuple):
+    """A file or folder to read. One file may be two stores, of different kinds."""
+
+    kind: StoreKind
+    path: Path
+
+
+class Entry(NamedTuple):
+    """A chat that a store may hold."""
+
+    id: str
+    fingerprint: str
+    """Differs whenever `read` would give something else."""
+    recency: int = 0
+    """Only orders the work, highest first: the latest activity, where it is cheap to learn."""
+
+
+@frozen
+class Note:
+    """What a store says about a chat, which may be kept in another store.
+
+    The title, flag and parent fill in for a chat that does not give its own.
+    """
+
+    chat_id: str
+    clues: tuple[Clue, ...] = ()
+    title: str | None = None
+    archived: bool | None = None
+    parent_id: str | None = None
+    deleted: bool = False
+    """The user deleted it. The archive erases such a chat in time, so a guess will not do."""
+    files: tuple[FileRef, ...] = ()
+
+
+class Commit(NamedTuple):
+    """A commit whose lines an agent has scored."""
+
+    hash: str
+    branch: str
+    timestamp: int | None
+    lines_added: int
+    ai_lines_added: int
+
+
+@frozen
+class Scan:
+    entries: tuple[Entry, ...] = ()
+    notes: tuple[Note, ...] = ()
+    folders: tuple[str, ...] = ()
+    """Folders known to have been opened as projects, with or without chats."""
+    commits: tuple[Commit, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    complete: bool = True
+    """False when part of the store could not be listed: a chat left out may still be there."""
+
+
+@frozen
+class Reading:
+    chat: Chat | None
+    """None for a draft without messages, or when nothing of the chat could be read."""
+    problems: tuple[Problem, ...] = ()
+
+
+class StoreUnavailable(Exception):
+    """A store is busy, forbidden, corrupt or gone. That says nothing about its chats."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+
+class Source(Protocol):
+    """An open store. Damage comes back as problems; only `StoreUnavailable` is raised."""
+
+    def scan(self) -> Scan:
+        """List what the store holds, decoding as little as possible."""
+
+    def read(self, chat_id: str) -> Reading:
+        """Read one chat. It may run in a process that never called `scan`."""
+
+    def pulse(self) -> str:
+        """A token that changes with any new or recent chat, but not with UI state.
+
+        It is taken twice a second while the store's files keep changing, so it must cost a few
+        milliseconds at most. A change to an old chat may escape it: a slower sweep finds those.
+        """
+
+    def close(self) -> None: ...
