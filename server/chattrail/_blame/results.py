@@ -1,0 +1,133 @@
+"""What blame and jumps answer. Lines count from 1 and ranges include their end.
+
+`id` names a chat, which may be a subagent's; `message` is a position in that chat, and `edit` a
+position among that message's edits. A `path` is native for a local file and a URI for a remote one.
+"""
+
+from enum import StrEnum
+
+from attrs import frozen
+
+from chattrail._model import EditStatus, FileAction
+
+
+class Confidence(StrEnum):
+    EXACT = "exact"
+    """The line is as the edit wrote it, formatting apart."""
+    LIKELY = "likely"
+    """It was lightly changed since, or little shows that this is the place the edit wrote."""
+
+
+@frozen
+class EditRef:
+    id: str
+    message: int
+    edit: int
+
+
+@frozen
+class BlameRange:
+    start: int
+    end: int
+    id: str
+    message: int
+    confidence: Confidence
+    edit: int
+    history: tuple[EditRef, ...] = ()
+    """The edits that wrote earlier forms of these lines, newest first."""
+    moved_from: str | None = None
+    """The file that the edit changed, when the lines have since been moved out of it."""
+
+
+@frozen
+class Blame:
+    ranges: tuple[BlameRange, ...] = ()
+    reason: str | None = None
+    """Why there are no ranges, as a sentence."""
+
+
+@frozen
+class ChatShare:
+    """One chat's part in a change."""
+
+    id: str
+    message: int
+    """The first of its edits that the change still holds."""
+    lines: int
+    files: tuple[str, ...]
+    """Relative to the repository, as git names them."""
+
+
+@frozen
+class DiffBlame:
+    base: str
+    """What was compared with: `HEAD`, or the revision as it was given."""
+    lines: int
+    """All the lines that the change adds or alters, whoever wrote them. Blank ones do not count."""
+    chats: tuple[ChatShare, ...]
+    """Largest share first."""
+
+
+@frozen
+class FileEdit:
+    """An entry in the history of a file."""
+
+    id: str
+    message: int
+    edit: int
+    timestamp: int | None
+    path: str
+    """The file as the chat knew it."""
+    action: FileAction
+    status: EditStatus
+    lines_added: int
+    lines_removed: int
+
+
+@frozen
+class Versions:
+    """A file on either side of one edit."""
+
+    path: str
+    """The file as the chat knew it."""
+    before: str
+    after: str
+    whole: bool
+    """False when the chat holds only the changed passages, which the texts then consist of."""
+
+
+@frozen
+class Explanation:
+    """What led to a message."""
+
+    prompt: str
+    prompt_message: int | None
+    explanation: str
+    """The reply nearest to the message within its turn, as Markdown; empty when there is none."""
+    model: str | None
+    timestamp: int | None
+
+
+@frozen
+class ChatFile:
+    path: str
+    """Where it is today."""
+    action: FileAction
+    line: int | None
+    exists: bool | None
+    """None for a file that this process cannot see, such as a remote one."""
+    message: int | None
+
+
+@frozen
+class Target:
+    """Where a link to a file leads today."""
+
+    path: str
+    uri: str | None
+    """None for a relative path in a chat that has no folder."""
+    line: int | None
+    exists: bool | None
+    """None when this process cannot see the file: ask again with its text for today's line."""
+    last_seen: str | None = None
+    """Unless the file exists, its text as the chat last saw it, if it did. `line` is in this."""
