@@ -1,0 +1,30 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  globalIgnores([".*/", "**/dist/", "fixtures/"]),
+  js.configs.recommended,
+  { rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" } },
+  {
+    files: ["vscode-extension/**/*.ts"],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: {
+      parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
+    },
+  },
+  {
+    files: ["**/*.mjs"],
+    languageOptions: { globals: globals.nodeBuiltin },
+  },
+  {
+    // Playwright runs some of the tests' functions in the page.
+    files: ["vscode-extension/test/**"],
+    languageOptions: { globals: globals.browser },
+  },
+  {
+    files: ["server/**/*.js"],
+    languageOptions: { globals: { ...globals.browser, acquireVsCodeApi: "readonly" } },
+  },
+);

@@ -1,0 +1,37 @@
+// The platforms that get a .vsix, by VS Code's name for each.
+
+import { Failure } from "./programs.mjs";
+
+export const PYTHON_VERSION = "3.13";
+
+const POSIX = { sitePackages: `lib/python${PYTHON_VERSION}/site-packages` };
+
+export const TARGETS = {
+  "linux-x64": { ...POSIX, conda: "linux-64", wheels: "x86_64-manylinux_2_28", strip: "x86_64" },
+  "linux-arm64": {
+    ...POSIX,
+    conda: "linux-aarch64",
+    wheels: "aarch64-manylinux_2_28",
+    strip: "aarch64",
+    // Later builds link ICU, which is larger than Python.
+    pins: ["libsqlite=3.52.0"],
+  },
+  "darwin-x64": { ...POSIX, conda: "osx-64", wheels: "x86_64-apple-darwin" },
+  "darwin-arm64": { ...POSIX, conda: "osx-arm64", wheels: "aarch64-apple-darwin" },
+  "win32-x64": {
+    sitePackages: "Lib/site-packages",
+    conda: "win-64",
+    wheels: "x86_64-pc-windows-msvc",
+  },
+};
+
+export const THIS_MACHINE = `${process.platform}-${process.arch}`;
+
+export function targetNamed(name) {
+  if (!Object.hasOwn(TARGETS, name)) {
+    throw new Failure(
+      `There is no package for ${name}. Choose from ${Object.keys(TARGETS).join(", ")}.`,
+    );
+  }
+  return { name, ...TARGETS[name] };
+}

@@ -1,0 +1,23 @@
+// Pins pyproject.toml's dependencies, with hashes. `npm run lock -- --upgrade` moves the pins.
+
+import { UV } from "./lib/layout.mjs";
+import { main, output } from "./lib/programs.mjs";
+import { setUp } from "./lib/setup.mjs";
+
+const OPTIONS = [
+  ...["--all-extras", "--universal", "--python-version", "3.11", "--generate-hashes"],
+  ...["--no-annotate", "--custom-compile-command", "npm run lock", ...process.argv.slice(2)],
+];
+
+function lock(file, ...options) {
+  output(UV, ["pip", "compile", "pyproject.toml", ...OPTIONS, ...options, "--output-file", file]);
+}
+
+await main(() => {
+  setUp();
+  // What each .vsix carries.
+  lock("requirements.txt");
+  // The same versions, and the tools.
+  lock("requirements-dev.txt", "--group", "dev", "--constraint", "requirements.txt");
+  setUp();
+});
