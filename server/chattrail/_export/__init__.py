@@ -1,0 +1,1 @@
+"""Writing chats to files and streams."""

@@ -1,0 +1,64 @@
+"""What an export is asked to write, and what it reports."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TypeVar
+
+from attrs import field, frozen
+
+from chattrail._errors import UsageError
+from chattrail._render.detail import Detail
+
+__all__ = ["Detail", "ExportOptions", "ExportResult", "Format"]
+
+E = TypeVar("E", bound=StrEnum)
+
+
+class Format(StrEnum):
+    """Each value is also the suffix of its files."""
+
+    MD = "md"
+    JSON = "json"
+    JSONL = "jsonl"
+    HTML = "html"
+    TXT = "txt"
+
+
+def _choice(kind: type[E], name: str) -> E:
+    try:
+        return kind(name)
+    except ValueError:
+        what = kind.__name__.lower()
+        raise UsageError(f"Unknown {what} {name!r}. Choose from {', '.join(kind)}.") from None
+
+
+def _format(name: str) -> Format:
+    return _choice(Format, name)
+
+
+def _detail(name: str) -> Detail:
+    return _choice(Detail, name)
+
+
+@frozen
+class ExportOptions:
+    format: Format = field(default=Format.MD, converter=_format)
+    detail: Detail = field(default=Detail.TOOLS, converter=_detail)
+    redact: bool = True
+    force: bool = False
+    """Overwrite files that we did not write, or that were edited since."""
+
+
+@frozen
+class ExportResult:
+    chats: int
+    """How many chats were exported, changed or not."""
+    files: tuple[Path, ...] = ()
+    """The files that now hold them, without the index."""
+    written: int = 0
+    """How many of `files` were new or had changed."""
+    masked: int = 0
+    """How many secrets were masked."""
+    skipped: tuple[Path, ...] = ()
+    """Files left as they were, since we did not write them or they were edited since."""
+    index: Path | None = None

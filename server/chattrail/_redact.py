@@ -1,0 +1,175 @@
+"""Masking secrets in text, as a best effort.
+
+Exports pass every byte of a chat through here, and a regular expression that has to try each
+position is too slow for that. So each kind of secret is first looked for by a plain substring.
+"""
+
+import re
+import string
+from collections.abc import Iterator
+
+MASK = "[REDACTED]"
+
+_Span = tuple[int, int]
+
+
+def redact(text: str) -> tuple[str, int]:
+    """The text with each secret replaced by `MASK`, and the number of secrets."""
+    kept, done = [], 0
+    for start, end in sorted(_secrets(text)):
+        if start >= done:
+            kept.append(text[done:start])
+        done = max(done, end)
+    return MASK.join([*kept, text[done:]]), len(kept)
+
+
+def _secrets(text: str) -> Iterator[_Span]:
+    # One byte for each character, so that a position in either is a position in both.
+    folded = text.encode("ascii", "replace").lower()
+    yield from _tokens(text, folded)
+    for needle, pattern in _MARKED:
+        if needle in folded:
+            for found in pattern.finditer(folded):
+                if _is_credential(text[slice(*found.span(1))]):
+                    yield found.span(1)
+    for word in _SECRET_NAMES:
+        for found in word.finditer(folded):
+            if span := _assigned(text, found.start(), found.end()):
+                yield span
+    if "PRIVATE KEY" in text:
+        yield from (found.span(1) for found in _PRIVATE_KEY.finditer(text))
+
+
+PROVIDER_TOKENS = {
+    "age": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
+    "AWS": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    "Cursor": r"(?:key|crsr)_[0-9a-f]{64}\b",
+    "DigitalOcean": r"do[opr]_v1_[0-9a-f]{64}",
+    "GitHub": r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}",
+    "GitLab": r"gl(?:pat|rt|dt|ptt)-(?=[a-z_-]*[A-Z0-9])[\w-]{20,}",
+    "Google": r"AIza[\w-]{30,}|GOCSPX-[\w-]{24,}|(?<=ya29\.)[\w.-]{30,}",
+    "Groq, xAI": r"(?:gsk_|xai-)[A-Za-z0-9]{40,}",
+    "Hugging Face": r"hf_[A-Za-z0-9]{30,}",
+    "JWT": r"eyJ[\w-]{10,}\.eyJ[\w-]{4,}\.[\w-]{10,}",
+    "npm": r"npm_[A-Za-z0-9]{36,}",
+    "OpenAI, Anthropic": r"sk-(?=[\w-]{0,60}?(?:[A-Z]|[a-z0-9]{20}))[\w-]{20,}",
+    "PyPI": r"pypi-AgE[\w-]{50,}",
+    "SendGrid": r"(?<=SG\.)[\w-]{22}\.[\w-]{43}",
+    "Shopify": r"shp(?:at|ca|pa|ss)_[0-9a-f]{32}",
+    "Slack": r"(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{14,}",
+    "Slack webhook": r"(?<=/B[A-Z0-9]{8}/)[A-Za-z0-9]{24}\b|(?<=/B[A-Z0-9]{10}/)[A-Za-z0-9]{24}\b",
+    "Stripe": r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
+    "Supabase": r"sbp_[0-9a-f]{40}|sb_secret_[\w-]{20,}",
+}
+# A token starts a word, or follows an escape such as \n or %3D.
+_TOKEN = re.compile(
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+    f"(?:{'|'.join(PROVIDER_TOKENS.values())})",
+    re.ASCII,
+)
+_WORD = re.compile(r"[\w.-]*", re.ASCII)
+_WORD_BYTES = (string.ascii_lowercase + string.digits + "_-").encode()
+_SHAPE = bytes(ord("w" if byte in _WORD_BYTES else " ") for byte in range(256))
+_LONG_WORD = b"w" * 20
+
+
+def _tokens(text: str, folded: bytes) -> Iterator[_Span]:
+    """Every provider's token is a long word, and long words are rare."""
+    shape = folded.translate(_SHAPE)
+    end = 0
+    while (start := shape.find(_LONG_WORD, end)) >= 0 and (word := _WORD.match(text, start)):
+        end = word.end()
+        yield from (found.span() for found in _TOKEN.finditer(text, start, end))
+
+
+_MARKED = [
+    (b"@", re.compile(rb"://[^\s:/@\"'`]*+:((?!\d+[?#])[^\s/\"'`<>]{1,256})@[\w\[$<{?]")),
+    (b"bearer", re.compile(rb"bearer[ \t]++((?=[a-z_.-]*+[0-9])[\w.~+/-]{12,}+=*+)(?![(\[])")),
+    (
+        b"authorization",
+        re.compile(
+            rb"authorization[\\\"']*\s*+[:=,][\s\\\"']*+"
+            rb"(?:basic|bearer|token) ++([\w.~+/-]{8,}+=*+)(?![(\[])"
+        ),
+    ),
+]
+"""Secrets known by what precedes them: a URL's user, or the scheme of an HTTP header."""
+
+_PLACEHOLDER = re.compile(
+    r"[$%{<\[(*.…#]|.*(?:\$\{|\{\{|\.\.\.|…|xxx|\*\*\*|example|placeholder|change[_-]?me|redacted)"
+    r"|(?:your|my|the|some|insert|replace)[_ -]|.*[_-]here$"
+    r"|(?:your|my)?(?:pass(?:word|wd)?|pwd|secret|token|key|true|false|none|null|undefined)$",
+    re.IGNORECASE,
+)
+
+
+def _is_credential(value: str) -> bool:
+    """It is neither a variable nor a stand-in such as `<password>` or `your-key-here`."""
+    return not _PLACEHOLDER.match(value)
+
+
+_SECRET_NAMES = [
+    re.compile(word + rb"(?=[\\\"'\]]{0,3}[ \t]{0,20}[:=])")
+    for word in (
+        rb"key(?:_base)?",
+        rb"token",
+        rb"secret",
+        rb"pass(?:word|wd|phrase)?",
+        rb"pwd",
+    )
+]
+_NAME = re.compile(r"[A-Za-z_][\w.-]*\Z", re.ASCII)
+_VALUE = re.compile(
+    r"""[\\"'\]]* (?P<operator>[ \t]*(?::=|=>|[:=])[ \t]*)
+    (?: \\?(?P<quote>["']) (?P<quoted>(?:(?!(?P=quote))[^\n\\]){4,4096}+) \\?(?P=quote)
+      | (?P<bare>[^\s"'`\\=] (?:(?![&;]\w+=)[^\s"'`\\]){3,4096}+) )""",
+    re.VERBOSE,
+)
+_HARMLESS_NAME = re.compile(r"public|publishable|bypass|compass|^(?:old)?pwd$|^pass$", re.I)
+_SECRET_KEY_NAME = re.compile(
+    r"(?:api|secret|private|access|auth|signing|encryption|master|license|account|role|app)[_.-]?key",
+    re.IGNORECASE,
+)
+_CODE = re.compile(
+    r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]+)+[,;)!]*$|\w+[,)]+$|[~.]*/[\w./-]*$"
+)
+_VARIABLE = re.compile(r"[A-Za-z_]+[0-9]{0,3}[A-Za-z_]*[,;]?$")
+_RANDOM = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])\S{8,}$")
+_WORDS = re.compile(
+    r"(?:[A-Za-z]+[0-9]{0,3}|[0-9]{1,3})(?:[_.:/-]+(?:[A-Za-z]+[0-9]{0,3}|\d{1,3}))+$"
+)
+
+
+def _assigned(text: str, word_start: int, name_end: int) -> _Span | None:
+    """The value given to the name that ends here, if the two together look like a secret."""
+    named = _NAME.search(text, max(0, word_start - 40), name_end)
+    given = _VALUE.match(text, name_end)
+    if not named or not given or _HARMLESS_NAME.search(name := named[0]):
+        return None
+    part = "quoted" if given["quote"] else "bare"
+    value = given[part]
+    if not _is_credential(value) or (part == "bare" and _CODE.match(value)):
+        return None
+    looks_random = bool(_RANDOM.match(value)) and not _WORDS.match(value)
+    if text[word_start:name_end].lower() == "key" and not _SECRET_KEY_NAME.search(name):
+        # Most keys are those of a map, a cache or a table.
+        is_secret = looks_random and name.isupper() and name != "KEY"
+    elif name.isupper() and given["operator"] == "=":
+        is_secret = True
+    else:
+        may_be_a_variable = part == "bare" and _VARIABLE.match(value)
+        is_secret = looks_random and not may_be_a_variable
+    return given.span(part) if is_secret else None
+
+
+_BREAK = r"""(?:\\+[nr]|\n[ \t]*\d+[|:→\t]|[\s"',>#+-]){1,40}+"""
+_PRIVATE_KEY = re.compile(
+    rf"""
+    -----BEGIN\ [A-Z0-9 ]{{0,20}}PRIVATE\ KEY(?:\ BLOCK)?----- .{{0,200}}? (?<!\\)
+    ( [A-Za-z0-9/][A-Za-z0-9+/=]{{39,}}+
+      (?: {_BREAK} [A-Za-z0-9+/=]{{40,}}+ )*+
+      (?: (?: {_BREAK} (?!END\ ) [A-Za-z0-9+/=]++ ){{1,2}} (?= {_BREAK} END\ ) )? )
+    """,
+    re.DOTALL | re.VERBOSE,
+)
+"""The body alone, whose lines may be quoted, escaped, numbered or part of a diff, or cut short."""

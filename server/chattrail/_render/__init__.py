@@ -1,0 +1,1 @@
+"""Chats and statistics as Markdown, JSON, text and HTML."""
