@@ -1,0 +1,72 @@
+"""What the user typed, as a value. Every text is a query: nothing here can fail."""
+
+import re
+from functools import lru_cache
+
+from attrs import frozen
+
+from chattrail._search.terms import Term, phrase_term, word_term
+
+_KEYS = "agent|branch|file|in|is|mode|model|role|since|status|until"
+_PIECE = re.compile(
+    rf"""
+    (?P<minus> -(?![\s>=-]) )?
+    (?: (?P<key> {_KEYS} ) :(?!:) )?
+    (?: ["“] (?P<quoted> [^"“”]* ) (?P<closed> ["”] )? | (?P<bare> \S* ) )
+    """,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+_LONGEST_QUERY = 1000
+_MOST_TERMS = 32
+
+
+@frozen
+class Word:
+    term: Term
+    start: int
+    end: int
+    """Where it stands in `SearchQuery.text`."""
+
+
+@frozen
+class Condition:
+    key: str
+    value: str
+    negated: bool
+
+    def __str__(self) -> str:
+        return f"{'-' if self.negated else ''}{self.key}:{self.value}"
+
+
+@frozen
+class SearchQuery:
+    text: str
+    words: tuple[Word, ...]
+    excluded: tuple[Term, ...]
+    conditions: tuple[Condition, ...]
+
+    @property
+    def terms(self) -> list[Term]:
+        return list(dict.fromkeys(word.term for word in self.words))[:_MOST_TERMS]
+
+
+@lru_cache(maxsize=16)
+def parse_query(typed: str) -> SearchQuery:
+    # SQLite cannot be given half an emoji, nor an undecodable byte from a command line.
+    text = " ".join(re.sub("[\ud800-\udfff]", "\ufffd", typed[:_LONGEST_QUERY]).split())
+    words, excluded, conditions = [], [], []
+    for piece in _PIECE.finditer(text):
+        value, negated = piece["quoted"] or piece["bare"], bool(piece["minus"])
+        if not value:
+            continue
+        if piece["key"]:
+            conditions.append(Condition(piece["key"].lower(), value, negated))
+            continue
+        # Inside an open quote, the last word is still being typed.
+        make = phrase_term if piece["quoted"] else word_term
+        term = make(value, prefix=not (negated or piece["closed"]))
+        if term and negated:
+            excluded.append(term)
+        elif term:
+            words.append(Word(term, *piece.span()))
+    return SearchQuery(text, tuple(words), tuple(excluded[:_MOST_TERMS]), tuple(conditions))
