@@ -1,0 +1,40 @@
+"""What a search gives back."""
+
+from attrs import frozen
+
+from chattrail._listing import ChatSummary
+
+
+@frozen(kw_only=True)
+class Hit:
+    chat: ChatSummary
+    message: int
+    """The position of the best message or, for a match in a subagent, of the call to it."""
+    snippet: str
+    """One line of plain text."""
+    marks: tuple[tuple[int, int], ...]
+    """Where the query's words start and end in the snippet, in code points."""
+    title_marks: tuple[tuple[int, int], ...]
+    dropped: bool
+    """The snippet is from a turn that a rewind took out of the chat."""
+    subagent_id: str | None
+    subagent_message: int | None
+
+    @property
+    def labels(self) -> list[str]:
+        marks = {"dropped turn": self.dropped, "in a subagent": self.subagent_id is not None}
+        return self.chat.labels + [label for label, applies in marks.items() if applies]
+
+
+@frozen(kw_only=True)
+class SearchResult:
+    hits: tuple[Hit, ...]
+    """Best first, one for each chat."""
+    more: bool = False
+    """The limit left some out."""
+    corrected: str | None = None
+    """The query that was run instead, because the typed one matched nothing."""
+    elsewhere: int = 0
+    """When there are no hits: how many chats of other projects match."""
+    ignored: tuple[str, ...] = ()
+    """A sentence about each filter in the query that was not understood."""
