@@ -14,7 +14,8 @@ const UNUSED_MODULES = new RegExp(
       "__pycache__|site-packages|config-[^/]+|_sysconfigdata_\\w+conda\\w+",
       "test|unittest|doctest|_test\\w+|_ctypes_test|_?xx\\w+",
       "idlelib|_?tkinter|turtle|turtledemo|_?curses|_curses_panel|readline|_pyrepl",
-      "ensurepip|venv|pydoc_data|_pydecimal|_?dbm|xmlrpc",
+      "ensurepip|venv|pydoc|pydoc_data|pdb|pickletools|_pydecimal|_pydatetime|_pyio",
+      "_?dbm|xmlrpc|imaplib|poplib|smtplib|mailbox",
     ].join("|") +
     ")[/.]|\\.(pdb|lib|ico|orig)$",
 );

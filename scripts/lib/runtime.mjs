@@ -3,7 +3,8 @@
 import AdmZip from "adm-zip";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { condaEnvironment, installPython } from "./conda.mjs";
+import { replaceWithBytecode, zipStandardLibrary } from "./bytecode.mjs";
+import { condaEnvironment } from "./conda.mjs";
 import { addToZip, filesUnder, inScratchFolder } from "./files.mjs";
 import { copyInterpreter } from "./interpreter.mjs";
 import { CACHE, UV } from "./layout.mjs";
@@ -13,6 +14,7 @@ import { PYTHON_VERSION } from "./targets.mjs";
 
 const INPUTS = [
   "requirements.txt",
+  "scripts/lib/bytecode.mjs",
   "scripts/lib/interpreter.mjs",
   "scripts/lib/runtime.mjs",
   "scripts/lib/targets.mjs",
@@ -24,9 +26,15 @@ const UNUSED_FILES = [
   /\.(pyi|c|h|chm|lib)$|\/tests\/|\.dist-info\/sboms\//,
   // CPython loads zstandard's other backend.
   /^zstandard\/(_cffi|backend_cffi)/,
+  // These build C extensions. cryptography loads only `_cffi_backend`.
+  /^(cffi|pycparser)\//,
   // Of pywin32, the MCP SDK needs the core alone.
   /^(adodbapi|isapi|pythonwin|win32com|win32comext|win32\/(Demos|include|scripts|test))\//,
 ];
+
+// What the editor waits for. Python compiles the other libraries when it first imports them.
+const START_UP_LIBRARIES =
+  /^(attrs?|cattrs|click|filelock|jinja2|lsprotocol|markdown_it|platformdirs|pygls|typing_extensions)\b/;
 
 /** Returns the path of a zip that holds `extension/runtime` and `extension/licenses`. */
 export function runtimeZip(target) {
@@ -36,24 +44,20 @@ export function runtimeZip(target) {
     console.error(`Building the Python runtime for ${target.name}`);
     inScratchFolder((stage) => {
       const runtime = join(stage, "runtime");
+      const sitePackages = join(runtime, target.library, "site-packages");
       copyInterpreter(target, runtime, join(stage, "licenses"));
-      installLibraries(target, join(runtime, target.sitePackages));
+      installLibraries(target, sitePackages);
       if (target.strip) strip(target, runtime);
-      compile(runtime);
+      zipStandardLibrary(target, runtime);
+      replaceWithBytecode(sitePackages, START_UP_LIBRARIES);
       writeFileSync(join(runtime, "target"), target.name);
       const zip = new AdmZip();
       addToZip(zip, stage, "extension");
       mkdirSync(folder, { recursive: true });
-      zip.writeZip(path);
+      writeFileSync(path, zip.toBuffer());
     });
   });
   return path;
-}
-
-/** Compiles ahead, which halves the first start. File times do not survive an installation. */
-export function compile(folder) {
-  const options = ["-q", "-j0", "--invalidation-mode", "unchecked-hash", "-s", folder];
-  output(installPython(PYTHON_VERSION), ["-I", "-m", "compileall", ...options, folder]);
 }
 
 function installLibraries(target, sitePackages) {

@@ -4,7 +4,8 @@ import { Failure } from "./programs.mjs";
 
 export const PYTHON_VERSION = "3.13";
 
-const POSIX = { sitePackages: `lib/python${PYTHON_VERSION}/site-packages` };
+const LIBRARY_ZIP = `python${PYTHON_VERSION.replace(".", "")}.zip`;
+const POSIX = { library: `lib/python${PYTHON_VERSION}`, libraryZip: `lib/${LIBRARY_ZIP}` };
 
 export const TARGETS = {
   "linux-x64": { ...POSIX, conda: "linux-64", wheels: "x86_64-manylinux_2_28", strip: "x86_64" },
@@ -19,7 +20,8 @@ export const TARGETS = {
   "darwin-x64": { ...POSIX, conda: "osx-64", wheels: "x86_64-apple-darwin" },
   "darwin-arm64": { ...POSIX, conda: "osx-arm64", wheels: "aarch64-apple-darwin" },
   "win32-x64": {
-    sitePackages: "Lib/site-packages",
+    library: "Lib",
+    libraryZip: LIBRARY_ZIP,
     conda: "win-64",
     wheels: "x86_64-pc-windows-msvc",
   },

@@ -1,12 +1,13 @@
 // The packages: a wheel, and a .vsix that holds the extension, that wheel and a runtime.
 
 import AdmZip from "adm-zip";
-import { copyFileSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { extname, join } from "node:path";
+import { addBytecode } from "./bytecode.mjs";
 import { addToZip, inScratchFolder } from "./files.mjs";
 import { DIST, EXTENSION, PYTHON, ROOT } from "./layout.mjs";
 import { output } from "./programs.mjs";
-import { compile, runtimeZip } from "./runtime.mjs";
+import { runtimeZip } from "./runtime.mjs";
 import { targetNamed, THIS_MACHINE } from "./targets.mjs";
 
 const CONTENT_TYPES = "[Content_Types].xml";
@@ -21,9 +22,9 @@ export function buildVsix(name = THIS_MACHINE) {
       vsix.addFile(entry.entryName, entry.getData());
     }
     const stage = join(scratch, "extension");
-    const sitePackages = join(stage, "runtime", target.sitePackages);
+    const sitePackages = join(stage, "runtime", target.library, "site-packages");
     new AdmZip(buildWheel(scratch)).extractAllTo(sitePackages);
-    compile(sitePackages);
+    addBytecode(sitePackages);
     copyBundledLicenses(join(stage, "licenses"));
     addToZip(vsix, stage, "extension");
   });
@@ -35,7 +36,7 @@ export function buildVsix(name = THIS_MACHINE) {
   const path = join(DIST, `chattrail-${target.name}.vsix`);
   const partial = `${path}.${process.pid}`;
   mkdirSync(DIST, { recursive: true });
-  vsix.writeZip(partial);
+  writeFileSync(partial, vsix.toBuffer());
   renameSync(partial, path);
   return path;
 }
