@@ -1,0 +1,1 @@
+"""Readers of the `state.vscdb` files of the Cursor editor."""

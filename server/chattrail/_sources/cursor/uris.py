@@ -1,0 +1,33 @@
+"""The ways in which VS Code and Cursor write down where a file is."""
+
+from chattrail import _paths
+from chattrail._sources.records import text
+
+
+def path_of(value: object) -> str:
+    """A native path, a URI when remote, or a relative path as given. Empty when it is no file.
+
+    `value` is a path, a URI, or a URI's parts, of which only scheme, authority and path are
+    dependable: `fsPath` follows the system of the window, not that of the file.
+    """
+    if isinstance(value, dict):
+        if path := text(value, "path"):
+            scheme = text(value, "scheme") or "file"
+            return str(_paths.from_uri_parts(scheme, text(value, "authority"), path) or "")
+        value = text(value, "external") or text(value, "fsPath")
+    if not isinstance(value, str):
+        return ""
+    return str(_paths.parse(value) or "") if "://" in value else value
+
+
+def same_file(one: str, other: str) -> bool:
+    """Whether two paths of one chat, of which either may be relative, name the same file."""
+    if one == other:
+        return True
+    first, second = _paths.parse(one), _paths.parse(other)
+    if first and second:
+        # Tools that run on a remote leave out its host.
+        return _paths.Location("", first.path) == _paths.Location("", second.path)
+    whole, relative = (first, other) if first else (second, one)
+    tail = relative.replace("\\", "/").removeprefix("./")
+    return whole is not None and whole.path.endswith(f"/{tail}")

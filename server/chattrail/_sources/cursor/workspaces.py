@@ -1,0 +1,91 @@
+"""The folders that a window had open, from `workspace.json` and `.code-workspace` files."""
+
+import os
+import re
+from pathlib import Path
+
+from chattrail import _paths
+from chattrail._machine import Machine
+from chattrail._model import Problem, ProblemKind
+from chattrail._paths import Location
+from chattrail._sources.cursor.uris import path_of
+from chattrail._sources.records import (
+    BadRecord,
+    Record,
+    embedded,
+    mappings,
+    parse_jsonc,
+    read_text,
+    text,
+)
+
+_STORAGE_ID = re.compile(r"[\w-]{1,128}")
+
+
+class Workspaces:
+    """The windows of one `workspaceStorage` folder. Each file is read once."""
+
+    def __init__(self, storage: Path, machine: Machine) -> None:
+        self.problems: list[Problem] = []
+        self._storage = storage
+        self._machine = machine
+        self._by_id: dict[str, tuple[str, ...]] = {}
+        self._by_file: dict[str, tuple[str, ...]] = {}
+
+    def of_window(self, storage_id: str) -> tuple[str, ...]:
+        """The folders behind `workspaceStorage/<id>`. An empty window has none."""
+        if storage_id not in self._by_id:
+            safe = _STORAGE_ID.fullmatch(storage_id)
+            data = self._load(self._storage / storage_id / "workspace.json") if safe else {}
+            self._by_id[storage_id] = self._named(data.get("folder"), data.get("workspace"))
+        return self._by_id[storage_id]
+
+    def of_identifier(self, identifier: Record) -> tuple[str, ...]:
+        """The folders that a `workspaceIdentifier` names by itself, without its id."""
+        return self._named(identifier.get("uri"), identifier.get("configPath"))
+
+    def _named(self, folder: object, workspace_file: object) -> tuple[str, ...]:
+        if path := path_of(folder):
+            return (path,)
+        file = path_of(workspace_file)
+        if file not in self._by_file:
+            location = _paths.parse(file)
+            self._by_file[file] = self._roots(location) if location else ()
+        return self._by_file[file]
+
+    def _roots(self, file: Location) -> tuple[str, ...]:
+        reachable = self._reach(file)
+        listed = mappings(self._load(reachable), "folders") if reachable else []
+        roots = (_root(file, folder) for folder in listed)
+        return tuple(dict.fromkeys(str(root) for root in roots if root))
+
+    def _reach(self, file: Location) -> Path | None:
+        """The file as this process can open it, also from the other side of WSL."""
+        distro = self._machine.wsl_distro
+        if distro and file.authority.lower() == f"wsl+{distro.lower()}":
+            return Path(file.path)
+        if distro and not file.authority and file.path[2:3] == ":":
+            return self._machine.mounts / file.path[1] / file.path[4:]
+        if self._machine.platform == "win32" and file.authority.lower().startswith("wsl+"):
+            return Path(f"//wsl.localhost/{file.authority[4:]}{file.path}")
+        return file.local
+
+    def _load(self, file: Path) -> Record:
+        if not os.path.isfile(file):
+            return {}
+        try:
+            return embedded(parse_jsonc(read_text(file)))
+        except BadRecord as bad:
+            self.problems.append(bad.problem(file))
+        except OSError:
+            self.problems.append(BadRecord(ProblemKind.FORBIDDEN, "may not be read").problem(file))
+        return {}
+
+
+def _root(file: Location, folder: Record) -> Location | None:
+    if uri := text(folder, "uri"):
+        return _paths.parse(uri)
+    path = text(folder, "path")
+    if absolute := _paths.parse(path):
+        return Location(absolute.authority or file.authority, absolute.path)
+    return file.join(f"../{path}") if path else None
