@@ -1,0 +1,50 @@
+/** Commands that decide what the archive holds. */
+
+import * as vscode from "vscode";
+import { confirm, count, inform } from "./messages";
+import type { Server } from "./server";
+import type { Transcripts } from "./transcripts";
+
+export async function sync(server: Server, deep: boolean): Promise<void> {
+  const title = deep ? "Looking for lost chats" : "Syncing chats";
+  const { added, updated, problems } = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title },
+    () => server.run("sync", { deep }),
+  );
+  const skipped = problems > 0 ? ` Met ${count(problems, "problem")}.` : "";
+  void inform(`Added ${count(added, "chat")} and updated ${updated}.${skipped}`);
+}
+
+export async function forget(
+  server: Server,
+  transcripts: Transcripts,
+  ids: string[],
+): Promise<void> {
+  const chats = await Promise.all(ids.map((id) => server.ask("describe", { id })));
+  const titles = chats.map(({ title }) => title).join("\n");
+  const detail = `${titles}\n\nThis erases Chattrail's copy for good. Cursor's own is not touched.`;
+  if (!(await confirm(`Forget ${count(ids.length, "chat")}?`, detail, "Forget"))) return;
+  await server.ask("forget", { ids });
+  transcripts.close(ids);
+}
+
+export async function excludeFolder(server: Server): Promise<void> {
+  const [folder] =
+    (await vscode.window.showOpenDialog({
+      title: "Exclude a Folder from the Archive",
+      canSelectFiles: false,
+      canSelectFolders: true,
+      defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,
+    })) ?? [];
+  if (!folder) return;
+  const detail =
+    "Chattrail erases its copy of this folder's chats, and reads no new ones. " +
+    "Cursor's own are not touched. The settings file lists the excluded folders.";
+  if (await confirm(`Exclude ${folder.path}?`, detail, "Exclude")) {
+    await server.ask("exclude", { folder: folder.toString() });
+  }
+}
+
+export async function openSettingsFile(server: Server): Promise<void> {
+  await vscode.window.showTextDocument(vscode.Uri.parse(await server.ask("settingsFile", {})));
+}

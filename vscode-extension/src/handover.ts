@@ -1,0 +1,32 @@
+/** Handing a chat to Cursor. Its commands are private, so each use falls back on the clipboard. */
+
+import * as vscode from "vscode";
+import { inform } from "./messages";
+import type { Server } from "./server";
+
+export async function openInCursor(server: Server, id: string): Promise<void> {
+  const { title, inCursor } = await server.ask("describe", { id });
+  if (inCursor && (await attempt("composer.openComposer", id))) return;
+  await vscode.env.clipboard.writeText(title);
+  void inform("This window cannot open the chat in Cursor's panel. Its title is on the clipboard.");
+}
+
+export async function continueChat(server: Server, id: string): Promise<void> {
+  const text = await server.ask("digest", { id });
+  // Never `workbench.action.chat.open`: in VS Code it sends the text.
+  const draft = {
+    partialState: { text, richText: text, unifiedMode: "agent" },
+    openInNewTab: true,
+  };
+  if (await attempt("composer.createNew", draft)) return;
+  await vscode.env.clipboard.writeText(text);
+  void inform("A digest of the chat is on the clipboard. Paste it into a new chat.");
+}
+
+async function attempt(command: string, argument: unknown): Promise<boolean> {
+  if (!(await vscode.commands.getCommands(true)).includes(command)) return false;
+  return vscode.commands.executeCommand(command, argument).then(
+    () => true,
+    () => false,
+  );
+}

@@ -1,0 +1,99 @@
+/** Offering `chattrail mcp` to the editor's agent, once the user has asked for it. */
+
+import * as vscode from "vscode";
+import { type Program, chattrail, serverProgram } from "./launch";
+import { privateLauncher } from "./launcher";
+import { confirm, inform } from "./messages";
+
+const ENABLED = "mcp";
+const WARNING =
+  "The agent will be able to search and read this project's old chats. " +
+  "What it reads is sent to the model's provider. Secrets are masked, as far as they can be recognised.";
+
+/** The parts of Cursor's API, and of VS Code's since 1.101, that our oldest typings lack. */
+interface McpApis {
+  cursor?: {
+    mcp?: {
+      registerServer(config: { name: string; server: Program & { env: object } }): void;
+      unregisterServer(name: string): void;
+    };
+  };
+  lm: {
+    registerMcpServerDefinitionProvider?(
+      id: string,
+      provider: { provideMcpServerDefinitions(): unknown[] },
+    ): vscode.Disposable;
+  };
+  McpStdioServerDefinition: new (label: string, command: string, args: string[]) => unknown;
+}
+const apis = vscode as unknown as McpApis;
+
+export class Mcp {
+  private registration: vscode.Disposable | undefined;
+
+  constructor(private readonly context: vscode.ExtensionContext) {}
+
+  async toggle(): Promise<void> {
+    const state = this.context.workspaceState;
+    if (state.get(ENABLED)) {
+      await state.update(ENABLED, false);
+      this.refresh();
+      return void inform("The MCP server is off.");
+    }
+    if (!vscode.workspace.workspaceFolders) throw new Error("Open a folder first.");
+    if (!(await confirm("Let the agent read this project's chats?", WARNING, "Turn On"))) return;
+    this.registration = register(this.program());
+    if (!this.registration) return this.showEntry();
+    await state.update(ENABLED, true);
+    void inform("The MCP server is on for this project.");
+  }
+
+  /** Registers the server for the window's present folders, if it is on. */
+  refresh(): void {
+    this.dispose();
+    // Without a folder, the server would have no project to keep to.
+    if (this.context.workspaceState.get(ENABLED) && vscode.workspace.workspaceFolders?.length) {
+      this.registration = register(this.program());
+    }
+  }
+
+  dispose(): void {
+    this.registration?.dispose();
+    this.registration = undefined;
+  }
+
+  private program(): Program {
+    const { command, args } = serverProgram(this.context, "mcp");
+    const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) =>
+      uri.scheme === "file" ? uri.fsPath : uri.toString(),
+    );
+    return { command, args: [...args, ...folders.flatMap((folder) => ["--workspace", folder])] };
+  }
+
+  private async showEntry(): Promise<void> {
+    const args = this.program().args.slice(chattrail(this.context).args.length);
+    const entry = { mcpServers: { chattrail: { command: privateLauncher(this.context), args } } };
+    const content = JSON.stringify(entry, null, 2);
+    await vscode.window.showTextDocument(
+      await vscode.workspace.openTextDocument({ language: "json", content }),
+    );
+    void inform(
+      "This editor cannot register MCP servers by itself. Add this entry to your mcp.json.",
+    );
+  }
+}
+
+function register({ command, args }: Program): vscode.Disposable | undefined {
+  const cursor = apis.cursor?.mcp;
+  if (cursor) {
+    cursor.registerServer({ name: "chattrail", server: { command, args, env: {} } });
+    return new vscode.Disposable(() => {
+      cursor.unregisterServer("chattrail");
+    });
+  }
+  return apis.lm.registerMcpServerDefinitionProvider?.("chattrail", {
+    provideMcpServerDefinitions: () => [
+      new apis.McpStdioServerDefinition("Chattrail", command, args),
+    ],
+  });
+}

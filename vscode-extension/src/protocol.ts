@@ -1,0 +1,229 @@
+// Made from server/chattrail/_lsp/protocol.py by `python -m tests.lsp.typescript`.
+
+export const DID_CHANGE = "chattrail/didChange";
+
+export type Scope = "project" | "all";
+export type Format = "md" | "html" | "json" | "jsonl" | "txt";
+export type Detail = "chat" | "tools" | "full";
+export type Emptiness = "syncing" | "noData" | "noChats" | "noChatsHere" | "excluded" | "unknownLayout" | "unreadable";
+
+export interface Options {
+  hover: boolean;
+  codeLens: "file" | "blocks" | "off";
+}
+
+export interface Extension {
+  storage: string;
+}
+
+export interface ListArgs {
+  scope?: Scope;
+  limit?: number | null;
+  offset?: number;
+}
+
+export interface SearchArgs {
+  query: string;
+  scope?: Scope;
+  limit?: number;
+}
+
+export interface ChatArgs {
+  id: string;
+}
+
+export interface PageArgs {
+  id: string;
+  offset?: number;
+  limit?: number;
+}
+
+export interface DocumentArgs {
+  uri: string;
+  text?: string | null;
+}
+
+export interface ExportArgs {
+  out: string;
+  ids?: string[] | null;
+  scope?: Scope;
+  format?: Format;
+  detail?: Detail;
+  redact?: boolean;
+  force?: boolean;
+}
+
+export interface SyncArgs {
+  deep?: boolean;
+}
+
+export interface Exported {
+  files: string[];
+  masked: number;
+  skipped: string[];
+}
+
+export interface Synced {
+  added: number;
+  updated: number;
+  problems: number;
+}
+
+export interface RowsArgs {
+  scope: Scope;
+  query?: string;
+  file?: string | null;
+  limit?: number | null;
+}
+
+export interface Row {
+  id: string;
+  uri: string;
+  title: string;
+  description: string;
+  detail: string;
+  group: string;
+}
+
+export interface Rows {
+  rows: Row[];
+  notice: string;
+  empty: Emptiness | null;
+}
+
+export interface FileRow {
+  name: string;
+  description: string;
+  path: string;
+  message: number | null;
+}
+
+export interface Description {
+  uri: string;
+  title: string;
+  fileStem: string;
+  reason: string;
+  inCursor: boolean;
+}
+
+export interface TranscriptArgs {
+  uri: string;
+  query?: string;
+}
+
+export interface Place {
+  id: string;
+  message: number | null;
+}
+
+export interface PartArgs {
+  id: string;
+  params: Record<string, unknown>;
+}
+
+export interface JumpArgs {
+  id: string;
+  path: string;
+  line?: number | null;
+  message?: number | null;
+  text?: string | null;
+  gone?: boolean;
+}
+
+export interface Jump {
+  uri: string | null;
+  line: number | null;
+  notice: string;
+  needsText: boolean;
+}
+
+export interface EditArgs {
+  id: string;
+  message: number;
+  edit: number;
+}
+
+export interface Versions {
+  name: string;
+  path: string;
+  before: string;
+  after: string;
+}
+
+export interface EditRow {
+  row: Row;
+  edit: EditArgs;
+}
+
+export interface LinesArgs {
+  uri: string;
+  text: string;
+  start: number;
+  end: number;
+}
+
+export interface Annotation {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export interface Annotations {
+  blocks: Annotation[];
+  notice: string;
+}
+
+export interface ScopeArgs {
+  scope: Scope;
+}
+
+export interface IdsArgs {
+  ids: string[];
+}
+
+export interface FolderArgs {
+  folder: string;
+}
+
+export interface AutoExportArgs {
+  folder: string;
+  out: string | null;
+}
+
+export interface OpenArgs {
+  titles: string[];
+  uris: string[];
+}
+
+export interface Commands {
+  list: { params: ListArgs; result: Record<string, unknown> };
+  search: { params: SearchArgs; result: Record<string, unknown> };
+  getChat: { params: PageArgs; result: Record<string, unknown> };
+  files: { params: ChatArgs; result: Record<string, unknown> };
+  blame: { params: DocumentArgs; result: Record<string, unknown> };
+  export: { params: ExportArgs; result: Exported };
+  sync: { params: SyncArgs; result: Synced };
+  status: { params: Record<string, never>; result: Record<string, unknown> };
+}
+
+export interface Requests {
+  rows: { params: RowsArgs; result: Rows };
+  fileRows: { params: ChatArgs; result: FileRow[] };
+  describe: { params: ChatArgs; result: Description };
+  digest: { params: ChatArgs; result: string };
+  place: { params: TranscriptArgs; result: Place };
+  transcript: { params: TranscriptArgs; result: string };
+  part: { params: PartArgs; result: Record<string, unknown> };
+  statistics: { params: ScopeArgs; result: string };
+  jump: { params: JumpArgs; result: Jump };
+  versions: { params: EditArgs; result: Versions };
+  touched: { params: DocumentArgs; result: boolean };
+  why: { params: LinesArgs; result: Rows };
+  annotations: { params: DocumentArgs; result: Annotations };
+  edits: { params: DocumentArgs; result: EditRow[] };
+  forget: { params: IdsArgs; result: null };
+  exclude: { params: FolderArgs; result: null };
+  autoExport: { params: FolderArgs; result: string | null };
+  setAutoExport: { params: AutoExportArgs; result: null };
+  settingsFile: { params: Record<string, never>; result: string };
+}

@@ -1,0 +1,143 @@
+/** The pick list that searches as one types, and previews as one moves. */
+
+import * as vscode from "vscode";
+import { pickItem, reasonOf } from "./messages";
+import type { Row, RowsArgs, Scope } from "./protocol";
+import type { Server } from "./server";
+import type { Transcripts } from "./transcripts";
+
+const ROWS_SHOWN = 50;
+const PREVIEW_DELAY_MS = 120;
+
+type Item = vscode.QuickPickItem & { row?: Row };
+
+const SCOPES = {
+  project: { name: "this project", icon: "globe", other: "all", switchText: "Search All Projects" },
+  all: {
+    name: "all projects",
+    icon: "folder",
+    other: "project",
+    switchText: "Search This Project",
+  },
+} as const;
+const EXPORT = { iconPath: new vscode.ThemeIcon("export"), tooltip: "Export These Chats" };
+
+/** One search, from opening the list to closing it. */
+export class Search {
+  /** The search that is open now. */
+  static current: Search | undefined;
+  /** What the latest search asked, kept for "Export Search Results". */
+  static latest: RowsArgs | undefined;
+
+  private readonly pick = vscode.window.createQuickPick<Item>();
+  private request = new vscode.CancellationTokenSource();
+  private previewTimer: NodeJS.Timeout | undefined;
+  private hasMoved = false;
+  private scope: Scope;
+
+  constructor(
+    private readonly server: Server,
+    private readonly transcripts: Transcripts,
+    scope: Scope,
+    private readonly file?: vscode.Uri,
+  ) {
+    this.scope = vscode.workspace.workspaceFolders ? scope : "all";
+  }
+
+  show(): void {
+    const { pick } = this;
+    // The editor would sort rows by its own match of the titles; the server's rank is better.
+    Object.assign(pick, { sortByLabel: false });
+    pick.placeholder = 'Words, "a phrase", -word, file:cart.py, since:3d, in:thinking';
+    pick.onDidChangeValue(() => void this.load());
+    pick.onDidChangeActive(([item]) => {
+      this.preview(item);
+    });
+    pick.onDidAccept(() => void this.accept());
+    pick.onDidTriggerButton((button) => {
+      if (button === EXPORT) void vscode.commands.executeCommand("chattrail.exportSearch");
+      else this.toggleScope();
+    });
+    const following = this.server.onDidChange(() => {
+      if (!this.hasMoved) void this.load();
+    });
+    pick.onDidHide(() => {
+      following.dispose();
+      this.close();
+    });
+    Search.current = this;
+    void vscode.commands.executeCommand("setContext", "chattrail.searching", true);
+    pick.show();
+    void this.load();
+  }
+
+  toggleScope(): void {
+    if (!vscode.workspace.workspaceFolders) return;
+    this.scope = SCOPES[this.scope].other;
+    void this.load();
+  }
+
+  private async load(): Promise<void> {
+    const { pick } = this;
+    this.request.cancel();
+    const { token } = (this.request = new vscode.CancellationTokenSource());
+    const asked = (Search.latest = {
+      scope: this.scope,
+      query: pick.value,
+      file: this.file?.toString(),
+    });
+    const scope = SCOPES[this.scope];
+    const about = this.file ? ` about ${vscode.workspace.asRelativePath(this.file)}` : "";
+    const title = `Chats${about} in ${scope.name}`;
+    const toggle = { iconPath: new vscode.ThemeIcon(scope.icon), tooltip: scope.switchText };
+    pick.title ??= title;
+    pick.buttons = vscode.workspace.workspaceFolders ? [EXPORT, toggle] : [EXPORT];
+    pick.busy = true;
+    const { rows, notice } = await this.server
+      .ask("rows", { ...asked, limit: ROWS_SHOWN }, token)
+      .catch((error: unknown) => ({ rows: [], notice: reasonOf(error) }));
+    if (token.isCancellationRequested) return;
+
+    const items: Item[] = rows.map(pickItem);
+    if (this.scope === "project") items.push({ label: `$(globe) ${scope.switchText}` });
+    this.hasMoved = false;
+    pick.title = notice ? `${title}: ${notice}` : title;
+    pick.items = items.map((item) => ({ ...item, alwaysShow: true }));
+    pick.busy = false;
+  }
+
+  private preview(item: Item | undefined): void {
+    clearTimeout(this.previewTimer);
+    // The first row becomes active by itself with every answer, which is not a move.
+    this.hasMoved ||= item !== undefined && item !== this.pick.items[0];
+    const row = item?.row;
+    if (!row || !this.hasMoved) return;
+    this.previewTimer = setTimeout(() => {
+      // A page that loads may take the focus for a moment, which would close the list.
+      this.pick.ignoreFocusOut = true;
+      void this.transcripts.preview(row.uri, this.pick.value);
+    }, PREVIEW_DELAY_MS);
+  }
+
+  private async accept(): Promise<void> {
+    const [item] = this.pick.selectedItems;
+    if (item?.row) {
+      this.transcripts.keepPreview();
+      const opening = this.transcripts.open(item.row.uri, this.pick.value);
+      this.pick.hide();
+      await opening;
+    } else if (item) {
+      this.toggleScope();
+    }
+  }
+
+  private close(): void {
+    clearTimeout(this.previewTimer);
+    this.request.cancel();
+    this.pick.dispose();
+    void this.transcripts.endPreview();
+    if (Search.current !== this) return;
+    Search.current = undefined;
+    void vscode.commands.executeCommand("setContext", "chattrail.searching", false);
+  }
+}

@@ -1,0 +1,102 @@
+/** The sidebar: days, their chats, and each chat's files. */
+
+import * as vscode from "vscode";
+import { reasonOf } from "./messages";
+import type { Emptiness, FileRow, Row } from "./protocol";
+import type { Server } from "./server";
+
+const CHATS_SHOWN = 500;
+
+type Node =
+  | { kind: "day"; name: string; rows: Row[] }
+  | ({ kind: "chat" } & Row)
+  | ({ kind: "file"; chat: string } & FileRow);
+
+export class Sidebar implements vscode.TreeDataProvider<Node> {
+  private readonly changed = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView("chattrail.chats", {
+    treeDataProvider: this,
+    canSelectMany: true,
+  });
+
+  constructor(private readonly server: Server) {
+    const refresh = () => {
+      this.changed.fire(undefined);
+    };
+    server.onDidChange(refresh);
+    // "Today" and the ages grow stale while nothing else changes.
+    vscode.window.onDidChangeWindowState(({ focused }) => {
+      if (focused) refresh();
+    });
+  }
+
+  async getChildren(node?: Node): Promise<Node[]> {
+    switch (node?.kind) {
+      case undefined:
+        return this.days();
+      case "day":
+        return node.rows.map((row) => ({ kind: "chat", ...row }));
+      case "chat": {
+        const files = await this.server.ask("fileRows", { id: node.id });
+        return files.map((file) => ({ kind: "file", chat: node.id, ...file }));
+      }
+      case "file":
+        return [];
+    }
+  }
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    switch (node.kind) {
+      case "day":
+        return { id: `day ${node.name}`, label: node.name, collapsibleState: Expanded };
+      case "chat":
+        return {
+          id: `chat ${node.id}`,
+          label: node.title,
+          description: node.description,
+          tooltip: [node.title, node.description, node.detail].join("\n"),
+          iconPath: new vscode.ThemeIcon("comment-discussion"),
+          contextValue: "chat",
+          collapsibleState: Collapsed,
+          command: { title: "Open", command: "chattrail.openChat", arguments: [node.uri] },
+        };
+      case "file": {
+        const link = { id: node.chat, path: node.path, message: node.message };
+        return {
+          label: node.name,
+          description: node.description,
+          tooltip: node.path,
+          resourceUri: vscode.Uri.from({ scheme: "chattrail", path: `/${node.name}` }),
+          iconPath: vscode.ThemeIcon.File,
+          command: { title: "Open", command: "chattrail.openFile", arguments: [link] },
+        };
+      }
+    }
+  }
+
+  private async days(): Promise<Node[]> {
+    const { rows, notice, empty } = await this.server
+      .ask("rows", { scope: "project", limit: CHATS_SHOWN })
+      .catch((error: unknown) => ({ rows: [], notice: reasonOf(error), empty: "failed" as const }));
+    // The editor hides the text for an empty view while the view has a message.
+    this.view.message = rows.length > 0 ? notice : undefined;
+    await showEmptyState(empty);
+    const names = new Set(rows.map((row) => row.group));
+    return [...names].map((name) => ({
+      kind: "day",
+      name,
+      rows: rows.filter((row) => row.group === name),
+    }));
+  }
+
+  dispose(): void {
+    this.view.dispose();
+  }
+}
+
+/** Chooses among the `viewsWelcome` entries of package.json. */
+function showEmptyState(state: Emptiness | "failed" | null | undefined): Thenable<unknown> {
+  return vscode.commands.executeCommand("setContext", "chattrail.empty", state);
+}

@@ -1,0 +1,137 @@
+/** Transcript tabs: each hosts the page that the server renders, and passes its messages on. */
+
+import * as vscode from "vscode";
+import { openEdit, openFile } from "./jumps";
+import { complain, reasonOf } from "./messages";
+import type { Server } from "./server";
+
+export const TRANSCRIPT = "chattrail.transcript";
+
+type FromPage =
+  | { type: "part"; request: unknown; params: Record<string, unknown> }
+  | { type: "openFile"; chat: string; path: string; line: number | null; message: number | null }
+  | { type: "openEdit"; chat: string; message: number; edit: number; against: "before" | "today" }
+  | { type: "openChat"; chat: string }
+  | { type: "action"; name: "export" | "continue" | "openInCursor" };
+
+const ACTIONS = new Map([
+  ["export", "chattrail.exportChat"],
+  ["continue", "chattrail.continueChat"],
+  ["openInCursor", "chattrail.openInCursor"],
+]);
+
+interface Tab {
+  id: string;
+  uri: vscode.Uri;
+}
+
+export class Transcripts implements vscode.CustomReadonlyEditorProvider {
+  private readonly tabs = new Map<vscode.WebviewPanel, Tab>();
+  /** The words to mark in a tab that is about to open: the editor hands over only its URI. */
+  private readonly queries = new Map<string, string>();
+  private previewing: { before: vscode.Tab[]; editor: vscode.TextEditor | undefined } | undefined;
+
+  constructor(private readonly server: Server) {
+    server.onDidChange(() => {
+      for (const panel of this.tabs.keys()) void panel.webview.postMessage({ type: "changed" });
+    });
+  }
+
+  /** The chat in the active tab. */
+  get active(): string | undefined {
+    return [...this.tabs].find(([panel]) => panel.active)?.[1].id;
+  }
+
+  async open(uri: string, query = "", options: vscode.TextDocumentShowOptions = {}): Promise<void> {
+    const { id, message } = await this.server.ask("place", { uri });
+    const [panel, tab] = [...this.tabs].find(([, each]) => each.id === id) ?? [];
+    const target = tab?.uri ?? vscode.Uri.parse(uri);
+    if (!panel) this.queries.set(target.toString(), query);
+    const shown = { preview: false, viewColumn: panel?.viewColumn, ...options };
+    await vscode.commands.executeCommand("vscode.openWith", target, TRANSCRIPT, shown);
+    if (message !== null) await panel?.webview.postMessage({ type: "reveal", message, query });
+  }
+
+  async preview(uri: string, query: string): Promise<void> {
+    this.previewing ??= { before: allTabs(), editor: vscode.window.activeTextEditor };
+    await this.open(uri, query, { preview: true, preserveFocus: true }).catch(complain);
+  }
+
+  keepPreview(): void {
+    this.previewing = undefined;
+  }
+
+  /** Puts the window back as it was before the previews. */
+  async endPreview(): Promise<void> {
+    if (!this.previewing) return;
+    const { before, editor } = this.previewing;
+    this.previewing = undefined;
+    const previews = allTabs().filter((tab) => tab.isPreview && !before.includes(tab));
+    await vscode.window.tabGroups.close(previews);
+    if (editor) await vscode.window.showTextDocument(editor.document, editor.viewColumn);
+  }
+
+  close(ids: string[]): void {
+    for (const [panel, { id }] of this.tabs) if (ids.includes(id)) panel.dispose();
+  }
+
+  openCustomDocument(uri: vscode.Uri): vscode.CustomDocument {
+    return { uri, dispose: () => undefined };
+  }
+
+  async resolveCustomEditor(
+    { uri }: vscode.CustomDocument,
+    panel: vscode.WebviewPanel,
+  ): Promise<void> {
+    const key = uri.toString();
+    const query = this.queries.get(key);
+    this.queries.delete(key);
+    const { webview } = panel;
+    const life = new vscode.CancellationTokenSource();
+    panel.onDidDispose(() => {
+      life.cancel();
+      this.tabs.delete(panel);
+    });
+    const [{ id }, html] = await Promise.all([
+      this.server.ask("place", { uri: key }),
+      this.server.ask("transcript", { uri: key, query }),
+    ]);
+    if (life.token.isCancellationRequested) return;
+    this.tabs.set(panel, { id, uri });
+    webview.options = { enableScripts: true, localResourceRoots: [] };
+    webview.onDidReceiveMessage((message: FromPage) =>
+      this.answer(id, webview, message).catch(complain),
+    );
+    webview.html = html;
+  }
+
+  private async answer(id: string, webview: vscode.Webview, message: FromPage): Promise<unknown> {
+    switch (message.type) {
+      case "part": {
+        const outcome = await this.server.ask("part", { id, params: message.params }).then(
+          (result) => ({ result }),
+          (error: unknown) => ({ error: reasonOf(error) }),
+        );
+        return webview.postMessage({ type: "part", request: message.request, ...outcome });
+      }
+      case "openFile": {
+        const { chat, path, line } = message;
+        return openFile(this.server, { id: chat, path, line, message: message.message });
+      }
+      case "openEdit": {
+        const { chat, edit, against } = message;
+        return openEdit(this.server, { id: chat, message: message.message, edit }, against);
+      }
+      case "openChat":
+        return this.open((await this.server.ask("describe", { id: message.chat })).uri);
+      case "action": {
+        const command = ACTIONS.get(message.name);
+        return command && vscode.commands.executeCommand(command, { id });
+      }
+    }
+  }
+}
+
+function allTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+}
