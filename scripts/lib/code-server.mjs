@@ -15,7 +15,7 @@ export const NEWEST = "4.114.0";
 const OFFLINE = { EXTENSIONS_GALLERY: "{}" };
 
 /**
- * Serves the editor on a free loopback port, and resolves to `{url, pid, stop}`.
+ * Serves the editor on a free loopback port, and resolves to `{url, pid, exited, stop}`.
  * `env` is the editor's whole environment. Without a password, nobody is asked for one.
  */
 export async function startCodeServer({
@@ -46,7 +46,7 @@ export async function startCodeServer({
     kill();
     await exited;
   };
-  return { url: await listeningUrl(child), pid: child.pid, stop };
+  return { url: await listeningUrl(child), pid: child.pid, exited, stop };
 }
 
 export function installExtension({ version = NEWEST, profile, vsix }) {

@@ -1,0 +1,78 @@
+// Opens an editor on the demo, with the extension freshly built.
+// `npm start -- --browser` serves code-server even where Cursor or VS Code is installed.
+
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { installExtension, startCodeServer } from "./lib/code-server.mjs";
+import { buildDemo } from "./lib/demo.mjs";
+import { VENV_BIN, WINDOWS } from "./lib/layout.mjs";
+import { profileArguments, writeSettings } from "./lib/profile.mjs";
+import { Failure, findProgram, main, output } from "./lib/programs.mjs";
+import { setUp } from "./lib/setup.mjs";
+
+const THINGS_TO_TRY = `Things to try:
+  - Press F1, run "Chattrail: Search Chats", and type: access token
+  - Open spoke/retry.py, and hover over a line to see which chat wrote it.`;
+
+await main(async () => {
+  const desktop = process.argv.includes("--browser") ? undefined : findProgram("cursor", "code");
+  if (!desktop && WINDOWS) {
+    throw new Failure("Put Cursor or VS Code on the PATH: code-server has no build for Windows.");
+  }
+  setUp();
+  const { buildVsix } = await import("./lib/vsix.mjs");
+  console.error("Building the extension and the demo");
+  const vsix = buildVsix();
+  const folder = mkdtempSync(join(tmpdir(), "chattrail-"));
+  const demo = buildDemo(folder);
+  const profile = join(folder, "editor");
+  if (desktop) {
+    openDesktopEditor(desktop, { demo, profile, vsix });
+    console.log(`\nOpened the demo in ${desktop}. Delete ${folder} when you are done.`);
+    console.log(`\n${THINGS_TO_TRY}`);
+    return;
+  }
+  try {
+    await serveUntilStopped({ demo, profile, vsix });
+  } finally {
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+});
+
+// A desktop editor needs the real home folder, so a setting aims the extension at the demo.
+function openDesktopEditor(editor, { demo, profile, vsix }) {
+  writeSettings(profile, { "chattrail.cursorDirs": [demo.cursorDir] });
+  const options = { env: { CHATTRAIL_DATA_DIR: demo.env.CHATTRAIL_DATA_DIR } };
+  const window = ["--new-window", "--disable-workspace-trust", demo.project];
+  try {
+    output(editor, [...profileArguments(profile), "--install-extension", vsix], options);
+    output(editor, [...profileArguments(profile), ...window], { ...options, stdio: "ignore" });
+  } catch (error) {
+    throw new Failure(`${error.message}\nTo use a browser instead: npm start -- --browser`);
+  }
+}
+
+async function serveUntilStopped({ demo, profile, vsix }) {
+  installExtension({ profile, vsix });
+  const password = randomBytes(12).toString("hex");
+  const server = await startCodeServer({
+    profile,
+    password,
+    // With .venv on the PATH, `chattrail` works in the editor's terminal.
+    env: { ...process.env, ...demo.env, PATH: VENV_BIN + delimiter + process.env.PATH },
+    args: ["--disable-workspace-trust", demo.project],
+  });
+  console.log(`\nThe demo is ready.\n\n  URL:      ${server.url}\n  Password: ${password}`);
+  console.log(`\n${THINGS_TO_TRY}\n\nPress Ctrl+C to stop.`);
+  await Promise.race([server.exited, interruption()]);
+  await server.stop();
+}
+
+// The handlers stay, because npm passes on a signal that the terminal has already sent.
+function interruption() {
+  return new Promise((resolve) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, resolve);
+  });
+}

@@ -1,0 +1,70 @@
+// Installs what the checks need and runs them all. `npm test -- lint python` runs only some.
+
+import { join } from "node:path";
+import { installNeovim } from "./lib/conda.mjs";
+import { EXTENSION, PYTHON, VENV_BIN } from "./lib/layout.mjs";
+import { Failure, main, prependToPath, run } from "./lib/programs.mjs";
+import { setUp } from "./lib/setup.mjs";
+
+const python = (...args) => run(PYTHON, ["-m", ...args]);
+const npm = (...args) => run("npm", args, { cwd: EXTENSION });
+const tool = (...args) => run("npm", ["exec", "--no", "--", ...args]);
+
+const GROUPS = {
+  lint: {
+    ruff: () => python("ruff", "check"),
+    "ruff format": () => python("ruff", "format", "--check"),
+    mypy: () => python("mypy"),
+    "import-linter": () => run(join(VENV_BIN, "lint-imports"), []),
+    tsc: () => npm("run", "check"),
+    ESLint: () => tool("eslint", "--max-warnings", "0"),
+    Prettier: () => tool("prettier", "--check", "scripts/**/*.mjs"),
+  },
+  python: {
+    pytest: () => {
+      prependToPath(installNeovim());
+      // By file, so that a file's browser or installation is set up once.
+      python("pytest", "-n", "2", "--dist", "loadfile");
+    },
+  },
+  editor: {
+    "editor tests": () => npm("test"),
+  },
+};
+
+await main(() => {
+  const groups = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS);
+  const unknown = groups.find((group) => !Object.hasOwn(GROUPS, group));
+  if (unknown) {
+    throw new Failure(`Unknown group "${unknown}". Choose from ${Object.keys(GROUPS).join(", ")}.`);
+  }
+  setUp(programsFor(groups));
+
+  const checks = groups.flatMap((group) => Object.entries(GROUPS[group]));
+  const results = checks.map(([name, check]) => attempt(name, check));
+  console.log();
+  for (const { name, passed, seconds } of results) {
+    console.log(`${passed ? "ok    " : "FAILED"} ${name} (${seconds} s)`);
+  }
+  if (results.some(({ passed }) => !passed)) process.exitCode = 1;
+});
+
+// On other systems, pytest skips the few tests whose program is missing.
+function programsFor(groups) {
+  if (groups.includes("python") && process.platform === "linux") return ["chromium", "age"];
+  return groups.includes("editor") ? ["chromium"] : [];
+}
+
+function attempt(name, check) {
+  console.log(`\n== ${name}`);
+  const start = performance.now();
+  let passed = true;
+  try {
+    check();
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    console.error(error.message);
+    passed = false;
+  }
+  return { name, passed, seconds: Math.round((performance.now() - start) / 1000) };
+}
