@@ -43,8 +43,8 @@ export function buildVsix(name = THIS_MACHINE) {
 
 /** Builds the wheel into a folder and returns its path. */
 export function buildWheel(folder) {
-  const args = ["-m", "hatchling", "build", "--target", "wheel", "--directory", folder];
-  return output(PYTHON, args).trim();
+  const build = "import sys, hatchling.build; print(hatchling.build.build_wheel(sys.argv[1]))";
+  return join(folder, output(PYTHON, ["-c", build, folder]).trim());
 }
 
 function packExtension(target, folder) {
