@@ -169,6 +169,14 @@ def read_text(path: Path) -> str:
         return file.read()
 
 
+def read_record(path: Path) -> Record:
+    """An optional file that holds one object. It is empty if the file is absent or damaged."""
+    try:
+        return parse_record(read_text(path))
+    except (OSError, BadRecord):
+        return {}
+
+
 def read_lines(path: Path) -> Iterator[str]:
     """Lines with their "\\n", which a half-written last one lacks. Raises OSError.
 

@@ -1,0 +1,224 @@
+"""Claude Code: `projects/<slug>/<id>.jsonl`, with subagents in `agent-<id>.jsonl` files."""
+
+import re
+from pathlib import Path
+
+from chattrail._model import (
+    Chat,
+    Clue,
+    Edit,
+    Evidence,
+    Hunk,
+    Image,
+    Message,
+    Role,
+    ToolKind,
+    ToolStatus,
+)
+from chattrail._sources.dialogue import (
+    Call,
+    Dialogue,
+    Outcome,
+    content_blocks,
+    content_text,
+    last_model,
+    time_span,
+)
+from chattrail._sources.folder_source import FolderSource
+from chattrail._sources.jsonl import LogFormat, Records, read_log
+from chattrail._sources.records import Record, epoch_ms, mapping, mappings, number, text, texts
+from chattrail._sources.source import Reading, StoreKind
+from chattrail._sources.tools import kind_of
+
+_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
+_INJECTED = re.compile(
+    r"\s*(?:<(?:system-reminder|local-command-\w+|ide_\w+|bash-std\w+|task-notification"
+    r"|user-prompt-submit-hook)>|\[Request interrupted by user)"
+)
+_TYPED = re.compile(r"<(command-name|command-args|bash-input)>(.*?)(?:</\1>|\Z)", re.DOTALL)
+_REFUSED = re.compile(
+    r"doesn't want to (?:proceed|take)|requested permissions? to|requires? approval"
+    r"|[Pp]ermission .{0,200}denied\.|was blocked"
+)
+
+
+class ClaudeCodeSource(FolderSource):
+    def chat_id(self, file: Path) -> str | None:
+        placed = file.parent == self.folder or file.name.startswith("agent-")
+        return file.stem if placed and file.suffix == ".jsonl" else None
+
+    def read_file(self, file: Path, chat_id: str) -> Reading:
+        return read_log(file, FORMAT, chat_id)
+
+
+def _recognises(record: Record) -> bool:
+    kind = text(record, "type")
+    if kind in ("user", "assistant"):
+        return "content" in mapping(record, "message")
+    return kind in _BOOKKEEPING or bool(kind and "sessionId" in record and "content" not in record)
+
+
+def _read(records: Records, chat_id: str) -> Chat | None:
+    session = _Session()
+    for record in records:
+        if record is None:
+            session.dialogue.mark_gap()
+        else:
+            session.add(record)
+    return session.chat(chat_id)
+
+
+class _Session:
+    def __init__(self) -> None:
+        self.dialogue = Dialogue()
+        self._first: Record = {}
+        self._last: Record = {}
+        self._uuids: set[str] = set()
+        self._titles: dict[str, str] = {}
+        self._summaries: dict[str, str] = {}
+
+    def add(self, record: Record) -> None:
+        if uuid := text(record, "uuid"):
+            # Resuming a session can write its earlier lines again.
+            if uuid in self._uuids:
+                return
+            self._uuids.add(uuid)
+        kind = text(record, "type")
+        if kind in ("user", "assistant"):
+            self._first, self._last = self._first or record, record
+        match kind:
+            case "user":
+                self._add_user(record)
+            case "assistant":
+                self._add_assistant(record)
+            case "attachment" if mapping(record, "attachment").get("type") == "queued_command":
+                self._add_prompt(record, mapping(record, "attachment").get("prompt"))
+            case "custom-title" | "ai-title":
+                self._titles[kind] = text(record, "customTitle") or text(record, "aiTitle")
+            case "summary":
+                self._summaries[text(record, "leafUuid")] = text(record, "summary")
+
+    def chat(self, fallback_id: str) -> Chat | None:
+        messages = self.dialogue.finish()
+        if all(map(_is_command, messages)):
+            return None
+        # A file can open with the summaries of other sessions.
+        summaries = [title for leaf, title in self._summaries.items() if leaf in self._uuids]
+        title = self._titles.get("custom-title") or self._titles.get("ai-title")
+        session_id, agent_id = text(self._last, "sessionId"), text(self._first, "agentId")
+        is_subagent = bool(agent_id and self._first.get("isSidechain"))
+        cwd, branch = text(self._first, "cwd"), text(self._last, "gitBranch")
+        first, last = time_span(messages)
+        return Chat(
+            f"agent-{agent_id}" if is_subagent else session_id or fallback_id,
+            StoreKind.CLAUDE_CODE,
+            messages,
+            title or (summaries and summaries[-1]) or None,
+            agent="claude-code",
+            created_at=first,
+            updated_at=last,
+            model=last_model(messages),
+            branch=branch if branch not in ("", "HEAD") else None,
+            parent_id=session_id if is_subagent and session_id else None,
+            clues=(Clue(Evidence.WORKSPACE, cwd),) if cwd else (),
+        )
+
+    def _add_user(self, record: Record) -> None:
+        content = mapping(record, "message").get("content")
+        for block in content_blocks(content):
+            if call := self.dialogue.waiting(text(block, "tool_use_id")):
+                self.dialogue.answer(call.key, _outcome(call, block, record))
+        # Early versions wrote a subagent into its parent's file, the task as if a user's prompt.
+        is_task = record.get("isSidechain") and not self._first.get("isSidechain")
+        if not (is_task or record.get("isMeta") or record.get("isCompactSummary")):
+            self._add_prompt(record, content)
+
+    def _add_prompt(self, record: Record, content: object) -> None:
+        blocks = content_blocks(content)
+        typed = "\n".join(filter(None, (_typed(text(block, "text")) for block in blocks)))
+        count = sum(block.get("type") == "image" for block in blocks)
+        self.dialogue.prompt(
+            typed,
+            key=text(record, "uuid"),
+            timestamp=epoch_ms(record.get("timestamp")),
+            images=tuple(Image(f"Image #{n + 1}") for n in range(count)),
+        )
+
+    def _add_assistant(self, record: Record) -> None:
+        message = mapping(record, "message")
+        time = epoch_ms(record.get("timestamp"))
+        model = text(message, "model").replace("<synthetic>", "") or None
+        for index, block in enumerate(content_blocks(message.get("content"))):
+            key = f"{text(record, 'uuid')}:{index}" if text(record, "uuid") else ""
+            if block.get("type") == "tool_use":
+                name, arguments = text(block, "name"), mapping(block, "input")
+                call_id = text(block, "id") or key
+                self.dialogue.call(Call(name, arguments, call_id, time, model, text(record, "cwd")))
+            else:
+                role = Role.THINKING if "thinking" in block else Role.ASSISTANT
+                said = text(block, "thinking") or text(block, "text")
+                self.dialogue.say(role, said, key=key, timestamp=time, model=model)
+
+
+def _typed(block: str) -> str:
+    """What the user typed of a block of text: all of it, a command, or nothing."""
+    if _INJECTED.match(block):
+        return ""
+    if not block.startswith(("<command-", "<bash-input>")):
+        return block
+    parts = dict(_TYPED.findall(block))
+    if "bash-input" in parts:
+        return f"!{parts['bash-input']}"
+    return f"{parts.get('command-name', '')} {parts.get('command-args', '')}"
+
+
+def _is_command(message: Message) -> bool:
+    """A session of nothing but `/clear` and the like is no chat."""
+    return message.role is Role.USER and re.fullmatch(r"/[\w:-]+", message.text) is not None
+
+
+def _outcome(call: Call, block: Record, record: Record) -> Outcome:
+    output, result = content_text(block.get("content")), mapping(record, "toolUseResult")
+    if result.get("interrupted") or output.startswith("[Request interrupted"):
+        return Outcome(ToolStatus.CANCELLED, output)
+    if block.get("is_error"):
+        refused = not output.startswith("Exit code") and _REFUSED.search(output, 0, 1000)
+        return Outcome(ToolStatus.REJECTED if refused else ToolStatus.FAILED, output)
+    match kind_of(call.name):
+        case ToolKind.READ if _is_whole(file := mapping(result, "file")):
+            return Outcome(output=text(file, "content"), whole_file=True)
+        case ToolKind.EDIT:
+            return _edit_outcome(output, result)
+        case ToolKind.SUBAGENT if agent_id := text(result, "agentId"):
+            return Outcome(output=output, subagent_id=f"agent-{agent_id}")
+    return Outcome(output=output)
+
+
+def _is_whole(file: Record) -> bool:
+    lines = number(file, "numLines")
+    return "content" in file and lines is not None and lines == number(file, "totalLines")
+
+
+def _edit_outcome(output: str, result: Record) -> Outcome:
+    original = result.get("originalFile", result.get("originalFileContents"))
+    before = "" if result.get("type") == "create" else original
+    if not isinstance(before, str):
+        # Last resort: this patch is made for display, with spaces in the place of tabs.
+        hunks = tuple(
+            Hunk(tuple(lines), number(hunk, "oldStart"), number(hunk, "newStart"))
+            for hunk in mappings(result, "structuredPatch")
+            if (lines := [line for line in texts(hunk, "lines") if line[0] in "+- "])
+        )
+        path, after = text(result, "filePath"), text(result, "content") or None
+        edits = (Edit(path, hunks=hunks, after=after),) if path and hunks else ()
+        return Outcome(output=output, edits=edits)
+    old, new = text(result, "oldString"), text(result, "newString")
+    # The result holds the text as it was written, which the user may have changed in review.
+    if old and old in before:
+        after = before.replace(old, new, -1 if result.get("replaceAll") else 1)
+    else:
+        after = text(result, "content") or (None if before else new or None)
+    return Outcome(output=output, before=before, after=after)
+
+
+FORMAT = LogFormat(_recognises, _read)

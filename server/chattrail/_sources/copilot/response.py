@@ -1,0 +1,180 @@
+"""The response to one request.
+
+Its parts give the order and the prose. The arguments and results of its tool calls are kept apart,
+in the request's metadata, and not always under the same ids.
+"""
+
+import re
+
+from chattrail._model import EditStatus, Role, ToolKind, ToolStatus
+from chattrail._sources.cursor.uris import path_of, same_file
+from chattrail._sources.dialogue import Call, Dialogue, Outcome
+from chattrail._sources.records import (
+    Record,
+    embedded,
+    epoch_ms,
+    items,
+    mapping,
+    mappings,
+    number,
+    text,
+    texts,
+)
+from chattrail._sources.tools import kind_of, sketch
+
+_DENIED, _SKIPPED = 0, 5
+_INTERNAL_TOOLS = ("vscode_editFile_internal", "vscode_fetchWebPage_internal")
+_BARE_FENCE = re.compile(r"\s*`{3,}\w*\s*")
+_EMPTY_LINK = re.compile(r"\[\]\(([^\s()]+)\)")
+_EDIT_FAILED = re.compile(r".{0,60}\b(?:error|failed)\b(?![./\\])", re.IGNORECASE)
+
+
+def add_response(dialogue: Dialogue, request: Record) -> None:
+    response = _Response(dialogue, request)
+    parts = mappings(request, "response")
+    kinds = [None, *(part.get("kind") for part in parts), None]
+    for at, part in enumerate(parts):
+        # An edit is shown inside a fence, whose ends are stored as prose.
+        around_edit = kinds[at] in ("codeblockUri", "textEditGroup") or kinds[at + 2] in (
+            "undoStop",
+            "codeblockUri",
+        )
+        if not (around_edit and _BARE_FENCE.fullmatch(text(part, "value"))):
+            response.add(part)
+    response.finish()
+
+
+class _Response:
+    def __init__(self, dialogue: Dialogue, request: Record) -> None:
+        self._dialogue = dialogue
+        self._start = len(dialogue.messages)
+        self._result = mapping(request, "result")
+        self._model = text(request, "modelId").removeprefix("copilot/") or None
+        self._completed_at = epoch_ms(mapping(request, "modelState").get("completedAt"))
+        metadata = mapping(self._result, "metadata")
+        rounds = mappings(metadata, "toolCallRounds")
+        self._calls = [call for each in rounds for call in mappings(each, "toolCalls")]
+        self._outputs = mapping(metadata, "toolCallResults")
+        self._prose: list[str] = []
+
+    def add(self, part: Record) -> None:
+        match part.get("kind"):
+            case None:
+                self._prose.append(text(part, "value"))
+            case "markdownContent" | "markdownVuln":
+                self._prose.append(text(mapping(part, "content"), "value"))
+            case "inlineReference":
+                self._prose.append(_reference(part))
+            case "thinking":
+                self._end_prose()
+                thought = text(part, "value") or "".join(texts(part, "value"))
+                self._dialogue.say(Role.THINKING, thought, model=self._model)
+            case "toolInvocationSerialized" if part.get("toolId") not in _INTERNAL_TOOLS:
+                self._end_prose()
+                self._add_call(part)
+            case "textEditGroup":
+                self._add_text_edits(part)
+
+    def finish(self) -> None:
+        self._end_prose(self._completed_at)
+        error = text(mapping(self._result, "errorDetails"), "message")
+        self._dialogue.say(Role.ASSISTANT, error, model=self._model)
+
+    def _end_prose(self, time: int | None = None) -> None:
+        self._dialogue.say(Role.ASSISTANT, "".join(self._prose), timestamp=time, model=self._model)
+        self._prose = []
+
+    def _add_call(self, part: Record) -> None:
+        recorded = self._take_call(part)
+        name = text(recorded, "name") or text(part, "toolId")
+        arguments = embedded(recorded.get("arguments")) or _shown_arguments(part)
+        output = _output(mapping(self._outputs, text(recorded, "id")))
+        call = Call(name, arguments, text(part, "toolCallId"), model=self._model)
+        self._dialogue.did(call, Outcome(_status(part, output), output))
+
+    def _take_call(self, part: Record) -> Record:
+        """The recorded call with this part's id, or else the next one of its kind."""
+        if part.get("fromSubAgent") or part.get("subAgentInvocationId"):
+            return {}
+        key, kind = text(part, "toolCallId"), kind_of(text(part, "toolId"))
+        same_id = (c for c in self._calls if text(c, "id").partition("__vscode")[0] == key)
+        same_kind = (c for c in self._calls if kind_of(text(c, "name")) is kind)
+        call = next(same_id, None) or next(same_kind, None)
+        if call is None:
+            return {}
+        self._calls = [other for other in self._calls if other is not call]
+        return call
+
+    def _add_text_edits(self, group: Record) -> None:
+        """Add an edit that no tool call has told of. What it replaced is not recorded."""
+        path = path_of(group.get("uri"))
+        told = (
+            edit.hunks and edit.status is EditStatus.APPLIED and same_file(edit.path, path)
+            for message in self._dialogue.messages[self._start :]
+            for edit in message.edits
+        )
+        if not path or any(told):
+            return
+        batches = (batch for batch in items(group, "edits") if isinstance(batch, list))
+        pieces = (text(edit, "text") for batch in batches for edit in batch if type(edit) is dict)
+        code = "\n".join(piece.strip("\r\n") for piece in pieces)
+        status = ToolStatus.CANCELLED if group.get("done") is False else ToolStatus.DONE
+        self._end_prose()
+        self._dialogue.did(
+            Call("edit", {"path": path}, model=self._model),
+            Outcome(status, edits=(sketch(path, code, EditStatus.APPLIED),)),
+        )
+
+
+def _reference(part: Record) -> str:
+    target = mapping(part, "inlineReference")
+    if symbol := text(target, "name"):
+        return f"`{symbol}`"
+    path = path_of(target.get("uri", target)) or text(part, "name")
+    line = number(mapping(target, "range"), "startLineNumber")
+    return f"`{path}{f':{line}' if line else ''}`" if path else ""
+
+
+def _shown_arguments(part: Record) -> Record:
+    """What the chat view showed of a call. A cancelled request records nothing else."""
+    terminal = mapping(part, "toolSpecificData")
+    message = mapping(part, "invocationMessage")
+    shown = _EMPTY_LINK.sub(r"\1", text(message, "value") or text(part, "invocationMessage"))
+    match kind_of(text(part, "toolId")):
+        case ToolKind.SHELL:
+            line = mapping(terminal, "commandLine")
+            command = text(line, "userEdited") or text(line, "original")
+            return {"command": command or text(terminal, "command")}
+        case ToolKind.READ | ToolKind.EDIT:
+            return {"path": next(map(path_of, mapping(message, "uris").values()), "")}
+    return {"query": shown}
+
+
+def _status(part: Record, output: str) -> ToolStatus:
+    confirmed = part.get("isConfirmed")
+    if confirmed is False or mapping(part, "isConfirmed").get("type") in (_DENIED, _SKIPPED):
+        return ToolStatus.REJECTED
+    if part.get("isComplete") is False:
+        return ToolStatus.CANCELLED
+    terminal = mapping(mapping(part, "toolSpecificData"), "terminalCommandState")
+    failed = (
+        number(terminal, "exitCode")
+        or mapping(part, "resultDetails").get("isError")
+        or output.startswith("ERROR while calling tool")
+        or (kind_of(text(part, "toolId")) is ToolKind.EDIT and _EDIT_FAILED.match(output))
+    )
+    return ToolStatus.FAILED if failed else ToolStatus.DONE
+
+
+def _output(result: Record) -> str:
+    """The text of a result, which is kept as strings or as a tree of prompt elements."""
+    pieces: list[str] = []
+    pending = mappings(result, "content")[::-1]
+    while pending:
+        node = pending.pop()
+        if piece := text(node, "text") or text(node, "value"):
+            starts_line = node.get("lineBreakBefore") and pieces and pieces[-1][-1] != "\n"
+            pieces.append(f"\n{piece}" if starts_line else piece)
+        inner = mapping(mapping(node, "value"), "node")
+        pending += [inner] if inner else mappings(node, "children")[::-1]
+    return "".join(pieces)

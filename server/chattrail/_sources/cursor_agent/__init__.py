@@ -1,0 +1,1 @@
+"""What the agent of Cursor keeps outside the editor's databases."""
