@@ -16,9 +16,9 @@ def plain(value: object) -> Any:
     return _whole.unstructure(value)
 
 
-def encode(value: object) -> bytes:
+def encode(value: object, kind: Any = None) -> bytes:
     """JSON without the fields that hold their default: the form of the archive."""
-    return orjson.dumps(_compact.unstructure(value))
+    return orjson.dumps(_compact.unstructure(value, kind))
 
 
 def decode(data: bytes | str, kind: type[T]) -> T:

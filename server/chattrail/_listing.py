@@ -1,23 +1,16 @@
 """Which chats a query is about, and what a list says of each."""
 
-import os
-from collections.abc import Iterable
-
 from attrs import field, frozen
 
 from chattrail._model import ChatState
-
-
-def _texts(values: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> tuple[str, ...]:
-    one_or_many = [values] if isinstance(values, str | os.PathLike) else values
-    return tuple(os.fspath(value) for value in one_or_many)
+from chattrail._paths import as_texts
 
 
 @frozen(kw_only=True)
 class Filter:
     """Chats that meet every condition given. The empty filter takes all projects."""
 
-    workspaces: tuple[str, ...] = field(default=(), converter=_texts)
+    workspaces: tuple[str, ...] = field(default=(), converter=as_texts)
     """The project: folders as paths or URIs, which need not exist any more."""
     everywhere: bool = False
     """Take other projects' chats too; `workspaces` then only says which chats are `here`."""
@@ -70,3 +63,10 @@ class ChatSummary:
             f"worktree {self.worktree}": self.worktree is not None,
         }
         return [label for label, applies in marks.items() if applies]
+
+
+@frozen
+class ChatList:
+    chats: tuple[ChatSummary, ...]
+    total: int
+    """How many there are before `limit` and `offset`."""

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import platformdirs
 from attrs import field, frozen
 
 
@@ -28,5 +29,17 @@ class Machine:
         return cls(Path.home(), dict(os.environ))
 
     @property
+    def data_dir(self) -> Path:
+        return self._own_dir("CHATTRAIL_DATA_DIR", platformdirs.user_data_dir)
+
+    @property
+    def settings_path(self) -> Path:
+        return self._own_dir("CHATTRAIL_CONFIG_DIR", platformdirs.user_config_dir) / "settings.toml"
+
+    @property
     def wsl_distro(self) -> str | None:
         return self.env.get("WSL_DISTRO_NAME")
+
+    def _own_dir(self, variable: str, default: Callable[[str], str]) -> Path:
+        chosen = self.env.get(variable) or default("chattrail")
+        return Path(chosen).expanduser().absolute()

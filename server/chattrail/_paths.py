@@ -4,11 +4,15 @@ import hashlib
 import os
 import posixpath
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from attrs import field, frozen
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
 
 _URI = re.compile(r"([A-Za-z][\w+.-]+)://([^/]*)(.*)", re.DOTALL)
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=[\\/]|$)")
@@ -110,10 +114,16 @@ def from_uri_parts(scheme: str, authority: str, path: str) -> Location | None:
     return Location("", _normal(path))
 
 
-def resolve(text: str | os.PathLike[str]) -> Location:
+def resolve(text: PathLike) -> Location:
     """Read a path or URI that a user gave; a relative one starts at the working directory."""
     given = os.path.expanduser(text)
     return parse(given) or parse(os.path.abspath(given)) or Location("", _normal(given))
+
+
+def as_texts(paths: Paths) -> tuple[str, ...]:
+    """Take one or many, so that a lone string is never read letter by letter."""
+    many = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return tuple(os.fspath(path) for path in many)
 
 
 def file_name(path: str) -> str:

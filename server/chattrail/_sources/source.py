@@ -52,7 +52,10 @@ class Entry(NamedTuple):
 
     id: str
     fingerprint: str
-    """Differs whenever `read` would give something else."""
+    """Differs whenever `read` would give something else.
+
+    A reader may add "+" and a closer look while a chat is recent. Leaving that off is no change.
+    """
     recency: int = 0
     """Only orders the work, highest first: the latest activity, where it is cheap to learn."""
 

@@ -1,0 +1,59 @@
+"""Merging a backup, or another Cursor folder, into the archive."""
+
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+from attrs import evolve
+
+from chattrail._backup import age, format
+from chattrail._errors import ChattrailError, UsageError
+from chattrail._ingest import transfer
+from chattrail._ingest.scope import Scope
+from chattrail._ingest.sync import Request, SyncResult, sync
+from chattrail._store.archive import Archive
+
+_SQLITE_MAGIC = b"SQLite format 3\0"
+
+
+def restore(
+    archive: Archive, scope: Scope, path: Path, identity: Path | None
+) -> tuple[SyncResult, Mapping[str, str]]:
+    """Also return the folder links that came with it."""
+    try:
+        if path.is_dir() or _is_database(path):
+            return _from_cursor(archive, scope, path), {}
+        with ExitStack() as stack:
+            file: IO[bytes] = stack.enter_context(path.open("rb"))
+            if age.is_encrypted(file):
+                if identity is None:
+                    raise UsageError(f"{path} is encrypted: name its key file with --identity")
+                encrypted, file = file, stack.enter_context(tempfile.TemporaryFile())
+                age.decrypt(encrypted, file, identity, path)
+            header = format.verify(file, path)
+            with archive.writing() as db:
+                chats = format.read_chats(file, path)
+                counts = transfer.adopt(db, Request(scope), chats, header.extras)
+            return SyncResult(*counts), header.links
+    except ChattrailError:
+        raise
+    except OSError as error:
+        raise ChattrailError(f"Cannot read {error.filename or path}: {error.strerror}") from error
+
+
+def _is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
+
+
+def _from_cursor(archive: Archive, scope: Scope, path: Path) -> SyncResult:
+    """By way of a scratch archive, so that ours never depends on a folder that may be unplugged."""
+    with archive.locked(), tempfile.TemporaryDirectory(dir=archive.folder) as folder:
+        scratch = Archive(Path(folder))
+        read = sync(scratch, Request(evolve(scope, only=(path.resolve(),), also=())))
+        with scratch.reading() as theirs, archive.writing() as ours:
+            chats, extras = transfer.all_kept(theirs), transfer.extras(theirs)
+            added, updated = transfer.adopt(ours, Request(scope), chats, extras)
+    return evolve(read, added=added, updated=updated)

@@ -1,0 +1,29 @@
+"""Where a sync looks, and under which settings."""
+
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from chattrail._machine import Machine
+from chattrail._settings import Settings
+from chattrail._sources.discover import Discovery, discover
+
+
+@frozen
+class Scope:
+    machine: Machine
+    settings: Settings
+    only: tuple[Path, ...] = ()
+    """Folders to read in place of the user's own."""
+    also: tuple[Path, ...] = ()
+    """Folders to read besides."""
+
+    def everything(self, *, deep: bool = False) -> Discovery:
+        """Every store there is, whether or not the settings let us read it."""
+        return discover(self.machine, only=self.only, also=self.also, deep=deep)
+
+    def readable(self, *, deep: bool = False) -> Discovery:
+        found = self.everything(deep=deep)
+        if self.settings.other_agents:
+            return found
+        return evolve(found, stores=tuple(s for s in found.stores if not s.kind.is_other_agent))

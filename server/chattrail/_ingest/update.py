@@ -1,0 +1,161 @@
+"""The second half of a sync: read the chats that changed, and write them."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from sqlite3 import Connection
+
+from chattrail import _paths
+from chattrail._ingest import pool, record, salvage, states, withhold
+from chattrail._ingest.jobs import Job
+from chattrail._ingest.prepare import Outcome, Preparer
+from chattrail._ingest.survey import PASSING, Survey
+from chattrail._ingest.sync import Request, changed_stamps
+from chattrail._projects import checkouts
+from chattrail._projects.project import Project
+from chattrail._sources.source import Store, StoreKind
+from chattrail._store import barred, chats, folders, meta, problems, prompts, sightings, stores
+from chattrail._store.archive import Archive, transaction
+from chattrail._store.barred import Bar
+from chattrail._store.sightings import Sighting
+
+log = logging.getLogger(__name__)
+
+_BATCH_SECONDS = 0.2
+_FIRST_BATCH = 20
+
+
+def update(
+    db: Connection, archive: Archive, request: Request, present: Sequence[Store]
+) -> tuple[int, int]:
+    """Return how many chats were added, and how many updated. Hold the archive's lock."""
+    machine, settings = request.scope.machine, request.scope.settings
+    salvage.finish(db, archive, request.scope)
+    _rebase(db, request)
+    # Asked again, because another process may have done the work while we waited for the lock.
+    survey = Survey(db, changed_stamps(db, present), machine)
+    project = Project(request.first, folders.read(db), settings, machine)
+    jobs = survey.jobs(project)
+    writer = _Writer(db, project, survey, request, total=len(jobs))
+
+    # A prompt log shows only what no other chat holds, so the logs go last, one at a time.
+    logs = {job.chat_id: job for job in jobs if _is_log(job)}
+    ordinary = [job for job in jobs if job.chat_id not in logs]
+    with closing(Preparer(db, machine)) as preparer:
+        with closing(pool.outcomes(ordinary, preparer, archive.path, machine)) as outcomes:
+            for batch in _batches(outcomes):
+                writer.write(batch)
+        for job in ({id_: Job(id_) for id_ in prompts.overtaken_logs(db)} | logs).values():
+            writer.write([preparer.prepare(job)])
+
+    with transaction(db):
+        inspect_folders(db)
+    withhold.enforce(db, request)
+    with transaction(db):
+        for number, stamp in survey.stamps.items():
+            stores.set_stamp(db, number, stamp)
+    updated = (writer.updated | survey.restated) - writer.added
+    log.info("Added %d chats and updated %d", len(writer.added), len(updated))
+    return len(writer.added), len(updated)
+
+
+def inspect_folders(db: Connection) -> None:
+    """Note where each folder leads and whose clone it is, against the day that it is gone."""
+    known = folders.read(db)
+    found = {one: checkouts.inspect(_paths.resolve(one.location)) for one in known}
+    news = (now._replace(location=was.location) for was, now in found.items() if now)
+    folders.update(db, set(news) - set(known))
+
+
+class _Writer:
+    def __init__(
+        self, db: Connection, project: Project, survey: Survey, request: Request, total: int
+    ) -> None:
+        self._db = db
+        self._project = project
+        self._survey = survey
+        self._request = request
+        self._done, self._total = 0, total
+        self.added: set[str] = set()
+        self.updated: set[str] = set()
+        self._report()
+
+    def write(self, batch: Sequence[Outcome]) -> None:
+        """A chat, its derived rows and its fingerprints land together or not at all."""
+        with transaction(self._db):
+            for outcome in batch:
+                self._write_chat(outcome)
+                self._write_verdicts(outcome)
+                if states.refresh(self._db, outcome.chat_id, self._request.scope.machine.now()):
+                    self.updated.add(outcome.chat_id)
+        self._done = min(self._done + len(batch), self._total)
+        self._report()
+
+    def _write_chat(self, outcome: Outcome) -> None:
+        db, made = self._db, outcome.record
+        if outcome.emptied:
+            record.erase(db, outcome.chat_id)
+        elif made is None:
+            chats.unmark_stale(db, outcome.chat_id)
+        elif self._is_excluded(made.listing):
+            barred.add(db, [outcome.chat_id], Bar.EXCLUDED)
+            record.write_prompts(db, made)
+        else:
+            (self.added if record.write(db, made) else self.updated).add(outcome.chat_id)
+            if outcome.advanced:
+                sightings.outdate(db, outcome.chat_id)
+
+    def _write_verdicts(self, outcome: Outcome) -> None:
+        for copy, whole, met in outcome.verdicts:
+            problems.replace(self._db, copy.store_number, outcome.chat_id, met)
+            if whole is not None:
+                sighting = Sighting(copy.fingerprint, whole)
+                sightings.write(self._db, outcome.chat_id, copy.store_number, sighting)
+            if any(problem.kind in PASSING for problem in met):
+                self._survey.stamps[copy.store_number] = None
+
+    def _is_excluded(self, listing: chats.Listing) -> bool:
+        """One that we hold already is left to `withhold`, which knows whether it can be spared."""
+        return (
+            bool(self._request.scope.settings.exclude)
+            and self._project.excludes(self._project.assign(listing.clues))
+            and chats.number_of(self._db, listing.id) is None
+        )
+
+    def _report(self) -> None:
+        if self._request.progress and self._total:
+            self._request.progress(self._done, self._total)
+
+
+def _rebase(db: Connection, request: Request) -> None:
+    """Mark for reading again whatever a new reader, or new exclusions, would see differently."""
+    outdated = {key for key, value in request.basis.items() if meta.get(db, key) != value}
+    if not outdated and not request.full:
+        return
+    with transaction(db):
+        stores.clear_stamps(db)
+        if request.full or "reader" in outdated:
+            sightings.mark_all_stale(db)
+        if "exclusions" in outdated:
+            barred.lift(db, Bar.EXCLUDED)
+            sightings.mark_unarchived_stale(db)
+        for key in outdated:
+            meta.put(db, key, request.basis[key])
+
+
+def _is_log(job: Job) -> bool:
+    return bool(job.copies) and job.copies[0].store.kind is StoreKind.PROMPT_LOG
+
+
+def _batches(outcomes: Iterable[Outcome]) -> Iterator[list[Outcome]]:
+    """Commits are too costly for each chat to have one, but a first screenful should not wait."""
+    batch: list[Outcome] = []
+    deadline = time.monotonic() + _BATCH_SECONDS
+    for count, outcome in enumerate(outcomes, 1):
+        batch.append(outcome)
+        if count == _FIRST_BATCH or time.monotonic() >= deadline:
+            yield batch
+            batch, deadline = [], time.monotonic() + _BATCH_SECONDS
+    if batch:
+        yield batch

@@ -1,0 +1,185 @@
+"""From a chat's clues to its folders. An ambiguous clue decides nothing."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from attrs import frozen
+
+from chattrail import _paths
+from chattrail._model import Evidence
+from chattrail._paths import Location
+from chattrail._projects import clues as clue_sets
+from chattrail._projects.aliases import Aliases
+from chattrail._projects.clues import FOLDER_EVIDENCE, Clues
+
+_FILE_EVIDENCE = (Evidence.EDITED, Evidence.ATTACHED, Evidence.READ)
+_CURSORS_OWN_FILE = re.compile(r"/\.cursor/(plans|projects|chats|skills[^/]*)/")
+_NO_FOLDER_SLUG = re.compile(r"empty-window|\d+")
+_SHORTENED_SLUG = re.compile(r"(.{40,})-[0-9a-f]{7}")
+
+_REASONS = {
+    Evidence.WORKSPACE: "The chat names {} as its workspace.",
+    Evidence.WINDOW: "The window that had {} open lists the chat.",
+    Evidence.MEMBERSHIP: "Cursor filed the chat under {}.",
+    Evidence.REPOSITORY: "The chat ran in {}.",
+    Evidence.LAYOUT: "The layout of {} was sent with a prompt.",
+    Evidence.SLUG: "Its transcript is in the folder named after {}.",
+    Evidence.HASH: "Its store is filed under the hash of {}.",
+    Evidence.EDITED: "The chat changed files in {}.",
+    Evidence.ATTACHED: "Files in {} were attached to the chat.",
+    Evidence.READ: "Most files that the chat read are in {}.",
+    Evidence.NAME: "The chat gives a folder's name that only {} has.",
+}
+
+
+@frozen
+class Assignment:
+    found: tuple[Location, ...] = ()
+    """The folders as the chat knew them."""
+    folders: tuple[Location, ...] = ()
+    """The same under their canonical names."""
+    evidence: Evidence | None = None
+    worktree: str | None = None
+
+    @property
+    def reason(self) -> str | None:
+        if self.evidence is None:
+            return None
+        reason = _REASONS[self.evidence].format(" and ".join(map(str, self.found)))
+        if self.found == self.folders:
+            return reason
+        relation = "is a worktree of" if self.worktree else "now leads to"
+        return f"{reason} That {relation} {' and '.join(map(str, self.folders))}."
+
+
+class Assigner:
+    """Matches clues against the folders that Cursor opened, and then those asked about."""
+
+    def __init__(self, known: Iterable[Location], asked: Iterable[Location], aliases: Aliases):
+        self._known = [aliases.native(folder) for folder in known]
+        self._asked = [aliases.native(folder) for folder in asked]
+        self._aliases = aliases
+        self._assigned: dict[str, Assignment] = {}
+
+    def assign(self, encoded_clues: str) -> Assignment:
+        if encoded_clues not in self._assigned:
+            candidates = self._candidates(clue_sets.decode(encoded_clues))
+            self._assigned[encoded_clues] = next(
+                (self._assignment(evidence, found) for evidence, found in candidates if found),
+                Assignment(),
+            )
+        return self._assigned[encoded_clues]
+
+    def _assignment(self, evidence: Evidence, found: list[Location]) -> Assignment:
+        folders = dict.fromkeys(map(self._aliases.canonical, found))
+        return Assignment(tuple(found), tuple(folders), evidence, self._aliases.worktree(found[0]))
+
+    def _candidates(self, clues: Clues) -> Iterator[tuple[Evidence, list[Location]]]:
+        """Each kind of evidence with the folders that it gives, strongest first."""
+        for evidence in FOLDER_EVIDENCE:
+            yield evidence, _absolute(clues.get(evidence, ()))
+
+        paths = [path for evidence in _FILE_EVIDENCE for path in clues.get(evidence, ())]
+        files = _absolute(paths)
+        above = list(dict.fromkeys(folder for file in files for folder in file.parents))
+        slugs = [s for s in clues.get(Evidence.SLUG, ()) if not _NO_FOLDER_SLUG.fullmatch(s)]
+        hashes = clues.get(Evidence.HASH, [])
+        yield Evidence.SLUG, self._matching(slugs, _has_slug, above)
+        yield Evidence.SLUG, self._only(self._behind_worktree_slug(slugs))
+        yield Evidence.HASH, self._matching(hashes, _has_hash, above)
+
+        yield Evidence.EDITED, self._by_files(clues.get(Evidence.EDITED, []), files)
+        if slugs or hashes:
+            # It ran in a folder that we do not know, so files it only looked at are another's.
+            return
+        yield Evidence.ATTACHED, self._by_files(clues.get(Evidence.ATTACHED, []), files)
+        read = _absolute(clues.get(Evidence.READ, ()))
+        yield Evidence.READ, self._holding_most(read, least=max(2, len(read) // 2 + 1))
+        for name in clues.get(Evidence.NAME, ()):
+            for folders in (above, self._known + self._asked):
+                yield Evidence.NAME, self._only(one for one in folders if one.name == name)
+
+    def _matching(
+        self, values: list[str], fits: Callable[[Location, str], bool], above: list[Location]
+    ) -> list[Location]:
+        """The folder behind a slug or hash. The chat's own files tell look-alikes apart."""
+        found = []
+        for value in values:
+            for folders in (above, self._known, self._asked):
+                if fitting := [folder for folder in folders if fits(folder, value)]:
+                    found += self._only([one for one in fitting if not one.authority] or fitting)
+                    break
+        return found
+
+    def _behind_worktree_slug(self, slugs: list[str]) -> Iterator[Location]:
+        for folder in self._known + self._asked:
+            ending = re.compile(rf".*-cursor-worktrees-{_paths.slug(folder.name)}-[^-]+")
+            if any(map(ending.fullmatch, slugs)):
+                yield folder
+
+    def _by_files(self, paths: list[str], files: list[Location]) -> list[Location]:
+        relative = [path for path in paths if _paths.parse(path) is None]
+        return (
+            self._only(_roots(relative, files))
+            or self._holding_most(_absolute(paths), least=1)
+            or self._singled_out(relative)
+        )
+
+    def _holding_most(self, files: list[Location], least: int) -> list[Location]:
+        places = [self._aliases.canonical(file) for file in files]
+        for given in (self._known, self._asked):
+            folders = {self._aliases.canonical(folder) for folder in given}
+            counts = Counter(
+                next((folder for folder in file.parents if folder in folders), None)
+                for file in places
+                if not _CURSORS_OWN_FILE.search(file.path)
+            )
+            del counts[None]
+            most = max(counts.values(), default=0)
+            if most >= least:
+                return [folder for folder, count in counts.items() if folder and count == most]
+        return []
+
+    def _singled_out(self, relative: list[str]) -> list[Location]:
+        """The one project that alone has some of these files."""
+        folders = {self._aliases.canonical(folder) for folder in self._known + self._asked}
+        owners = []
+        for path in relative[:8]:
+            having = [folder for folder in folders if exists(folder.join(path))]
+            owners += having if len(having) == 1 else []
+        return self._only(owners)
+
+    def _only(self, folders: Iterable[Location]) -> list[Location]:
+        """One folder if they are all the same place, else none."""
+        by_place = {self._aliases.canonical(folder): folder for folder in folders}
+        return list(by_place.values()) if len(by_place) == 1 else []
+
+
+def exists(location: Location) -> bool:
+    return location.local is not None and os.path.exists(location.local)
+
+
+def _absolute(paths: Iterable[str]) -> list[Location]:
+    return [location for location in map(_paths.parse, paths) if location]
+
+
+def _roots(relative: list[str], files: list[Location]) -> Iterator[Location]:
+    """A file known by both its relative and its absolute path shows where the root is."""
+    for path in relative:
+        tail = "/" + path.replace("\\", "/").removeprefix("./")
+        for file in files:
+            if tail.count("/") > 1 and file.path.endswith(tail) and file.path != tail:
+                yield Location(file.authority, file.path.removesuffix(tail))
+
+
+def _has_slug(folder: Location, slug: str) -> bool:
+    own, wanted = _paths.slug(folder.path).lower(), _paths.slug(slug).lower()
+    shortened = _SHORTENED_SLUG.fullmatch(wanted)
+    return own == wanted or bool(shortened and own.startswith(shortened[1]))
+
+
+def _has_hash(folder: Location, digest: str) -> bool:
+    path = str(Location("", folder.path))
+    return digest in (_paths.md5(path), _paths.md5(path[0].lower() + path[1:]))

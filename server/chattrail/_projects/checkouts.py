@@ -1,0 +1,60 @@
+"""What the disk says about a folder: where it leads, and whose clone it is.
+
+Git's own files are read directly, since a sync may look at hundreds of folders.
+"""
+
+import os
+import re
+from pathlib import Path
+
+from chattrail._paths import Location
+from chattrail._store.folders import Folder
+
+_REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
+_ADDRESS = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?([^/:]*)(?::\d+)?[:/]+(.*?)(?:\.git)?/*")
+
+
+def inspect(location: Location) -> Folder | None:
+    """None when this machine has no such folder."""
+    path = location.local
+    if path is None or not os.path.isdir(path):
+        return None
+    actual = Path(os.path.realpath(path))
+    worktree = remote = None
+    if (root := repository_root(actual)) is not None:
+        git_dir = root / ".git"
+        if (shared := _shared_git_dir(root)) is not None:
+            git_dir = shared
+            main = shared.parent if shared.name == ".git" else shared
+            worktree, actual = root.name, main / actual.relative_to(root)
+        # Two packages of one repository are not one project.
+        if (address := _remote(git_dir)) is not None:
+            inside = Path(os.path.realpath(path)).relative_to(root).parts
+            remote = "/".join((address, *inside))
+    return Folder(str(location), None if actual == path else str(actual), worktree, remote)
+
+
+def repository_root(path: Path) -> Path | None:
+    return next((root for root in (path, *path.parents) if os.path.exists(root / ".git")), None)
+
+
+def _shared_git_dir(root: Path) -> Path | None:
+    """A worktree's `.git` is a file that points to `<main>/.git/worktrees/<name>`."""
+    pointer = _text(root / ".git").strip()
+    if not pointer.startswith("gitdir:"):
+        return None
+    own = Path(os.path.realpath(root / pointer.removeprefix("gitdir:").strip()))
+    return own.parent.parent if own.parent.name == "worktrees" else None
+
+
+def _remote(git_dir: Path) -> str | None:
+    urls = dict(_REMOTE.findall(_text(git_dir / "config")))
+    address = _ADDRESS.fullmatch(urls.get("origin") or next(iter(urls.values()), ""))
+    return f"{address[1]}/{address[2]}".lower() if address else None
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8", errors="replace").replace("\0", "")
+    except OSError:
+        return ""

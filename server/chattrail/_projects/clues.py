@@ -1,0 +1,47 @@
+"""Cutting a chat's clues down to those that can decide its project."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import orjson
+
+from chattrail import _paths
+from chattrail._model import Clue, Evidence
+
+FOLDER_EVIDENCE = (
+    Evidence.WORKSPACE,
+    Evidence.WINDOW,
+    Evidence.MEMBERSHIP,
+    Evidence.REPOSITORY,
+    Evidence.LAYOUT,
+)
+_MOST_OF_A_KIND = 40
+
+Clues = dict[Evidence, list[str]]
+
+
+def deciding(clues: Iterable[Clue]) -> Clues:
+    """The strongest kind that names a folder outright; failing that, some of every kind."""
+    by_kind: dict[Evidence, set[str]] = {}
+    for clue in clues:
+        by_kind.setdefault(clue.evidence, set()).add(clue.value)
+    for evidence in FOLDER_EVIDENCE:
+        if folders := {str(at) for at in map(_paths.parse, by_kind.pop(evidence, ())) if at}:
+            return {evidence: sorted(folders)}
+    return {
+        evidence: list(islice(sorted(by_kind[evidence]), _MOST_OF_A_KIND))
+        for evidence in Evidence
+        if evidence in by_kind
+    }
+
+
+def folders(clues: Clues) -> list[str]:
+    return [folder for evidence in FOLDER_EVIDENCE for folder in clues.get(evidence, ())]
+
+
+def encode(clues: Clues) -> str:
+    return orjson.dumps({evidence.value: values for evidence, values in clues.items()}).decode()
+
+
+def decode(text: str) -> Clues:
+    return {Evidence(evidence): values for evidence, values in orjson.loads(text).items()}

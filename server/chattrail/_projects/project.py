@@ -1,0 +1,105 @@
+"""The folders that a query is about, against all the folders that we know."""
+
+from collections.abc import Iterable, Sequence
+
+from chattrail import _paths
+from chattrail._machine import Machine
+from chattrail._paths import Location
+from chattrail._projects import checkouts
+from chattrail._projects.aliases import Aliases
+from chattrail._projects.assign import Assigner, Assignment, exists
+from chattrail._settings import Settings
+from chattrail._store.folders import Folder
+
+
+class Project:
+    def __init__(
+        self,
+        folders: Sequence[Location],
+        known: Iterable[Folder],
+        settings: Settings,
+        machine: Machine,
+    ) -> None:
+        self.folders = tuple(folders)
+        self.known = tuple(known)
+        self.settings = settings
+        self.machine = machine
+        excluded = [_paths.resolve(folder) for folder in settings.exclude]
+        asked = [*folders, *excluded, *map(_paths.resolve, settings.links)]
+        inspected = [checkouts.inspect(folder) for folder in asked]
+        unseen = [Folder(str(folder)) for folder in asked]
+        # Later entries win: the disk today, else what a sync saw while the folder existed.
+        facts = [*unseen, *self.known, *filter(None, inspected)]
+        self.aliases = Aliases(facts, settings.links, machine)
+
+        opened = [_paths.resolve(folder.location) for folder in self.known]
+        actual = [_paths.resolve(fact.actual) for fact in facts if fact.actual]
+        self._assigner = Assigner(opened, [*asked, *actual], self.aliases)
+        self._opened = set(map(self.aliases.canonical, opened))
+        self._excluded = [*excluded, *map(self.aliases.canonical, excluded)]
+        self._home = _paths.resolve(machine.home)
+        self._spelled = {self.aliases.canonical(folder): folder for folder in folders}
+        self._roots = [*self._spelled, *filter(None, map(self._project_around, self._spelled))]
+
+    def assign(self, clues: str) -> Assignment:
+        return self._assigner.assign(clues)
+
+    def owns(self, assignment: Assignment) -> bool:
+        """Whether the chat ran in the project or in one of its subfolders."""
+        return any(
+            folder == root or (root.contains(folder) and self._takes_subfolders(root))
+            for root in self._roots
+            for folder in assignment.folders
+        )
+
+    def is_part_of(self, assignment: Assignment) -> bool:
+        """Whether the chat ran in a larger folder around the project."""
+        return any(folder.contains(root) for root in self._spelled for folder in assignment.folders)
+
+    def holds(self, file: Location) -> bool:
+        return any(folder.contains(file) for folder in self.folders)
+
+    def excludes(self, assignment: Assignment) -> bool:
+        folders = assignment.found + assignment.folders
+        return any(excluded.contains(folder) for excluded in self._excluded for folder in folders)
+
+    def today(self, assignment: Assignment, path: str) -> Location | None:
+        """Where a path that the chat used leads now, in the spelling of the project's folders."""
+        remote = next((folder for folder in assignment.found if folder.authority), None)
+        # A Windows window writes a Linux remote's paths with backslashes.
+        location = _paths.parse(path.replace("\\", "/") if remote else path)
+        if location is not None:
+            if remote and not location.authority and location.is_windows == remote.is_windows:
+                location = Location(remote.authority, location.path)
+            return self.spelled(self.aliases.canonical(location))
+        if "://" in path:
+            return None
+        roots = [self.spelled(folder) for folder in assignment.folders]
+        candidates = [root.join(path) for root in roots]
+        if len(roots) < 2:
+            return next(iter(candidates), None)
+        # In a multi-root window a relative path may begin with its folder's name.
+        first, _, rest = path.replace("\\", "/").partition("/")
+        candidates = [root.join(rest) for root in roots if root.name == first] + candidates
+        return next(filter(exists, candidates), candidates[0])
+
+    def spelled(self, canonical: Location) -> Location:
+        """Back into the symlink or worktree by which the project was opened."""
+        for root, folder in self._spelled.items():
+            if root.contains(canonical):
+                return folder.join(root.relative(canonical))
+        return canonical
+
+    def _takes_subfolders(self, root: Location) -> bool:
+        return root in self._spelled and not root.contains(self._home)
+
+    def _project_around(self, folder: Location) -> Location | None:
+        """A folder that is no project of its own stands for the nearest one around it."""
+        for place in (folder, *folder.parents):
+            if place.contains(self._home):
+                break
+            if place in self._opened:
+                return None if place == folder else place
+            if exists(place.join(".git")):
+                break
+        return None

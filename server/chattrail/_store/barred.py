@@ -1,0 +1,24 @@
+"""Chats that must stay out of the archive, though their stores still hold them."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from sqlite3 import Connection
+
+
+class Bar(StrEnum):
+    FORGOTTEN = "forgotten"
+    EXCLUDED = "excluded"
+
+
+def read(db: Connection) -> dict[str, Bar]:
+    return {id_: Bar(reason) for id_, reason in db.execute("SELECT chat_id, reason FROM barred")}
+
+
+def add(db: Connection, chat_ids: Iterable[str], reason: Bar) -> None:
+    db.executemany(
+        "INSERT OR REPLACE INTO barred VALUES (?, ?)", ((id_, reason.value) for id_ in chat_ids)
+    )
+
+
+def lift(db: Connection, reason: Bar) -> None:
+    db.execute("DELETE FROM barred WHERE reason = ?", (reason.value,))

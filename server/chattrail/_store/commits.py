@@ -1,0 +1,14 @@
+"""Commits whose lines Cursor has scored."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+from chattrail._sources.source import Commit
+
+
+def write(db: Connection, commits: Iterable[Commit]) -> None:
+    db.executemany("INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?)", commits)
+
+
+def read(db: Connection) -> list[Commit]:
+    return list(map(Commit._make, db.execute("SELECT * FROM commits ORDER BY timestamp, hash")))

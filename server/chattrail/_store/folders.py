@@ -1,0 +1,26 @@
+"""Every project folder that we have heard of, with what was true of it while it existed."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+from typing import NamedTuple
+
+
+class Folder(NamedTuple):
+    location: str
+    actual: str | None = None
+    """Where it leads, if it is behind a symlink; for a worktree, the main checkout."""
+    worktree: str | None = None
+    remote: str | None = None
+    """Its git remote's host and path, without scheme or credentials."""
+
+
+def read(db: Connection) -> tuple[Folder, ...]:
+    return tuple(map(Folder._make, db.execute("SELECT * FROM folders ORDER BY location")))
+
+
+def add(db: Connection, folders: Iterable[Folder]) -> None:
+    db.executemany("INSERT OR IGNORE INTO folders VALUES (?, ?, ?, ?)", folders)
+
+
+def update(db: Connection, folders: Iterable[Folder]) -> None:
+    db.executemany("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?)", folders)

@@ -1,0 +1,24 @@
+"""Single facts about the archive."""
+
+from sqlite3 import Connection
+from typing import NamedTuple
+
+
+class Revision(NamedTuple):
+    """Differs after every write, and between an archive and the one that replaced it."""
+
+    identity: str
+    number: int
+
+
+def revision(db: Connection) -> Revision:
+    return Revision(get(db, "identity") or "", int(get(db, "revision") or 0))
+
+
+def get(db: Connection, key: str) -> str | None:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return None if row is None else str(row[0])
+
+
+def put(db: Connection, key: str, value: str) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))

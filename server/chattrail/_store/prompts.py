@@ -1,0 +1,42 @@
+"""Digests of prompts, by which a prompt log leaves out what another chat holds.
+
+They outlive a forgotten chat, or its prompts would come back through the log.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+
+def digest(prompt: str) -> int:
+    words = " ".join(prompt.split()).encode()
+    return int.from_bytes(hashlib.blake2b(words, digest_size=6).digest())
+
+
+def write(db: Connection, chat_id: str, digests: Iterable[int], log: str | None) -> None:
+    """`log` names the prompt log that they came from, if any."""
+    if log is not None:
+        db.execute("DELETE FROM prompts WHERE chat_id = ?", (chat_id,))
+    db.executemany(
+        "INSERT OR REPLACE INTO prompts VALUES (?, ?, ?)", ((chat_id, one, log) for one in digests)
+    )
+
+
+def held_elsewhere(db: Connection, prompt: str, chat_id: str, log: str) -> bool:
+    """Whether a real chat has it, or another part of the same log."""
+    found = db.execute(
+        "SELECT 1 FROM prompts WHERE digest = ? AND (log IS NULL OR log = ? AND chat_id != ?)",
+        (digest(prompt), log, chat_id),
+    )
+    return found.fetchone() is not None
+
+
+def overtaken_logs(db: Connection) -> list[str]:
+    """Logs with a prompt that a real chat has since brought."""
+    found = db.execute(
+        "SELECT DISTINCT id FROM chats"
+        " CROSS JOIN prompts AS logged ON logged.chat_id = id"
+        " CROSS JOIN prompts AS real ON real.digest = logged.digest"
+        " WHERE prompts_only AND real.log IS NULL"
+    )
+    return [row[0] for row in found]

@@ -1,0 +1,41 @@
+import os
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from chattrail import History
+from tests.support.cursor import FakeCursor
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cursor(tmp_path):
+    return FakeCursor(tmp_path / "home")
+
+
+@pytest.fixture
+def history(cursor):
+    return History(_machine=cursor.machine)
+
+
+@pytest.fixture
+def samples(tmp_path):
+    """A writable copy of real chats that other projects have published."""
+    folder = os.environ.get("CHATTRAIL_SAMPLES")
+    if not folder:
+        pytest.skip("CHATTRAIL_SAMPLES does not name a folder of real chats")
+    copy = Path(shutil.copytree(folder, tmp_path / "samples"))
+    for path in (copy, *copy.rglob("*")):
+        path.chmod(path.stat().st_mode | stat.S_IWUSR)
+    return copy
