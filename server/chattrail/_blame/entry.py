@@ -8,7 +8,7 @@ import orjson
 import zstandard
 
 from chattrail._blame.marks import sparse_marks
-from chattrail._blame.seen import steps, text_after
+from chattrail._blame.seen import Step, learned, text_after
 from chattrail._diffs import diff
 from chattrail._model import Chat, Edit, EditStatus, FileAction, Hunk, Message, ToolStatus
 from chattrail._paths import file_name
@@ -34,12 +34,17 @@ class Basis(IntEnum):
     SKETCH = 4
     """Nothing: it gave passages of the new text, unchanged lines among them."""
 
+    @property
+    def is_blind(self) -> bool:
+        return self > Basis.NEW_FILE
+
 
 def edit_entry(chat: Chat) -> EditEntry:
     entry = []
+    knowledge = _Knowledge(chat.messages)
     for position, message, at, timestamp in _dated_edits(chat):
         for index, edit in enumerate(message.edits):
-            basis, hunks = _compared(chat, position, edit)
+            basis, hunks = _compared(edit, position, knowledge)
             # One string lets the counting and splitting below run in C.
             text = "".join(["\n" + "\n".join(hunk.lines) + "\n " for hunk in hunks])
             usable = (
@@ -91,22 +96,36 @@ def _dated_edits(chat: Chat) -> Iterator[tuple[int, Message, int, int | None]]:
             yield position, message, latest or start, latest
 
 
-def _compared(chat: Chat, position: int, edit: Edit) -> tuple[Basis, tuple[Hunk, ...]]:
+class _Knowledge:
+    """What a chat had learned of each file. It is gathered only as far as someone asks."""
+
+    def __init__(self, messages: tuple[Message, ...]) -> None:
+        self._messages = messages
+        self._read_to = 0
+        self._steps: dict[str, list[Step]] = {}
+
+    def of(self, path: str, position: int) -> list[Step] | None:
+        """None when, before this message, the chat had not come across the file."""
+        for message in self._messages[self._read_to : position]:
+            if message.tool is None or message.tool.status is ToolStatus.DONE:
+                for ref in message.files:
+                    if ref.action in (FileAction.READ, FileAction.ATTACHED):
+                        self._steps.setdefault(ref.path, [])
+            for known, step in learned(message):
+                self._steps.setdefault(known, []).append(step)
+        self._read_to = position
+        return self._steps.get(path)
+
+
+def _compared(edit: Edit, position: int, knowledge: _Knowledge) -> tuple[Basis, tuple[Hunk, ...]]:
     """A file written whole is compared with what the chat knew of it, where it knew enough."""
     if not edit.blind:
         created = edit.action is FileAction.CREATED
         return Basis.NEW_FILE if created else Basis.KNOWN, edit.hunks
     if edit.after is None:
         return Basis.SKETCH, edit.hunks
-    earlier = chat.messages[:position]
-    known = steps(earlier, edit.path.__eq__)
-    if (before := text_after(known)) is not None:
-        return Basis.KNOWN, diff(before, edit.after)
-    was_there = known or any(_looks_at(message, edit.path) for message in earlier)
-    return Basis.OVERWRITE if was_there else Basis.WRITE, edit.hunks
-
-
-def _looks_at(message: Message, path: str) -> bool:
-    succeeded = message.tool is None or message.tool.status is ToolStatus.DONE
-    seen = (FileAction.READ, FileAction.ATTACHED)
-    return succeeded and any(ref.path == path and ref.action in seen for ref in message.files)
+    if (known := knowledge.of(edit.path, position)) is None:
+        return Basis.WRITE, edit.hunks
+    if (before := text_after(known)) is None:
+        return Basis.OVERWRITE, edit.hunks
+    return Basis.KNOWN, diff(before, edit.after)

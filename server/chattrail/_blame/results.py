@@ -103,7 +103,7 @@ class Explanation:
     prompt: str
     prompt_message: int | None
     explanation: str
-    """The reply nearest to the message within its turn, as Markdown; empty when there is none."""
+    """Markdown: the reply that announced the edit and the one that ended its turn, if any."""
     model: str | None
     timestamp: int | None
 

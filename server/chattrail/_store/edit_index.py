@@ -93,10 +93,10 @@ def by_name(db: Connection, names: Collection[str]) -> Iterator[tuple[int, int, 
     )
 
 
-def by_mark(db: Connection, marks: Collection[int]) -> Iterator[tuple[int, int, str, int, int]]:
-    """The id, chat, path and time of each edit that has one of these marks, and that mark."""
+def by_mark(db: Connection, marks: Collection[int]) -> Iterator[tuple[int, str, int, int]]:
+    """The chat, path and time of each edit that has one of these marks, and that mark."""
     return db.execute(
-        """SELECT edits.id, chat, edits.path, at, mark FROM json_each(?) AS wanted
+        """SELECT chat, edits.path, at, mark FROM json_each(?) AS wanted
            CROSS JOIN edit_marks ON mark = wanted.value
            CROSS JOIN edits ON edits.id = edit""",
         (_array(marks),),

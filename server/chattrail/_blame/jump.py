@@ -1,0 +1,60 @@
+"""From a file link in a chat to where that code is today."""
+
+from contextlib import suppress
+
+from chattrail._blame import disk
+from chattrail._blame.references import Place, Reference, References
+from chattrail._blame.results import Target
+from chattrail._blame.spots import Spot, find_line
+from chattrail._model import FileAction, FileRef
+from chattrail._paths import Location
+from chattrail._projects.catalog import Catalog
+
+
+def locate(
+    catalog: Catalog,
+    number: int,
+    path: str,
+    *,
+    message: int | None = None,
+    line: int | None = None,
+    text: str | None = None,
+) -> Target:
+    """`line` is as the chat knew it. `text` is today's, for a file that is unsaved or remote."""
+    references = References(catalog, number)
+    place = references.place(path)
+    known = references.by_place().get(place, [])
+    if message is not None:
+        known = [one for one in known if one.message == message] or [
+            Reference(message, FileRef(path, FileAction.MENTIONED))
+        ]
+    if line is not None:
+        known = [one for one in known if one.ref.line == line] or [
+            Reference(message, FileRef(path, FileAction.MENTIONED, line))
+        ]
+    spots = next(filter(None, (list(references.spots(place, one)) for one in known)), [])
+    exists = True if text is not None else place_exists(catalog, place)
+    last_seen = None if exists else references.last_seen(place)
+    return Target(
+        path=str(place),
+        uri=place.uri if isinstance(place, Location) else None,
+        line=line_today(catalog, place, spots, text if exists else last_seen),
+        exists=exists,
+        last_seen=last_seen,
+    )
+
+
+def place_exists(catalog: Catalog, place: Place) -> bool | None:
+    return disk.exists(catalog, place) if isinstance(place, Location) else False
+
+
+def line_today(
+    catalog: Catalog, place: Place, spots: list[Spot], text: str | None = None
+) -> int | None:
+    """Where the spots' text stands, and failing that their old line number."""
+    with suppress(disk.Unfit):
+        if text is None and isinstance(place, Location) and any(spot.lines for spot in spots):
+            text = disk.read(catalog, place)
+        if text and (found := find_line(disk.fit(text), spots)):
+            return found
+    return next((spot.line for spot in spots if spot.line), None)

@@ -1,0 +1,197 @@
+"""Taking a file back through its edits, newest first, and noting who wrote each line.
+
+Each edit that is found is undone: its lines are taken out and those it replaced are put back. So
+an older edit meets the text much as it left it, whatever later chats did, and a line that it
+wrote leads to the line that stands in its place today.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from chattrail._blame.align import Block, Run, align
+from chattrail._blame.claims import Claim, believable, claims
+from chattrail._blame.patch import Change, Patch, to_patch
+from chattrail._blame.tokens import Vocabulary
+from chattrail._cancel import check_cancelled
+from chattrail._model import Hunk
+
+_NEIGHBOURS = 8
+"""How far, in lines of a change, to look for the line that replaced a removed one."""
+
+
+class Credit(NamedTuple):
+    author: int
+    """The caller's number for the edit."""
+    change: Change
+    intact: bool
+    sure: bool
+    """No other place fitted the edit as well."""
+    blind: bool
+
+
+class Rewind:
+    """Lines are numbered from 0. Those that are put back get numbers after the file's own."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.vocabulary = Vocabulary()
+        self._codes = list(map(self.vocabulary.encode, lines))
+        self._starts = list(accumulate(map(len, self._codes), initial=0))
+        self._text = "".join(self._codes)
+        self._lines: list[int] = []
+        for line, code in enumerate(self._codes):
+            self._lines += [line] * len(code)
+        self._credits: dict[int, list[Credit]] = {}
+        self._forebears: dict[int, list[int]] = {}
+
+    def undo(
+        self, author: int, hunks: list[Hunk], *, blind: bool = False, origin: str | None = None
+    ) -> None:
+        """Find an edit, credit it with its lines and undo it.
+
+        A `blind` edit may have repeated lines that were there already. It is not undone, and
+        loses any line that an older edit turns out to have written or seen.
+        An edit to another file comes with `origin`, the code which that file holds today: a block
+        that still stands there was not moved here.
+        """
+        written: dict[Change, list[int]] = {}
+        restored: dict[Change, range] = {}
+        for hunk in reversed(hunks):
+            check_cancelled()
+            patch = to_patch(hunk, self.vocabulary)
+            blocks = self.find(patch, origin) if patch.changes else []
+            found: list[Claim] = []
+            for runs, rivalled in blocks:
+                for claim in claims(runs, patch, self._text, self._lines, self.vocabulary):
+                    if self._credit(claim, author, sure=not rivalled, blind=blind):
+                        found.append(claim)
+            if not blind:
+                found.sort(key=lambda claim: claim.start)
+                restored |= self._put_back(patch, blocks, found, written)
+        self._link(written, restored)
+
+    def find(self, patch: Patch, origin: str | None = None) -> list[Block]:
+        """The places where a patch, or a part of it, can be believed to stand."""
+        if patch.code == self._text and origin is None:
+            return [Block([Run(0, 0, len(patch.code))], rivalled=False)]
+        near = self._starts[max(0, min(patch.line or 1, len(self._starts)) - 1)]
+        blocks = []
+        for block in align(patch.code, self._text, near):
+            runs = believable(block, patch, self.vocabulary, moved=origin is not None)
+            if runs and origin:
+                source, _, size = max(runs, key=lambda run: run.size)
+                runs = [] if patch.code[source : source + size] in origin else runs
+            if runs:
+                blocks.append(Block(runs, block.rivalled))
+        return blocks
+
+    def line_at(self, token: int) -> int:
+        return self._lines[min(token, len(self._lines) - 1)]
+
+    def has_tokens(self, line: int) -> bool:
+        return bool(self._codes[line])
+
+    def owner(self, line: int) -> Credit | None:
+        credits = self._credits.get(line)
+        return credits[0] if credits else None
+
+    def change_at(self, line: int) -> Change | None:
+        credit = self.owner(line)
+        return credit.change if credit else None
+
+    def earlier_authors(self, line: int) -> tuple[int, ...]:
+        """The edits, other than its owner, that wrote some form of a line."""
+        if line not in self._forebears and len(self._credits[line]) == 1:
+            return ()
+        family, pending = {line}, [line]
+        while pending:
+            for forebear in self._forebears.get(pending.pop(), ()):
+                if forebear not in family:
+                    family.add(forebear)
+                    pending.append(forebear)
+        authors = {credit.author for member in family for credit in self._credits.get(member, ())}
+        return tuple(sorted(authors - {self._credits[line][0].author}))
+
+    def _credit(self, claim: Claim, author: int, *, sure: bool, blind: bool) -> bool:
+        credits = self._credits.setdefault(claim.line, [])
+        if credits:
+            newer = credits[-1]
+            if newer.author == author and (newer.intact or not claim.intact):
+                return False
+            # The line is as this older edit left it, so the newer one did not change it for good.
+            if (newer.blind and claim.intact >= newer.intact) or claim.intact > newer.intact:
+                credits.pop()
+        if claim.change:
+            credits.append(Credit(author, claim.change, claim.intact, sure, blind))
+        return claim.change is not None
+
+    def _put_back(
+        self,
+        patch: Patch,
+        blocks: list[Block],
+        found: list[Claim],
+        written: dict[Change, list[int]],
+    ) -> dict[Change, range]:
+        """Swap what was found of a patch for what it removed, and number the lines put back."""
+        splices: list[tuple[int, int, Change | None]] = []
+        for line, start, end, change, intact in found:
+            assert change is not None
+            # A changed line stays, in case it is an older edit's line to the letter.
+            end = end if intact else start
+            if change not in written:
+                splices.append((start, end, change))
+            elif splices and splices[-1][1] == start:
+                splices[-1] = (splices[-1][0], end, splices[-1][2])
+            else:
+                splices.append((start, end, None))
+            written.setdefault(change, []).append(line)
+        splices += _deletions(patch, blocks)
+        restored = {}
+        for start, end, change in sorted(splices, key=lambda splice: splice[:2], reverse=True):
+            removed = change.removed if change else []
+            numbers = range(len(self._codes), len(self._codes) + len(removed))
+            self._codes += removed
+            lines = []
+            for line, code in zip(numbers, removed, strict=True):
+                lines += [line] * len(code)
+            self._lines[start:end] = lines
+            self._text = "".join([self._text[:start], *removed, self._text[end:]])
+            if change:
+                restored[change] = numbers
+        return restored
+
+    def _link(self, written: dict[Change, list[int]], restored: dict[Change, range]) -> None:
+        """Tell each line that an edit wrote which of the lines it removed was its earlier form."""
+        codes = self._codes
+        moved = {codes[line]: line for lines in restored.values() for line in lines}
+        for change, lines in written.items() if moved else ():
+            old = restored[change]
+            for index, line in enumerate(lines):
+                if len(codes[line]) > 3 and codes[line] in moved:
+                    forebear: int | None = moved[codes[line]]
+                elif len(old) == 1 == change.added:
+                    forebear = old[0]
+                else:
+                    middle = index * len(old) // len(lines)
+                    nearby = old[max(0, middle - _NEIGHBOURS) : middle + _NEIGHBOURS]
+                    forebear = self._most_like(line, nearby) if nearby else None
+                if forebear is not None:
+                    self._forebears.setdefault(line, []).append(forebear)
+
+    def _most_like(self, line: int, others: range) -> int | None:
+        tokens, weight = set(self._codes[line]), self.vocabulary.weight
+        shared, best = max((weight(tokens.intersection(self._codes[at])), at) for at in others)
+        smaller = min(weight(tokens), weight(set(self._codes[best])))
+        return best if 2 * shared >= smaller else None
+
+
+def _deletions(patch: Patch, blocks: list[Block]) -> Iterator[tuple[int, int, Change]]:
+    """Where the changes that only removed lines left their context touching."""
+    for change in patch.changes:
+        if change.added:
+            continue
+        for source, target, size in (run for block in blocks for run in block.runs):
+            if source < change.start < source + size or size == len(patch.code):
+                at = target + change.start - source
+                yield at, at, change
+                break
