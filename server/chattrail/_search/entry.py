@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from chattrail._model import Chat, Edit, Message, Role, ToolKind
-from chattrail._search.words import index_keys
+from chattrail._search.words import extra_keys
 from chattrail._store.search_index import Field, Passage, SearchEntry, pack_entry
 
 PASSAGE_SIZE = 8000
@@ -27,7 +27,7 @@ def search_entry(chat: Chat) -> SearchEntry:
         for position, message in enumerate(chat.messages)
         if message.tool and message.tool.subagent_id
     }
-    return pack_entry(passages, index_keys, subagents)
+    return pack_entry(passages, extra_keys, subagents)
 
 
 def passages_of(field: Field, dropped: bool, pieces: Iterable[Piece]) -> Iterator[Passage]:

@@ -20,12 +20,18 @@ def word_forms(word: str) -> set[str]:
     return {word}.union(*map(_inflections, _bases(word)))
 
 
+def singulars(word: str) -> list[str]:
+    """What a plural is the plural of, where that is long enough to serve as a prefix."""
+    bases = _bases(word)[1:] if word.endswith("s") and word.isascii() else []
+    return [base for base in bases if len(base) > _SHORTEST_BASE]
+
+
 def _bases(word: str) -> list[str]:
     """The words of which this one is a regular form, itself included."""
     guesses = {word[:-cut] + ending for cut in range(1, 5) for ending in ("", "e", "y")}
     return [word] + [
         base
-        for base in guesses
+        for base in sorted(guesses - {word})
         if len(base) >= _SHORTEST_BASE and _VOWEL.search(base) and word in _inflections(base)
     ]
 

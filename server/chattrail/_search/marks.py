@@ -4,10 +4,7 @@ from collections.abc import Iterable
 
 from chattrail._search import words
 from chattrail._search.query import parse_query
-from chattrail._search.terms import Term, Text
-
-Span = tuple[int, int]
-"""Start and end, in code points."""
+from chattrail._search.terms import Span, Term, Text
 
 
 def find_marks(query: str, text: str) -> list[Span]:

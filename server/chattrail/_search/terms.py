@@ -1,21 +1,23 @@
 """One thing to look for: the keys by which the index finds it, and how to find it in a text."""
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from attrs import frozen
 
 from chattrail._search import words
-from chattrail._search.forms import word_forms
-from chattrail._store.search_index import Key
+from chattrail._search.forms import singulars, word_forms
+
+Span = tuple[int, int]
+"""Start and end, in code points."""
 
 _SENTENCE_OPENERS = "'\"`([{*_¿¡«‘“（「"
 _SENTENCE_CLOSERS = "'\"`()[]{}*_.,;:!?»”）」。、"
-_JOINT = "[_-]*"
-_SPACED_JOINT = r"[\s_-]*"
-_BETWEEN_WORDS = r"(?:[^\w\0]|_)+"
+_BETWEEN_PARTS = r"[\s_-]*"
+_BETWEEN_WORDS = r"[^\w\0]+"
+_OPEN = "(?P<open>)"
 
 
 class Text:
@@ -27,36 +29,40 @@ class Text:
         self.folded = self.plain.casefold()
 
 
-class Match(NamedTuple):
-    start: int
-    end: int
+@frozen
+class Need:
+    """A passage that has all these keys may hold a term: only its text can tell."""
+
+    keys: tuple[str, ...] = ()
+    prefixes: tuple[str, ...] = ()
+    remote: bool = False
+    """It is only another spelling of what was typed, and not worth much reading."""
 
 
 @frozen
 class Term:
     pattern: re.Pattern[str]
     """For folded text. A match of its group `open` may stop in the middle of a word."""
-    whole: tuple[Key, ...] = ()
+    keys: tuple[str, ...] = ()
     """A passage with any of these keys holds the term."""
-    begun: Key | None = None
-    """A passage with this key holds a longer word that begins with the term."""
-    needed: tuple[Key, ...] | None = None
-    """A passage with all these keys may hold the term: only its text can tell."""
+    prefixes: tuple[str, ...] = ()
+    """A key that begins with any of these holds it too, as the start of a longer word."""
+    need: Need | None = None
+    name: str | None = None
+    """Its letters, when it is one word or identifier."""
 
-    def find(self, text: Text) -> Iterator[Match]:
-        at = 0
-        while found := self.pattern.search(text.folded, at):
+    def find(self, text: Text, at: int = 0, stop: int = sys.maxsize) -> Iterator[Span]:
+        while found := self.pattern.search(text.folded, at, stop):
             start, end = found.span()
+            at = start + 1
             if words.is_edge(text.plain, start) and (
                 found.lastgroup == "open" or words.is_edge(text.plain, end)
             ):
-                yield Match(start, end)
+                yield start, end
                 at = end
-            else:
-                at = start + 1
 
-    def is_in(self, text: Text) -> bool:
-        return next(self.find(text), None) is not None
+    def is_in(self, text: Text, at: int = 0, stop: int = sys.maxsize) -> bool:
+        return next(self.find(text, at, stop), None) is not None
 
 
 @lru_cache(maxsize=256)
@@ -65,9 +71,11 @@ def word_term(typed: str, *, prefix: bool) -> Term | None:
     plain = words.unaccented(typed)
     bare = plain.lstrip(_SENTENCE_OPENERS).rstrip(_SENTENCE_CLOSERS)
     name = bare.rstrip("-")
-    run = words.RUN.fullmatch(name)
-    if run and run["name"] and len("".join(words.parts(name))) < words.LONGEST_KEY:
-        return _name_term(words.parts(name), prefix)
+    run = words.RUN.fullmatch(name.replace("-", "_"))
+    if run and run["name"] and len("".join(words.parts(name))) <= words.LONGEST_KEY:
+        return _name_term(words.parts(name), prefix=prefix, hyphenated="-" in name)
+    if run and run["name"]:
+        return _long_name_term(words.parts(name), prefix=prefix)
     return phrase_term(bare if words.RUN.search(bare) else plain, prefix=prefix)
 
 
@@ -79,45 +87,52 @@ def phrase_term(typed: str, *, prefix: bool) -> Term | None:
         return None
     pattern = _BETWEEN_WORDS.join(
         r"\s+".join(map(re.escape, piece.split()))
-        for piece in re.split(r"(?<=[^\W_]) (?=[^\W_])", plain.casefold())
+        for piece in re.split(r"(?<=\w) (?=\w)", plain.casefold())
     )
-    # A word that is not the last may still run on: "refreshAccess token" in refreshAccess_token.
-    needed = [
-        key
-        for run in words.RUN.finditer(plain)
-        for key in _run_keys(run, prefix=prefix and run.end() == len(plain))
-    ]
-    needed += map(Key, words.SIGNED_LETTER.findall(plain.casefold()))
-    return Term(re.compile(pattern + _open(prefix)), needed=tuple(dict.fromkeys(needed)))
+    keys, prefixes = words.sign_keys(plain), []
+    for name, unspaced in (runs := words.RUN.findall(plain)):
+        key = "".join(words.parts(name))
+        unfinished = prefix and (name, unspaced) == runs[-1] and plain.rstrip("_").endswith(name)
+        if len(unspaced) > 1:
+            keys += words.pairs(unspaced)[:-1]
+        elif unspaced or unfinished or len(key) > words.LONGEST_KEY:
+            prefixes.append(unspaced or key[: words.LONGEST_KEY])
+        else:
+            keys.append(key)
+    need = Need(tuple(keys), tuple(prefixes))
+    return Term(re.compile(pattern + _OPEN * prefix), need=need)
 
 
-def _name_term(parts: list[str], prefix: bool) -> Term:
+def _name_term(parts: list[str], *, prefix: bool, hyphenated: bool) -> Term:
     *first, last = parts
     stem = "".join(first)
     forms = sorted(word_forms(last), key=lambda form: (-len(form), form))
-    endings = [_spelled(form) for form in forms if not (prefix and form.startswith(last))]
-    if prefix:
-        endings.insert(0, _spelled(last) + _open(prefix))
-    pattern = _SPACED_JOINT.join([*map(_spelled, first), f"(?:{'|'.join(endings)})"])
+    begun = (last, *singulars(last)) if prefix else ()
+    endings = [_spelled(form) for form in forms if not form.startswith(begun)]
+    if begun:
+        endings.append(f"(?:{'|'.join(map(_spelled, begun))}){_OPEN}")
+    need: Need | None
+    if first:
+        need = Need(tuple(first), (last,), remote=not hyphenated)
+    else:
+        # A whole word is also the first or a middle part of an identifier.
+        need = None if prefix else Need(prefixes=(last,))
     return Term(
-        re.compile(pattern),
-        whole=tuple(Key(stem + form) for form in forms),
-        begun=Key(stem + last, prefix=True) if prefix else None,
-        needed=(*map(Key, first), Key(last, prefix)) if first else None,
+        re.compile(_BETWEEN_PARTS.join([*map(_spelled, first), f"(?:{'|'.join(endings)})"])),
+        keys=tuple(stem + form for form in forms),
+        prefixes=tuple(stem + start for start in begun),
+        need=need,
+        name=stem + last,
     )
 
 
-def _run_keys(run: re.Match[str], *, prefix: bool) -> list[Key]:
-    if run["unspaced"]:
-        return [Key(pair) for pair in words.pairs(run[0])[:-1]] or [Key(run[0], prefix=True)]
-    parts = words.parts(run[0])
-    return [Key("".join(parts)[: words.LONGEST_KEY], prefix or len(parts) > 1)]
+def _long_name_term(parts: list[str], *, prefix: bool) -> Term:
+    """Too long to be a key, it is found by its longest parts."""
+    pattern = _BETWEEN_PARTS.join(map(re.escape, parts)) + _OPEN * prefix
+    starts = sorted({part[: words.LONGEST_KEY] for part in parts}, key=len, reverse=True)
+    return Term(re.compile(pattern), need=Need(prefixes=tuple(starts[:3])))
 
 
 def _spelled(part: str) -> str:
-    """Where its parts divide is not typed in `maxretrycount`."""
-    return _JOINT.join(part)
-
-
-def _open(prefix: bool) -> str:
-    return "(?P<open>)" if prefix else ""
+    """Keys have no underscores, so `maxretry` finds max_retry."""
+    return "_*".join(map(re.escape, part))

@@ -1,11 +1,16 @@
-"""What a word is. The index and the matcher share these rules, so that they agree."""
+"""What a word is. The index and the matcher share these rules, so that they agree.
+
+FTS5 itself makes a key of every ASCII word, in lower case and without its underscores. That is
+ten times quicker than Python, which adds only the keys that FTS5 cannot see.
+"""
 
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import filterfalse
 
-LONGEST_KEY = 40
-"""A key is a word as the index holds it: without accents, in lower case, and cut to this length."""
+LONGEST_KEY = 32
+"""The index holds at least this many letters of any name."""
 
 # Scripts without reliable spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
 _UNSPACED = (
@@ -13,35 +18,45 @@ _UNSPACED = (
     "\uac00-\ud7af\U00020000-\U0003ffff"
 )
 _LETTER = rf"[^\W_{_UNSPACED}]"
-_HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s(?![a-z]))[a-z])"
-
-RUN = re.compile(rf"(?P<name>{_LETTER}+(?:[_-]+{_LETTER}+)*)|(?P<unspaced>[{_UNSPACED}]+)")
+RUN = re.compile(rf"(?P<name>{_LETTER}+(?:_+{_LETTER}+)*)|(?P<unspaced>[{_UNSPACED}]+)")
 """A name, which is a word or a whole identifier, or else text whose words cannot be told apart."""
-SIGNED_LETTER = re.compile(r"(?<![A-Za-z0-9])[A-Za-z][+#]")
-"""C++ and C# get a key of their own, since their letter alone is everywhere."""
 
-_GAP = re.compile(rf"[_-]+|{_HUMP}")
-_HUMP_AT = re.compile(_HUMP)
+# These two hold just after the character that they describe. A pattern that begins with that
+# character is scanned for several times faster than one that begins with an assertion.
+_AFTER_HUMP = r"(?<=[a-z0-9][A-Z])|(?<=[A-Z][A-Z])(?=[a-z])(?!s(?![a-z]))"
+_AFTER_SIGN = r"(?<=\b[A-Za-z][+#])"
+_TAIL = re.compile(
+    rf"[A-Z_+#](?:(?<=_)(?=[^\W_])|{_AFTER_HUMP}|{_AFTER_SIGN})(?<=(?=(\w{{1,64}}|[+#])).)"
+)
+_HUMP = re.compile(f"[A-Z](?:{_AFTER_HUMP})")
+_SIGN = re.compile(f"[+#]{_AFTER_SIGN}")
+_SIGN_KEYS = {"+": "\uff0b", "#": "\uff03"}
 _TWO_LETTERS = re.compile(_LETTER * 2)
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_FORMS = str.maketrans("øØłŁđĐı’", "oOlLdDi'")
-_TOKEN_BYTES = bytes(
-    byte if byte > 127 or chr(byte).isalnum() or byte in b"_-+#" else 32 for byte in range(256)
-)
-_MOST_PARTS = 16
 
 
-def index_keys(text: bytes) -> bytes:
-    """The keys under which a UTF-8 text is found, separated by spaces."""
-    # Every chat passes through here, so Python code runs only for a token not seen lately.
-    tokens = set(text.translate(_TOKEN_BYTES).split())
-    return b" ".join(set(b" ".join(map(_token_keys, tokens)).split()))
+def extra_keys(text: str) -> str:
+    """The tails of identifiers, and a plain spelling of what is not ASCII.
+
+    `refreshAccessToken` adds AccessToken and Token, so a prefix finds any run of its parts.
+    """
+    keys = {_SIGN_KEYS.get(tail, tail) for tail in set(_TAIL.findall(text))}
+    if not text.isascii():
+        lines = filterfalse(str.isascii, text.split("\n"))
+        keys.update(*map(_foreign_keys, set(filterfalse(str.isascii, " ".join(lines).split(" ")))))
+    return " ".join(sorted(keys))
+
+
+def sign_keys(plain: str) -> list[str]:
+    """The sign of C++ or C# has a key of its own, since the letter alone is everywhere."""
+    return [_SIGN_KEYS[sign] for sign in _SIGN.findall(plain)]
 
 
 def parts(name: str) -> list[str]:
     """`HTTPServer_v2` gives http, server and v2."""
-    return _GAP.sub(" ", name).casefold().split()
+    return re.sub("[_-]", " ", _HUMP.sub(r" \g<0>", name)).casefold().split()
 
 
 def pairs(unspaced: str) -> list[str]:
@@ -51,7 +66,7 @@ def pairs(unspaced: str) -> list[str]:
 
 def is_edge(plain: str, at: int) -> bool:
     """Whether a word, or a part of an identifier, may begin or end here."""
-    return at == 0 or not _TWO_LETTERS.match(plain, at - 1) or bool(_HUMP_AT.match(plain, at))
+    return at == 0 or not _TWO_LETTERS.match(plain, at - 1) or bool(_HUMP.match(plain, at))
 
 
 def unaccented(text: str) -> str:
@@ -66,29 +81,14 @@ def origins(text: str) -> list[int]:
 
 @lru_cache(maxsize=8192)
 def _plain(character: str) -> str:
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", character))
-    plain = unicodedata.normalize("NFC", bare).translate(_PLAIN_FORMS)
+    decomposed = unicodedata.normalize("NFKD", character) if character.isalnum() else character
+    plain = unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed)).translate(_PLAIN_FORMS)
     return plain if len(plain.casefold()) == len(plain) else plain.casefold()
 
 
-@lru_cache(maxsize=1 << 15)
-def _token_keys(token: bytes) -> bytes:
-    if token.isalnum() and (token.islower() or token[1:].islower() or token.isdigit()):
-        return token[:LONGEST_KEY].lower()
-    plain = unaccented(token.decode(errors="replace"))
-    keys = SIGNED_LETTER.findall(plain.lower())
-    for name, unspaced in RUN.findall(plain):
-        keys += pairs(unspaced) if unspaced else _name_keys(name)
-    return " ".join(keys).encode()
-
-
-def _name_keys(name: str) -> list[str]:
-    """Each part, and the rest of the name from each part on.
-
-    `max_retry_count` adds maxretrycount and retrycount, so a prefix finds any run of its parts
-    in any spelling.
-    """
-    split = parts(name)
-    starts = len(split) - 1 if len(split) <= _MOST_PARTS else 1
-    rests = ["".join(split[start:]) for start in range(starts)]
-    return [key[:LONGEST_KEY] for key in split + rests]
+@lru_cache(maxsize=1024)
+def _foreign_keys(token: str) -> list[str]:
+    keys: list[str] = []
+    for name, unspaced in RUN.findall(unaccented(token)):
+        keys += pairs(unspaced) if unspaced else map(str.casefold, [name, *_TAIL.findall(name)])
+    return keys

@@ -5,29 +5,32 @@ chat, the field and a serial number, so chats can be ranked from ids alone. Text
 the few passages that confirm a phrase or give a snippet.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from sqlite3 import Connection
 from typing import NamedTuple
 
 import orjson
-import zstandard
+
+from chattrail._store.compression import compress, decompress
+
+_KEYS_ONLY = "fts5(keys, content='', detail=none, columnsize=0, tokenize=ascii)"
 
 SCHEMA = (
-    # Keys arrive ready-made and positions are not kept, which leaves FTS5 the least work.
-    """CREATE VIRTUAL TABLE search_keys USING fts5(
-        keys, content='', detail=none, columnsize=0, prefix=1, tokenize="ascii tokenchars '+#'"
-    )""",
-    "INSERT INTO search_keys (search_keys, rank) VALUES ('automerge', 16)",
-    "INSERT INTO search_keys (search_keys, rank) VALUES ('crisismerge', 32)",
+    f"CREATE VIRTUAL TABLE search_keys USING {_KEYS_ONLY}",
+    "INSERT INTO search_keys (search_keys, rank) VALUES ('automerge', 16), ('crisismerge', 32)",
     "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_keys, row)",
+    "CREATE VIRTUAL TABLE search_postings USING fts5vocab(search_keys, instance)",
+    # Titles and prompts once more: few enough to be asked for a prefix as common as "co".
+    f"CREATE VIRTUAL TABLE search_leads USING {_KEYS_ONLY}",
     "CREATE TABLE search_passages (id INTEGER PRIMARY KEY, text BLOB NOT NULL)",
     # A contentless FTS5 row can be deleted only by naming its keys again.
-    "CREATE TABLE search_chats (chat INTEGER PRIMARY KEY, subagents BLOB NOT NULL, keys BLOB NOT NULL)",
+    "CREATE TABLE search_chats (chat INTEGER PRIMARY KEY, subagents BLOB, extra_keys BLOB)",
 )
 
-SERIAL_BITS = 20
-CHAT_SHIFT = SERIAL_BITS + 5
+FIELD_SHIFT = 20
+CHAT_SHIFT = 25
+DROPPED = 1 << 24
 SEPARATOR = "\0"
 
 
@@ -42,13 +45,9 @@ class Field(IntEnum):
     COMMAND = 5
     CODE = 6
     THINKING = 7
+    """Kept in passages but given no keys: it is seldom asked for."""
     OUTPUT = 8
-    """Far too large to index: it is read from the archive when asked for."""
-
-
-class Key(NamedTuple):
-    text: str
-    prefix: bool = False
+    """Far too large to keep twice: it is read from the chat when asked for."""
 
 
 class Passage(NamedTuple):
@@ -63,65 +62,78 @@ class Passage(NamedTuple):
         pieces = [text.replace(SEPARATOR, " ") for text in texts]
         return cls(field, dropped, positions, SEPARATOR.join(pieces))
 
+    def id(self, chat: int, serial: int) -> int:
+        return chat << CHAT_SHIFT | self.dropped * DROPPED | self.field << FIELD_SHIFT | serial
+
 
 class SearchEntry(NamedTuple):
     """A chat's rows, compressed before they reach the one process that writes."""
 
     passages: list[tuple[int, bytes]]
-    keys: bytes
+    """In order, each under the id that it would have in chat 0."""
+    extra_keys: bytes
     """A line for each passage."""
     subagents: bytes
 
 
 def pack_entry(
-    passages: Iterable[Passage], keys_of: Callable[[bytes], bytes], subagents: dict[str, int]
+    passages: Iterable[Passage], extra_keys: Callable[[str], str], subagents: dict[str, int]
 ) -> SearchEntry:
     """`subagents` gives the position of the call that started each."""
-    compress = zstandard.ZstdCompressor(level=1).compress
-    rows = []
-    for serial, passage in enumerate(passages):
-        text = passage.text.encode()
-        inner_id = (passage.dropped << 4 | passage.field) << SERIAL_BITS | serial
-        packed = compress(b"%b\n%b" % (orjson.dumps(passage.positions), text))
-        rows.append((inner_id, packed, keys_of(text)))
-    rows.sort()
-    keys = compress(b"\n".join([row[2] for row in rows]))
-    return SearchEntry([row[:2] for row in rows], keys, orjson.dumps(subagents))
+    ordered = sorted(passages, key=lambda passage: passage.id(0, 0))
+    rows = [
+        (p.id(0, serial), compress(b"%b\n%b" % (orjson.dumps(p.positions), p.text.encode())))
+        for serial, p in enumerate(ordered)
+    ]
+    lines = "\n".join([extra_keys(p.text) if p.field < Field.THINKING else "" for p in ordered])
+    return SearchEntry(rows, compress(lines.encode()), orjson.dumps(subagents))
 
 
 def write(db: Connection, chat: int, entry: SearchEntry) -> None:
-    ids = [chat << CHAT_SHIFT | inner_id for inner_id, _ in entry.passages]
-    texts = [text for _, text in entry.passages]
-    db.execute("INSERT INTO search_chats VALUES (?, ?, ?)", (chat, entry.subagents, entry.keys))
-    db.executemany("INSERT INTO search_passages VALUES (?, ?)", zip(ids, texts, strict=True))
-    db.executemany("INSERT INTO search_keys (rowid, keys) VALUES (?, ?)", _rows(ids, entry.keys))
+    passages = [(chat << CHAT_SHIFT | id_, text) for id_, text in entry.passages]
+    db.execute(
+        "INSERT INTO search_chats VALUES (?, ?, ?)", (chat, entry.subagents, entry.extra_keys)
+    )
+    db.executemany("INSERT INTO search_passages VALUES (?, ?)", passages)
+    for table, rows in _key_rows(passages, entry.extra_keys).items():
+        db.executemany(f"INSERT INTO {table} (rowid, keys) VALUES (?, ?)", rows)
 
 
 def erase(db: Connection, chat: int) -> None:
-    found = db.execute("SELECT keys FROM search_chats WHERE chat = ?", (chat,)).fetchone()
+    found = db.execute("SELECT extra_keys FROM search_chats WHERE chat = ?", (chat,)).fetchone()
     if found is None:
         return
-    db.executemany(
-        "INSERT INTO search_keys (search_keys, rowid, keys) VALUES ('delete', ?, ?)",
-        _rows(passage_ids(db, chat), found[0]),
-    )
+    passages = db.execute(
+        "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id", id_range(chat)
+    ).fetchall()
+    for table, rows in _key_rows(passages, found[0]).items():
+        db.executemany(f"INSERT INTO {table} ({table}, rowid, keys) VALUES ('delete', ?, ?)", rows)
     db.execute("DELETE FROM search_passages WHERE id BETWEEN ? AND ?", id_range(chat))
     db.execute("DELETE FROM search_chats WHERE chat = ?", (chat,))
 
 
 def purge(db: Connection) -> None:
     """Erasing only marks keys as deleted. Merging all segments drops them."""
-    db.execute("INSERT INTO search_keys (search_keys) VALUES ('optimize')")
+    for table in ("search_keys", "search_leads"):
+        db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
 def id_range(chat: int) -> tuple[int, int]:
-    return chat << CHAT_SHIFT, (chat + 1 << CHAT_SHIFT) - 1
+    return chat << CHAT_SHIFT, ((chat + 1) << CHAT_SHIFT) - 1
 
 
-def passage_ids(db: Connection, chat: int) -> list[int]:
-    query = "SELECT id FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id"
-    return [row[0] for row in db.execute(query, id_range(chat))]
+def field_of(passage_id: int) -> int:
+    return (passage_id % DROPPED) >> FIELD_SHIFT
 
 
-def _rows(ids: list[int], keys: bytes) -> Iterator[tuple[int, bytes]]:
-    return zip(ids, zstandard.decompress(keys).split(b"\n"), strict=True)
+def _key_rows(
+    passages: list[tuple[int, bytes]], extra_keys: bytes
+) -> dict[str, list[tuple[int, bytes]]]:
+    lines = decompress(extra_keys).split(b"\n")
+    rows = [
+        (id_, b" ".join((decompress(text).partition(b"\n")[2], extra)).replace(b"_", b""))
+        for (id_, text), extra in zip(passages, lines, strict=True)
+        if field_of(id_) < Field.THINKING
+    ]
+    leads = [row for row in rows if field_of(row[0]) <= Field.PROMPT]
+    return {"search_keys": rows, "search_leads": leads}

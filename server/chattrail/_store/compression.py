@@ -1,0 +1,29 @@
+"""How the archive's blobs are compressed."""
+
+import threading
+
+import zstandard
+
+from chattrail._store.archive import ArchiveDamaged
+
+
+class _Contexts(threading.local):
+    """Contexts are costly to make, and unsafe to share between threads."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_contexts = _Contexts()
+
+
+def compress(data: bytes) -> bytes:
+    return _contexts.compressor.compress(data)
+
+
+def decompress(data: bytes) -> bytes:
+    try:
+        return _contexts.decompressor.decompress(data)
+    except (zstandard.ZstdError, TypeError) as error:
+        raise ArchiveDamaged(f"A chat in the archive is damaged: {error}") from error
