@@ -142,9 +142,7 @@ class _Search:
             kinds = [StoreKind.CLI_STORE]
         elif "ai_code_hashes" in tables:
             kinds = [StoreKind.TRACKING_DB]
-        elif file.parent.parent.name == "workspaceStorage" or os.path.exists(
-            file.with_name("workspace.json")
-        ):
+        elif locations.is_window_storage(file.parent):
             kinds = [StoreKind.WORKSPACE_DB, StoreKind.PROMPT_LOG]
         self.stores += [Store(kind, file) for kind in kinds]
 

@@ -45,6 +45,11 @@ def codex_homes(machine: Machine) -> list[Path]:
     return _named(machine, "CODEX_HOME") or [machine.home / ".codex"]
 
 
+def is_window_storage(folder: Path) -> bool:
+    """Whether a folder is one of `workspaceStorage`, or a copy of one."""
+    return folder.parent.name == "workspaceStorage" or os.path.exists(folder / "workspace.json")
+
+
 def _application_data(machine: Machine) -> list[Path]:
     if machine.platform == "darwin":
         usual = [machine.home / "Library" / "Application Support"]

@@ -121,6 +121,10 @@ def sketch(path: str, code: str, status: EditStatus) -> Edit:
     return Edit(path, FileAction.EDITED, status, hunks, blind=True)
 
 
+def has_elisions(code: str) -> bool:
+    return "..." in code and _ELISION.search(code) is not None
+
+
 def _edits(name: str, given: Arguments, status: ToolStatus) -> tuple[Edit, ...]:
     path, outcome = _text(given, "path"), EDIT_STATUS[status]
     patch = _text(given, "patch")
@@ -135,7 +139,7 @@ def _edits(name: str, given: Arguments, status: ToolStatus) -> tuple[Edit, ...]:
     if code := _text(given, "sketch"):
         return (sketch(path, code, outcome),)
     if content := _text(given, "content"):
-        if _ELISION.search(content) and _plain(name) == "editfile":
+        if _plain(name) == "editfile" and has_elisions(content):
             return (sketch(path, content, outcome),)
         return (rewrite(path, "" if _plain(name) == "createfile" else None, content, outcome),)
     return (Edit(path, FileAction.EDITED, outcome, _diffs.parse_unified(patch) if patch else ()),)

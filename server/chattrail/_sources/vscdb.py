@@ -47,8 +47,10 @@ class Database:
     if the file changed under it.
     """
 
-    def __init__(self, path: Path, machine: Machine) -> None:
+    def __init__(self, path: Path, machine: Machine, *, salvage: bool = False) -> None:
+        """With `salvage`, what is left of a file that was cut short can be read."""
         self.path = path
+        self._salvage = salvage
         self._file = os.path.realpath(path)
         self._lockable = not (machine.wsl_distro and path.is_relative_to(machine.mounts))
         self._connection: sqlite3.Connection | None = None
@@ -120,6 +122,9 @@ class Database:
         # SQLite then refuses a larger value by its header, without loading it.
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_SIZE)
         self._connection.execute("PRAGMA query_only = ON")
+        if self._salvage:
+            # Despite its name this writes nothing: it turns off the check of the file's length.
+            self._connection.execute("PRAGMA writable_schema = ON")
         return self._connection
 
     def _changed_under_us(self) -> bool:

@@ -19,7 +19,8 @@ from chattrail._sources.records import (
     text,
 )
 
-_STORAGE_ID = re.compile(r"[\w-]{1,128}")
+_STORAGE_ID = re.compile(r"[^./\\:\0][^/\\:\0]{0,128}")
+"""An id comes from a chat, and must not lead out of the storage folder."""
 
 
 class Workspaces:

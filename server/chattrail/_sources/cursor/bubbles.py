@@ -1,0 +1,162 @@
+"""A bubble, in any of its spellings since 2024, as messages."""
+
+from collections.abc import Iterator
+
+from chattrail._model import Message, Role, ToolCall, ToolStatus
+from chattrail._sources import tools
+from chattrail._sources.cursor.attachments import PastedImages, attached_files, attached_images
+from chattrail._sources.cursor.code_blocks import CodeBlocks
+from chattrail._sources.cursor.rich_text import fence, rich_text
+from chattrail._sources.cursor.tool_calls import read_tool_call
+from chattrail._sources.cursor.tool_output import tool_output
+from chattrail._sources.cursor.uris import path_of
+from chattrail._sources.records import Record, embedded, epoch_ms, mapping, mappings, text
+
+_PROMPT_TYPES = (1, "1", "user")
+
+
+class Transcript:
+    """Gathers a chat's messages from its bubbles, which are added in order.
+
+    An older bubble can hold thinking, prose and tool calls at once. Its messages share its key.
+    """
+
+    def __init__(self, blocks: CodeBlocks, images: PastedImages) -> None:
+        self.messages: list[Message] = []
+        self.prompts: list[Record] = []
+        self._blocks = blocks
+        self._images = images
+        self._model: str | None = None
+
+    def add(self, key: str, bubble: Record, listed: Record) -> None:
+        """`listed` is the bubble's entry in the chat's header list."""
+        time = epoch_ms(bubble.get("createdAt")) or _other_time(bubble, listed)
+        if is_prompt(bubble if "type" in bubble else listed):
+            self._add_prompt(key, bubble, time)
+            return
+        if "modelInfo" in bubble or "modelType" in bubble:
+            self._model = _model_of(bubble) or self._model
+        model, add = self._model, self.messages.append
+        used = None
+        if (data := bubble.get("toolFormerData")) and isinstance(data, dict):
+            used = read_tool_call(key, bubble, self._blocks)
+        if "thinking" in bubble or bubble.get("allThinkingBlocks"):
+            thought = _thought(bubble)
+            if thought or (bubble.get("thinking") and not used and not bubble.get("text")):
+                add(Message(Role.THINKING, thought, key, time, model))
+        if not used:
+            self._add_reply(key, bubble, time)
+        else:
+            if prose := text(bubble, "text"):
+                add(Message(Role.ASSISTANT, prose, key, time, model))
+            add(Message(Role.TOOL, used.output, key, time, model, used.call, *used[2:]))
+        if not used and bubble.get("toolResults"):
+            self.messages += _tool_results(bubble, key, time, model)
+
+    def _add_prompt(self, key: str, bubble: Record, time: int | None) -> None:
+        prose = _with_code(_prose(bubble), bubble)
+        if bubble.get("isSimulatedMsg") is True:
+            call = ToolCall("system_message")
+            self.messages.append(Message(Role.TOOL, prose, key, time, self._model, call))
+            return
+        self._model = _model_of(bubble)
+        self.prompts.append(bubble)
+        files, images = attached_files(bubble), attached_images(bubble, self._images)
+        self.messages.append(
+            Message(Role.USER, prose, key, time, self._model, files=files, images=images)
+        )
+
+    def _add_reply(self, key: str, bubble: Record, time: int | None) -> None:
+        prose = _prose(bubble)
+        has_code = bubble.get("codeBlocks") or bubble.get("suggestedCodeBlocks")
+        if has_code:
+            prose = _with_code(prose, bubble)
+        has_edits = has_code or key in self._blocks.by_bubble
+        edits = self._blocks.edits(key, bubble) if has_edits else ()
+        if prose or edits:
+            self.messages.append(
+                Message(Role.ASSISTANT, prose, key, time, self._model, edits=edits)
+            )
+
+
+def is_prompt(bubble: Record) -> bool:
+    return bubble.get("type") in _PROMPT_TYPES
+
+
+def bubble_time(bubble: Record) -> int | None:
+    return epoch_ms(bubble.get("createdAt")) or _other_time(bubble, {})
+
+
+def model_name(name: str) -> str | None:
+    """Cursor stores as `default` what it shows as Auto."""
+    return "auto" if name == "default" else name or None
+
+
+def _model_of(bubble: Record) -> str | None:
+    return model_name(text(mapping(bubble, "modelInfo"), "modelName") or text(bubble, "modelType"))
+
+
+def _other_time(bubble: Record, listed: Record) -> int | None:
+    # `timingInfo.clientStartTime` is left out: it can be a process's own clock.
+    timing = mapping(bubble, "timingInfo")
+    for value in (
+        listed.get("createdAt"),
+        bubble.get("startedAtMs"),
+        listed.get("startedAtMs"),
+        timing.get("clientRpcSendTime"),
+        timing.get("clientEndTime"),
+        bubble.get("timestamp"),
+    ):
+        if value and (time := epoch_ms(value)):
+            return time
+    return None
+
+
+def _prose(bubble: Record) -> str:
+    if (prose := text(bubble, "text")) and not prose.isspace():
+        return prose
+    editor_state = bubble.get("richText") or bubble.get("initText")
+    return (
+        text(mapping(bubble, "delegate"), "a")
+        or (rich_text(editor_state) if editor_state else "")
+        or text(bubble, "rawText")
+    )
+
+
+def _with_code(prose: str, bubble: Record) -> str:
+    """Most code blocks only repeat a fence of the text."""
+    parts = [prose] if prose else []
+    for block in mappings(bubble, "codeBlocks") + mappings(bubble, "suggestedCodeBlocks"):
+        code = text(block, "content") or text(block, "code")
+        if code.strip() and not any(_holds(part, code) for part in parts):
+            language = text(block, "languageId") or text(block, "language")
+            path = path_of(block.get("uri")) or text(block, "filePath")
+            parts.append(
+                fence(code, f"{language}:{path}" if path and " " not in path else language)
+            )
+    return "\n\n".join(parts)
+
+
+def _holds(prose: str, code: str) -> bool:
+    """A fence inside a list is indented, and its code block is not."""
+    return code.strip() in prose or "".join(code.split()) in "".join(prose.split())
+
+
+def _thought(bubble: Record) -> str:
+    blocks = (text(block, "text") for block in mappings(bubble, "allThinkingBlocks"))
+    thought = text(mapping(bubble, "thinking"), "text") or text(bubble, "thinking")
+    return thought or "\n\n".join(filter(None, blocks))
+
+
+def _tool_results(
+    bubble: Record, key: str, time: int | None, model: str | None
+) -> Iterator[Message]:
+    for item in mappings(bubble, "toolResults"):
+        name = text(item, "toolName") or text(item, "name") or text(item, "tool") or "tool"
+        given = (embedded(item.get(field)) for field in ("args", "params", "rawArgs"))
+        status = ToolStatus.FAILED if item.get("error") else ToolStatus.DONE
+        call, files, edits = tools.describe(name, next(filter(None, given), {}), status)
+        output = tool_output(mapping(item, "result")) or tool_output(item) or text(item, "content")
+        yield Message(
+            Role.TOOL, output or text(item, "error"), key, time, model, call, files, edits
+        )

@@ -1,0 +1,182 @@
+"""Edits that the composer records: `codeBlockData`, `codeBlockDiff` and `originalFileStates`."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from attrs import evolve
+
+from chattrail._model import Edit, EditStatus, FileAction, FileRef
+from chattrail._paths import file_name
+from chattrail._sources import tools
+from chattrail._sources.cursor.tables import Tables
+from chattrail._sources.cursor.uris import path_of, same_file
+from chattrail._sources.records import Record, items, mapping, mappings, number, text
+
+_CONTENT_KEYS = ("composer.content.", "ofsContent:")
+_STATUS = {
+    "accepted": EditStatus.APPLIED,
+    "completed": EditStatus.APPLIED,
+    "rejected": EditStatus.REJECTED,
+}
+
+
+class CodeBlocks:
+    """What one composer knows of the files that it changed. Ask in the order of its messages."""
+
+    def __init__(self, chat_id: str, composer: Record, tables: Tables) -> None:
+        self._chat_id = chat_id
+        self._tables = tables
+        self._contents: dict[str, str | None] = {}
+        self._states = {
+            path_of(uri): (uri, state)
+            for uri, state in mapping(composer, "originalFileStates").items()
+            if isinstance(state, dict)
+        }
+        created = [path_of(file.get("uri")) for file in mappings(composer, "newlyCreatedFiles")]
+        created += [
+            path for path, (_, state) in self._states.items() if state.get("isNewlyCreated")
+        ]
+        self._created = dict.fromkeys(created)
+        self._still_new = set(created)
+        self._by_file = {
+            path_of(uri): _listed(blocks)
+            for uri, blocks in mapping(composer, "codeBlockData").items()
+        }
+        self.by_bubble: dict[str, list[tuple[str, Record]]] = {}
+        for path, blocks in self._by_file.items():
+            for block in blocks:
+                if bubble_id := text(block, "bubbleId"):
+                    self.by_bubble.setdefault(bubble_id, []).append((path, block))
+
+    def content(self, key: str) -> str | None:
+        """The text of a file, by the key of its row."""
+        if key not in self._contents:
+            raw = self._tables.value(key) if key.startswith(_CONTENT_KEYS) else None
+            self._contents[key] = raw.decode(errors="replace") if isinstance(raw, bytes) else None
+        return self._contents[key]
+
+    def edits(self, bubble_id: str, bubble: Record) -> tuple[Edit, ...]:
+        """The code blocks of a reply that were meant for a file."""
+        unmatched = list(self.by_bubble.get(bubble_id, ()))
+        blocks = []
+        for block in mappings(bubble, "codeBlocks"):
+            if path := path_of(block.get("uri")):
+                recorded = self._recorded(path, block, unmatched)
+                unmatched = [pair for pair in unmatched if pair[1] is not recorded]
+                blocks.append((path, block | recorded))
+        edits = (self._edit(path, block) for path, block in blocks + unmatched if path)
+        return tuple(self.settled(edit, bubble_id) for edit in edits)
+
+    def was_rejected(self, bubble_id: str) -> bool:
+        """The user may reject a tool's edit long after the call has completed."""
+        outcomes = {_status(block) for _, block in self.by_bubble.get(bubble_id, ())}
+        return outcomes == {EditStatus.REJECTED}
+
+    def diffed(self, bubble_id: str, path: str, status: EditStatus) -> Edit | None:
+        """A tool's edit, from its `codeBlockDiff` row."""
+        for file, block in self.by_bubble.get(bubble_id, ()):
+            if same_file(file, path) and (edit := self._from_diff(file, block, status)):
+                return edit
+        return None
+
+    def settled(self, edit: Edit, bubble_id: str) -> Edit:
+        """`edit` with what the composer adds: that its file was new, or what it replaced."""
+        if edit.status is not EditStatus.APPLIED or edit.action is FileAction.DELETED:
+            return edit
+        files = self._by_name.get(file_name(edit.path), ())
+        path = next((path for path in files if same_file(path, edit.path)), "")
+        if path in self._still_new:
+            self._still_new.remove(path)
+            # A chat whose creation of the file was rewound starts with a change to it.
+            changes = any(line[:1] != "+" for hunk in edit.hunks for line in hunk.lines)
+            return edit if changes else evolve(edit, action=FileAction.CREATED, blind=False)
+        first_edit = path in self._states and self._states[path][1].get("firstEditBubbleId")
+        if edit.blind and edit.after is not None and first_edit == bubble_id:
+            return tools.rewrite(edit.path, self._first_text(path), edit.after, edit.status)
+        return edit
+
+    def files(self) -> Iterator[FileRef]:
+        for path in self._created:
+            yield FileRef(path, FileAction.CREATED)
+        for path in self._states:
+            yield FileRef(path, FileAction.EDITED)
+        for path, blocks in self._by_file.items():
+            applied = any(_status(block) is EditStatus.APPLIED for block in blocks)
+            yield FileRef(
+                path, FileAction.EDITED if applied or not blocks else FileAction.MENTIONED
+            )
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for path in (*self._created, *self._states):
+            by_name.setdefault(file_name(path), []).append(path)
+        return by_name
+
+    def _recorded(self, path: str, block: Record, own: list[tuple[str, Record]]) -> Record:
+        """The composer's entry for a bubble's block: by id since 2025, by version before."""
+        for field in ("codeblockId", "version"):
+            for entry in self._by_file.get(path, ()) if field in block else ():
+                if entry.get(field) == block[field]:
+                    return entry
+        return next((entry for file, entry in own if file == path), {})
+
+    def _edit(self, path: str, block: Record) -> Edit:
+        status = _status(block)
+        return self._from_diff(path, block, status) or tools.sketch(
+            path, text(block, "content"), status
+        )
+
+    def _from_diff(self, path: str, block: Record, status: EditStatus) -> Edit | None:
+        changes = block
+        if diff_id := text(block, "diffId"):
+            key = f"codeBlockDiff:{self._chat_id}:{diff_id}"
+            raw = self._tables.value(key)
+            changes = (raw and self._tables.decode(key, raw)) or block
+        old = mappings(changes, "originalModelDiffWrtV0")
+        new = mappings(changes, "newModelDiffWrtV0")
+        if not old and not new:
+            return None
+        first = self._first_text(path)
+        if first is None:
+            written = ("\n".join(_lines(change)) for change in new if change not in old)
+            hunks = (hunk for code in written for hunk in tools.sketch(path, code, status).hunks)
+            return Edit(path, FileAction.EDITED, status, tuple(hunks), blind=True)
+        return tools.rewrite(path, _applied(first, old), _applied(first, new), status)
+
+    def _first_text(self, path: str) -> str | None:
+        """The file before the chat first changed it, which Cursor calls V0."""
+        if path in self._created:
+            return ""
+        uri, state = self._states.get(path, ("", {}))
+        key = text(state, "contentKey") or f"ofsContent:{self._chat_id}:{uri}"
+        return text(state, "content") or self.content(key)
+
+
+def _listed(blocks: object) -> list[Record]:
+    """A file's entries are a list in 2025, and later an object keyed by their ids."""
+    if isinstance(blocks, dict):
+        return [{"codeblockId": key, **b} for key, b in blocks.items() if isinstance(b, dict)]
+    return mappings({"all": blocks}, "all")
+
+
+def _status(block: Record) -> EditStatus:
+    return _STATUS.get(text(block, "status"), EditStatus.PROPOSED)
+
+
+def _applied(first: str, changes: list[Record]) -> str:
+    lines = first.replace("\r\n", "\n").split("\n")
+    for change in sorted(changes, key=_replaced, reverse=True):
+        start, end = _replaced(change)
+        lines[start:end] = _lines(change)
+    return "\n".join(lines)
+
+
+def _replaced(change: Record) -> tuple[int, int]:
+    span = mapping(change, "original")
+    start = max(number(span, "startLineNumber") or 1, 1)
+    return start - 1, max(number(span, "endLineNumberExclusive") or 1, start) - 1
+
+
+def _lines(change: Record) -> list[str]:
+    return [line for line in items(change, "modified") if isinstance(line, str)]

@@ -1,0 +1,139 @@
+"""A `state.vscdb` as a source: the global one, a window's, or an old copy of either."""
+
+from contextlib import closing
+
+from attrs import evolve
+
+from chattrail._machine import Machine
+from chattrail._model import Chat, Evidence
+from chattrail._sources.cursor import fingerprints, headers
+from chattrail._sources.cursor.composers import read_composer
+from chattrail._sources.cursor.fingerprints import COMPOSERS, Composers
+from chattrail._sources.cursor.headers import Header
+from chattrail._sources.cursor.item_chats import ItemChat, chat_values, item_chats
+from chattrail._sources.cursor.layout import layout_problems
+from chattrail._sources.cursor.profile import Profile
+from chattrail._sources.cursor.tables import Item, checksum
+from chattrail._sources.records import Record
+from chattrail._sources.source import Note, Reading, Scan, Store
+
+
+class DatabaseSource:
+    """Every generation is looked for in every file, since Cursor converts chats only lazily."""
+
+    def __init__(self, store: Store, machine: Machine) -> None:
+        self._store = store
+        self._machine = machine
+        self._profile = Profile(store, machine)
+        self._listed: dict[str, Header] | None = None
+        self._item_chats: dict[str, ItemChat] | None = None
+
+    def scan(self) -> Scan:
+        with closing(self):
+            self.close()
+            return _scan(self._profile)
+
+    def read(self, chat_id: str) -> Reading:
+        chat = self._from_rows(chat_id)
+        if chat is None and (held := self._in_items(chat_id)):
+            chat = held.read()
+        return Reading(chat, self._profile.tables.take_problems())
+
+    def pulse(self) -> str:
+        with closing(Profile(self._store, self._machine)) as profile:
+            total = fingerprints.pulse(profile.tables)
+            for _, raw in chat_values(profile):
+                total = checksum(raw, total)
+        return f"{total:x}"
+
+    def close(self) -> None:
+        self._profile.close()
+        self._profile = Profile(self._store, self._machine)
+        self._listed = self._item_chats = None
+
+    def _from_rows(self, chat_id: str) -> Chat | None:
+        tables, key = self._profile.tables, f"{COMPOSERS}{chat_id}"
+        raw = tables.value(key)
+        if raw is None:
+            return None
+        header = self._header(chat_id)
+        composer = tables.decode(key, raw)
+        chat = composer and read_composer(chat_id, composer, header, self._profile)
+        # Cursor writes a composer and its header chunks apart, so we may have come between.
+        if tables.problems and (again := tables.value(key)) != raw and isinstance(again, bytes):
+            tables.take_problems()
+            composer = tables.decode(key, again)
+            chat = composer and read_composer(chat_id, composer, header, self._profile)
+        return chat or None
+
+    def _header(self, chat_id: str) -> Record:
+        tables = self._profile.tables
+        header = next(headers.table_headers(tables, chat_id), None)
+        if header is None:
+            if self._listed is None:
+                self._listed = headers.listed_headers(tables)
+            header = self._listed.get(chat_id)
+        # A scan has reported whatever is wrong with the lists.
+        tables.take_problems()
+        return header.fields if header else {}
+
+    def _in_items(self, chat_id: str) -> ItemChat | None:
+        if self._item_chats is None:
+            tables = self._profile.tables
+            own = tables.take_problems()
+            self._item_chats = item_chats(self._profile)
+            tables.problems = list(own)
+        return self._item_chats.get(chat_id)
+
+
+def _scan(profile: Profile) -> Scan:
+    tables = profile.tables
+    # Headers come first: one read after the composers could be of a chat created in between.
+    listed = headers.read_headers(tables)
+    composers = fingerprints.scan_composers(tables, listed)
+    entries = {chat: held.entry for chat, held in item_chats(profile).items()}
+    for entry in composers.entries:
+        if also := entries.get(entry.id):
+            entry = entry._replace(fingerprint=f"{also.fingerprint}.{entry.fingerprint}")
+        entries[entry.id] = entry
+    unheld = [header for chat, header in listed.items() if chat not in entries]
+    deleted = set()
+    if not profile.window and not profile.is_old_copy:
+        deleted = composers.tombstones | {header.id for header in unheld if header.marks_deletion}
+    notes = _notes(profile, listed, composers, deleted)
+    missed = [h for h in unheld if h.is_current and h.promises_chat and h.id not in deleted]
+    unknown = () if profile.window else layout_problems(tables, list(entries.values()), missed)
+    problems = (*dict.fromkeys(unknown), *profile.scan_problems())
+    clues = (*profile.window_clues, *(clue for note in notes for clue in note.clues))
+    opened = (clue.value for clue in clues if clue.evidence is not Evidence.REPOSITORY)
+    return Scan(
+        tuple(entry for chat, entry in entries.items() if chat not in deleted),
+        notes,
+        tuple(dict.fromkeys(opened)),
+        problems=problems,
+        complete=not any(problem.record in tuple(Item) for problem in problems),
+    )
+
+
+def _notes(
+    profile: Profile, listed: dict[str, Header], composers: Composers, deleted: set[str]
+) -> tuple[Note, ...]:
+    """One note a chat, with all that the database says about it."""
+    tables, workspaces = profile.tables, profile.workspaces
+    notes = {chat: headers.header_note(header, workspaces) for chat, header in listed.items()}
+
+    def note(chat: str) -> Note:
+        return notes.get(chat) or Note(chat)
+
+    if profile.window:
+        placed = dict.fromkeys(headers.shown_in_window(tables), profile.window_clues)
+    else:
+        placed = headers.memberships(tables, workspaces)
+    for chat, clues in placed.items():
+        notes[chat] = evolve(note(chat), clues=tuple(dict.fromkeys(note(chat).clues + clues)))
+    for chat, parent in composers.parents.items():
+        if not note(chat).parent_id and parent != chat:
+            notes[chat] = evolve(note(chat), parent_id=parent)
+    for chat in deleted:
+        notes[chat] = Note(chat, deleted=True)
+    return tuple(notes[chat] for chat in sorted(notes))

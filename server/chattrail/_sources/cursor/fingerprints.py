@@ -1,0 +1,133 @@
+"""Tell which chats of `cursorDiskKV` have changed, without decoding any.
+
+Cursor's upserts keep a row's rowid and may touch one bubble alone. So beside the composer and the
+index of its bubbles, a fingerprint covers the last bubble of every chat, and the last turn or so
+of chats that are recent or running.
+"""
+
+import heapq
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+from zlib import crc32
+
+from chattrail._sources.cursor.headers import HEADER_TABLE, Header, last_activity
+from chattrail._sources.cursor.order import CHUNKS, bubble_prefix
+from chattrail._sources.cursor.tables import Tables, checksum
+from chattrail._sources.records import embedded, texts
+from chattrail._sources.source import Entry
+
+COMPOSERS = "composerData:"
+_RECENT_CHATS = 8
+_TAIL = 16
+_WATCHED_CHATS = 3
+_WATCHED_ROWS = 1000
+
+_STATUS = re.compile(rb'"status": ?"(\w*)"')
+_NAME = re.compile(rb'"name": ?"([^"]*)"')
+_UPDATED = re.compile(rb'"lastUpdatedAt": ?(\d{13})\b')
+_CREATED = re.compile(rb'"createdAt": ?(\d{13})\b')
+_CHILD_LIST = b'ComposerIds":'
+_CHILDREN = re.compile(rb'"sub(?:agent)?ComposerIds": ?\[([^\]]*)\]')
+_HEADER_FIELDS = ("name", "isArchived", "lastUpdatedAt", "workspaceIdentifier", "trackedGitRepos")
+
+
+class Composers(NamedTuple):
+    entries: list[Entry]
+    tombstones: set[str]
+    parents: dict[str, str]
+    """By the id of each subagent that a composer lists."""
+
+
+def scan_composers(tables: Tables, headers: Mapping[str, Header]) -> Composers:
+    sums: dict[str, int] = {}
+    recency: dict[str, int] = {}
+    running = set()
+    found = Composers([], set(), {})
+    for key, raw in tables.under(COMPOSERS):
+        chat = key.removeprefix(COMPOSERS)
+        if raw is None:
+            found.tombstones.add(chat)
+            continue
+        value = raw if isinstance(raw, bytes) else b""
+        header = headers[chat].fields if chat in headers else {}
+        sums[chat] = crc32(value, crc32(repr([*map(header.get, _HEADER_FIELDS)]).encode()))
+        recency[chat] = last_activity(header) or _time(value)
+        found.parents.update(dict.fromkeys(_children(value), chat))
+        if _first(_STATUS, value) == b"generating":
+            running.add(chat)
+    for key, raw in tables.under(CHUNKS):
+        if (chat := key.removeprefix(CHUNKS).rpartition(":")[0]) in sums:
+            sums[chat] = checksum(raw, sums[chat])
+    spans = {chat: tables.span(bubble_prefix(chat)) for chat in sums}
+    watched = running.union(
+        heapq.nlargest(_RECENT_CHATS, sums, key=recency.__getitem__),
+        heapq.nlargest(_RECENT_CHATS, sums, key=lambda chat: spans[chat].newest or 0),
+    )
+    for chat, span in spans.items():
+        last = checksum(tables.by_rowid(span.newest)) if span.newest else 0
+        fingerprint = f"{sums[chat]:x}.{span.rows}.{span.newest}.{last:x}"
+        if chat in watched and span.rows > 1:
+            fingerprint += f"+{_tail(tables, chat):x}"
+        found.entries.append(Entry(chat, fingerprint, recency[chat]))
+    return found
+
+
+def pulse(tables: Tables) -> int:
+    """Follows the few chats that were last written to, but not their drafts or scroll positions."""
+    headers = _newest_headers(tables)
+    total = crc32(repr(headers).encode())
+    for chat in dict.fromkeys([*_last_written(tables), *(row[0] for row in headers)]):
+        raw = tables.value(f"{COMPOSERS}{chat}")
+        value = raw if isinstance(raw, bytes) else b""
+        facts = [_first(pattern, value) for pattern in (_STATUS, _NAME, _UPDATED)]
+        listed = value.count(b'"bubbleId"')
+        total = crc32(repr((chat, facts, listed, _tail(tables, chat))).encode(), total)
+        for key in tables.keys(f"{CHUNKS}{chat}:")[-1:]:
+            total = checksum(tables.value(key), total)
+    return total
+
+
+def _last_written(tables: Tables) -> list[str]:
+    if "cursorDiskKV" not in tables.names:
+        return []
+    rows = tables.database.rows(
+        "SELECT key FROM (SELECT key FROM cursorDiskKV ORDER BY rowid DESC LIMIT ?)"
+        " WHERE key GLOB 'bubbleId:*' OR key GLOB 'composerData:*' LIMIT 48",
+        (_WATCHED_ROWS,),
+    )
+    chats = dict.fromkeys(key.split(":")[1] for (key,) in rows if isinstance(key, str))
+    return list(chats)[:_WATCHED_CHATS]
+
+
+def _newest_headers(tables: Tables) -> list[tuple[str, ...]]:
+    if not {"composerId", "recency", "isArchived"}.issubset(tables.columns(HEADER_TABLE)):
+        return []
+    sql = f"SELECT composerId, isArchived FROM {HEADER_TABLE} ORDER BY recency DESC LIMIT ?"
+    return tables.database.rows(sql, (_WATCHED_CHATS,))
+
+
+def _tail(tables: Tables, chat: str) -> int:
+    total = 0
+    for _, raw, _ in tables.each(tables.newest(bubble_prefix(chat), _TAIL)):
+        total = checksum(raw, total)
+    return total
+
+
+def _time(composer: bytes) -> int:
+    return int(_first(_UPDATED, composer) or _first(_CREATED, composer) or 0)
+
+
+def _first(pattern: re.Pattern[bytes], composer: bytes) -> bytes:
+    """Quotes inside JSON strings are escaped, so a chat's text cannot match such a pattern."""
+    found = pattern.search(composer)
+    return found[1] if found else b""
+
+
+def _children(composer: bytes) -> Iterator[str]:
+    # Searching backwards for a literal is several times faster than the pattern alone.
+    at = len(composer)
+    while (at := composer.rfind(_CHILD_LIST, 0, at)) > 0:
+        if listed := _CHILDREN.match(composer, composer.rfind(b'"', 0, at)):
+            ids = listed[1].decode(errors="replace")
+            yield from texts(embedded(f'{{"ids":[{ids}]}}'), "ids") if ids else ()

@@ -1,0 +1,102 @@
+"""Chats that stand whole in one value of `ItemTable`, as they did in 2024."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
+
+from chattrail._model import Chat, ProblemKind
+from chattrail._paths import md5
+from chattrail._sources.copilot.session import read_session
+from chattrail._sources.cursor import plain_messages
+from chattrail._sources.cursor.composers import read_composer
+from chattrail._sources.cursor.headers import last_activity
+from chattrail._sources.cursor.profile import Profile
+from chattrail._sources.cursor.tables import Item, ItemPrefix, Raw, checksum
+from chattrail._sources.records import BadRecord, Record, epoch_ms, mappings, text
+from chattrail._sources.source import Entry
+
+_READERS_OWN = (Item.CHAT_PANEL, Item.WINDOW_LIST, Item.GLOBAL_LIST, Item.SESSIONS)
+
+
+class ItemChat(NamedTuple):
+    entry: Entry
+    read: Callable[[], Chat | None]
+
+
+class _Found(NamedTuple):
+    id: str
+    recency: int | None
+    read: Callable[[], Chat | None]
+
+
+def item_chats(profile: Profile) -> dict[str, ItemChat]:
+    chats: dict[str, ItemChat] = {}
+    folders = checksum(repr(profile.window_clues).encode())
+    for key, raw in chat_values(profile):
+        # Other keys may hold an account's id, so a problem is not named after them.
+        value = profile.tables.decode_any(key if key in _READERS_OWN else "ItemTable", raw)
+        fingerprint = f"{checksum(raw, folders):x}"
+        for found in _chats_in(key, value, profile):
+            entry = Entry(found.id, fingerprint, found.recency or 0)
+            chats.setdefault(found.id, ItemChat(entry, found.read))
+    return chats
+
+
+def chat_values(profile: Profile) -> Iterator[tuple[str, Raw]]:
+    """The values that may hold whole chats, undecoded."""
+    tables = profile.tables
+    for item in (Item.WINDOW_LIST, Item.CHAT_PANEL, Item.SESSIONS):
+        if raw := tables.item(item):
+            yield item, raw
+    for prefix in ItemPrefix if profile.window else ():
+        for key, raw in tables.items(prefix):
+            if key not in _READERS_OWN and isinstance(raw, bytes) and b'"role"' in raw:
+                yield key, raw
+
+
+def _chats_in(key: str, value: object, profile: Profile) -> Iterator[_Found]:
+    def own_id(place: object) -> str:
+        return md5(f"{profile.window} {key} {place}")
+
+    record = value if isinstance(value, dict) else {"sessions": value}
+    if key == Item.WINDOW_LIST:
+        for composer in mappings(record, "allComposers"):
+            if composer.get("conversation") and (chat := text(composer, "composerId")):
+                read = partial(read_composer, chat, composer, {}, profile)
+                yield _Found(chat, last_activity(composer), read)
+    elif key == Item.CHAT_PANEL:
+        for place, tab in enumerate(mappings(record, "tabs")):
+            if tab.get("bubbles"):
+                chat, composer = text(tab, "tabId") or own_id(place), _as_composer(tab)
+                read = partial(read_composer, chat, composer, {}, profile)
+                yield _Found(chat, last_activity(composer), read)
+        if value and "tabs" not in record and not any(plain_messages.conversations(value)):
+            unknown = BadRecord(ProblemKind.UNKNOWN_LAYOUT, "holds chats in an unknown layout")
+            profile.tables.report(unknown, key)
+    elif key == Item.SESSIONS:
+        for place, session in enumerate(mappings(record, "sessions")):
+            if session.get("requests"):
+                chat = text(session, "sessionId") or own_id(place)
+                read = partial(_copilot_session, chat, session, profile)
+                yield _Found(chat, epoch_ms(session.get("lastMessageDate")), read)
+    for place, conversation in enumerate(plain_messages.conversations(value)):
+        chat = plain_messages.id_of(conversation) or own_id(place)
+        read = partial(plain_messages.read_conversation, chat, conversation, profile)
+        yield _Found(chat, None, read)
+
+
+def _as_composer(tab: Record) -> Record:
+    """A tab of the chat panel differs from the first composers only in the names of its fields."""
+    return {
+        "name": tab.get("chatTitle"),
+        "lastUpdatedAt": tab.get("lastSendTime"),
+        "unifiedMode": "chat",
+        "conversation": tab["bubbles"],
+    }
+
+
+def _copilot_session(chat_id: str, session: Record, profile: Profile) -> Chat | None:
+    chat = read_session(session, chat_id, profile.kind)
+    return chat and evolve(chat, id=chat_id, clues=chat.clues + profile.window_clues)

@@ -1,0 +1,117 @@
+"""A window's rolling logs of prompts, `aiService.generations` and `aiService.prompts`.
+
+They have neither replies nor chat ids, and are a last resort for prompts kept nowhere else.
+"""
+
+from collections import Counter
+from contextlib import closing, suppress
+
+from chattrail._machine import Machine
+from chattrail._model import Chat, Message, Role
+from chattrail._paths import md5
+from chattrail._sources.cursor import headers, order
+from chattrail._sources.cursor.clues import window_of
+from chattrail._sources.cursor.fingerprints import COMPOSERS
+from chattrail._sources.cursor.profile import Profile
+from chattrail._sources.cursor.tables import Item, Tables, checksum
+from chattrail._sources.records import Record, epoch_ms, mappings, text
+from chattrail._sources.source import Entry, Reading, Scan, Store, StoreKind, StoreUnavailable
+
+_LOGS = (Item.GENERATIONS, Item.PROMPTS)
+
+
+class PromptLogSource:
+    def __init__(self, store: Store, machine: Machine) -> None:
+        self._store = store
+        self._machine = machine
+        self._chats: dict[str, Chat] | None = None
+
+    def scan(self) -> Scan:
+        with closing(Profile(self._store, self._machine)) as profile:
+            self._chats = self._split(profile)
+        entries = tuple(
+            Entry(chat.id, md5(repr((chat.messages, chat.clues))), chat.updated_at or 0)
+            for chat in self._chats.values()
+        )
+        problems = tuple(p for p in profile.tables.take_problems() if p.record in _LOGS)
+        return Scan(entries, problems=problems, complete=not problems)
+
+    def read(self, chat_id: str) -> Reading:
+        if self._chats is None:
+            self.scan()
+        return Reading((self._chats or {}).get(chat_id))
+
+    def pulse(self) -> str:
+        with closing(Profile(self._store, self._machine)) as profile:
+            return " ".join(f"{checksum(profile.tables.item(log)):x}" for log in _LOGS)
+
+    def close(self) -> None:
+        self._chats = None
+
+    def _split(self, profile: Profile) -> dict[str, Chat]:
+        """A chat starts at each prompt that is known to have been a chat's first."""
+        prompts = _prompts(profile.tables)
+        firsts = self._first_requests(profile) if any(p.key for p in prompts) else set()
+        name = profile.window or md5(str(self._store.path))
+        parts: dict[str, list[Message]] = {}
+        for prompt in prompts:
+            name = prompt.key if prompt.key in firsts else name
+            parts.setdefault(f"{name}-prompts", []).append(prompt)
+        return {chat: _as_chat(chat, part, profile) for chat, part in parts.items()}
+
+    def _first_requests(self, profile: Profile) -> set[str]:
+        listed = headers.listed_headers(profile.tables)
+        firsts = {_first_request(chat, h.fields, profile.tables) for chat, h in listed.items()}
+        path = self._store.path
+        if profile.window:
+            path = path.parent.parent.parent / "globalStorage" / path.name
+        shared = Profile(Store(StoreKind.GLOBAL_DB, path), self._machine)
+        # Without the global database the log merely stays in one piece.
+        with closing(shared), suppress(StoreUnavailable):
+            chats = headers.shown_in_window(profile.tables)
+            for chat, header in headers.read_headers(shared.tables).items():
+                if window_of(header.fields) == profile.window:
+                    chats.add(chat)
+            for key, raw, _ in shared.tables.each([COMPOSERS + chat for chat in sorted(chats)]):
+                composer = shared.tables.decode(key, raw) or {}
+                firsts.add(_first_request(key.removeprefix(COMPOSERS), composer, shared.tables))
+        return firsts - {""}
+
+
+def _prompts(tables: Tables) -> list[Message]:
+    """The two logs overlap, and only generations have times."""
+    generations, plain = (mappings({"all": tables.item_json(log)}, "all") for log in _LOGS)
+    dated = [
+        Message(Role.USER, prompt, text(entry, "generationUUID"), epoch_ms(entry.get("unixMs")))
+        for entry in generations
+        # Applying a code block is logged too, under the name of its file.
+        if entry.get("type") != "apply" and (prompt := text(entry, "textDescription").strip())
+    ]
+    unmatched = Counter(message.text for message in dated)
+    undated = []
+    for entry in reversed(plain):
+        prompt = text(entry, "text").strip()
+        unmatched[prompt] -= 1
+        if prompt and unmatched[prompt] < 0:
+            undated.append(Message(Role.USER, prompt))
+    return undated[::-1] + dated
+
+
+def _first_request(chat_id: str, composer: Record, tables: Tables) -> str:
+    for entry in (order.header_list(chat_id, composer, tables) or [])[:1]:
+        key = order.bubble_prefix(chat_id) + text(entry, "bubbleId")
+        return text(tables.decode(key, tables.value(key)) or {}, "requestId")
+    return next((text(bubble, "requestId") for bubble in mappings(composer, "conversation")), "")
+
+
+def _as_chat(chat_id: str, prompts: list[Message], profile: Profile) -> Chat:
+    times = [prompt.timestamp for prompt in prompts if prompt.timestamp]
+    return Chat(
+        chat_id,
+        StoreKind.PROMPT_LOG.value,
+        tuple(prompts),
+        created_at=min(times, default=None),
+        updated_at=max(times, default=None),
+        prompts_only=True,
+        clues=profile.window_clues,
+    )

@@ -1,0 +1,222 @@
+"""The tables of a `state.vscdb`. `ItemTable` holds credentials, so it is read by allow-list."""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+from zlib import crc32
+
+from chattrail._model import Problem, ProblemKind
+from chattrail._sources.records import BadRecord, Record, parse_json, parse_record
+from chattrail._sources.source import StoreUnavailable
+from chattrail._sources.vscdb import Database, Row
+
+Raw = bytes | BadRecord | None
+"""A row's value: its bytes, why they cannot be had, or None for NULL."""
+
+_KEYS_AT_ONCE = 128
+
+
+class Item(StrEnum):
+    """The keys of `ItemTable` that may be read."""
+
+    CHAT_PANEL = "workbench.panel.aichat.view.aichat.chatdata"
+    WINDOW_LIST = "composer.composerData"
+    GLOBAL_LIST = "composer.composerHeaders"
+    PROJECTS = "glass.localAgentProjects.v1"
+    MEMBERSHIP = "glass.localAgentProjectMembership.v1"
+    PROMPTS = "aiService.prompts"
+    GENERATIONS = "aiService.generations"
+    SESSIONS = "interactive.sessions"
+
+
+class ItemPrefix(StrEnum):
+    """The starts of other keys that may be read, in a window's database only."""
+
+    PANES = "workbench.panel.composerChatViewPane"
+    AI_CHAT_VIEWS = "workbench.panel.aichat."
+    CHAT_VIEWS = "workbench.panel.chat"
+    AI_CHAT = "aichat."
+    AI_SERVICE = "aiService."
+    CHAT = "chat."
+    COMPOSER = "composer."
+    CURSOR_CHAT = "cursor.chat"
+    CURSOR_COMPOSER = "cursor.composer"
+
+
+class Span(NamedTuple):
+    """The rows under one key prefix, as far as the index tells."""
+
+    rows: int
+    newest: int | None
+
+
+class Tables:
+    """A missing table reads as an empty one. What cannot be decoded is noted in `problems`."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.problems: list[Problem] = []
+        self._columns: dict[str, list[str]] = {}
+
+    @cached_property
+    def names(self) -> set[str]:
+        return self.database.tables()
+
+    def columns(self, table: str) -> list[str]:
+        if table in self.names and table not in self._columns:
+            self._columns[table] = self.database.columns(table)
+        return self._columns.get(table, [])
+
+    def report(self, bad: BadRecord, record: str) -> None:
+        self.problems.append(bad.problem(self.database.path, record))
+
+    def take_problems(self) -> tuple[Problem, ...]:
+        problems, self.problems = self.problems, []
+        return tuple(dict.fromkeys(problems))
+
+    def decode(self, key: str, raw: Raw) -> Record | None:
+        try:
+            return parse_record(_present(raw))
+        except BadRecord as bad:
+            self.report(bad, key)
+            return None
+
+    def decode_any(self, key: str, raw: Raw) -> object:
+        try:
+            return parse_json(_present(raw))
+        except BadRecord as bad:
+            self.report(bad, key)
+            return None
+
+    def item(self, key: Item) -> Raw:
+        return self._values("ItemTable", [key]).get(key)
+
+    def item_json(self, key: Item) -> object:
+        raw = self.item(key)
+        return self.decode_any(key, raw) if raw else None
+
+    def items(self, prefix: ItemPrefix) -> Iterator[tuple[str, Raw]]:
+        return self._under("ItemTable", prefix)
+
+    def value(self, key: str) -> Raw:
+        return self.values([key]).get(key)
+
+    def values(self, keys: Sequence[str]) -> dict[str, Raw]:
+        """The rows of `cursorDiskKV` that exist among `keys`."""
+        return self._values("cursorDiskKV", keys)
+
+    def by_rowid(self, rowid: int) -> Raw:
+        sql = "SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE rowid = ?"
+        try:
+            return next((raw for (raw,) in self.database.rows(sql, (rowid,))), None)
+        except StoreUnavailable as failure:
+            return _fault_of_a_row(failure)
+
+    def each(self, keys: Sequence[str]) -> Iterator[tuple[str, Raw, bool]]:
+        """Each key in the given order, with its value and whether it has a row."""
+        for start in range(0, len(keys), _KEYS_AT_ONCE):
+            batch = keys[start : start + _KEYS_AT_ONCE]
+            found = self.values(batch)
+            for key in batch:
+                yield key, found.get(key), key in found
+
+    def under(self, prefix: str) -> Iterator[tuple[str, Raw]]:
+        return self._under("cursorDiskKV", prefix)
+
+    def keys(self, prefix: str) -> list[str]:
+        """Read from the index alone, like `span`, `newest` and `branches`."""
+        return self._keys("cursorDiskKV", prefix)
+
+    def span(self, prefix: str) -> Span:
+        sql = "SELECT count(*), max(rowid) FROM cursorDiskKV WHERE key > ? AND key < ?"
+        return next((Span(*row) for row in self._in_index(sql, prefix)), Span(0, None))
+
+    def newest(self, prefix: str, count: int) -> list[str]:
+        """The keys under `prefix` that were added last."""
+        sql = "SELECT key FROM cursorDiskKV WHERE key > ? AND key < ? ORDER BY +rowid DESC LIMIT ?"
+        return [key for (key,) in self._in_index(sql, prefix, count)]
+
+    def branches(self, prefix: str) -> Iterator[str]:
+        """Each distinct word between `prefix` and the next colon, at one seek a word."""
+        sql = "SELECT min(key) FROM cursorDiskKV WHERE key > ? AND key < ?"
+        after = prefix
+        while "cursorDiskKV" in self.names:
+            key = self.database.rows(sql, (after, _end(prefix)))[0][0]
+            if not isinstance(key, str) or key <= after:
+                return
+            word, colon, _ = key[len(prefix) :].partition(":")
+            yield word
+            after = f"{prefix}{word};" if colon else key
+
+    def _in_index(self, sql: str, prefix: str, *more: object) -> list[Row]:
+        """A damaged part of the index reads as empty, which costs only the chats it leads to."""
+        if "cursorDiskKV" not in self.names:
+            return []
+        try:
+            return self.database.rows(sql, (prefix, _end(prefix), *more))
+        except StoreUnavailable as failure:
+            self.report(_fault_of_a_row(failure), prefix)
+            return []
+
+    def _under(self, table: str, prefix: str) -> Iterator[tuple[str, Raw]]:
+        if table not in self.names:
+            return
+        sql = f"SELECT key, CAST(value AS BLOB) FROM {table} WHERE key > ? AND key < ? ORDER BY key"
+        done = ""
+        try:
+            for done, raw in self.database.paged(sql, _before(prefix), (_end(prefix),)):
+                yield done, raw
+        except StoreUnavailable as failure:
+            _fault_of_a_row(failure)
+            rest = (key for key in self._keys(table, prefix) if key > done)
+            for key in rest:
+                yield from self._values(table, [key]).items()
+
+    def _keys(self, table: str, prefix: str) -> list[str]:
+        if table not in self.names:
+            return []
+        sql = f"SELECT key FROM {table} WHERE key > ? AND key < ? ORDER BY key"
+        return [key for (key,) in self.database.paged(sql, _before(prefix), (_end(prefix),))]
+
+    def _values(self, table: str, keys: Sequence[str]) -> dict[str, Raw]:
+        if table not in self.names:
+            return {}
+        # The plus keeps SQLite from answering with the open-ended range instead of the keys.
+        sql = (
+            f"SELECT key, CAST(value AS BLOB) FROM {table}"
+            f" WHERE +key > ? AND key IN ({', '.join('?' * len(keys))}) ORDER BY key"
+        )
+        try:
+            return dict(self.database.paged(sql, "", keys))
+        except StoreUnavailable as failure:
+            fault = _fault_of_a_row(failure)
+            if len(keys) == 1:
+                return {keys[0]: fault}
+        return {key: raw for one in keys for key, raw in self._values(table, [one]).items()}
+
+
+def checksum(raw: Raw, start: int = 0) -> int:
+    return crc32(raw if isinstance(raw, bytes) else b"?", start)
+
+
+def _fault_of_a_row(failure: StoreUnavailable) -> BadRecord:
+    """A damaged page or an outsized value costs one row. Any other failure is raised again."""
+    if failure.problem.kind not in (ProblemKind.CORRUPT, ProblemKind.OVER_LIMIT):
+        raise failure
+    return BadRecord(failure.problem.kind, failure.problem.reason)
+
+
+def _present(raw: Raw) -> bytes:
+    if isinstance(raw, bytes):
+        return raw
+    raise raw or BadRecord(ProblemKind.BAD_RECORD, "has no value")
+
+
+def _before(prefix: str) -> str:
+    """A key that sorts just before `prefix`, which may itself be a key."""
+    return prefix[:-1] + chr(ord(prefix[-1]) - 1) + "\U0010ffff"
+
+
+def _end(prefix: str) -> str:
+    return prefix + "\U0010ffff"

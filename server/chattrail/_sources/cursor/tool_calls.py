@@ -1,0 +1,137 @@
+"""A bubble's `toolFormerData`: one call of a tool, with its result."""
+
+from typing import NamedTuple
+
+from chattrail._model import Edit, FileAction, FileRef, ToolCall, ToolKind, ToolStatus
+from chattrail._sources import tools
+from chattrail._sources.cursor.code_blocks import CodeBlocks
+from chattrail._sources.cursor.tool_edits import recorded_edit, shown_code
+from chattrail._sources.cursor.tool_output import error_text, tool_output
+from chattrail._sources.cursor.uris import path_of
+from chattrail._sources.records import Record, embedded, mapping, mappings, number, text
+
+_NAMES = {
+    3: "grep_search",
+    5: "read_file",
+    6: "list_dir",
+    7: "edit_file",
+    9: "codebase_search",
+    11: "delete_file",
+    15: "run_terminal_cmd",
+    18: "web_search",
+    19: "mcp",
+    30: "read_lints",
+    35: "todo_write",
+    38: "edit_file_v2",
+    39: "list_dir_v2",
+    40: "read_file_v2",
+    41: "ripgrep_raw_search",
+    42: "glob_file_search",
+    43: "create_plan",
+    48: "task_v2",
+}
+_STATUS = {
+    "error": ToolStatus.FAILED,
+    "rejected": ToolStatus.REJECTED,
+    "cancelled": ToolStatus.CANCELLED,
+    "loading": ToolStatus.RUNNING,
+}
+
+
+class ToolUse(NamedTuple):
+    call: ToolCall
+    output: str
+    files: tuple[FileRef, ...]
+    edits: tuple[Edit, ...]
+
+
+def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> ToolUse | None:
+    """None when there is no call: Cursor also leaves bare status objects on prose bubbles."""
+    data = bubble["toolFormerData"]
+    name = text(data, "name") or _name_by_number(data)
+    if not name:
+        return None
+    kind = tools.kind_of(name)
+    result, extra = embedded(data.get("result")), mapping(data, "additionalData")
+    status = _status(data, result, extra)
+    if kind is ToolKind.EDIT:
+        return _editing(name, status, bubble_id, bubble, result, blocks)
+    params = embedded(data.get("params"))
+    output = tool_output(result or extra)
+    if output is None:
+        output = text(data, "result") if kind is ToolKind.OTHER or not result else ""
+    child, whole = None, False
+    if kind is ToolKind.READ:
+        whole = status is ToolStatus.DONE and _is_whole_file(output, params, result)
+    elif kind is ToolKind.SHELL:
+        if code := number(result, "exitCodeV2") or number(result, "exitCode"):
+            output = f"{output.rstrip()}\nExit code {code}".lstrip("\n")
+            status = ToolStatus.FAILED if status is ToolStatus.DONE else status
+    elif kind is ToolKind.SUBAGENT:
+        child = text(extra, "subagentComposerId") or text(result, "agentId") or None
+    elif served := mappings(params, "tools"):
+        params = embedded(served[0].get("parameters"))
+    call, files, edits = tools.describe(name, params, status, subagent_id=child, whole_file=whole)
+    if not (call.subject or call.details) and (raw := embedded(data.get("rawArgs"))):
+        call, files, edits = tools.describe(name, raw, status, subagent_id=child, whole_file=whole)
+    return ToolUse(call, output or error_text(data), files, edits)
+
+
+def _editing(
+    name: str,
+    status: ToolStatus,
+    bubble_id: str,
+    bubble: Record,
+    result: Record,
+    blocks: CodeBlocks,
+) -> ToolUse:
+    data = bubble["toolFormerData"]
+    if status is ToolStatus.DONE and blocks.was_rejected(bubble_id):
+        status = ToolStatus.REJECTED
+    params = embedded(data.get("params"))
+    # The model's own arguments can be long, and are needed only where nothing better was kept.
+    path = text(params, "relativeWorkspacePath")
+    call, _, edits = tools.describe(name, {"path": path}, status)
+    recorded = recorded_edit(edits[0], bubble, result, blocks) if edits else None
+    if not recorded or name == "apply_patch":
+        raw = embedded(data.get("rawArgs"))
+        arguments = params | (raw or {"patch": text(data, "rawArgs")})
+        shown = [path_of(block.get("uri")) for block in mappings(bubble, "codeBlocks")]
+        call, _, edits = tools.describe(name, {"file": "".join(shown[:1])} | arguments, status)
+    if len(edits) == 1 and edits[0].action is not FileAction.DELETED:
+        named = edits[0]
+        edit = (
+            recorded
+            or recorded_edit(named, bubble, result, blocks)
+            or blocks.diffed(bubble_id, named.path, named.status)
+            or (
+                named if named.hunks else tools.sketch(named.path, shown_code(bubble), named.status)
+            )
+        )
+        edits = (edit,)
+    settled = tuple([blocks.settled(edit, bubble_id) for edit in edits])
+    return ToolUse(call, error_text(data) or text(result, "resultForModel"), (), settled)
+
+
+def _name_by_number(data: Record) -> str:
+    tool = number(data, "tool")
+    has_input = data.get("params") or data.get("rawArgs")
+    return _NAMES.get(tool or 0) or (f"tool {tool}" if tool else "tool" if has_input else "")
+
+
+def _status(data: Record, result: Record, extra: Record) -> ToolStatus:
+    """A call that was refused, or whose edit did not apply, still says `completed`."""
+    if data.get("userDecision") == "rejected" or result.get("rejected"):
+        return ToolStatus.REJECTED
+    if result.get("applyFailed"):
+        return ToolStatus.FAILED
+    status = _STATUS.get(text(data, "status")) or _STATUS.get(text(extra, "status"))
+    if status is ToolStatus.RUNNING and data.get("status") == "completed":
+        return ToolStatus.DONE
+    return status or (ToolStatus.CANCELLED if result.get("isApplied") is False else ToolStatus.DONE)
+
+
+def _is_whole_file(contents: str, params: Record, result: Record) -> bool:
+    if total := number(result, "totalLinesInFile") or number(result, "totalLines"):
+        return "contents" in result and contents.count("\n") + 1 >= total
+    return params.get("readEntireFile") is True and not result.get("didDowngradeToLineRange")

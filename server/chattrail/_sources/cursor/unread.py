@@ -1,0 +1,34 @@
+"""Stores that are listed and reported, but give no chats."""
+
+from chattrail._machine import Machine
+from chattrail._model import Problem, ProblemKind
+from chattrail._sources.records import well_formed
+from chattrail._sources.source import Reading, Scan, Store, StoreKind
+
+
+class UnreadSource:
+    """A project's rules, or the experimental stores of Cursor's agent host."""
+
+    def __init__(self, store: Store, machine: Machine) -> None:
+        self._store = store
+
+    def scan(self) -> Scan:
+        kind, path = self._store
+        if kind is not StoreKind.AGENT_HOST or not any(path.glob("*/session.sqlite")):
+            return Scan()
+        problem = Problem(
+            ProblemKind.UNKNOWN_LAYOUT,
+            well_formed(str(path)),
+            "holds chats in the experimental format of Cursor's agent host, which is not read",
+            hint="They are shown as long as Cursor also copies them to its main database",
+        )
+        return Scan(problems=(problem,))
+
+    def read(self, chat_id: str) -> Reading:
+        return Reading(None)
+
+    def pulse(self) -> str:
+        return ""
+
+    def close(self) -> None:
+        pass
