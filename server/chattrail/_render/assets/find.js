@@ -1,0 +1,130 @@
+// Find in page, which also reaches folded steps and sheets that are not loaded yet.
+
+import { fetchPart, host, report } from "./host.js";
+import { currentPlace, loadSheet, sheets, unfold } from "./sheets.js";
+
+const findBox = document.getElementById("find");
+const findInput = findBox.querySelector("input");
+const TYPING_PAUSE_MS = 120;
+
+/** `counts` has a number for each sheet: ours where it is loaded, else the server's estimate. */
+let found;
+let typingTimer;
+
+export function openFind() {
+  findBox.hidden = false;
+  findInput.focus();
+  findInput.select();
+  if (!found) findText();
+}
+
+export function closeFind() {
+  findBox.hidden = true;
+  found = undefined;
+  paintMatches();
+}
+
+/** Go to the next match, or with -1 to the previous one, around the ends. */
+export async function stepMatch(direction) {
+  const mine = found;
+  if (!mine) return;
+  let { sheet, index } = mine;
+  index += direction;
+  for (let tried = 0; tried <= sheets.length; tried++) {
+    if (mine.counts[sheet]) await loadSheet(sheets[sheet]);
+    if (found !== mine) return;
+    const range = mine.ranges.get(sheets[sheet])?.[index];
+    if (range) {
+      Object.assign(mine, { sheet, index });
+      showRange(range);
+      break;
+    }
+    sheet = (sheet + direction + sheets.length) % sheets.length;
+    if (direction < 0 && mine.counts[sheet]) await loadSheet(sheets[sheet]);
+    index = direction > 0 ? 0 : mine.counts[sheet] - 1;
+  }
+  paintMatches();
+}
+
+async function findText() {
+  const text = findInput.value;
+  found = undefined;
+  if (!text) return paintMatches();
+  const estimate = host === "file" ? undefined : await fetchPart({ kind: "find", text }).catch(report);
+  if (text !== findInput.value || findBox.hidden) return;
+  const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
+  const sheet = currentPlace()?.sheet ?? 0;
+  found = { pattern, counts: estimate?.counts ?? [], ranges: new Map(), sheet, index: -1 };
+  [...sheets].filter((each) => each.childElementCount).forEach(searchSheet);
+  const isAbove = (range) => range.startContainer.parentElement.getBoundingClientRect().bottom < 0;
+  found.index = found.ranges.get(sheets[sheet])?.findLastIndex(isAbove) ?? -1;
+  await stepMatch(1);
+}
+
+function searchSheet(sheet) {
+  const blocks = sheet.querySelectorAll(".content:not(.content *)");
+  const ranges = [...blocks].flatMap((block) => matchesIn(block, found.pattern));
+  found.ranges.set(sheet, ranges);
+  found.counts[[...sheets].indexOf(sheet)] = ranges.length;
+}
+
+function matchesIn(block, pattern) {
+  const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
+  let passed = 0;
+  const pointAt = (offset) => {
+    while (!walker.currentNode.length || passed + walker.currentNode.length < offset) {
+      passed += walker.currentNode.length ?? 0;
+      walker.nextNode();
+    }
+    return [walker.currentNode, offset - passed];
+  };
+  return [...block.textContent.matchAll(pattern)].map((match) => {
+    const range = new Range();
+    // One past the start and back, so that a match begins in its own node and not the last one's end.
+    const [node, offset] = pointAt(match.index + 1);
+    range.setStart(node, offset - 1);
+    range.setEnd(...pointAt(match.index + match[0].length));
+    return range;
+  });
+}
+
+function showRange(range) {
+  unfold(range.startContainer);
+  const code = range.startContainer.parentElement.closest("pre");
+  if (code) {
+    const offset = range.getBoundingClientRect().left - code.getBoundingClientRect().left;
+    code.scrollBy(offset - code.clientWidth / 2, 0);
+    code.scrollBy(0, range.getBoundingClientRect().top - code.getBoundingClientRect().top - 100);
+  }
+  const { top } = range.getBoundingClientRect();
+  if (top < 80 || top > innerHeight - 80) scrollBy(0, top - innerHeight / 3);
+}
+
+function paintMatches() {
+  const sum = (counts) => counts.reduce((total, count) => total + count, 0);
+  const all = new Highlight();
+  found?.ranges.forEach((ranges) => ranges.forEach((range) => all.add(range)));
+  const current = found?.ranges.get(sheets[found.sheet])?.[found.index];
+  CSS.highlights.set("match", all);
+  CSS.highlights.set("current-match", current ? new Highlight(current) : new Highlight());
+  let status = "";
+  if (found) {
+    const position = current ? sum(found.counts.slice(0, found.sheet)) + found.index + 1 : "?";
+    status = sum(found.counts) ? `${position} of ${sum(found.counts)}` : "No matches";
+  }
+  findBox.querySelector("output").textContent = status;
+}
+
+findInput.addEventListener("input", () => {
+  clearTimeout(typingTimer);
+  found = undefined;
+  typingTimer = setTimeout(findText, TYPING_PAUSE_MS);
+});
+findInput.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.isComposing) stepMatch(event.shiftKey ? -1 : 1);
+});
+document.addEventListener("filled", ({ target }) => {
+  if (!found) return;
+  searchSheet(target);
+  paintMatches();
+});

@@ -1,0 +1,11 @@
+// Pages are rendered in UTC, and shown in the reader's zone and language.
+
+const timeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function localizeTimes(root) {
+  for (const time of root.querySelectorAll("time")) {
+    time.textContent = timeFormat.format(new Date(time.dateTime));
+  }
+}
+
+localizeTimes(document);

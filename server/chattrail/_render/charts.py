@@ -1,0 +1,95 @@
+"""The statistics page."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from chattrail import _paths
+from chattrail._paths import Location
+from chattrail._render.host import Host
+from chattrail._render.html import templates
+from chattrail._stats import Day, Stats
+
+_FEWEST_COLUMNS = 14
+_MOST_COLUMNS = 92
+
+
+class Column(NamedTuple):
+    label: str
+    chats: int
+    messages: int
+
+
+class Timeline(NamedTuple):
+    unit: str
+    columns: list[Column]
+
+
+class _Period(NamedTuple):
+    unit: str
+    days: int
+    start_of: Callable[[date], date]
+    label: str
+
+
+_PERIODS = (
+    _Period("day", 1, lambda day: day, "{0.day} {0:%b %Y}"),
+    _Period("week", 7, lambda day: day - timedelta(day.weekday()), "{0.day} {0:%b %Y}"),
+    _Period("month", 31, lambda day: day.replace(day=1), "{0:%b %Y}"),
+)
+
+
+def stats_page(stats: Stats, project: Sequence[Location], host: Host) -> str:
+    """`project` holds the folders that the figures are about; none when they cover all."""
+    roots = [root for share in stats.projects if (root := _paths.parse(share.name))]
+    return templates.get_template("stats.html").render(
+        stats=stats,
+        timeline=timeline(stats.days),
+        project=project,
+        host=host,
+        short_path=lambda path: _short_path(path, project, roots),
+        folder_names=folder_names([share.name for share in stats.projects]),
+    )
+
+
+def timeline(days: Sequence[Day]) -> Timeline:
+    """Idle periods included, by the shortest unit that leaves the columns wide enough to see."""
+    if not days:
+        return Timeline("day", [])
+    first, last = (date.fromisoformat(day.date) for day in (days[0], days[-1]))
+    span = max((last - first).days + 1, _FEWEST_COLUMNS)
+    period = next((p for p in _PERIODS if span <= p.days * _MOST_COLUMNS), _PERIODS[-1])
+    chats: Counter[date] = Counter()
+    messages: Counter[date] = Counter()
+    for day in days:
+        start = period.start_of(date.fromisoformat(day.date))
+        chats[start] += day.chats
+        messages[start] += day.messages
+    starts = sorted({period.start_of(last - timedelta(back)) for back in range(span)})
+    columns = [
+        Column(period.label.format(start), chats[start], messages[start]) for start in starts
+    ]
+    return Timeline(period.unit, columns)
+
+
+def folder_names(folders: Sequence[str]) -> dict[str, str]:
+    """Each folder's own name, or its whole path where two share a name."""
+    names = {folder: _name(folder) for folder in folders}
+    uses = Counter(names.values())
+    return {folder: name if uses[name] == 1 else folder for folder, name in names.items()}
+
+
+def _name(folder: str) -> str:
+    location = _paths.parse(folder)
+    return (location and location.name) or folder
+
+
+def _short_path(path: str, project: Sequence[Location], roots: Sequence[Location]) -> str:
+    file = _paths.parse(path)
+    for root in project or roots:
+        if file and root.contains(file):
+            return (
+                root.relative(file) if len(project) == 1 else f"{root.name}/{root.relative(file)}"
+            )
+    return path

@@ -1,0 +1,60 @@
+"""A short account of a chat, with which to continue it in a new one."""
+
+from chattrail._model import FileAction, Role
+from chattrail._projects.catalog import Catalog
+from chattrail._render.detail import Detail
+from chattrail._render.masking import Masker
+from chattrail._render.plain import one_line, printable
+from chattrail._render.transcript import Transcript
+
+_MOST_PROMPTS = 6
+_MOST_FILES = 12
+_PROMPT_LENGTH = 300
+_REPLY_LENGTH = 1200
+
+
+def digest(catalog: Catalog, number: int) -> str:
+    """Masked, since it is meant to be sent to a model."""
+    transcript = Transcript(catalog, number, Detail.TOOLS, Masker())
+    messages = [message for _, message in transcript.entries if not message.dropped]
+    prompts = [m.text for m in messages if m.role is Role.USER and m.text.strip()]
+    replies = [m.text for m in messages if m.role is Role.ASSISTANT and m.text.strip()]
+    changed = [transcript.label(file.path) for file in transcript.changed_files]
+    seen = {
+        transcript.label(file.path): None
+        for message in messages
+        for file in message.files
+        if file.action in (FileAction.READ, FileAction.ATTACHED)
+    }
+    sections = {
+        "What I asked": _prompt_list(prompts),
+        "Files it changed": _file_list(changed),
+        "Other files it looked at": _file_list([path for path in seen if path not in changed]),
+        "Its last reply": _quoted(replies[-1]) if replies else "",
+    }
+    chat = transcript.summary
+    opening = f'This continues an earlier chat, "{one_line(chat.title)}" ({one_line(chat.id)}).'
+    parts = [opening, *(f"{title}:\n{body}" for title, body in sections.items() if body)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _prompt_list(prompts: list[str]) -> str:
+    """The first sets the goal, and the last few tell where the work stands."""
+    lines = [f"{n}. {one_line(prompt, _PROMPT_LENGTH)}" for n, prompt in enumerate(prompts, 1)]
+    if len(lines) > _MOST_PROMPTS + 1:
+        lines[1 : 1 - _MOST_PROMPTS] = [f"({len(lines) - _MOST_PROMPTS} more)"]
+    return "\n".join(lines)
+
+
+def _file_list(paths: list[str]) -> str:
+    lines = [f"- {one_line(path)}" for path in paths[:_MOST_FILES]]
+    if len(paths) > _MOST_FILES:
+        lines.append(f"({len(paths) - _MOST_FILES} more)")
+    return "\n".join(lines)
+
+
+def _quoted(reply: str) -> str:
+    text = printable(reply).strip()
+    if len(text) > _REPLY_LENGTH:
+        text = text[:_REPLY_LENGTH].rsplit(maxsplit=1)[0] + " …"
+    return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))

@@ -1,0 +1,129 @@
+"""A message's Markdown as HTML that holds no markup, image or command of the chat's own."""
+
+import re
+from collections.abc import Sequence
+from typing import Protocol
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markdown_it.utils import EnvType, OptionsDict
+from markupsafe import Markup, escape
+
+from chattrail._mentions import find_mentions, parse_citation
+from chattrail._render.highlight import highlight
+
+_MOST_CHARACTERS = 200_000
+"""A longer message is a pasted log, and parsing it would take seconds."""
+_WEB_ADDRESS = re.compile(r"https?://[^\s<>\"`]*[^\s<>\"`.,:;!?')\]]|mailto:\S+", re.IGNORECASE)
+_LINE_FRAGMENT = re.compile(r"(?:#L|:)(\d{1,7})(?:[-:]L?\d+)?$")
+_SCHEME = re.compile(r"(?!file:|vscode-remote:)[a-z][\w+.-]+:|#|//|$", re.IGNORECASE)
+_WEB_LINK = Markup('<a href="{}" rel="noreferrer noopener" target="_blank">')
+_CODE_BLOCK = Markup(
+    '<figure class="code">{}<button class="copy" type="button" aria-label="Copy code"></button>'
+    '<pre tabindex="0"><code>{}</code></pre></figure>\n'
+)
+
+
+class Files(Protocol):
+    """How the page links to a chat's files."""
+
+    def opening_tag(self, path: str, line: int | None) -> Markup: ...
+
+    def link(self, path: str, line: int | None) -> Markup: ...
+
+
+def prose(markdown: str, files: Files) -> Markup:
+    if len(markdown) > _MOST_CHARACTERS:
+        return code_block(markdown)
+    return Markup(_parser.render(markdown, {"files": files, "links": []}))
+
+
+def code_block(code: str, language: str = "", caption: Markup | None = None) -> Markup:
+    lines = highlight(code.rstrip("\n"), language)
+    heading = Markup("<figcaption>{}</figcaption>").format(caption) if caption else ""
+    return _CODE_BLOCK.format(heading, Markup("\n".join(lines)))
+
+
+class _Renderer(RendererHTML):
+    """markdown-it calls the method named after a token's type.
+
+    `env["links"]` holds the closing tags of the links that are open.
+    """
+
+    def fence(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        code, info = tokens[idx].content, tokens[idx].info.strip()
+        if cited := parse_citation(info):
+            return str(code_block(code, cited[0], env["files"].link(*cited)))
+        return str(code_block(code, info.partition(" ")[0]))
+
+    code_block = fence
+
+    def text(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        return _linked(tokens[idx].content, env)
+
+    def code_inline(
+        self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
+    ) -> str:
+        # The backticks tell `find_mentions` that a path may hold spaces.
+        return f"<code>{_linked(f'`{tokens[idx].content}`', env)[1:-1]}</code>"
+
+    def link_open(
+        self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
+    ) -> str:
+        tag = _opening_tag(str(tokens[idx].attrs["href"]), env["files"])
+        env["links"].append("</a>" if tag else "")
+        return tag
+
+    def link_close(
+        self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
+    ) -> str:
+        return str(env["links"].pop())
+
+    def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        """A link at most: loading it would tell its host that the chat is being read."""
+        label = str(escape(f"Image: {tokens[idx].content}".removesuffix(": ")))
+        tag = "" if env["links"] else _opening_tag(str(tokens[idx].attrs["src"]), env["files"])
+        return f"{tag}{label}</a>" if tag else label
+
+    def th_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        """The page's policy allows no style attributes."""
+        side = str(tokens[idx].attrs.get("style", "")).partition(":")[2]
+        return f'<{tokens[idx].tag} class="{side}">' if side else f"<{tokens[idx].tag}>"
+
+    td_open = th_open
+
+
+def _opening_tag(href: str, files: Files) -> str:
+    """Empty for any scheme but the web's and files': `command:` would drive the editor."""
+    if _WEB_ADDRESS.match(href):
+        return str(_WEB_LINK.format(href))
+    line = _LINE_FRAGMENT.search(href)
+    target = href[: line.start()] if line else href.partition("#")[0]
+    path = target if "://" in target else unquote(target)
+    return "" if _SCHEME.match(path) else str(files.opening_tag(path, line and int(line[1])))
+
+
+def _linked(text: str, env: EnvType) -> str:
+    """Escaped, with links around web addresses and the names of files."""
+    if env["links"]:
+        return str(escape(text))
+    links = [(*found.span(), _WEB_LINK.format(found[0])) for found in _WEB_ADDRESS.finditer(text)]
+    for file in find_mentions(text):
+        links.append((file.start, file.end, env["files"].opening_tag(file.path, file.line)))
+    parts, done = [], 0
+    for start, end, tag in sorted(links):
+        if start >= done:
+            parts.append(f"{escape(text[done:start])}{tag}{escape(text[start:end])}</a>")
+            done = end
+    return f"{''.join(parts)}{escape(text[done:])}"
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """`_opening_tag` decides, since file links are wanted."""
+        return True
+
+
+_parser = _Parser("js-default", {"breaks": True, "maxNesting": 40}, renderer_cls=_Renderer)

@@ -1,0 +1,148 @@
+"""A chat as every format shows it: at a level of detail, masked, with its subagents in place."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import quote
+
+from attrs import evolve
+
+from chattrail._diffs import count_lines
+from chattrail._listing import ChatSummary
+from chattrail._model import EditStatus, Message, Role
+from chattrail._paths import Location
+from chattrail._projects.catalog import Catalog
+from chattrail._render.detail import Detail, at_detail
+from chattrail._render.masking import Masker
+
+
+class Entry(NamedTuple):
+    position: int
+    message: Message
+
+
+class Place(NamedTuple):
+    """A file as a reader should see it."""
+
+    label: str
+    """Relative to the project where it lies inside; else as the chat wrote it."""
+    root: Location | None
+    """The project's folder that holds it."""
+
+
+class ChangedFile(NamedTuple):
+    path: str
+    added: int = 0
+    removed: int = 0
+
+
+class Transcript:
+    def __init__(
+        self, catalog: Catalog, number: int, detail: Detail, masker: Masker | None = None
+    ) -> None:
+        self.detail = detail
+        self._catalog = catalog
+        self._number = number
+        self._masker = masker
+        self._roots = catalog.roots(number)
+        self._places: dict[str, Place] = {}
+
+    @cached_property
+    def summary(self) -> ChatSummary:
+        summary = self._catalog.summary(self._number)
+        if self._masker is None:
+            return summary
+        prompts = (message.text for message in self._messages if message.role is Role.USER)
+        return evolve(
+            summary, title=self._masker.title(summary.title, next(filter(None, prompts), ""))
+        )
+
+    @cached_property
+    def items(self) -> "list[Entry | Transcript]":
+        """The messages in order. A subagent follows the call that started it, or else them all."""
+        return list(self._with_subagents(enumerate(self._messages), is_end=True))
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [item for item in self.items if isinstance(item, Entry)]
+
+    def part(self, start: int, stop: int) -> "list[Entry | Transcript]":
+        """The items of these positions, without reading the rest."""
+        messages = enumerate(self._catalog.messages(self._number, start, stop), start)
+        return list(self._with_subagents(messages, is_end=stop >= self.summary.length))
+
+    @property
+    def project(self) -> str:
+        return ", ".join(root.name or str(root) for root in self._roots)
+
+    @property
+    def changed_files(self) -> list[ChangedFile]:
+        """The sum of the applied edits to each file, its subagents' included."""
+        changed: dict[str, ChangedFile] = {}
+        for change in self._changes():
+            _, added, removed = changed.get(label := self.label(change.path), (None, 0, 0))
+            changed[label] = ChangedFile(
+                change.path, added + change.added, removed + change.removed
+            )
+        return list(changed.values())
+
+    def place(self, path: str) -> Place:
+        if path not in self._places:
+            self._places[path] = place_of(self._catalog, self._number, path)
+        return self._places[path]
+
+    def label(self, path: str) -> str:
+        return self.place(path).label
+
+    def href(self, path: str, line: int | None, folder: Location | None) -> str | None:
+        """A link to a file of the project, from `folder` if the project holds that too."""
+        target, root = self.place(path)
+        if root is None:
+            return None
+        if folder is not None and root.contains(folder):
+            target = posixpath.relpath(f"/{target}", f"/{root.relative(folder)}")
+        return quote(target) + (f"#L{line}" if line else "")
+
+    @cached_property
+    def _messages(self) -> list[Message]:
+        return self._catalog.messages(self._number)
+
+    @cached_property
+    def _subagents(self) -> "dict[str, Transcript]":
+        return {
+            self._catalog.rows[child].id: Transcript(
+                self._catalog, child, self.detail, self._masker
+            )
+            for child in self._catalog.children(self._number)
+        }
+
+    def _changes(self) -> Iterator[ChangedFile]:
+        for item in self.items:
+            if isinstance(item, Transcript):
+                yield from item._changes()
+            elif not item.message.dropped:
+                for edit in item.message.edits:
+                    if edit.status is EditStatus.APPLIED:
+                        yield ChangedFile(edit.path, *count_lines(edit.hunks))
+
+    def _with_subagents(
+        self, messages: Iterable[tuple[int, Message]], *, is_end: bool
+    ) -> "Iterator[Entry | Transcript]":
+        waiting = dict(self._subagents)
+        for position, message in messages:
+            if shown := at_detail(message, self.detail):
+                yield Entry(position, self._masker.message(shown) if self._masker else shown)
+            if message.tool and message.tool.subagent_id in waiting:
+                yield waiting.pop(message.tool.subagent_id or "")
+        if is_end and waiting:
+            called = {message.tool.subagent_id for message in self._messages if message.tool}
+            yield from (subagent for id, subagent in waiting.items() if id not in called)
+
+
+def place_of(catalog: Catalog, number: int, path: str) -> Place:
+    if location := catalog.today(number, path):
+        for root in catalog.roots(number):
+            if root.contains(location):
+                return Place(root.relative(location) or ".", root)
+    return Place(path, None)
