@@ -48,7 +48,8 @@ _SPELLINGS = {
     "edits": "edits replacements",
     "command": "command cmd",
     "query": "pattern query globpattern searchterm url",
-    "title": "description name title toolname",
+    "description": "description",
+    "title": "name title toolname",
     "prompt": "prompt plan message",
 }
 _MEANINGS = {word: meaning for meaning, words in _SPELLINGS.items() for word in words.split()}
@@ -96,7 +97,8 @@ def describe(
         edits = _edits(name, given, status)
         subject = ", ".join(dict.fromkeys([edit.path for edit in edits]))
     else:
-        subject = _text(given, "title") or _text(given, "query") or path
+        labels = (_text(given, meaning) for meaning in ("description", "title", "query"))
+        subject = next(filter(None, labels), path)
         details = _text(given, "prompt") or _as_json(arguments)
         files = _mentioned(arguments, given)
     call = ToolCall(name, kind, status, subject, details, subagent_id, whole_file)

@@ -14,6 +14,7 @@ from chattrail._sources.cursor.headers import last_activity
 from chattrail._sources.cursor.profile import Profile
 from chattrail._sources.cursor.tables import Tables
 from chattrail._sources.cursor_agent.state import State
+from chattrail._sources.dialogue import last_model, time_span
 from chattrail._sources.records import (
     BadRecord,
     Record,
@@ -35,7 +36,7 @@ def read_composer(chat_id: str, composer: Record, header: Record, profile: Profi
     blocks = CodeBlocks(chat_id, composer, tables)
     transcript = Transcript(blocks, profile.images)
     _read_bubbles(chat_id, composer, tables, transcript)
-    messages: Sequence[Message] = transcript.messages
+    messages = tuple(transcript.messages)
     state = State()
     if all(message.gap for message in messages):
         state = agent_state(chat_id, composer, tables)
@@ -57,20 +58,17 @@ def read_composer(chat_id: str, composer: Record, header: Record, profile: Profi
         found += clues.context_clues(context)
         branch = branch or clues.context_branch(context)
 
-    times = [message.timestamp for message in messages if message.timestamp]
-    activity = [*times, last_activity(composer) or last_activity(header) or 0]
-    used = next((message.model for message in reversed(messages) if message.model), None)
-    archived = header.get("isArchived", composer.get("isArchived"))
+    first, last = time_span(messages)
+    # Only a header knows that a chat is not archived, and it may be in a window's database.
+    archived = header.get("isArchived", composer.get("isArchived") or None)
     return Chat(
         chat_id,
         profile.kind.value,
-        tuple(messages),
+        messages,
         title=_title(composer, header),
-        created_at=epoch_ms(fields.get("createdAt"))
-        or state.started_at
-        or min(times, default=None),
-        updated_at=max(activity) or None,
-        model=used or model_name(text(mapping(fields, "modelConfig"), "modelName")),
+        created_at=epoch_ms(fields.get("createdAt")) or state.started_at or first,
+        updated_at=max(last or 0, last_activity(composer) or last_activity(header) or 0) or None,
+        model=last_model(messages) or model_name(text(mapping(fields, "modelConfig"), "modelName")),
         mode=text(fields, "unifiedMode") or text(fields, "forceMode") or None,
         status=text(composer, "status") if text(composer, "status") not in ("", "none") else None,
         branch=branch,
@@ -121,11 +119,11 @@ def _early_tool_calls(composer: Record) -> dict[str, Record]:
     }
 
 
-def _in_place_of(gaps: Sequence[Message], found: Sequence[Message]) -> Sequence[Message]:
+def _in_place_of(gaps: tuple[Message, ...], found: tuple[Message, ...]) -> tuple[Message, ...]:
     """Messages that answer one for one to the lost bubbles take over their keys."""
     if len(gaps) != len(found):
         return found or gaps
-    return [evolve(message, key=gap.key) for gap, message in zip(gaps, found, strict=True)]
+    return tuple(evolve(message, key=gap.key) for gap, message in zip(gaps, found, strict=True))
 
 
 def _request_context(chat_id: str, tables: Tables) -> Record:

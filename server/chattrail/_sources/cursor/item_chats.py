@@ -15,9 +15,10 @@ from chattrail._sources.cursor.headers import last_activity
 from chattrail._sources.cursor.profile import Profile
 from chattrail._sources.cursor.tables import Item, ItemPrefix, Raw, checksum
 from chattrail._sources.records import BadRecord, Record, epoch_ms, mappings, text
-from chattrail._sources.source import Entry
+from chattrail._sources.source import Entry, StoreKind
 
-_READERS_OWN = (Item.CHAT_PANEL, Item.WINDOW_LIST, Item.GLOBAL_LIST, Item.SESSIONS)
+_Reader = Callable[[str, Record, StoreKind], Chat | None]
+_NAMED_ITEMS = (Item.CHAT_PANEL, Item.WINDOW_LIST, Item.GLOBAL_LIST, Item.SESSIONS)
 
 
 class ItemChat(NamedTuple):
@@ -36,7 +37,7 @@ def item_chats(profile: Profile) -> dict[str, ItemChat]:
     folders = checksum(repr(profile.window_clues).encode())
     for key, raw in chat_values(profile):
         # Other keys may hold an account's id, so a problem is not named after them.
-        value = profile.tables.decode_any(key if key in _READERS_OWN else "ItemTable", raw)
+        value = profile.tables.decode_any(key if key in _NAMED_ITEMS else "ItemTable", raw)
         fingerprint = f"{checksum(raw, folders):x}"
         for found in _chats_in(key, value, profile):
             entry = Entry(found.id, fingerprint, found.recency or 0)
@@ -52,7 +53,7 @@ def chat_values(profile: Profile) -> Iterator[tuple[str, Raw]]:
             yield item, raw
     for prefix in ItemPrefix if profile.window else ():
         for key, raw in tables.items(prefix):
-            if key not in _READERS_OWN and isinstance(raw, bytes) and b'"role"' in raw:
+            if key not in _NAMED_ITEMS and isinstance(raw, bytes) and b'"role"' in raw:
                 yield key, raw
 
 
@@ -79,11 +80,11 @@ def _chats_in(key: str, value: object, profile: Profile) -> Iterator[_Found]:
         for place, session in enumerate(mappings(record, "sessions")):
             if session.get("requests"):
                 chat = text(session, "sessionId") or own_id(place)
-                read = partial(_copilot_session, chat, session, profile)
+                read = partial(_in_window, _read_copilot, chat, session, profile)
                 yield _Found(chat, epoch_ms(session.get("lastMessageDate")), read)
     for place, conversation in enumerate(plain_messages.conversations(value)):
         chat = plain_messages.id_of(conversation) or own_id(place)
-        read = partial(plain_messages.read_conversation, chat, conversation, profile)
+        read = partial(_in_window, plain_messages.read_conversation, chat, conversation, profile)
         yield _Found(chat, None, read)
 
 
@@ -97,6 +98,10 @@ def _as_composer(tab: Record) -> Record:
     }
 
 
-def _copilot_session(chat_id: str, session: Record, profile: Profile) -> Chat | None:
-    chat = read_session(session, chat_id, profile.kind)
-    return chat and evolve(chat, id=chat_id, clues=chat.clues + profile.window_clues)
+def _read_copilot(chat_id: str, session: Record, source: StoreKind) -> Chat | None:
+    return read_session(session, chat_id, source)
+
+
+def _in_window(read: _Reader, chat_id: str, record: Record, profile: Profile) -> Chat | None:
+    chat = read(chat_id, record, profile.kind)
+    return chat and evolve(chat, clues=chat.clues + profile.window_clues)

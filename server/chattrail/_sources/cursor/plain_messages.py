@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from chattrail._model import Chat, Message, Role, ToolCall
-from chattrail._sources.cursor.profile import Profile
+from chattrail._sources.dialogue import content_text, time_span
 from chattrail._sources.records import Record, epoch_ms, mappings, text
+from chattrail._sources.source import StoreKind
 
 _ROLES = {"user": Role.USER, "assistant": Role.ASSISTANT, "ai": Role.ASSISTANT, "tool": Role.TOOL}
 _DEPTH = 3
@@ -26,26 +27,24 @@ def id_of(conversation: Record) -> str:
     return text(conversation, "id") or text(conversation, "sessionId")
 
 
-def read_conversation(chat_id: str, conversation: Record, profile: Profile) -> Chat | None:
+def read_conversation(chat_id: str, conversation: Record, source: StoreKind) -> Chat | None:
     messages = tuple(filter(None, map(_message, mappings(conversation, "messages"))))
     if not messages:
         return None
-    times = [message.timestamp for message in messages if message.timestamp]
+    first, last = time_span(messages)
     return Chat(
         chat_id,
-        profile.kind.value,
+        source.value,
         messages,
         text(conversation, "title") or text(conversation, "name") or None,
-        created_at=epoch_ms(conversation.get("createdAt")) or min(times, default=None),
-        updated_at=max(times, default=None),
-        clues=profile.window_clues,
+        created_at=epoch_ms(conversation.get("createdAt")) or first,
+        updated_at=last,
     )
 
 
 def _message(item: Record) -> Message | None:
     role = _ROLES.get(text(item, "role").lower())
-    parts = (text(part, "text") for part in mappings(item, "content"))
-    content = text(item, "content") or "\n\n".join(filter(None, parts))
+    content = content_text(item.get("content"))
     if role is None or not content:
         return None
     time = epoch_ms(item.get("timestamp")) or epoch_ms(item.get("createdAt"))

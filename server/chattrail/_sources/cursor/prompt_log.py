@@ -14,6 +14,7 @@ from chattrail._sources.cursor.clues import window_of
 from chattrail._sources.cursor.fingerprints import COMPOSERS
 from chattrail._sources.cursor.profile import Profile
 from chattrail._sources.cursor.tables import Item, Tables, checksum
+from chattrail._sources.dialogue import time_span
 from chattrail._sources.records import Record, epoch_ms, mappings, text
 from chattrail._sources.source import Entry, Reading, Scan, Store, StoreKind, StoreUnavailable
 
@@ -105,13 +106,13 @@ def _first_request(chat_id: str, composer: Record, tables: Tables) -> str:
 
 
 def _as_chat(chat_id: str, prompts: list[Message], profile: Profile) -> Chat:
-    times = [prompt.timestamp for prompt in prompts if prompt.timestamp]
+    first, last = time_span(tuple(prompts))
     return Chat(
         chat_id,
         StoreKind.PROMPT_LOG.value,
         tuple(prompts),
-        created_at=min(times, default=None),
-        updated_at=max(times, default=None),
+        created_at=first,
+        updated_at=last,
         prompts_only=True,
         clues=profile.window_clues,
     )
