@@ -44,7 +44,8 @@ class DatabaseSource:
             total = fingerprints.pulse(profile.tables)
             for _, raw in chat_values(profile):
                 total = checksum(raw, total)
-        return f"{total:x}"
+            shown = headers.shown_in_window(profile.tables) if profile.window else set()
+        return f"{total:x}.{len(shown)}"
 
     def close(self) -> None:
         self._profile.close()

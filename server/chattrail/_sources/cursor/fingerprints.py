@@ -59,15 +59,18 @@ def scan_composers(tables: Tables, headers: Mapping[str, Header]) -> Composers:
     for key, raw in tables.under(CHUNKS):
         if (chat := key.removeprefix(CHUNKS).rpartition(":")[0]) in sums:
             sums[chat] = checksum(raw, sums[chat])
-    spans = {chat: tables.span(bubble_prefix(chat)) for chat in sums}
+    newest_rows = {}
+    for chat in sums:
+        rows, newest, last = tables.span(bubble_prefix(chat))
+        sums[chat] = checksum(last, sums[chat])
+        newest_rows[chat] = newest or 0, rows
     watched = running.union(
         heapq.nlargest(_RECENT_CHATS, sums, key=recency.__getitem__),
-        heapq.nlargest(_RECENT_CHATS, sums, key=lambda chat: spans[chat].newest or 0),
+        heapq.nlargest(_RECENT_CHATS, sums, key=newest_rows.__getitem__),
     )
-    for chat, span in spans.items():
-        last = checksum(tables.by_rowid(span.newest)) if span.newest else 0
-        fingerprint = f"{sums[chat]:x}.{span.rows}.{span.newest}.{last:x}"
-        if chat in watched and span.rows > 1:
+    for chat, (newest, rows) in newest_rows.items():
+        fingerprint = f"{sums[chat]:x}.{rows}.{newest}"
+        if chat in watched and rows > 1:
             fingerprint += f"+{_tail(tables, chat):x}"
         found.entries.append(Entry(chat, fingerprint, recency[chat]))
     return found

@@ -48,7 +48,9 @@ def item_chats(profile: Profile) -> dict[str, ItemChat]:
 def chat_values(profile: Profile) -> Iterator[tuple[str, Raw]]:
     """The values that may hold whole chats, undecoded."""
     tables = profile.tables
-    for item in (Item.WINDOW_LIST, Item.CHAT_PANEL, Item.SESSIONS):
+    if isinstance(listed := tables.item(Item.WINDOW_LIST), bytes) and b'"conversation"' in listed:
+        yield Item.WINDOW_LIST, listed
+    for item in (Item.CHAT_PANEL, Item.SESSIONS):
         if raw := tables.item(item):
             yield item, raw
     for prefix in ItemPrefix if profile.window else ():

@@ -25,10 +25,10 @@ class OrphanSource:
                 if raw is None or tables.decode(key, raw)
             }
             lost = [chat for chat in tables.branches("bubbleId:") if chat not in known]
-            spans = {chat: tables.span(bubble_prefix(chat)) for chat in lost}
+            entries = tuple(Entry(chat, str(tables.span(bubble_prefix(chat))[:2])) for chat in lost)
         # The database's own scan reports its damage.
         tables.take_problems()
-        return Scan(tuple(Entry(chat, f"{s.rows}.{s.newest}") for chat, s in spans.items()))
+        return Scan(entries)
 
     def read(self, chat_id: str) -> Reading:
         chat = read_composer(chat_id, {}, {}, self._profile)

@@ -14,7 +14,7 @@ from chattrail._sources.vscdb import Database, Row
 Raw = bytes | BadRecord | None
 """A row's value: its bytes, why they cannot be had, or None for NULL."""
 
-_KEYS_AT_ONCE = 128
+_KEYS_AT_ONCE = 64
 
 
 class Item(StrEnum):
@@ -45,10 +45,11 @@ class ItemPrefix(StrEnum):
 
 
 class Span(NamedTuple):
-    """The rows under one key prefix, as far as the index tells."""
+    """The rows under one key prefix: how many, and the rowid and value of the last one added."""
 
-    rows: int
-    newest: int | None
+    rows: int = 0
+    newest: int | None = None
+    value: Raw = None
 
 
 class Tables:
@@ -106,13 +107,6 @@ class Tables:
         """The rows of `cursorDiskKV` that exist among `keys`."""
         return self._values("cursorDiskKV", keys)
 
-    def by_rowid(self, rowid: int) -> Raw:
-        sql = "SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE rowid = ?"
-        try:
-            return next((raw for (raw,) in self.database.rows(sql, (rowid,))), None)
-        except StoreUnavailable as failure:
-            return _fault_of_a_row(failure)
-
     def each(self, keys: Sequence[str]) -> Iterator[tuple[str, Raw, bool]]:
         """Each key in the given order, with its value and whether it has a row."""
         for start in range(0, len(keys), _KEYS_AT_ONCE):
@@ -125,12 +119,16 @@ class Tables:
         return self._under("cursorDiskKV", prefix)
 
     def keys(self, prefix: str) -> list[str]:
-        """Read from the index alone, like `span`, `newest` and `branches`."""
         return self._keys("cursorDiskKV", prefix)
 
     def span(self, prefix: str) -> Span:
-        sql = "SELECT count(*), max(rowid) FROM cursorDiskKV WHERE key > ? AND key < ?"
-        return next((Span(*row) for row in self._in_index(sql, prefix)), Span(0, None))
+        sql = (
+            "SELECT found, newest,"
+            " (SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE rowid = newest)"
+            " FROM (SELECT count(*) AS found, max(+rowid) AS newest FROM cursorDiskKV"
+            " WHERE key > ? AND key < ?)"
+        )
+        return next((Span(*row) for row in self._in_index(sql, prefix)), Span())
 
     def newest(self, prefix: str, count: int) -> list[str]:
         """The keys under `prefix` that were added last."""

@@ -132,6 +132,8 @@ def _status(data: Record, result: Record, extra: Record) -> ToolStatus:
 
 
 def _is_whole_file(contents: str, params: Record, result: Record) -> bool:
+    if "contents" not in result or (number(params, "offset") or 1) > 1:
+        return False
     if total := number(result, "totalLinesInFile") or number(result, "totalLines"):
-        return "contents" in result and contents.count("\n") + 1 >= total
+        return contents.count("\n") + 1 >= total
     return params.get("readEntireFile") is True and not result.get("didDowngradeToLineRange")

@@ -2,7 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
-from chattrail._sources.records import Record, embedded, mapping, mappings, number, text, texts
+from chattrail._sources.records import (
+    Record,
+    embedded,
+    items,
+    mapping,
+    mappings,
+    number,
+    text,
+    texts,
+)
 
 _PROSE_FIELDS = ("contents", "output", "resultForModel", "result", "markdown")
 
@@ -32,9 +41,14 @@ def _grep(result: Record) -> Iterator[str]:
             yield f"{text(file, 'file')}: {number(file, 'count') or 0}"
         for file in mappings(mapping(found, "content"), "matches"):
             yield text(file, "file")
-            for match in mappings(file, "matches"):
-                mark = "-" if "isContextLine" in match else ":"
-                yield f"{number(match, 'lineNumber')}{mark}{text(match, 'content')}"
+            # A search can give thousands of lines, so these go without the checking getters.
+            yield "\n".join(
+                [
+                    f"{match.get('lineNumber', '')}: {match.get('content', '')}"
+                    for match in items(file, "matches")
+                    if type(match) is dict
+                ]
+            )
 
 
 def _pruned_grep(result: Record) -> Iterator[str]:
