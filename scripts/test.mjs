@@ -5,6 +5,10 @@ import { installNeovim } from "./lib/conda.mjs";
 import { EXTENSION, PYTHON, VENV_BIN } from "./lib/layout.mjs";
 import { Failure, main, prependToPath, run } from "./lib/programs.mjs";
 import { setUp } from "./lib/setup.mjs";
+import { THIS_MACHINE } from "./lib/targets.mjs";
+
+// On other systems, pytest skips the few tests whose program is missing.
+const LINUX = process.platform === "linux";
 
 const python = (...args) => run(PYTHON, ["-m", ...args]);
 const npm = (...args) => run("npm", args, { cwd: EXTENSION });
@@ -21,10 +25,13 @@ const GROUPS = {
     Prettier: () => tool("prettier", "--check", "scripts/**/*.mjs"),
   },
   python: {
+    ".vsix": () => run(process.execPath, ["scripts/vsix.mjs"]),
     pytest: () => {
-      prependToPath(installNeovim());
+      if (LINUX) prependToPath(installNeovim());
       // By file, so that a file's browser or installation is set up once.
-      python("pytest", "-n", "2", "--dist", "loadfile");
+      run(PYTHON, ["-m", "pytest", "-n", "2", "--dist", "loadfile"], {
+        env: { CHATTRAIL_TEST_TARGETS: THIS_MACHINE },
+      });
     },
   },
   editor: {
@@ -49,9 +56,8 @@ await main(() => {
   if (results.some(({ passed }) => !passed)) process.exitCode = 1;
 });
 
-// On other systems, pytest skips the few tests whose program is missing.
 function programsFor(groups) {
-  if (groups.includes("python") && process.platform === "linux") return ["chromium", "age"];
+  if (groups.includes("python") && LINUX) return ["chromium", "age"];
   return groups.includes("editor") ? ["chromium"] : [];
 }
 

@@ -44,5 +44,5 @@ export function installPython(version) {
 
 /** Returns the folder that holds `nvim`. */
 export function installNeovim() {
-  return join(condaEnvironment("nvim", ["nvim>=0.11"]), WINDOWS ? "Library/bin" : "bin");
+  return join(condaEnvironment("nvim", ["nvim>=0.11"]), "bin");
 }

@@ -2,7 +2,7 @@
 
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
 
 /** Every file and link under a folder, as sorted relative paths with forward slashes. */
 export function filesUnder(folder, prefix = "") {
@@ -14,9 +14,9 @@ export function filesUnder(folder, prefix = "") {
 }
 
 /** Adds a folder's files to a zip, with their modes and without entries for folders. */
-export function addToZip(zip, folder, prefix) {
+export function addToZip(zip, folder, prefix = ".") {
   for (const file of filesUnder(folder)) {
-    zip.addLocalFile(join(folder, file), dirname(`${prefix}/${file}`));
+    zip.addLocalFile(join(folder, file), dirname(posix.join(prefix, file)));
   }
 }
 

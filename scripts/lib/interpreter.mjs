@@ -15,7 +15,7 @@ const UNUSED_MODULES = new RegExp(
       "test|unittest|doctest|_test\\w+|_ctypes_test|_?xx\\w+",
       "idlelib|_?tkinter|turtle|turtledemo|_?curses|_curses_panel|readline|_pyrepl",
       "ensurepip|venv|pydoc|pydoc_data|pdb|pickletools|_pydecimal|_pydatetime|_pyio",
-      "_?dbm|xmlrpc|imaplib|poplib|smtplib|mailbox",
+      "_?dbm|xmlrpc|imaplib|poplib|smtplib|mailbox|winsound",
     ].join("|") +
     ")[/.]|\\.(pdb|lib|ico|orig)$",
 );

@@ -1,8 +1,9 @@
 // The slow part of a .vsix: Python and our dependencies, zipped once for each target.
 
 import AdmZip from "adm-zip";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { shrinkBinaries } from "./binaries.mjs";
 import { replaceWithBytecode, zipStandardLibrary } from "./bytecode.mjs";
 import { condaEnvironment } from "./conda.mjs";
 import { addToZip, filesUnder, inScratchFolder } from "./files.mjs";
@@ -10,10 +11,11 @@ import { copyInterpreter } from "./interpreter.mjs";
 import { CACHE, UV } from "./layout.mjs";
 import { output } from "./programs.mjs";
 import { whenChanged } from "./stamp.mjs";
-import { PYTHON_VERSION } from "./targets.mjs";
+import { PYTHON_VERSION, THIS_MACHINE } from "./targets.mjs";
 
 const INPUTS = [
   "requirements.txt",
+  "scripts/lib/binaries.mjs",
   "scripts/lib/bytecode.mjs",
   "scripts/lib/interpreter.mjs",
   "scripts/lib/runtime.mjs",
@@ -23,13 +25,14 @@ const INPUTS = [
 const UNUSED_FILES = [
   // Launchers, which name the build machine's Python.
   /^(bin|Scripts)\/|^\.lock$/,
-  /\.(pyi|c|h|chm|lib)$|\/tests\/|\.dist-info\/sboms\//,
+  /\.(pyi|c|h|chm|lib)$|\/tests\/|\.dist-info\/(RECORD|sboms\/)/,
   // CPython loads zstandard's other backend.
   /^zstandard\/(_cffi|backend_cffi)/,
   // These build C extensions. cryptography loads only `_cffi_backend`.
   /^(cffi|pycparser)\//,
-  // Of pywin32, the MCP SDK needs the core alone.
-  /^(adodbapi|isapi|pythonwin|win32com|win32comext|win32\/(Demos|include|scripts|test))\//,
+  // Of pywin32, the MCP SDK imports four modules.
+  /^(adodbapi|isapi|pythonwin|win32com|win32comext|pywin32_system32\/pythoncom\d+)\b/,
+  /^win32\/(?!(win32api|win32job|_win32sysloader)\.pyd|lib\/(pywintypes|win32con|pywin32_bootstrap)\.py)/,
 ];
 
 // What the editor waits for. Python compiles the other libraries when it first imports them.
@@ -42,19 +45,18 @@ export function runtimeZip(target) {
   const path = join(folder, "runtime.zip");
   whenChanged(join(folder, "stamp"), INPUTS, () => {
     console.error(`Building the Python runtime for ${target.name}`);
-    inScratchFolder((stage) => {
+    inScratchFolder((scratch) => {
+      const stage = join(scratch, "extension");
       const runtime = join(stage, "runtime");
       const sitePackages = join(runtime, target.library, "site-packages");
       copyInterpreter(target, runtime, join(stage, "licenses"));
       installLibraries(target, sitePackages);
-      if (target.strip) strip(target, runtime);
+      shrinkBinaries(target, runtime);
       zipStandardLibrary(target, runtime);
       replaceWithBytecode(sitePackages, START_UP_LIBRARIES);
       writeFileSync(join(runtime, "target"), target.name);
-      const zip = new AdmZip();
-      addToZip(zip, stage, "extension");
       mkdirSync(folder, { recursive: true });
-      writeFileSync(path, zip.toBuffer());
+      writeFileSync(path, zipFolder(scratch));
     });
   });
   return path;
@@ -73,14 +75,14 @@ function installLibraries(target, sitePackages) {
   }
 }
 
-// Linux only: stripping a macOS binary would break its signature.
-function strip(target, runtime) {
-  const name = `binutils_impl_${target.conda}`;
-  const program = join(
-    condaEnvironment(name, [name]),
-    "bin",
-    `${target.strip}-conda-linux-gnu-strip`,
-  );
-  const binaries = filesUnder(runtime).filter((file) => /^bin\/|\.so(\.[\d.]+)?$/.test(file));
-  output(program, ["--strip-unneeded", ...binaries], { cwd: runtime });
+// 7-Zip's deflate saves over a megabyte, but conda-forge does not have it for every system.
+function zipFolder(folder) {
+  if (THIS_MACHINE !== "linux-x64") {
+    const zip = new AdmZip();
+    addToZip(zip, folder);
+    return zip.toBuffer();
+  }
+  const program = join(condaEnvironment("7zip", ["7zip"]), "bin", "7zz");
+  output(program, ["a", "-mx=7", "all.zip", ...filesUnder(folder)], { cwd: folder });
+  return readFileSync(join(folder, "all.zip"));
 }

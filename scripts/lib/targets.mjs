@@ -8,12 +8,11 @@ const LIBRARY_ZIP = `python${PYTHON_VERSION.replace(".", "")}.zip`;
 const POSIX = { library: `lib/python${PYTHON_VERSION}`, libraryZip: `lib/${LIBRARY_ZIP}` };
 
 export const TARGETS = {
-  "linux-x64": { ...POSIX, conda: "linux-64", wheels: "x86_64-manylinux_2_28", strip: "x86_64" },
+  "linux-x64": { ...POSIX, conda: "linux-64", wheels: "x86_64-manylinux_2_28" },
   "linux-arm64": {
     ...POSIX,
     conda: "linux-aarch64",
     wheels: "aarch64-manylinux_2_28",
-    strip: "aarch64",
     // Later builds link ICU, which is larger than Python.
     pins: ["libsqlite=3.52.0"],
   },
