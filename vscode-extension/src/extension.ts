@@ -90,9 +90,7 @@ export function activate(context: vscode.ExtensionContext): void {
     annotations,
     mcp,
     new Sidebar(server),
-    vscode.window.registerCustomEditorProvider(TRANSCRIPT, transcripts, {
-      webviewOptions: { retainContextWhenHidden: true },
-    }),
+    vscode.window.registerCustomEditorProvider(TRANSCRIPT, transcripts),
     vscode.workspace.onDidChangeWorkspaceFolders(explained(() => mcp.refresh())),
     vscode.workspace.onDidChangeConfiguration(
       explained(async (event) => {

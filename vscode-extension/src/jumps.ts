@@ -18,14 +18,15 @@ export async function openEdit(
   edit: EditArgs,
   against: "before" | "today",
 ): Promise<void> {
-  const { name, path, before, after } = await server.ask("versions", edit);
+  const { name, path, before, after, whole } = await server.ask("versions", edit);
+  const extent = whole ? "" : ", changed passages only";
   if (against === "before") {
-    await showDiff(before, after, `${name} (before ↔ after the edit)`);
+    await showDiff(before, after, `${name} (before ↔ after the edit${extent})`);
     return;
   }
   const today = await follow(server, { id: edit.id, message: edit.message, path });
   if (today.uri && !today.notice)
-    await showDiff(after, today.uri, `${name} (after the edit ↔ today)`);
+    await showDiff(after, today.uri, `${name} (after the edit${extent} ↔ today)`);
   else void inform(`${name} is gone, so there is nothing to compare the edit with.`);
 }
 

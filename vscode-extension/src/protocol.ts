@@ -5,7 +5,7 @@ export const DID_CHANGE = "chattrail/didChange";
 export type Scope = "project" | "all";
 export type Format = "md" | "html" | "json" | "jsonl" | "txt";
 export type Detail = "chat" | "tools" | "full";
-export type Emptiness = "syncing" | "noData" | "noChats" | "noChatsHere" | "excluded" | "unknownLayout" | "unreadable";
+export type Emptiness = "syncing" | "noData" | "noChats" | "noChatsHere" | "excluded" | "unknownLayout" | "forbidden" | "unreadable";
 
 export interface Options {
   hover: boolean;
@@ -148,6 +148,7 @@ export interface Versions {
   path: string;
   before: string;
   after: string;
+  whole: boolean;
 }
 
 export interface EditRow {

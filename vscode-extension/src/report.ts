@@ -11,12 +11,10 @@ export async function reportBug(context: vscode.ExtensionContext, server: Server
     editor: `${vscode.env.appName} ${vscode.version}`,
     platform: `${process.platform}-${process.arch}`,
     remote: vscode.env.remoteName ?? null,
-    server: await server
-      .run("status", {})
-      .catch((error: unknown) => ({
-        failure: reasonOf(error),
-        stderr: server.stderr.trim().split("\n"),
-      })),
+    server: await server.run("status", {}).catch((error: unknown) => ({
+      failure: reasonOf(error),
+      stderr: server.stderr.trim().split("\n"),
+    })),
   };
   const content = JSON.stringify(report, null, 2);
   await vscode.window.showTextDocument(

@@ -1,0 +1,180 @@
+"""From code to chats: hovers and lenses for any editor, and the extension's blame commands."""
+
+import json
+import re
+from urllib.parse import quote
+
+from lsprotocol import types
+
+from chattrail import _paths
+from chattrail._blame.results import BlameRange, Confidence, EditRef
+from chattrail._history.editor import Origin
+from chattrail._lsp import protocol as p
+from chattrail._lsp.context import Context, file_of
+from chattrail._lsp.positions import line_start
+from chattrail._lsp.rows import chat_row, joined, local_day
+from chattrail._render.plain import one_line
+from chattrail._render.wording import counted, outcome
+from chattrail._times import age
+
+_OPEN_CHAT = "chattrail.openChat"
+_PROMPT_LENGTH = 400
+_LENS_TITLE_LENGTH = 60
+_ANNOTATION_LENGTH = 34
+_MARKUP = re.compile(r"[!-/:-@\[-`{-~]")
+_INLINE_CODE = re.compile(r"(?<![`\\])`([^`]+)`(?!`)")
+
+
+def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
+    uri, line = params.text_document.uri, params.position.line + 1
+    if not context.options.hover or not _changes(context, uri):
+        return None
+    blamed = next((r for r in _ranges(context, uri) if r.start <= line <= r.end), None)
+    if blamed is None:
+        return None
+    (origin,) = context.history.origins([_edit(blamed)], context.folders)
+    text = _hover_text(context, blamed, origin)
+    return types.Hover(contents=types.MarkupContent(kind=types.MarkupKind.Markdown, value=text))
+
+
+def lenses(context: Context, params: types.CodeLensParams) -> list[types.CodeLens]:
+    uri = params.text_document.uri
+    if context.options.codeLens == "off" or not (changes := _changes(context, uri)):
+        return []
+    title = f"{counted(len(changes), 'chat')} changed this file"
+    if context.is_extension:
+        command = types.Command(title=title, command="chattrail.fileHistory", arguments=[uri])
+    else:
+        command = _opener(context, title, context.history.origins(changes, context.folders))
+    found = [types.CodeLens(range=line_start(1), command=command)]
+    if context.options.codeLens == "blocks":
+        for block, origin in _blocks(context, _ranges(context, uri)):
+            # An editor draws `$(name)` as an icon.
+            name = one_line(origin.chat.title, _LENS_TITLE_LENGTH).replace("$(", "$\u200b(")
+            title = joined(name, age(origin.time, context.history.now()), _doubt(block))
+            command = _opener(context, title, [origin])
+            found.append(types.CodeLens(range=line_start(block.start), command=command))
+    return found
+
+
+def touched(context: Context, args: p.DocumentArgs) -> bool:
+    return bool(_changes(context, args.uri))
+
+
+def why(context: Context, args: p.LinesArgs) -> p.Rows:
+    found = context.history.blame(file_of(args.uri), text=args.text, workspaces=context.folders)
+    chosen = [r for r in found.ranges if r.start <= args.end and args.start <= r.end]
+    one = args.start == args.end
+    lines = f"line {args.start}" if one else f"lines {args.start}–{args.end}"
+    if not chosen:
+        return p.Rows([], found.reason or f"No chat is known to have written {lines}.")
+    labels = {edit: "earlier form" for r in chosen for edit in r.history}
+    labels |= {_edit(r): _doubt(r) for r in chosen}
+    origins = context.history.origins(list(labels), context.folders)
+    rows: dict[str, p.Row] = {}
+    for origin in sorted(
+        origins, key=lambda each: (each.time or 0, each.edit.message), reverse=True
+    ):
+        row = _row(context, origin, one_line(origin.cause.prompt), labels[origin.edit])
+        rows.setdefault(row.id, row)
+    return p.Rows(list(rows.values()), f"Chats behind {lines}, newest first")
+
+
+def annotations(context: Context, args: p.DocumentArgs) -> p.Annotations:
+    found = context.history.blame(file_of(args.uri), text=args.text, workspaces=context.folders)
+    blocks = []
+    for block, origin in _blocks(context, found.ranges):
+        day = f"{local_day(origin.time)} " if origin.time else ""
+        text = day + ("~" if _doubt(block) else "") + origin.chat.title
+        blocks.append(p.Annotation(block.start, block.end, one_line(text, _ANNOTATION_LENGTH)))
+    nothing = found.reason or "No chat is known to have written any line of this file."
+    return p.Annotations(blocks, "" if blocks else nothing)
+
+
+def edits(context: Context, args: p.DocumentArgs) -> list[p.EditRow]:
+    found = context.history.file_history(file_of(args.uri), workspaces=context.folders)
+    refs = [EditRef(edit.id, edit.message, edit.edit) for edit in found]
+    rows = []
+    for edit, origin in zip(found, context.history.origins(refs, context.folders), strict=True):
+        detail = joined(f"+{edit.lines_added} −{edit.lines_removed}", origin.cause.prompt)
+        row = _row(context, origin, detail, outcome(edit.status))
+        rows.append(p.EditRow(row, p.EditArgs(edit.id, edit.message, edit.edit)))
+    return rows
+
+
+def _changes(context: Context, uri: str) -> list[EditRef]:
+    is_file = _paths.parse(uri) is not None
+    return context.history.last_changes(file_of(uri), context.folders) if is_file else []
+
+
+def _ranges(context: Context, uri: str) -> tuple[BlameRange, ...]:
+    file, text = file_of(uri), context.text(uri)
+    return context.history.blame(file, text=text, workspaces=context.folders).ranges
+
+
+def _blocks(context: Context, ranges: tuple[BlameRange, ...]) -> list[tuple[BlameRange, Origin]]:
+    origins = context.history.origins(list(map(_edit, ranges)), context.folders)
+    return list(zip(ranges, origins, strict=True))
+
+
+def _hover_text(context: Context, blamed: BlameRange, origin: Origin) -> str:
+    cause, time = origin.cause, origin.time
+    facts = joined(
+        _doubt(blamed),
+        f"{local_day(time)} ({age(time, context.history.now())})" if time else "",
+        cause.model,
+        blamed.moved_from and f"moved from {_paths.resolve(blamed.moved_from).name}",
+        *origin.chat.labels,
+    )
+    paragraphs = [
+        f"**{_inert(origin.chat.title)}**  \n{_inert(facts)}",
+        cause.prompt and f"> {_inert(cause.prompt)}",
+        _inert(cause.explanation),
+        f"[Open the chat at this edit]({_link(context, origin)})",
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _inert(text: str) -> str:
+    """Chat text as one line of Markdown that can hold no link, image or HTML. Code stays code."""
+    parts = _INLINE_CODE.split(one_line(text, _PROMPT_LENGTH))
+    return "".join(
+        f"`{part}`" if is_code % 2 else _MARKUP.sub(r"\\\g<0>", part)
+        for is_code, part in enumerate(parts)
+    )
+
+
+def _link(context: Context, origin: Origin) -> str:
+    """VS Code strips links of unknown schemes from a hover, but runs a command's."""
+    uri = _uri(context, origin)
+    if context.is_extension:
+        # It decodes the query once as a URI and once more as arguments.
+        return f"command:{_OPEN_CHAT}?{quote(quote(json.dumps([uri])))}"
+    return uri
+
+
+def _opener(context: Context, title: str, origins: list[Origin]) -> types.Command:
+    uris = [_uri(context, origin) for origin in origins]
+    if context.is_extension:
+        return types.Command(title=title, command=_OPEN_CHAT, arguments=uris)
+    choices = {"titles": [one_line(origin.chat.title) for origin in origins], "uris": uris}
+    return types.Command(title=title, command=p.OPEN, arguments=[choices])
+
+
+def _uri(context: Context, origin: Origin) -> str:
+    return context.chat_uri(origin.chat.id, origin.chat.title, origin.edit.message)
+
+
+def _row(context: Context, origin: Origin, detail: str, label: str) -> p.Row:
+    labels = [label, *origin.chat.labels]
+    return chat_row(
+        context, origin.chat, detail, message=origin.edit.message, time=origin.time, labels=labels
+    )
+
+
+def _edit(blamed: BlameRange) -> EditRef:
+    return EditRef(blamed.id, blamed.message, blamed.edit)
+
+
+def _doubt(blamed: BlameRange) -> str:
+    return "" if blamed.confidence is Confidence.EXACT else blamed.confidence.value

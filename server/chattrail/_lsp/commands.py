@@ -1,0 +1,79 @@
+"""The public commands. docs/lsp.md describes each."""
+
+from pathlib import Path
+
+from chattrail import _paths
+from chattrail._codec import plain
+from chattrail._errors import UsageError
+from chattrail._listing import ChatSummary
+from chattrail._lsp import protocol as p
+from chattrail._lsp.context import Context, file_of
+
+
+def list_chats(context: Context, args: p.ListArgs) -> p.Json:
+    found = context.history.chats(context.where(args.scope), limit=args.limit, offset=args.offset)
+    chats = [_chat(context, chat) for chat in found.chats]
+    return {"chats": chats, "total": found.total, "complete": context.complete}
+
+
+def search(context: Context, args: p.SearchArgs) -> p.Json:
+    found = context.history.search(args.query, context.where(args.scope), limit=args.limit)
+    hits = [
+        _chat(context, hit.chat, hit.message) | {"message": hit.message, "snippet": hit.snippet}
+        for hit in found.hits
+    ]
+    return {
+        "hits": hits,
+        "more": found.more,
+        "corrected": found.corrected,
+        "elsewhere": found.elsewhere,
+        "complete": context.complete,
+    }
+
+
+def get_chat(context: Context, args: p.PageArgs) -> p.Json:
+    chat, messages = context.history.page(args.id, context.folders, args.offset, args.limit)
+    return _chat(context, chat) | {"offset": args.offset, "messages": messages}
+
+
+def files(context: Context, args: p.ChatArgs) -> p.Json:
+    return {"files": plain(context.history.files(args.id, workspaces=context.folders))}
+
+
+def blame(context: Context, args: p.DocumentArgs) -> p.Json:
+    text = context.text(args.uri) if args.text is None else args.text
+    found = context.history.blame(file_of(args.uri), text=text, workspaces=context.folders)
+    return {"ranges": plain(list(found.ranges)), "reason": found.reason}
+
+
+def export(context: Context, args: p.ExportArgs) -> p.Exported:
+    done = context.history.export(
+        _local_path(context, args.out),
+        context.where(args.scope),
+        ids=args.ids,
+        format=args.format,
+        detail=args.detail,
+        redact=args.redact,
+        force=args.force,
+    )
+    return p.Exported(list(map(str, done.files)), done.masked, list(map(str, done.skipped)))
+
+
+def status(context: Context, _args: p.Nothing) -> p.Json:
+    return {**plain(context.history.info(workspaces=context.folders)), "complete": context.complete}
+
+
+def _chat(context: Context, chat: ChatSummary, message: int | None = None) -> p.Json:
+    return {**plain(chat), "uri": context.chat_uri(chat.id, chat.title, message)}
+
+
+def _local_path(context: Context, out: str) -> Path:
+    """A relative path starts at the project: the server's working directory means nothing."""
+    if out in ("", "-"):
+        raise UsageError("out must name a file or folder")
+    place = _paths.resolve(out) if out.startswith("~") else _paths.parse(out)
+    if place is None and context.folders and "://" not in out:
+        place = _paths.resolve(context.folders[0]).join(out)
+    if place is None or place.local is None:
+        raise UsageError(f"Cannot write to {place or out}: give a path on the server's machine")
+    return place.local

@@ -1,0 +1,97 @@
+"""Chats for any editor: as workspace symbols, and as read-only Markdown documents."""
+
+import asyncio
+
+from lsprotocol import types
+
+from chattrail._blame.results import EditRef
+from chattrail._errors import UsageError
+from chattrail._listing import ChatSummary
+from chattrail._lsp import protocol as p
+from chattrail._lsp import uris
+from chattrail._lsp.context import Context
+from chattrail._lsp.notices import without_links
+from chattrail._lsp.positions import line_start
+from chattrail._lsp.rows import joined
+from chattrail._lsp.session import Session
+from chattrail._render.plain import one_line
+from chattrail._search.results import Hit
+from chattrail._times import age
+
+_MOST_HITS = 50
+
+
+def symbols(context: Context, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+    where = context.where("project")
+    if not params.query.strip():
+        return [_symbol(context, chat) for chat in context.history.chats(where).chats]
+    found = context.history.search(params.query, where, limit=_MOST_HITS)
+    return [_hit_symbol(context, hit) for hit in found.hits]
+
+
+def content(
+    context: Context, params: types.TextDocumentContentParams
+) -> types.TextDocumentContentResult:
+    history, folders = context.history, context.folders
+    match uris.parse(params.uri):
+        case uris.Transcript(id_):
+            text = history.document(id_, folders).text
+        case uris.LastSeen(id_, path, message):
+            text = history.locate(id_, folders, path, message=message).last_seen or ""
+        case uris.Version(id_, message, edit, side):
+            versions = history.versions(EditRef(id_, message, edit), folders)
+            text = versions.before if side == "before" else versions.after
+    return types.TextDocumentContentResult(text=text)
+
+
+async def open_chat(session: Session, args: p.OpenArgs) -> None:
+    """What a lens runs in an editor that has no commands of ours."""
+    titles = (f"{n}. {without_links(title)}" for n, title in enumerate(args.titles, 1))
+    choices = dict(zip(titles, args.uris, strict=False))
+    chosen = next(iter(choices), "")
+    if len(choices) > 1:
+        actions = [types.MessageActionItem(title=title) for title in choices]
+        answer = await session.window_show_message_request_async(
+            types.ShowMessageRequestParams(
+                type=types.MessageType.Info, message="Open which chat?", actions=actions
+            )
+        )
+        if answer is None:
+            return
+        chosen = answer.title
+    if (chat := uris.parse_transcript(choices.get(chosen, ""))) is None:
+        raise UsageError("That is not a chat")
+    start = await asyncio.to_thread(_start_of, session.context(), chat.id, chat.message)
+    uri = choices[chosen].partition("#")[0]
+    await session.window_show_document_async(
+        types.ShowDocumentParams(uri=uri, take_focus=True, selection=start)
+    )
+
+
+def _symbol(context: Context, chat: ChatSummary) -> types.SymbolInformation:
+    when = age(chat.updated_at or chat.created_at, context.history.now())
+    return types.SymbolInformation(
+        name=one_line(chat.title),
+        kind=types.SymbolKind.Event,
+        container_name=joined(*chat.labels, when),
+        location=types.Location(uri=context.chat_uri(chat.id, chat.title), range=line_start(1)),
+    )
+
+
+def _hit_symbol(context: Context, hit: Hit) -> types.SymbolInformation:
+    chat, symbol = hit.chat, _symbol(context, hit.chat)
+    if not context.is_extension:
+        symbol.location.range = _start_of(context, chat.id, hit.message)
+        symbol.container_name = joined(*hit.labels, hit.snippet)
+        return symbol
+    # A custom editor is told the URI alone, not the range.
+    symbol.location.uri = context.chat_uri(chat.id, chat.title, hit.message)
+    # VS Code drops a symbol whose name does not hold what was typed.
+    if not hit.title_marks and hit.marks:
+        symbol.name += f" — …{hit.snippet[hit.marks[0][0] :]}"
+    return symbol
+
+
+def _start_of(context: Context, id_: str, message: int | None) -> types.Range:
+    lines = () if message is None else context.history.document(id_, context.folders).lines
+    return line_start(lines[message] + 1 if message is not None and message < len(lines) else 1)

@@ -1,0 +1,85 @@
+"""What the server tells or asks the user unprompted. Nothing is said twice."""
+
+import asyncio
+from collections.abc import Iterable
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from chattrail._history.editor import EditorHistory
+from chattrail._model import Problem, ProblemKind
+from chattrail._projects.moved import MovedFolder
+from chattrail._render.plain import one_line
+from chattrail._render.wording import agent_name, counted
+
+_LONGEST = 1000
+_WORTH_A_WARNING = (
+    ProblemKind.CORRUPT,
+    ProblemKind.FORBIDDEN,
+    ProblemKind.UNKNOWN_LAYOUT,
+    ProblemKind.SETTINGS,
+)
+
+
+class Notices:
+    def __init__(self, server: LanguageServer, history: EditorHistory) -> None:
+        self._server = server
+        self._history = history
+        self._said: set[str] = set()
+
+    def say(self, text: str, kind: types.MessageType = types.MessageType.Warning) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._server.window_show_message(
+                types.ShowMessageParams(type=kind, message=without_links(text))
+            )
+
+    async def tell_news(self, problems: Iterable[Problem]) -> None:
+        """One warning for each kind of trouble with a whole store; `status` lists them all."""
+        serious = {p.kind: p for p in problems if p.kind in _WORTH_A_WARNING}
+        for problem in serious.values():
+            self.say(f"Chattrail: {problem}")
+        for notice in await asyncio.to_thread(self._history.notices):
+            self.say(notice, types.MessageType.Info)
+
+    async def make_offers(self, folders: tuple[str, ...]) -> None:
+        window = self._server.client_capabilities.window
+        if window is None or window.show_message is None:
+            return
+        moves = await asyncio.to_thread(self._history.moved_folders, folders)
+        await asyncio.gather(*map(self._offer_link, moves), self._offer_agents())
+
+    async def _offer_link(self, moved: MovedFolder) -> None:
+        question = (
+            f"{moved.old} is gone, and had {counted(moved.chats, 'chat')}. It seems to have moved"
+            f" to {moved.new}: {moved.reason}. Show its chats here?"
+        )
+        if await self._ask_once(f"link {moved.old} {moved.new}", question, "Link"):
+            await asyncio.to_thread(self._history.link, moved.old, moved.new)
+
+    async def _offer_agents(self) -> None:
+        agents = await asyncio.to_thread(self._history.unread_agents)
+        names = " and ".join(map(agent_name, agents))
+        question = f"Chattrail found chats of {names} on this machine. Add them to your history?"
+        if agents and await self._ask_once("other agents", question, "Add Them"):
+            await asyncio.to_thread(self._history.read_other_agents, True)
+
+    async def _ask_once(self, topic: str, question: str, yes: str) -> bool:
+        if not await asyncio.to_thread(self._history.once, topic):
+            return False
+        params = types.ShowMessageRequestParams(
+            type=types.MessageType.Info,
+            message=without_links(question),
+            actions=[types.MessageActionItem(title=title) for title in (yes, "No")],
+        )
+        try:
+            answer = await self._server.window_show_message_request_async(params)
+        except JsonRpcException:
+            return False
+        return answer is not None and answer.title == yes
+
+
+def without_links(text: str) -> str:
+    """A path may come from a chat, and VS Code runs a notification's `[text](command:…)`."""
+    return one_line(text, _LONGEST).replace("](", "]\u200b(")

@@ -1,0 +1,150 @@
+"""Lists as the extension shows them: the search list, the sidebar, and a chat's files."""
+
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+
+from chattrail import _paths
+from chattrail._history.info import Condition
+from chattrail._listing import ChatList, ChatSummary
+from chattrail._lsp import protocol as p
+from chattrail._lsp.context import Context, file_of
+from chattrail._render.plain import one_line
+from chattrail._render.wording import counted
+from chattrail._search.results import Hit, SearchResult
+from chattrail._times import age
+
+_EMPTINESS: dict[Condition, p.Emptiness] = {
+    Condition.OK: "noChatsHere",
+    Condition.NO_PROJECT_CHATS: "noChatsHere",
+    Condition.NO_DATA: "noData",
+    Condition.NO_CHATS: "noChats",
+    Condition.UNKNOWN_LAYOUT: "unknownLayout",
+    Condition.FORBIDDEN: "forbidden",
+    Condition.UNREADABLE: "unreadable",
+}
+_EMPTY_NOTICES: dict[p.Emptiness, str] = {
+    "syncing": "still reading your chats",
+    "excluded": "this folder is excluded",
+    "noChatsHere": "none here, but other projects have some",
+    "noData": "no Cursor data was found",
+    "noChats": "Cursor holds none yet",
+    "unknownLayout": "Cursor's data is in an unknown layout",
+    "forbidden": "Cursor's data may not be read",
+    "unreadable": "Cursor's data is damaged or busy",
+}
+_SNIPPET_LEAD = 30
+
+
+def rows(context: Context, args: p.RowsArgs) -> p.Rows:
+    where = context.where(args.scope)
+    file = args.file and file_of(args.file)
+    if args.query.strip():
+        return _hits(context, context.history.search_about(args.query, where, file, args.limit))
+    found = context.history.chats_about(where, file, args.limit)
+    if found.chats:
+        return _recent(context, found)
+    if file and context.complete:
+        return p.Rows([], "none")
+    empty = _emptiness(context)
+    return p.Rows([], _EMPTY_NOTICES[empty], empty)
+
+
+def file_rows(context: Context, args: p.ChatArgs) -> list[p.FileRow]:
+    history = context.history
+    roots = list(
+        map(_paths.resolve, history.summary(args.id, workspaces=context.folders).workspaces)
+    )
+    found = []
+    for file in history.files(args.id, workspaces=context.folders):
+        place = _paths.parse(file.path)
+        inside = (root.relative(place) for root in roots if place and root.contains(place))
+        folder, _, name = next(inside, place.path if place else file.path).rpartition("/")
+        description = joined(file.action, "gone" if file.exists is False else "", folder)
+        found.append(p.FileRow(one_line(name or file.path), description, file.path, file.message))
+    return found
+
+
+def chat_row(
+    context: Context,
+    chat: ChatSummary,
+    detail: str,
+    *,
+    message: int | None = None,
+    time: int | None = None,
+    labels: Iterable[str] | None = None,
+) -> p.Row:
+    now = context.history.now()
+    time = time or chat.updated_at or chat.created_at
+    names = ", ".join(_paths.resolve(folder).name for folder in chat.workspaces)
+    project = "" if chat.here else names or "no project"
+    return p.Row(
+        id=chat.id,
+        uri=context.chat_uri(chat.id, chat.title, message),
+        title=one_line(chat.title),
+        description=joined(project, *(chat.labels if labels is None else labels), age(time, now)),
+        detail=detail,
+        group=_day_name(time, now),
+    )
+
+
+def joined(*parts: str | None) -> str:
+    return " · ".join(one_line(part) for part in parts if part)
+
+
+def _recent(context: Context, found: ChatList) -> p.Rows:
+    listed = [
+        chat_row(context, c, joined(counted(c.message_count, "message"), c.model, c.branch))
+        for c in found.chats
+    ]
+    if not context.complete:
+        return p.Rows(listed, _EMPTY_NOTICES["syncing"])
+    cut = len(listed) < found.total
+    return p.Rows(listed, f"the newest {len(listed)} of {found.total:,}" if cut else "")
+
+
+def _hits(context: Context, found: SearchResult) -> p.Rows:
+    listed = [
+        chat_row(context, hit.chat, _snippet(hit), message=hit.message, labels=hit.labels)
+        for hit in found.hits
+    ]
+    nothing = f"none here, {found.elsewhere:,} in other projects" if found.elsewhere else "no match"
+    notice = joined(
+        f"showing results for “{found.corrected}”" if found.corrected else "",
+        "" if listed else nothing,
+        f"the best {len(listed)}" if found.more else "",
+        "" if context.complete else _EMPTY_NOTICES["syncing"],
+        *found.ignored,
+    )
+    return p.Rows(listed, notice)
+
+
+def _snippet(hit: Hit) -> str:
+    """A pick list holds plain text and cuts it at the right, so the first match moves up."""
+    first = hit.marks[0][0] if hit.marks else 0
+    at = hit.snippet.find(" ", first - _SNIPPET_LEAD, first) + 1 if first > _SNIPPET_LEAD else 0
+    parts = ["…"] if at else []
+    for start, end in hit.marks:
+        parts += [hit.snippet[at:start], "«", hit.snippet[start:end], "»"]
+        at = end
+    return "".join([*parts, hit.snippet[at:]]).replace("» «", " ").replace("»«", "")
+
+
+def _emptiness(context: Context) -> p.Emptiness:
+    if not context.complete:
+        return "syncing"
+    if context.history.is_excluded(context.folders):
+        return "excluded"
+    return _EMPTINESS[context.history.info(workspaces=context.folders).diagnosis.condition]
+
+
+def _day_name(time: int | None, now: int) -> str:
+    if time is None:
+        return "Undated"
+    day, today = local_day(time), local_day(now)
+    if nearby := {0: "Today", 1: "Yesterday"}.get((today - day).days):
+        return nearby
+    return f"{day:%A}, {day.day} {day:%B}" + ("" if day.year == today.year else f" {day.year}")
+
+
+def local_day(time: int) -> date:
+    return datetime.fromtimestamp(time / 1000, UTC).astimezone().date()

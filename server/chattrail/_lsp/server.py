@@ -1,0 +1,134 @@
+"""The language server: which handler answers what, and how a failure reaches the client."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from inspect import iscoroutinefunction
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidParams
+
+from chattrail._cancel import cancellable
+from chattrail._errors import ChattrailError, UnknownChatError, UsageError
+from chattrail._history.editor import EditorHistory
+from chattrail._lsp import (
+    arguments,
+    blame,
+    chats,
+    commands,
+    documents,
+    jumps,
+    links,
+    protocol,
+    rows,
+    upkeep,
+)
+from chattrail._lsp.session import Session
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[Any, Any], Any]
+"""A function gets a `Context` and runs in a thread. A coroutine gets the `Session` itself."""
+
+_STANDARD: dict[str, Handler] = {
+    types.WORKSPACE_SYMBOL: documents.symbols,
+    types.WORKSPACE_TEXT_DOCUMENT_CONTENT: documents.content,
+    types.TEXT_DOCUMENT_DOCUMENT_LINK: links.links,
+    types.DOCUMENT_LINK_RESOLVE: links.resolve,
+    types.TEXT_DOCUMENT_DEFINITION: links.definition,
+    types.TEXT_DOCUMENT_HOVER: blame.hover,
+    types.TEXT_DOCUMENT_CODE_LENS: blame.lenses,
+}
+_COMMANDS: dict[str, Handler] = {
+    "list": commands.list_chats,
+    "search": commands.search,
+    "getChat": commands.get_chat,
+    "files": commands.files,
+    "blame": commands.blame,
+    "export": commands.export,
+    "sync": upkeep.sync,
+    "status": commands.status,
+}
+_REQUESTS: dict[str, Handler] = {
+    "rows": rows.rows,
+    "fileRows": rows.file_rows,
+    "describe": chats.describe,
+    "digest": chats.digest,
+    "place": chats.place,
+    "transcript": chats.transcript,
+    "part": chats.part,
+    "statistics": chats.statistics,
+    "jump": jumps.jump,
+    "versions": jumps.versions,
+    "touched": blame.touched,
+    "why": blame.why,
+    "annotations": blame.annotations,
+    "edits": blame.edits,
+    "forget": upkeep.forget,
+    "exclude": upkeep.exclude,
+    "autoExport": upkeep.auto_export,
+    "setAutoExport": upkeep.set_auto_export,
+    "settingsFile": upkeep.settings_file,
+}
+
+
+def run(history: EditorHistory) -> None:
+    """Serve one client on stdio, until it says `exit` or goes away."""
+    # pygls logs whole messages, and they hold chat text.
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    session = Session(history)
+    _follow_client(session)
+    for method, handler in _STANDARD.items():
+        session.feature(method)(_serve(session, handler))
+    for name, (kind, _) in protocol.COMMANDS.items():
+        session.command(f"chattrail.{name}")(_serve(session, _COMMANDS[name], kind))
+    for name, (kind, _) in protocol.REQUESTS.items():
+        session.feature(f"_chattrail/{name}")(_serve(session, _REQUESTS[name], kind))
+    session.command(protocol.OPEN)(_serve(session, documents.open_chat, protocol.OpenArgs))
+    session.start_io()
+
+
+def _follow_client(session: Session) -> None:
+    @session.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        session.begin(params)
+
+    @session.feature(types.INITIALIZED)
+    def initialized(_params: types.InitializedParams) -> None:
+        session.sync.start()
+
+    @session.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+    def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
+        session.change_folders(params.event)
+
+    @session.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+    def configure(params: types.DidChangeConfigurationParams) -> None:
+        if isinstance(params.settings, dict) and "chattrail" in params.settings:
+            session.configure(params.settings["chattrail"])
+            session.refresh_lenses()
+
+    @session.feature(types.SHUTDOWN)
+    async def shut_down(_params: None) -> None:
+        await session.end()
+
+
+def _serve(
+    session: Session, handler: Handler, kind: type | None = None
+) -> Callable[[Any], Awaitable[Any]]:
+    async def answer(params: Any) -> Any:
+        try:
+            args = params if kind is None else arguments.read(params, kind)
+            if iscoroutinefunction(handler):
+                return await handler(session, args)
+            with cancellable():
+                return await asyncio.to_thread(handler, session.context(), args)
+        except (UsageError, UnknownChatError) as error:
+            raise JsonRpcInvalidParams(str(error)) from None
+        except ChattrailError as error:
+            raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
+        except Exception as error:
+            log.exception("%s failed", handler.__name__)
+            raise JsonRpcInternalError(f"Unexpected {type(error).__name__}; see the log") from None
+
+    return answer

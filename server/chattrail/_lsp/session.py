@@ -1,0 +1,158 @@
+"""One client's session: its folders and settings, and the sync that runs behind it."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from chattrail import __version__, _paths
+from chattrail._errors import ChattrailError
+from chattrail._history.background import BackgroundSync
+from chattrail._history.editor import EditorHistory
+from chattrail._ingest.sync import SyncResult
+from chattrail._lsp import arguments, protocol, uris
+from chattrail._lsp.context import Context
+from chattrail._lsp.notices import Notices
+from chattrail._lsp.progress import SyncProgress
+from chattrail._lsp.transport import Transport
+
+log = logging.getLogger(__name__)
+
+_CHATS_WORTH_A_BAR = 20
+_CHANGE_DELAY_SECONDS = 0.1
+
+
+class Session(LanguageServer):
+    def __init__(self, history: EditorHistory) -> None:
+        super().__init__("chattrail", __version__, protocol_cls=Transport)
+        self.history = history
+        self.sync = BackgroundSync(
+            history,
+            on_progress=self._on_progress,
+            on_change=lambda _ids: self.announce_change(),
+            on_synced=self._on_synced,
+            on_error=self._on_error,
+        )
+        self._notices = Notices(self, history)
+        self._folders: tuple[str, ...] = ()
+        self._options = protocol.Options()
+        self._is_extension = False
+        self._has_synced = False
+        self._bar: SyncProgress | None = None
+        self._announcement: asyncio.TimerHandle | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def context(self) -> Context:
+        texts = {uri: document.source for uri, document in self.workspace.text_documents.items()}
+        return Context(
+            self.history,
+            self._folders,
+            self._options,
+            self._is_extension,
+            self.sync.complete,
+            texts,
+            self.workspace.position_codec,
+        )
+
+    def begin(self, params: types.InitializeParams) -> None:
+        experimental = params.capabilities.experimental
+        if isinstance(experimental, dict) and "chattrail" in experimental:
+            extension = arguments.read(experimental["chattrail"], protocol.Extension)
+            self.history.add_editor_dir(extension.storage)
+            self._is_extension = True
+        self.configure(params.initialization_options)
+        folders = [folder.uri for folder in params.workspace_folders or ()]
+        self._set_folders(folders or [self.workspace.root_uri or ""])
+
+    def configure(self, settings: object) -> None:
+        self._options, mistakes = arguments.read_options(settings)
+        for mistake in mistakes:
+            self._notices.say(f"Chattrail ignores a setting. {mistake}")
+
+    def change_folders(self, event: types.WorkspaceFoldersChangeEvent) -> None:
+        removed = {_paths.parse(folder.uri) for folder in event.removed}
+        kept = [folder for folder in self._folders if _paths.parse(folder) not in removed]
+        self._set_folders([*kept, *(folder.uri for folder in event.added)])
+        self.announce_change()
+        if self._has_synced:
+            self._spawn(self._notices.make_offers(self._folders))
+
+    def announce_change(self) -> None:
+        """Soon, so that a burst of changes makes one notification."""
+        if self._announcement is None:
+            loop = asyncio.get_running_loop()
+            self._announcement = loop.call_later(_CHANGE_DELAY_SECONDS, self._announce)
+
+    def refresh_lenses(self) -> None:
+        workspace = self.client_capabilities.workspace
+        if workspace and workspace.code_lens and workspace.code_lens.refresh_support:
+            self.workspace_code_lens_refresh(None)
+
+    async def end(self) -> None:
+        if self._announcement:
+            self._announcement.cancel()
+        for task in self._tasks:
+            task.cancel()
+        await self.sync.stop()
+
+    def report_server_error(self, error: Exception, source: object) -> None:
+        """A request's error is in its reply. pygls would also make a pop-up of every other."""
+        log.debug("A message failed: %s", error)
+
+    def _set_folders(self, given: list[str]) -> None:
+        # A folder that is no place, such as a virtual one, stays, so that it matches no chat.
+        self._folders = tuple(dict.fromkeys(str(_paths.parse(uri) or uri) for uri in given if uri))
+        self.sync.set_workspaces(self._folders)
+
+    def _announce(self) -> None:
+        self._announcement = None
+        self.protocol.notify(protocol.DID_CHANGE, {})
+        self.refresh_lenses()
+        workspace = self.client_capabilities.workspace
+        if workspace and workspace.text_document_content:
+            for document in self.workspace.text_documents.values():
+                if uris.is_ours(document.uri):
+                    params = types.TextDocumentContentRefreshParams(uri=document.uri)
+                    self.workspace_text_document_content_refresh(params)
+
+    def _on_progress(self, done: int, total: int) -> None:
+        window = self.client_capabilities.window
+        least = _CHATS_WORTH_A_BAR if self._has_synced else 1
+        if self._bar:
+            self._bar.report(done, total)
+        elif total >= least and window and window.work_done_progress:
+            self._bar = SyncProgress(done, total)
+            self._spawn(self._bar.show(self.work_done_progress))
+
+    def _on_synced(self, result: SyncResult) -> None:
+        self._spawn(self._notices.tell_news(result.warnings))
+        if not self._has_synced:
+            self._spawn(self._notices.make_offers(self._folders))
+        self._after_sync()
+
+    def _on_error(self, reason: str) -> None:
+        self._notices.say(f"Chattrail cannot sync. {reason}", types.MessageType.Error)
+        self._after_sync()
+
+    def _after_sync(self) -> None:
+        if self._bar:
+            self._bar.finish()
+        if not self._has_synced:
+            self.announce_change()
+        self._bar, self._has_synced = None, True
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._reap)
+
+    def _reap(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, ChattrailError | JsonRpcException):
+            self._notices.say(f"Chattrail: {error}")
+        elif error:
+            log.error("A background task failed", exc_info=error)

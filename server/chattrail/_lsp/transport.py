@@ -1,0 +1,84 @@
+"""JSON-RPC in which every request gets a reply: pygls drops the ones it cannot read or serve."""
+
+from collections.abc import Generator
+from typing import Any
+
+from attrs import frozen
+from lsprotocol import types
+from pygls.exceptions import (
+    JsonRpcException,
+    JsonRpcInvalidParams,
+    JsonRpcInvalidRequest,
+    JsonRpcServerNotInitialized,
+)
+from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.protocol.json_rpc import JsonRPCRequestMessage, MsgId, RPCMessage, RPCRequest
+
+from chattrail._lsp import protocol
+
+
+@frozen
+class _Unreadable:
+    id: MsgId
+    error: JsonRpcException
+
+
+class Transport(LanguageServerProtocol):
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """Called for every JSON object of a message, innermost first."""
+        for key, value in data.items():
+            if isinstance(value, str) and not value.isascii():
+                # JavaScript can send half an emoji, which SQLite and UTF-8 refuse.
+                data[key] = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if not data.keys() >= {"jsonrpc", "id", "method"}:
+            return super().structure_message(data)
+        id_, method = data["id"], data["method"]
+        if data["jsonrpc"] != self.VERSION or not isinstance(method, str):
+            return _Unreadable(id_, JsonRpcInvalidRequest("This is not a JSON-RPC 2.0 request"))
+        if self.get_message_type(method) is None:
+            return JsonRPCRequestMessage(id_, method, self.VERSION, data.get("params"))
+        try:
+            return super().structure_message(data)
+        except JsonRpcException:
+            return _Unreadable(id_, JsonRpcInvalidParams(f"Invalid parameters for {method}"))
+
+    def handle_message(self, message: RPCMessage | _Unreadable) -> None:
+        if isinstance(message, _Unreadable):
+            self._refuse(message.id, message.error)
+        elif isinstance(message, RPCRequest) and (error := self._untimely(message.method)):
+            self._refuse(message.id, error)
+        else:
+            super().handle_message(message)
+
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(
+        self, params: types.InitializeParams
+    ) -> Generator[Any, Any, types.InitializeResult]:
+        result = yield from super().lsp_initialize(params)
+        # pygls has no way to declare this capability.
+        assert result.capabilities.workspace
+        content = types.TextDocumentContentOptions(schemes=[protocol.SCHEME])
+        result.capabilities.workspace.text_document_content = content
+        return result
+
+    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
+    async def lsp_workspace__execute_command(  # type: ignore[override]
+        self, params: types.ExecuteCommandParams
+    ) -> Any:
+        """Await the command itself: cancelling pygls's version leaves the command running."""
+        if (command := self.fm.commands.get(params.command)) is None:
+            raise JsonRpcInvalidParams(f"There is no command {params.command!r}")
+        arguments = params.arguments or [None]
+        if len(arguments) > 1:
+            raise JsonRpcInvalidParams(f"{params.command} takes one object")
+        return await command(arguments[0])
+
+    def _untimely(self, method: str) -> JsonRpcException | None:
+        if self._shutdown:
+            return JsonRpcInvalidRequest("The server is shutting down")
+        if self._workspace is None and method != types.INITIALIZE:
+            return JsonRpcServerNotInitialized("The first request must be `initialize`")
+        return None
+
+    def _refuse(self, id_: MsgId, error: JsonRpcException) -> None:
+        self._send_response(id_, error=error.to_response_error())

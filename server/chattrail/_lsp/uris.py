@@ -1,0 +1,99 @@
+"""The URIs of the read-only documents that the server provides.
+
+Editors show the last part of the path as a tab's title, and re-encode the rest as they please.
+"""
+
+import re
+from typing import Literal
+from urllib.parse import quote, unquote, urlsplit
+
+from attrs import frozen
+
+from chattrail._errors import UsageError
+from chattrail._lsp.protocol import SCHEME
+from chattrail._render.plain import one_line
+
+Side = Literal["before", "after"]
+
+_TITLE_LENGTH = 60
+_PATH = re.compile(r"/(chat|last-seen|before|after)/(.+)/[^/]*", re.DOTALL)
+_NUMBER = re.compile(r"[0-9]{1,9}")
+_EDIT = re.compile(r"([0-9]{1,9})\.([0-9]{1,9})")
+
+
+@frozen
+class Transcript:
+    id: str
+    message: int | None = None
+
+
+@frozen
+class LastSeen:
+    """A file that is gone, as a chat saw it."""
+
+    id: str
+    path: str
+    message: int | None
+
+
+@frozen
+class Version:
+    """A file on one side of an edit."""
+
+    id: str
+    message: int
+    edit: int
+    side: Side
+
+
+def transcript(id_: str, title: str, message: int | None, suffix: str) -> str:
+    name = re.sub(r"[/\\]", "∕", one_line(title, _TITLE_LENGTH))
+    return _uri("chat", id_, name + suffix) + ("" if message is None else f"#{message}")
+
+
+def last_seen(file: LastSeen, name: str) -> str:
+    message = "" if file.message is None else file.message
+    query = quote(f"{message}:{file.path}", safe="")
+    return f"{_uri('last-seen', file.id, _labelled(name, 'as last seen'))}?{query}"
+
+
+def version(file: Version, name: str) -> str:
+    labelled = _labelled(name, f"{file.side} the edit")
+    return f"{_uri(file.side, file.id, labelled)}?{file.message}.{file.edit}"
+
+
+def parse(uri: str) -> Transcript | LastSeen | Version:
+    parts = urlsplit(uri)
+    found = _PATH.fullmatch(unquote(parts.path)) if parts.scheme == SCHEME else None
+    kind, id_ = found.groups() if found else ("", "")
+    if kind == "chat":
+        return Transcript(id_, _number(parts.fragment))
+    if kind == "last-seen":
+        message, _, path = unquote(parts.query).partition(":")
+        return LastSeen(id_, path, _number(message))
+    if kind and (edit := _EDIT.fullmatch(parts.query)):
+        return Version(id_, int(edit[1]), int(edit[2]), "before" if kind == "before" else "after")
+    raise UsageError(f"{uri} is not a document of Chattrail's")
+
+
+def parse_transcript(uri: str) -> Transcript | None:
+    """None for any other document, ours or not."""
+    return found if is_ours(uri) and isinstance(found := parse(uri), Transcript) else None
+
+
+def is_ours(uri: str) -> bool:
+    return uri.startswith(f"{SCHEME}:")
+
+
+def _uri(kind: str, id_: str, name: str) -> str:
+    return f"{SCHEME}:/{kind}/{quote(id_)}/{quote(name, safe='')}"
+
+
+def _labelled(name: str, label: str) -> str:
+    """The suffix stays last, so that the editor picks the language."""
+    stem, dot, suffix = name.rpartition(".")
+    return f"{stem} ({label}){dot}{suffix}" if stem else f"({label}) {name}"
+
+
+def _number(text: str) -> int | None:
+    return int(text) if _NUMBER.fullmatch(text) else None
