@@ -12,7 +12,7 @@ from chattrail._projects.catalog import Catalog
 from chattrail._search.lookup import INDEXED
 from chattrail._search.query import Condition
 from chattrail._search.words import is_edge
-from chattrail._store import search_lookup
+from chattrail._store import files
 from chattrail._store.search_index import Field
 from chattrail._times import parse_time
 
@@ -67,7 +67,7 @@ def scope_of(catalog: Catalog, conditions: Iterable[Condition]) -> Scope:
 def _chats(catalog: Catalog, condition: Condition) -> set[int]:
     key, value, rows = condition.key, condition.value, catalog.rows.values()
     if key == "file":
-        found = search_lookup.chats_with_path(catalog.db, value.removeprefix("./"))
+        found = files.chats_with(catalog.db, value.removeprefix("./").strip("*"))
         return {catalog.top(number) for number in found if number in catalog.rows}
     if key in ("since", "until"):
         time = parse_time(value, catalog.machine.now(), end=key == "until")

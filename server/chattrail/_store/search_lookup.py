@@ -1,6 +1,5 @@
 """Questions to the search index. Keys are letters and digits, and every list of ids ascends."""
 
-import re
 from collections.abc import Iterable
 from sqlite3 import Connection
 
@@ -73,16 +72,6 @@ def subagent_call(db: Connection, chat: int, subagent_id: str) -> int | None:
     row = db.execute("SELECT subagents FROM search_chats WHERE chat = ?", (chat,)).fetchone()
     calls: dict[str, int] = orjson.loads(row[0]) if row else {}
     return calls.get(subagent_id)
-
-
-def chats_with_path(db: Connection, text: str) -> set[int]:
-    """The chats with a file whose path holds `text`, in which a star stands for anything."""
-    pattern = re.sub("[%_!]", r"!\g<0>", text).replace("*", "%").replace("\\", "/")
-    found = db.execute(
-        r"SELECT DISTINCT chat FROM files WHERE replace(path, '\', '/') LIKE ? ESCAPE '!'",
-        (f"%{pattern}%",),
-    )
-    return {row[0] for row in found}
 
 
 def _matching(db: Connection, table: str, expression: str) -> list[int]:

@@ -1,0 +1,3 @@
+from chattrail._cli.app import main
+
+__all__ = ["main"]

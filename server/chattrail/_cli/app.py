@@ -1,0 +1,129 @@
+"""The table of commands, and how every failure becomes one line and an exit code."""
+
+import errno
+import io
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from chattrail import __version__
+from chattrail._cli import remarks
+from chattrail._errors import ChattrailError, UsageError
+
+# Each command is imported when it is called, from the module named here.
+SECTIONS = {
+    "Find and read": {
+        "list": "find",
+        "search": "find",
+        "view": "view",
+        "files": "files",
+        "blame": "blame",
+        "stats": "stats",
+    },
+    "Take with you": {"export": "export", "merge": "export", "backup": "keep", "import": "keep"},
+    "Look after the archive": {
+        "sync": "keep",
+        "link": "keep",
+        "forget": "keep",
+        "scan": "reports",
+        "info": "reports",
+    },
+    "Connect": {"serve": "connect", "lsp": "connect", "mcp": "connect", "completion": "connect"},
+}
+_MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+_FAILURE, _WRONG_CALL, _INTERRUPTED = 1, 2, 130
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would encode a pipe in the local code page, which lacks most of Unicode.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        code = chattrail.main(
+            prog_name="chattrail", standalone_mode=False, windows_expand_args=False
+        )
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        code = _WRONG_CALL
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "chattrail"
+        code = _fail(
+            f"{' '.join(error.format_message().split())} See `{command} --help`.", _WRONG_CALL
+        )
+    except ChattrailError as error:
+        code = _fail(str(error), _WRONG_CALL if isinstance(error, UsageError) else _FAILURE)
+    except OSError as error:
+        code = _fail(_explained(error), _FAILURE)
+    except click.Abort:
+        code = _INTERRUPTED
+    _drop_unwritable_output()
+    sys.exit(code)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = import_module(f"chattrail._cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:10}", c.get_short_help_str(66)) for name, c in commands.items() if c]
+                )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # Caught here because click would end on a closed pipe without a word.
+        try:
+            super().invoke(ctx)
+            if sys.stdout and not sys.stdout.closed:
+                sys.stdout.flush()
+        except OSError as error:
+            if isinstance(error, ChattrailError):
+                raise
+            raise ChattrailError(_explained(error)) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def chattrail() -> None:
+    """Find, read, export and blame your Cursor chats.
+
+    Options go after the command: chattrail search "access token" -w .
+    """
+
+
+def _fail(message: str, code: int) -> int:
+    with suppress(OSError):
+        remarks.error(message)
+    return code
+
+
+def _explained(error: OSError) -> str:
+    if error.filename:
+        return f"Cannot use {error.filename}: {error.strerror}"
+    # Windows reports a closed pipe as an invalid argument.
+    if error.errno in (errno.EPIPE, errno.EINVAL):
+        return "The output was closed before all of it was written"
+    return f"Cannot write the output: {error.strerror or error}"
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes once more as it exits, and would report the same failure at length."""
+    try:
+        if sys.stdout and not sys.stdout.closed:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,170 @@
+"""The command that names the chats behind a file's lines, or behind a change."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from chattrail import _paths
+from chattrail._blame.results import BlameRange, Confidence, DiffBlame
+from chattrail._cli import options, remarks
+from chattrail._cli.call import Call
+from chattrail._cli.output import (
+    counted,
+    field,
+    is_terminal,
+    local_time,
+    print_json,
+    print_line,
+    short_ids,
+)
+from chattrail._codec import plain
+from chattrail._errors import ChattrailError, UsageError
+from chattrail._history.history import History
+from chattrail._render.plain import printable
+from chattrail._sources.records import open_text
+
+_LINES = re.compile(r"(.+?):([0-9]{1,9})(?:[-,]([0-9]{1,9}))?")
+_TITLE_WIDTH = 28
+_DATE = "%Y-%m-%d"
+_COLOURS = ("cyan", "green", "yellow", "magenta", "blue")
+
+
+@click.command("blame")
+@click.argument("target", required=False, type=options.TEXT_PATH, metavar="FILE[:LINE[-LINE]]")
+@click.option(
+    "--diff",
+    is_flag=True,
+    help="Name the chats behind the uncommitted change, or behind everything since the revision"
+    " given in place of FILE, as Markdown for a pull request.",
+)
+@options.project
+@options.query
+def blame_command(
+    call: Call, target: str | None, diff: bool, workspaces: tuple[str, ...], as_json: bool
+) -> None:
+    """Show which chat wrote which lines.
+
+    A ~ marks a line that the chat only likely wrote, as when it has since been changed a little.
+    """
+    if diff:
+        history = call.synced(workspaces)
+        change = history.blame_diff(workspaces[0] if workspaces else ".", target)
+        if as_json:
+            print_json(plain(change))
+        else:
+            print_line("\n".join(_as_markdown(history, change)))
+    elif target is None:
+        raise click.UsageError("Name a FILE, or use --diff.")
+    else:
+        _blame_file(call, target, workspaces, as_json)
+
+
+def _blame_file(call: Call, target: str, workspaces: Sequence[str], as_json: bool) -> None:
+    file, wanted = _file_and_lines(target)
+    path = _local_file(file, workspaces)
+    history = call.synced(workspaces)
+    blame = history.blame(path, workspaces=workspaces)
+    lines = _read_lines(path) if blame.ranges else []
+    if wanted and lines and wanted.start > len(lines):
+        raise UsageError(f"{file} has only {counted(len(lines), 'line')}")
+    shown = (
+        range(wanted.start, min(wanted.stop, len(lines) + 1))
+        if wanted
+        else range(1, len(lines) + 1)
+    )
+    ranges = [part for part in blame.ranges if part.start < shown.stop and part.end >= shown.start]
+    if as_json:
+        print_json(plain(ranges))
+    elif ranges:
+        _print_lines(history, ranges, {number: lines[number - 1] for number in shown})
+    if not ranges:
+        remarks.note(blame.reason or f"No chat is known to have written {target}.")
+
+
+def _file_and_lines(target: str) -> tuple[str, range | None]:
+    found = _LINES.fullmatch(target)
+    if found is None or os.path.exists(target):
+        return target, None
+    first, last = int(found[2]), int(found[3] or found[2])
+    if not 0 < first <= last:
+        raise UsageError(f"{target} names no lines. They count from 1, as in {found[1]}:12-20")
+    return found[1], range(first, last + 1)
+
+
+def _local_file(file: str, workspaces: Sequence[str]) -> Path:
+    """A relative path starts at the working directory or, failing that, at the project."""
+    places = [_paths.resolve(file), *(_paths.resolve(os.path.join(w, file)) for w in workspaces)]
+    for place in places:
+        if place.local and place.local.is_file():
+            return place.local
+    raise ChattrailError(f"{file} is not a file on this machine")
+
+
+def _read_lines(path: Path) -> list[str]:
+    with open_text(path) as file:
+        return [line.rstrip("\r\n") for line in file]
+
+
+def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int, str]) -> None:
+    from rich.cells import cell_len
+    from rich.text import Text
+
+    chats = {id_: history.summary(id_) for id_ in dict.fromkeys(part.id for part in ranges)}
+    ids = short_ids(list(chats))
+    id_width = max(map(len, ids.values()))
+    title_width = max(cell_len(field(chat.title)) for chat in chats.values())
+    title_width = min(title_width, _TITLE_WIDTH if len(lines) > 1 else title_width)
+    credits = {}
+    for index, chat in enumerate(chats.values()):
+        title = Text(field(chat.title))
+        title.truncate(title_width, overflow="ellipsis", pad=True)
+        date = local_time(chat.updated_at or chat.created_at, _DATE)
+        credit = f"{field(ids[chat.id]):{id_width}} ({title.plain} {date:10}"
+        credits[chat.id] = credit, _COLOURS[index % len(_COLOURS)]
+    nobody = f"{'':{id_width}} ({'':{title_width}} {'':10}", "dim"
+
+    owners = {number: part for part in ranges for number in range(part.start, part.end + 1)}
+    number_width = len(str(max(lines)))
+    rows = []
+    for number, line in lines.items():
+        part = owners.get(number)
+        credit, colour = credits[part.id] if part else nobody
+        doubt = "~" if part and part.confidence is Confidence.LIKELY else " "
+        rows.append((f"{credit} {number:{number_width}}){doubt}", colour, printable(line)))
+    if not is_terminal():
+        print_line("\n".join(margin + line for margin, _, line in rows))
+        return
+    from chattrail._cli import terminal
+
+    with terminal.paged() as console:
+        text = Text("\n").join(
+            Text.assemble((margin, colour), line) for margin, colour, line in rows
+        )
+        console.print(text, soft_wrap=True)
+
+
+def _as_markdown(history: History, change: DiffBlame) -> Iterator[str]:
+    """It is meant to be published, so titles are masked like an export's."""
+    from chattrail._redact import redact
+    from chattrail._render.isolate import code_span, literal
+
+    yield "### Chats behind this change\n"
+    against = f"against {code_span(change.base)}"
+    if not change.chats:
+        lines = counted(change.lines, "changed line")
+        yield f"No chat is known to have written any of the {lines} {against}."
+        return
+    written = sum(share.lines for share in change.chats)
+    chats = counted(len(change.chats), "chat")
+    yield f"{chats} wrote {written:,} of the {counted(change.lines, 'changed line')} {against}.\n"
+    for share in change.chats:
+        chat = history.summary(share.id)
+        facts = [local_time(chat.updated_at or chat.created_at, _DATE), literal(field(chat.model))]
+        facts.append(code_span(field(chat.id)))
+        title = literal(field(redact(chat.title)[0]))
+        yield f"- **{title}** ({', '.join(filter(None, facts))})"
+        files = ", ".join(code_span(field(file)) for file in share.files)
+        yield f"  - {counted(share.lines, 'line')} in {files}"

@@ -1,0 +1,57 @@
+"""The commands that connect Chattrail to a browser, an editor, an agent or a shell."""
+
+import click
+from click.shell_completion import get_completion_class
+
+from chattrail._cli import options
+from chattrail._cli.call import Call
+from chattrail._cli.output import print_line
+
+
+@click.command("serve")
+@click.option("--port", type=int, default=0, metavar="N", help="By default, any free one.")
+@options.common
+def serve_command(call: Call, port: int) -> None:
+    """Browse and search chats in a local web viewer."""
+    from chattrail._history.viewer import ViewerHistory
+    from chattrail._web.server import run
+
+    run(ViewerHistory(call.cursor_dirs), port, announce=click.echo)
+
+
+@click.command("lsp")
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # Some clients add it.
+@options.common
+def lsp_command(call: Call) -> None:
+    """Run the language server on stdin and stdout."""
+    from chattrail._history.editor import EditorHistory
+    from chattrail._lsp.server import run
+
+    run(EditorHistory(call.cursor_dirs))
+
+
+@click.command("mcp")
+@options.workspace("The project whose chats it serves; by default the current folder. Repeatable.")
+@click.option("--all", "everywhere", is_flag=True, help="Let the agent read every project's chats.")
+@options.common
+def mcp_command(call: Call, workspaces: tuple[str, ...], everywhere: bool) -> None:
+    """Run the MCP server on stdin and stdout.
+
+    What it returns to an agent goes to that model's provider.
+    """
+    from chattrail._mcp.server import run
+
+    run(call.history, workspaces, everywhere=everywhere)
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion_command(ctx: click.Context, shell: str) -> None:
+    """Print a script that completes commands and chat ids.
+
+    For bash, add to ~/.bashrc: eval "$(chattrail completion bash)"
+    """
+    kind = get_completion_class(shell)
+    assert kind is not None
+    print_line(kind(ctx.find_root().command, {}, "chattrail", "_CHATTRAIL_COMPLETE").source())

@@ -1,0 +1,153 @@
+"""The commands that write chats out."""
+
+import os
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from chattrail._cli import options, remarks
+from chattrail._cli.call import Call
+from chattrail._cli.output import counted, print_json, print_line
+from chattrail._errors import ChattrailError, NoDataError, UsageError
+from chattrail._export.drafts import replacing
+from chattrail._export.options import ExportResult, Format
+from chattrail._listing import Filter
+
+_STDOUT = "-"
+
+
+@click.command("export")
+@options.chat_ids("ids", nargs=-1, metavar="[ID]...")
+@click.option(
+    "--format",
+    type=click.Choice([format.value for format in Format], case_sensitive=False),
+    help="By default the suffix of --out, or else md.",
+)
+@click.option(
+    "-o",
+    "--out",
+    type=options.TEXT_PATH,
+    default="exports/",
+    help="A folder, which gets a file a chat (default: exports/). Or one file, or - for stdout.",
+)
+@options.detail
+@options.redact
+@click.option("--force", is_flag=True, help="Overwrite files that were edited, or are not ours.")
+@click.option("--search", "query", metavar="QUERY", help="Only the chats that a search finds.")
+@options.deep
+@options.filters
+@options.query
+def export_command(
+    call: Call,
+    ids: tuple[str, ...],
+    format: str | None,
+    out: str,
+    detail: str,
+    redact: bool,
+    force: bool,
+    query: str | None,
+    deep: bool,
+    where: Filter,
+    limit: int | None,
+    as_json: bool,
+) -> None:
+    """Export chats as Markdown, JSON, JSONL, HTML or text.
+
+    Without IDs, every chat that passes the filters. Secrets are masked.
+    """
+    if ids and query is not None:
+        raise UsageError("Give either IDs or --search, not both")
+    if as_json and out == _STDOUT and format not in (None, Format.JSON):
+        raise UsageError(f"--json and --format {format} cannot both have stdout")
+    history = call.synced(where.workspaces, deep=deep)
+    chosen = list(ids) or None
+    if query is not None:
+        from chattrail._cli.find import tell_how_it_was_read
+
+        found = history.search(query, where, limit=limit)
+        tell_how_it_was_read(found)
+        chosen = [hit.chat.id for hit in found.hits]
+    result = history.export(
+        sys.stdout.buffer if out == _STDOUT else out,
+        where,
+        ids=chosen,
+        limit=limit,
+        format=format or (Format.JSON if as_json and out == _STDOUT else _format_of(out)),
+        detail=detail,
+        redact=redact,
+        force=force,
+    )
+    _report(result, out, as_json)
+    if not result.chats and limit != 0:
+        call.explain_empty(where.workspaces, "No chat passes the filters.")
+    elif result.chats == limit and not ids:
+        remarks.note(f"Stopped at {counted(result.chats, 'chat')}, as --limit asks.")
+    if result.skipped:
+        others = f" and {len(result.skipped) - 1} more" if result.skipped[1:] else ""
+        raise ChattrailError(
+            f"Left {result.skipped[0]}{others} alone: edited since, or not written by Chattrail."
+            " To overwrite, add --force"
+        )
+
+
+@click.command("merge")
+@click.argument("logs", nargs=-1, type=options.PATH, metavar="[LOG]...")
+@click.option("-o", "--out", type=options.TEXT_PATH, default=_STDOUT, help="A file to write.")
+@options.redact
+@options.filters
+@options.no_sync
+@options.common
+def merge_command(
+    call: Call, logs: tuple[Path, ...], out: str, redact: bool, where: Filter, limit: int | None
+) -> None:
+    """Merge chats and other agents' logs into one JSONL timeline.
+
+    A log is a file of Copilot Chat, Claude Code or Codex, or JSONL of {timestamp, actor, content}.
+    """
+    if out != _STDOUT and os.path.realpath(out) in map(os.path.realpath, logs):
+        raise UsageError(f"{out} is one of the logs. Choose another --out")
+    try:
+        call.synced(where.workspaces)
+    except NoDataError:
+        if not logs:
+            raise
+        remarks.note("No Cursor data found, so only the logs are merged.")
+    with _opened(out) as stream:
+        problems = call.history.merge(stream, where, logs=logs, limit=limit, redact=redact)
+    for problem in problems:
+        remarks.warn(str(problem))
+    if not logs and not call.history.chats(where, limit=0).total:
+        call.explain_empty(where.workspaces, "No chat passes the filters.")
+
+
+def _opened(out: str) -> AbstractContextManager[BinaryIO]:
+    """A file is replaced once it is whole. A device or a named pipe must never be replaced."""
+    if out == _STDOUT:
+        return nullcontext(sys.stdout.buffer)
+    if os.path.exists(out) and not os.path.isfile(out):
+        return open(out, "wb")
+    target = Path(os.path.realpath(os.path.expanduser(out)))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return replacing(target)
+
+
+def _format_of(out: str) -> str:
+    suffix = Path(out).suffix.lower().removeprefix(".")
+    return suffix if suffix in list(Format) and not Path(out).is_dir() else Format.MD
+
+
+def _report(result: ExportResult, out: str, as_json: bool) -> None:
+    if result.masked:
+        remarks.note(f"Masked {counted(result.masked, 'secret')}. To keep them, add --no-redact.")
+    if out == _STDOUT:
+        return
+    if as_json:
+        files = [str(file) for file in result.files]
+        print_json({"chats": result.chats, "files": files, "masked": result.masked})
+    elif result.chats and result.files:
+        unchanged = len(result.files) - result.written
+        same = f" ({counted(unchanged, 'file')} unchanged)" if unchanged else ""
+        print_line(f"Exported {counted(result.chats, 'chat')} to {out}{same}")

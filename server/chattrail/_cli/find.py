@@ -1,0 +1,118 @@
+"""The commands that find chats."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from chattrail._cli import options, remarks
+from chattrail._cli.call import Call
+from chattrail._cli.output import counted, is_terminal, local_time, print_json, print_rows
+from chattrail._codec import plain
+from chattrail._listing import ChatSummary, Filter
+
+if TYPE_CHECKING:
+    from chattrail._search.results import Hit, SearchResult
+
+_CHATS_ON_A_TERMINAL = 30
+_HITS = 20
+_EXCLUDED_WORD = re.compile(r"-(?!n[0-9]+$|w[.~/\\])[^-].", re.DOTALL)
+
+
+@click.command("list")
+@options.filters
+@options.query
+def list_command(call: Call, where: Filter, limit: int | None, as_json: bool) -> None:
+    """List chats, newest first."""
+    for_person = is_terminal() and not as_json
+    if limit is None and for_person:
+        limit = _CHATS_ON_A_TERMINAL
+    found = call.synced(where.workspaces).chats(where, limit=limit)
+    if as_json:
+        print_json(plain(list(found.chats)))
+    elif not for_person:
+        print_rows(map(_row, found.chats))
+    elif found.chats:
+        from chattrail._cli.lists import show_chats
+
+        show_chats(found.chats, with_project=len(where.workspaces) != 1)
+    if not found.total:
+        call.explain_empty(where.workspaces, "No chat passes the filters.")
+    elif len(found.chats) < found.total:
+        remarks.note(f"Showing {len(found.chats):,} of {found.total:,} chats. See --limit.")
+
+
+class _TakesExclusions(click.Command):
+    """In `search cache -redis`, the last word belongs to the query and is no cluster of options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        valued = {
+            name
+            for option in self.params
+            if isinstance(option, click.Option) and not option.is_flag
+            for name in option.opts
+        }
+        shielded = [
+            f" {arg}" if _EXCLUDED_WORD.match(arg) and before not in valued else arg
+            for before, arg in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, shielded)
+
+
+@click.command("search", cls=_TakesExclusions)
+@click.argument("words", nargs=-1, required=True, metavar="QUERY...")
+@options.filters
+@options.query
+def search_command(
+    call: Call, words: Sequence[str], where: Filter, limit: int | None, as_json: bool
+) -> None:
+    """Search what the chats say, best first.
+
+    \b
+    A query takes words, "phrases", -word, and these filters:
+      file:cart.py  model:gpt  mode:agent  status:aborted  branch:main
+      agent:codex  role:user  since:2w  until:2026-11  is:archived
+      is:missing  in:thinking  in:output
+    """
+    history = call.synced(where.workspaces)
+    result = history.search(" ".join(words), where, limit=_HITS if limit is None else limit)
+    tell_how_it_was_read(result)
+    if as_json:
+        print_json([_as_json(hit) for hit in result.hits])
+    elif not is_terminal():
+        print_rows((*_row(hit.chat, hit.labels), hit.message, hit.snippet) for hit in result.hits)
+    elif result.hits:
+        from chattrail._cli.lists import show_hits
+
+        show_hits(result.hits)
+    if result.more:
+        remarks.note(f"Showing the best {len(result.hits):,}; there are more. See --limit.")
+    elif result.elsewhere:
+        others = counted(result.elsewhere, "chat")
+        remarks.note(f"No match here, but {others} in other projects. Leave out --workspace.")
+    elif not result.hits:
+        call.explain_empty(where.workspaces, "No chat matches.")
+
+
+def tell_how_it_was_read(result: "SearchResult") -> None:
+    for sentence in result.ignored:
+        remarks.warn(sentence)
+    if result.corrected:
+        remarks.note(f"Nothing matches as typed. Searched instead for: {result.corrected}")
+
+
+def _row(chat: ChatSummary, labels: Sequence[str] | None = None) -> tuple[object, ...]:
+    return (
+        chat.id,
+        local_time(chat.updated_at or chat.created_at),
+        chat.message_count,
+        chat.title,
+        ", ".join(chat.workspaces),
+        ", ".join(chat.labels if labels is None else labels),
+    )
+
+
+def _as_json(hit: "Hit") -> dict[str, Any]:
+    fields = plain(hit)
+    return {**fields.pop("chat"), **fields}

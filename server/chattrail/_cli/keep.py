@@ -1,0 +1,105 @@
+"""The commands that change the archive, or copy it whole."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from chattrail._cli import options
+from chattrail._cli.call import Call
+from chattrail._cli.output import counted, field, print_json, print_line
+from chattrail._errors import UsageError
+from chattrail._ingest.sync import SyncResult
+
+
+@click.command("sync")
+@click.option("--full", is_flag=True, help="Read every chat again, changed or not.")
+@options.deep
+@options.as_json
+@options.common
+def sync_command(call: Call, full: bool, deep: bool, as_json: bool) -> None:
+    """Bring the archive up to date."""
+    _print_counts(call.sync(full=full, deep=deep), as_json)
+
+
+@click.command("link")
+@click.argument("old", type=options.TEXT_PATH)
+@click.argument("new", type=options.TEXT_PATH)
+@options.no_sync
+@options.common
+def link_command(call: Call, old: str, new: str) -> None:
+    """Tie a moved folder to the chats of its old place."""
+    count = call.synced().link(old, new)
+    print_line(f"Linked {old} to {new}: {counted(count, 'chat')} will follow.")
+
+
+@click.command("forget")
+@options.chat_ids("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+@options.no_sync
+@options.common
+def forget_command(call: Call, ids: tuple[str, ...], yes: bool) -> None:
+    """Erase chats from the archive for good.
+
+    Cursor's own copies stay, and are never read again.
+    """
+    if not (yes or sys.stdin.isatty()):
+        raise UsageError("Forgetting cannot be undone. Confirm it with --yes")
+    history = call.synced()
+    if not yes:
+        for chat in [history.summary(id_, deleted=True) for id_ in ids]:
+            click.echo(f"{field(chat.id)}  {field(chat.title)}", err=True)
+        if not click.confirm("Erase from the archive for good?", err=True):
+            raise click.exceptions.Exit(1)
+    history.forget(*ids)
+    print_line(f"Forgot {counted(len(set(ids)), 'chat')}.")
+
+
+@click.command("backup")
+@click.argument("file", type=options.PATH)
+@click.option(
+    "--encrypt-to", multiple=True, metavar="RECIPIENT", help="Encrypt with age. Repeatable."
+)
+@click.option("--push", metavar="URL", help="Also send the encrypted file there, by HTTP PUT.")
+@click.option("--force", is_flag=True, help="Overwrite a file that is not a backup.")
+@options.no_sync
+@options.common
+def backup_command(
+    call: Call, file: Path, encrypt_to: tuple[str, ...], push: str | None, force: bool
+) -> None:
+    """Write the whole archive, secrets included, to one file."""
+    count = call.synced().backup(file, encrypt_to=encrypt_to, push=push, force=force)
+    print_line(f"Backed up {counted(count, 'chat')} to {file}{', and sent it' if push else ''}.")
+
+
+@click.command("import")
+@click.argument("path", type=options.PATH)
+@click.option(
+    "--map",
+    "moved",
+    nargs=2,
+    multiple=True,
+    type=options.TEXT_PATH,
+    metavar="OLD NEW",
+    help="Where one of its folders is on this machine. Repeatable.",
+)
+@click.option("--identity", type=options.PATH, help="A file of age keys, to decrypt with.")
+@options.as_json
+@options.common
+def import_command(
+    call: Call, path: Path, moved: tuple[tuple[str, str], ...], identity: Path | None, as_json: bool
+) -> None:
+    """Add a backup, or another Cursor folder, to the archive."""
+    result = call.history.import_(path, moved=dict(moved), identity=identity)
+    call.report(result)
+    _print_counts(result, as_json)
+
+
+def _print_counts(result: SyncResult, as_json: bool) -> None:
+    if as_json:
+        print_json({"added": result.added, "updated": result.updated, "problems": result.problems})
+        return
+    changes = f"{counted(result.added, 'chat')} added, {result.updated:,} updated"
+    problems = f"; {counted(result.problems, 'problem')} (see `chattrail info`)"
+    summary = changes if result.added or result.updated else "Nothing new"
+    print_line(f"{summary}{problems if result.problems else ''}.")

@@ -1,0 +1,99 @@
+"""The commands that say what was found, and what was not."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import click
+
+from chattrail._cli import options, remarks
+from chattrail._cli.call import Call
+from chattrail._cli.output import counted, field, is_terminal, print_json, print_line, print_rows
+from chattrail._codec import plain
+from chattrail._errors import ChattrailError, NoDataError
+from chattrail._history.info import Condition, Info, StoreReport
+
+
+@click.command("scan")
+@options.deep
+@options.query
+def scan_command(call: Call, deep: bool, as_json: bool) -> None:
+    """List every store of chats, and whether it can be read."""
+    stores = call.history.scan(deep=deep)
+    if as_json:
+        print_json(plain(stores))
+    elif not is_terminal():
+        print_rows((s.path, s.kind, s.size, s.chats, _verdict(s)) for s in stores)
+    elif stores:
+        _show_stores(stores)
+    if not stores:
+        call.explain_empty((), "No store found. The archive still holds your chats.")
+
+
+@click.command("info")
+@options.project
+@options.query
+def info_command(call: Call, workspaces: tuple[str, ...], as_json: bool) -> None:
+    """Report versions, the archive, and what was skipped.
+
+    It holds paths, but no chat text, token or account id.
+    """
+    try:
+        call.synced(workspaces)
+    except NoDataError:
+        pass  # The report says so itself.
+    except ChattrailError as error:
+        remarks.warn(str(error))
+    info = call.history.info(workspaces=workspaces)
+    if as_json:
+        print_json(plain(info))
+        return
+    for name, values in _facts(info):
+        for index, value in enumerate(values):
+            print_line(f"{'' if index else name:10}{field(value)}")
+    if info.diagnosis.condition is not Condition.OK:
+        print_line(f"\n{info.diagnosis.message}")
+
+
+def _show_stores(stores: Sequence[StoreReport]) -> None:
+    from rich.text import Text
+
+    from chattrail._cli import terminal
+
+    width = max(len(store.kind) for store in stores)
+    with terminal.paged() as console:
+        console.print(f"{'KIND':{width}}  {'SIZE':>8}  {'CHATS':>6}  PATH", style="dim")
+        for store in stores:
+            facts = f"{store.kind:{width}}  {_size(store.size):>8}  {store.chats:6,}  "
+            trouble = f"  {field(store.reason)}" if store.reason else ""
+            line = Text.assemble(facts, terminal.link(store.path, store.path), (trouble, "red"))
+            console.print(line, soft_wrap=True)
+
+
+def _verdict(store: StoreReport) -> str:
+    return store.reason or "readable"
+
+
+def _facts(info: Info) -> Iterator[tuple[str, Sequence[str]]]:
+    yield (
+        "Version",
+        [f"{info.version} (Python {info.python}, SQLite {info.sqlite}, {info.platform})"],
+    )
+    yield "Archive", [f"{info.archive} ({_size(info.archive_size)}, format {info.archive_version})"]
+    yield "Settings", [info.settings]
+    yield "Chats", [f"{info.chats:,}" + (f" ({_tally(info.states)})" if info.states else "")]
+    if info.project_chats is not None:
+        yield "Project", [counted(info.project_chats, "chat")]
+    yield "Sources", [_tally(info.sources)]
+    yield "Stores", [_tally(info.stores)]
+    yield "Rules", info.rules
+    yield "Skipped", [_tally(info.skipped), *map(str, info.problems)]
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
+
+
+def _size(size: int) -> str:
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if size >= scale:
+            return f"{size / scale:.1f} {unit}"
+    return f"{size} B"

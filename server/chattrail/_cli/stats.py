@@ -1,0 +1,109 @@
+"""The command that counts."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import click
+
+from chattrail._cli import options
+from chattrail._cli.call import Call
+from chattrail._cli.output import counted, is_terminal, print_json, print_rows
+from chattrail._codec import plain
+from chattrail._listing import Filter
+from chattrail._stats import Stats
+
+_TOP = 8
+_BAR_WIDTH = 16
+_LEVELS = " ▁▂▃▄▅▆▇█"
+
+
+class _Section(NamedTuple):
+    name: str
+    columns: tuple[str, ...]
+    rows: Sequence[tuple[str, tuple[int, ...]]]
+
+
+@click.command("stats")
+@options.filters
+@options.query
+def stats_command(call: Call, where: Filter, limit: int | None, as_json: bool) -> None:
+    """Count chats, models, tools and changed lines."""
+    stats = call.synced(where.workspaces).stats(where, limit=limit)
+    if as_json:
+        print_json(plain(stats))
+    elif not is_terminal():
+        print_rows(_as_rows(stats))
+    elif stats.chats:
+        _show(stats)
+    if not stats.chats and limit != 0:
+        call.explain_empty(where.workspaces, "No chat passes the filters.")
+
+
+def _sections(stats: Stats) -> Iterator[_Section]:
+    for name, shares in (
+        ("project", stats.projects),
+        ("model", stats.models),
+        ("mode", stats.modes),
+    ):
+        yield _Section(
+            name, ("chats", "messages"), [(s.name, (s.chats, s.messages)) for s in shares]
+        )
+    files = [(f.path, (f.edits, f.lines_added, f.lines_removed)) for f in stats.files]
+    yield _Section("file", ("edits", "added", "removed"), files)
+    tools = [(tool.name, (tool.calls, tool.failures)) for tool in stats.tools]
+    yield _Section("tool", ("calls", "failures"), tools)
+
+
+def _as_rows(stats: Stats) -> Iterator[tuple[object, ...]]:
+    for name in ("chats", "messages", "lines_added", "lines_removed"):
+        yield name, getattr(stats, name)
+    if commits := stats.commits:
+        yield "commits", commits.commits, commits.lines_added, commits.ai_lines_added
+    for section in _sections(stats):
+        yield from ((section.name, name, *counts) for name, counts in section.rows)
+    yield from (("day", day.date, day.chats, day.messages) for day in stats.days)
+
+
+def _show(stats: Stats) -> None:
+    from rich.table import Column
+    from rich.text import Text
+
+    from chattrail._cli import terminal
+    from chattrail._render.charts import timeline
+
+    with terminal.paged() as console:
+        totals = f"{counted(stats.chats, 'chat')} · {counted(stats.messages, 'message')} · "
+        added, removed = (f"+{stats.lines_added:,}", "green"), (f" -{stats.lines_removed:,}", "red")
+        console.print(Text.assemble(totals, added, removed, " lines", style="bold"))
+        if (commits := stats.commits) and commits.lines_added:
+            share = commits.ai_lines_added / commits.lines_added
+            console.print(
+                f"AI wrote {share:.0%} of the lines in {counted(commits.commits, 'commit')}"
+            )
+        if stats.days:
+            unit, columns = timeline(stats.days)
+            columns = columns[-console.width :]
+            console.print(
+                f"\nMessages a {unit}, {columns[0].label} to {columns[-1].label}", style="dim"
+            )
+            console.print(_sparkline([column.messages for column in columns]), style="cyan")
+        for name, headings, rows in filter(lambda section: section.rows, _sections(stats)):
+            table = terminal.table(
+                Column(name.upper(), ratio=1),
+                Column(style="cyan", width=_BAR_WIDTH),
+                *(Column(heading.upper(), justify="right", width=8) for heading in headings),
+                *[Column(width=8) for _ in range(3 - len(headings))],
+            )
+            most = max(counts[0] for _, counts in rows) or 1
+            for label, counts in rows[:_TOP]:
+                bar = "■" * max(_BAR_WIDTH * counts[0] // most, 1)
+                shown = terminal.link(terminal.nearby(label), label)
+                table.add_row(shown, bar, *(f"{count:,}" for count in counts))
+            if rows[_TOP:]:
+                table.add_row(Text(f"and {len(rows) - _TOP} more; see --json", "dim"))
+            console.print("", table, sep="\n", width=min(console.width, 110))
+
+
+def _sparkline(counts: Sequence[int]) -> str:
+    most, top = max(counts) or 1, len(_LEVELS) - 1
+    return "".join(_LEVELS[-(-count * top // most)] for count in counts)
