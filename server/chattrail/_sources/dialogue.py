@@ -116,8 +116,9 @@ class Dialogue:
             edits = tuple(evolve(edit, path=_absolute(edit.path, call.folder)) for edit in edits)
         if tool.kind is ToolKind.SHELL:
             self._files.doubt()
-        if outcome.whole_file and files:
-            self._files.saw(files[0].path, outcome.output)
+        if tool.kind is ToolKind.READ and files:
+            learn = self._files.saw if outcome.whole_file else self._files.glimpsed
+            learn(files[0].path, outcome.output)
         if outcome.before is not None and len(edits) == 1:
             self._files.saw(edits[0].path, outcome.before)
         after = outcome.after if len(edits) == 1 else None

@@ -2,6 +2,7 @@
 
 from attrs import evolve
 
+from chattrail._diffs import split_lines
 from chattrail._model import Edit, EditStatus, FileAction, Hunk
 from chattrail._sources.tools import rewrite
 
@@ -10,10 +11,15 @@ class KnownFiles:
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
         self._certain: set[str] = set()
+        self._excerpts: dict[str, str] = {}
 
     def saw(self, path: str, text: str) -> None:
         self._texts[path] = text
         self._certain.add(path)
+
+    def glimpsed(self, path: str, output: str) -> None:
+        """A read has shown some of the file's lines, among lines of its own."""
+        self._excerpts[path] = output
 
     def doubt(self) -> None:
         """A person or a command has had the chance to change any file."""
@@ -28,6 +34,8 @@ class KnownFiles:
             edit = rewrite(path, before, after, edit.status)
         elif edit.blind and edit.after is not None and before is not None:
             edit = rewrite(path, before, edit.after, edit.status)
+        elif edit.blind and edit.after is None:
+            edit = _without_old_lines(edit, before or self._excerpts.get(path, ""))
         if edit.status is not EditStatus.APPLIED:
             return edit
         if edit.action is FileAction.DELETED:
@@ -45,6 +53,17 @@ class KnownFiles:
             if path in self._certain:
                 return rewrite(path, before, replayed, edit.status)
         return edit
+
+
+def _without_old_lines(sketch: Edit, earlier: str) -> Edit:
+    """A sketch of an edit repeats lines of the file to say where the new ones go."""
+    old = {f"+{line}" for line in split_lines(earlier) if line}
+    hunks = (
+        Hunk(tuple(f" {line[1:]}" if line in old else line for line in hunk.lines))
+        for hunk in sketch.hunks
+        if not old.issuperset(hunk.lines)
+    )
+    return evolve(sketch, hunks=tuple(hunks))
 
 
 def _replay(text: str, edit: Edit) -> str | None:

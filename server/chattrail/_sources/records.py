@@ -144,6 +144,19 @@ def epoch_ms(value: object) -> int | None:
     return None
 
 
+def spelled_time(written: str) -> int | None:
+    """Read ISO 8601, or a time with its zone as mail and git spell it: `5 Oct 2026 15:07 -0400`."""
+    from email.utils import parsedate_to_datetime  # Slow to import, and seldom needed.
+
+    if time := epoch_ms(written.upper().replace(" UTC", "Z")):
+        return time
+    try:
+        parsed = parsedate_to_datetime(written)
+    except (ValueError, OverflowError):
+        return None
+    return epoch_ms(parsed.timestamp() * 1000) if parsed.tzinfo else None
+
+
 def _iso_ms(iso: str) -> int:
     time = datetime.fromisoformat(iso)
     return round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000)

@@ -46,9 +46,7 @@ class CliSource(FolderSource):
             with closing(Database(file, self.machine)) as db:
                 return _read_store(db, chat_id)
         except StoreUnavailable as unavailable:
-            # A lock passes, so the store is tried again. Any other fault is this chat's alone.
-            if unavailable.problem.kind is ProblemKind.BUSY:
-                raise
+            # Each chat has a database of its own, so the others may be well.
             return Reading(None, (unavailable.problem,))
 
 

@@ -1,12 +1,11 @@
 """`ai-code-tracking.db`: no messages, but which chat changed which file, and scored commits."""
 
 from collections.abc import Iterator
-from email.utils import mktime_tz, parsedate_tz
 
 from chattrail._machine import Machine
 from chattrail._model import FileAction, FileRef
 from chattrail._sources.jsonl import unknown_layout
-from chattrail._sources.records import Record, epoch_ms, files_stamp, number, text
+from chattrail._sources.records import Record, files_stamp, number, spelled_time, text
 from chattrail._sources.source import Commit, Note, Reading, Scan, Store, StoreUnavailable
 from chattrail._sources.vscdb import Database
 
@@ -72,7 +71,7 @@ class TrackingSource:
             # A commit that Cursor has seen but not scored has no counts.
             if text(row, "commitHash") and added is not None:
                 by_ai = sum(number(row, f"{who}LinesAdded") or 0 for who in ("tab", "composer"))
-                time = _commit_time(text(row, "commitDate"))
+                time = spelled_time(text(row, "commitDate"))
                 yield Commit(text(row, "commitHash"), text(row, "branchName"), time, added, by_ai)
 
     def _rows(self, table: str, *wanted: str) -> Iterator[Record]:
@@ -82,12 +81,3 @@ class TrackingSource:
             sql = f"SELECT rowid, {', '.join(columns)} FROM {table} WHERE rowid > ? ORDER BY rowid"
             for _, *values in self._db.paged(sql, 0):
                 yield dict(zip(columns, values, strict=True))
-
-
-def _commit_time(date: str) -> int | None:
-    """Read ISO 8601, or git's own `Mon Oct 5 15:07:00 2026 -0400`."""
-    try:
-        parts = parsedate_tz(date)
-        return epoch_ms(date) or (epoch_ms(mktime_tz(parts) * 1000) if parts else None)
-    except (ValueError, OverflowError):
-        return None
