@@ -9,6 +9,9 @@ from pathlib import Path
 import platformdirs
 from attrs import field, frozen
 
+_DATA_DIR = "CHATTRAIL_DATA_DIR"
+_CONFIG_DIR = "CHATTRAIL_CONFIG_DIR"
+
 
 def _wall_clock() -> int:
     return time.time_ns() // 1_000_000
@@ -26,20 +29,24 @@ class Machine:
 
     @classmethod
     def current(cls) -> "Machine":
-        return cls(Path.home(), dict(os.environ))
+        env = dict(os.environ)
+        env[_DATA_DIR] = env.get(_DATA_DIR) or platformdirs.user_data_dir("chattrail")
+        env[_CONFIG_DIR] = env.get(_CONFIG_DIR) or platformdirs.user_config_dir("chattrail")
+        return cls(Path.home(), env)
 
     @property
     def data_dir(self) -> Path:
-        return self._own_dir("CHATTRAIL_DATA_DIR", platformdirs.user_data_dir)
+        return self._own_dir(_DATA_DIR, ".local/share")
 
     @property
     def settings_path(self) -> Path:
-        return self._own_dir("CHATTRAIL_CONFIG_DIR", platformdirs.user_config_dir) / "settings.toml"
+        return self._own_dir(_CONFIG_DIR, ".config") / "settings.toml"
 
     @property
     def wsl_distro(self) -> str | None:
         return self.env.get("WSL_DISTRO_NAME")
 
-    def _own_dir(self, variable: str, default: Callable[[str], str]) -> Path:
-        chosen = self.env.get(variable) or default("chattrail")
+    def _own_dir(self, variable: str, otherwise: str) -> Path:
+        """A machine that was only described keeps our files inside the home that it names."""
+        chosen = self.env.get(variable) or self.home / otherwise / "chattrail"
         return Path(chosen).expanduser().absolute()

@@ -15,7 +15,17 @@ from chattrail._ingest.sync import Request, changed_stamps
 from chattrail._projects import checkouts
 from chattrail._projects.project import Project
 from chattrail._sources.source import Store, StoreKind
-from chattrail._store import barred, chats, folders, meta, problems, prompts, sightings, stores
+from chattrail._store import (
+    barred,
+    chats,
+    folders,
+    meta,
+    notes,
+    problems,
+    prompts,
+    sightings,
+    stores,
+)
 from chattrail._store.archive import Archive, transaction
 from chattrail._store.barred import Bar
 from chattrail._store.sightings import Sighting
@@ -100,6 +110,7 @@ class _Writer:
             chats.unmark_stale(db, outcome.chat_id)
         elif self._is_excluded(made.listing):
             barred.add(db, [outcome.chat_id], Bar.EXCLUDED)
+            notes.erase(db, outcome.chat_id)
             record.write_prompts(db, made)
         else:
             (self.added if record.write(db, made) else self.updated).add(outcome.chat_id)

@@ -1,16 +1,14 @@
 """Whole chats: a head, and compressed pages of messages so that a part is cheap to read."""
 
-import threading
 from collections.abc import Iterator, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
-import zstandard
 from attrs import evolve
 
 from chattrail import _codec
 from chattrail._model import Chat, Message
-from chattrail._store.archive import ArchiveDamaged
+from chattrail._store.compression import compress, decompress
 
 _PAGE_MESSAGES = 64
 _PAGE_CHARACTERS = 256 * 1024
@@ -22,21 +20,10 @@ class Contents(NamedTuple):
     """Each with the position of its first message."""
 
 
-class _Zstandard(threading.local):
-    """Contexts are costly to make, and unsafe to share between threads."""
-
-    def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
-        self.decompress = zstandard.ZstdDecompressor().decompress
-
-
-_zstandard = _Zstandard()
-
-
 def pack(chat: Chat) -> Contents:
-    head = _zstandard.compress(_codec.encode(evolve(chat, messages=())))
+    head = compress(_codec.encode(evolve(chat, messages=())))
     pages = [
-        (start, _zstandard.compress(_codec.encode(page, list[Message])))
+        (start, compress(_codec.encode(page, list[Message])))
         for start, page in _paged(chat.messages)
     ]
     return Contents(head, pages)
@@ -69,7 +56,7 @@ def whole(db: Connection, chat: int) -> Chat:
 def head(db: Connection, chat: int) -> Chat:
     """The chat as its store gave it, without messages."""
     row = db.execute("SELECT data FROM heads WHERE chat = ?", (chat,)).fetchone()
-    return _codec.decode(_unpacked(row and row[0]), Chat)
+    return _codec.decode(decompress(row and row[0]), Chat)
 
 
 def messages(db: Connection, chat: int, start: int = 0, stop: int | None = None) -> list[Message]:
@@ -91,7 +78,7 @@ def raw_pages(
         {"chat": chat, "start": start, "stop": stop},
     )
     for first, data in pages:
-        yield first, _unpacked(data)
+        yield first, decompress(data)
 
 
 def _paged(all_messages: Sequence[Message]) -> Iterator[tuple[int, Sequence[Message]]]:
@@ -103,10 +90,3 @@ def _paged(all_messages: Sequence[Message]) -> Iterator[tuple[int, Sequence[Mess
         if stop - start == _PAGE_MESSAGES or size >= _PAGE_CHARACTERS or stop == len(all_messages):
             yield start, all_messages[start:stop]
             start, size = stop, 0
-
-
-def _unpacked(data: bytes) -> bytes:
-    try:
-        return _zstandard.decompress(data)
-    except (zstandard.ZstdError, TypeError) as error:
-        raise ArchiveDamaged(f"A chat in the archive is damaged: {error}") from error

@@ -1,0 +1,138 @@
+"""Deleted, forgotten and excluded chats."""
+
+import shutil
+
+import pytest
+from attrs import evolve
+
+from chattrail import ChattrailError, History
+from tests.support.archives import found, holds_trace, states, texts, titles, write_settings
+from tests.support.cursor import START, edit, reply, shell, user
+
+DAY = 24 * 60 * 60 * 1000
+
+
+def on_day(cursor, day):
+    history = History(_machine=evolve(cursor.machine, now=lambda: START + day * DAY))
+    history.sync()
+    return history
+
+
+def add_secret_chat(cursor, **fields):
+    change = edit("/w/shop/zebrafish.py", "", "zebrafish = 1\n")
+    said = user("about zebrafish"), shell("echo zebrafish", "zebrafish"), change, reply("zebrafish")
+    return cursor.add_chat("The zebrafish plan", *said, **fields)
+
+
+def test_deleted_chat_is_hidden_unless_asked_for(cursor, history):
+    chat = add_secret_chat(cursor)
+    cursor.add_transcript("about zebrafish", "answer", id=chat)
+    history.sync()
+    cursor.delete(chat)
+    history.sync()
+
+    assert titles(history) == found(history, "zebrafish") == []
+    assert states(history) == {"The zebrafish plan": "deleted"}
+    with pytest.raises(ChattrailError, match="deleted in Cursor"):
+        history.messages(chat)
+
+
+def test_chat_deleted_before_we_met_it_stays_away(cursor, history):
+    chat = add_secret_chat(cursor)
+    cursor.add_transcript("about zebrafish", "answer", id=chat)
+    cursor.add_transcript("more zebrafish", "answer", id="child", parent=chat)
+    cursor.delete(chat)
+    history.sync()
+    cursor.db_path.unlink()
+    history.sync(full=True)
+
+    assert states(history) == {}
+    assert not holds_trace(cursor.machine.data_dir, "zebrafish")
+
+
+@pytest.mark.parametrize(("setting", "days"), [("", 30), ("keep_deleted_days = 2", 2)])
+def test_deleted_chat_is_erased_when_its_days_are_up(cursor, setting, days):
+    write_settings(cursor, setting)
+    chat = add_secret_chat(cursor)
+    cursor.add_transcript("about zebrafish", "answer", id=chat)
+    cursor.add_chat("Helper", "more zebrafish", "answer", parent=chat)
+    listed = {"allComposers": [{"composerId": chat, "name": "The zebrafish plan"}]}
+    cursor.add_workspace("/w/shop", {"composer.composerData": listed})
+    on_day(cursor, 0)
+    cursor.delete(chat)
+    on_day(cursor, 1)
+
+    assert states(on_day(cursor, days)) == {"The zebrafish plan": "deleted"}
+    later = on_day(cursor, days + 1)
+    later.sync(full=True)
+    assert states(later) == {}
+    assert not holds_trace(cursor.machine.data_dir, "zebrafish")
+
+
+def test_deleted_chat_that_cursor_restores_is_live(cursor, history):
+    chat = cursor.add_chat("Back", "ask", "answer")
+    saved = shutil.copy(cursor.db_path, cursor.home / "saved.vscdb")
+    history.sync()
+    cursor.delete(chat)
+    history.sync()
+    shutil.copy(saved, cursor.db_path)
+    assert states(on_day(cursor, 400)) == {"Back": "live"}
+
+
+def test_forgotten_chat_leaves_no_trace_and_stays_forgotten(cursor, history):
+    chat = add_secret_chat(cursor)
+    cursor.add_chat("Helper", "more zebrafish", "answer", parent=chat)
+    cursor.add_chat("Neighbour", "about narwhals", "answer")
+    history.sync()
+    cursor.append(chat, "zebrafish again")
+    history.sync()
+    assert holds_trace(cursor.machine.data_dir, "zebrafish")
+
+    history.forget(chat[:8])
+    assert not holds_trace(cursor.machine.data_dir, "zebrafish")
+
+    cursor.append(chat, "zebrafish once more")
+    cursor.add_chat("Late helper", "zebrafish", "answer", parent=chat)
+    cursor.add_transcript("about zebrafish", "answer", id=chat)
+    history.sync(full=True, deep=True)
+    assert states(history) == {"Neighbour": "live"}
+    assert found(history, "narwhals") == ["Neighbour"]
+    assert not holds_trace(cursor.machine.data_dir, "zebrafish")
+
+
+def test_one_bad_id_forgets_nothing(cursor, history):
+    chat = cursor.add_chat("Kept", "ask", "answer")
+    history.sync()
+    with pytest.raises(ChattrailError, match="No chat has the id 'nope'"):
+        history.forget(chat, "nope")
+    assert titles(history) == ["Kept"]
+
+
+def test_excluded_folder_is_never_archived(cursor, history):
+    write_settings(cursor, 'exclude = ["/w/shop"]')
+    add_secret_chat(cursor)
+    add_secret_chat(cursor, workspace="/w/shop/api")
+    cursor.add_transcript("zebrafish", "answer")
+    cursor.add_chat("Open", "ask", "answer", workspace="/w/shopping")
+    history.sync()
+
+    assert states(history) == {"Open": "live"}
+    assert not holds_trace(cursor.machine.data_dir, "zebrafish")
+
+
+def test_excluding_later_erases_and_can_be_undone(cursor, history):
+    add_secret_chat(cursor)
+    lost = cursor.add_chat("Last copy", "ask", "answer")
+    history.sync()
+    cursor.lose(lost)
+    history.sync()
+
+    write_settings(cursor, 'exclude = ["/w/shop"]')
+    assert states(history) == {}
+    history.sync()
+    assert not holds_trace(cursor.machine.data_dir, "zebrafish")
+
+    write_settings(cursor, "")
+    history.sync()
+    assert states(history) == {"The zebrafish plan": "live", "Last copy": "missing"}
+    assert texts(history, lost) == ["ask", "answer"]
