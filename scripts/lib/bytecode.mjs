@@ -16,18 +16,18 @@ export function addBytecode(folder) {
   compile(folder, sources(folder, /./), []);
 }
 
-/** Replaces the sources whose relative path matches. */
-export function replaceWithBytecode(folder, pattern, options = []) {
+/** Replaces the sources whose relative path matches, and drops their docstrings. */
+export function replaceWithBytecode(folder, pattern) {
   const files = sources(folder, pattern);
-  compile(folder, files, ["-b", ...options]);
+  compile(folder, files, ["-b", "-o", "2"]);
   for (const file of files) rmSync(join(folder, file));
 }
 
-/** As in Python's own embeddable build: one zip of bytecode, without docstrings. */
+/** As in Python's own embeddable build: one zip of bytecode. */
 export function zipStandardLibrary(target, runtime) {
   const library = join(runtime, target.library);
   const standard = /^(?!site-packages\/|lib-dynload\/)/;
-  replaceWithBytecode(library, standard, ["-o", "2"]);
+  replaceWithBytecode(library, standard);
   const zip = new AdmZip();
   for (const file of filesUnder(library).filter((file) => standard.test(file))) {
     // Left uncompressed, it loads faster, and the .vsix compresses it better as a whole.
