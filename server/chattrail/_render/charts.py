@@ -9,6 +9,7 @@ from chattrail import _paths
 from chattrail._paths import Location
 from chattrail._render.host import Host
 from chattrail._render.html import templates
+from chattrail._render.lists import folder_names
 from chattrail._stats import Day, Stats
 
 _FEWEST_COLUMNS = 14
@@ -71,18 +72,6 @@ def timeline(days: Sequence[Day]) -> Timeline:
         Column(period.label.format(start), chats[start], messages[start]) for start in starts
     ]
     return Timeline(period.unit, columns)
-
-
-def folder_names(folders: Sequence[str]) -> dict[str, str]:
-    """Each folder's own name, or its whole path where two share a name."""
-    names = {folder: _name(folder) for folder in folders}
-    uses = Counter(names.values())
-    return {folder: name if uses[name] == 1 else folder for folder, name in names.items()}
-
-
-def _name(folder: str) -> str:
-    location = _paths.parse(folder)
-    return (location and location.name) or folder
 
 
 def _short_path(path: str, project: Sequence[Location], roots: Sequence[Location]) -> str:

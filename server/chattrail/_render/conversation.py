@@ -1,6 +1,6 @@
 """A chat as the public JSON and JSONL, which `docs/schemas` describes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from chattrail._diffs import count_lines
@@ -30,7 +30,7 @@ def as_conversation(transcript: Transcript) -> Json:
     return fields | {
         "workspaces": list(chat.workspaces),
         "state": chat.state.value,
-        "messages": [_message(transcript, entry) for entry in transcript.entries],
+        "messages": [_message(entry, transcript.label) for entry in transcript.entries],
         "subagents": [
             as_conversation(item) for item in transcript.items if isinstance(item, Transcript)
         ],
@@ -40,26 +40,30 @@ def as_conversation(transcript: Transcript) -> Json:
 def as_lines(transcript: Transcript) -> Iterator[Json]:
     """One record a message. A subagent's stand where it ran, under its parent's session."""
     chat = transcript.summary
+    known = {"title": chat.title, "project": transcript.project, "model": chat.model}
+    about = {name: value for name, value in known.items() if value}
     for item in transcript.items:
-        if isinstance(item, Transcript):
-            inside = {"session": chat.id, "title": chat.title}
-            yield from ({"subagent": item.summary.id} | line | inside for line in as_lines(item))
-            continue
-        message = _message(transcript, item)
-        role, timestamp = message.pop("role"), message.pop("timestamp")
-        line: Json = {"session": chat.id}
-        if timestamp is not None:
-            line["timestamp"] = wording.iso_time(timestamp)
-        line |= {"actor": "assistant", "kind": role} if role == "thinking" else {"actor": role}
-        line |= {"content": message["content"], "agent": chat.agent, "title": chat.title}
-        if transcript.project:
-            line["project"] = transcript.project
-        if chat.model:
-            line["model"] = chat.model
-        yield line | message
+        if isinstance(item, Entry):
+            line = as_line(chat.id, chat.agent, item, transcript.label)
+            yield line | {name: line.get(name, value) for name, value in about.items()}
+        else:
+            for line in as_lines(item):
+                subagent = line.get("subagent", item.summary.id)
+                yield line | {"session": chat.id, "title": chat.title, "subagent": subagent}
 
 
-def _message(transcript: Transcript, entry: Entry) -> Json:
+def as_line(session: str, agent: str, entry: Entry, label: Callable[[str], str] = str) -> Json:
+    """`label` shortens a path."""
+    fields = _message(entry, label)
+    role, timestamp = fields.pop("role"), fields.pop("timestamp")
+    line: Json = {"session": session}
+    if timestamp is not None:
+        line["timestamp"] = wording.iso_time(timestamp)
+    line |= {"actor": "assistant", "kind": role} if role == "thinking" else {"actor": role}
+    return line | fields | {"agent": agent}
+
+
+def _message(entry: Entry, label: Callable[[str], str]) -> Json:
     position, message = entry
     fields: Json = {
         "role": message.role.value,
@@ -70,7 +74,7 @@ def _message(transcript: Transcript, entry: Entry) -> Json:
     if message.model:
         fields["model"] = message.model
     if tool := message.tool:
-        subject = wording.subject(tool, transcript.label)
+        subject = wording.subject(tool, label)
         if message.role is Role.TOOL:
             parts = (f"{wording.verb(tool)} {subject}".rstrip(), tool.details, message.text)
             fields["content"] = "\n\n".join(filter(None, parts))
@@ -80,11 +84,11 @@ def _message(transcript: Transcript, entry: Entry) -> Json:
             fields["tool"]["subagent"] = tool.subagent_id
     if message.files:
         fields["files"] = [
-            {"path": transcript.label(file.path), "action": file.action.value, "line": file.line}
+            {"path": label(file.path), "action": file.action.value, "line": file.line}
             for file in message.files
         ]
     if message.edits:
-        fields["edits"] = [_edit(transcript, edit) for edit in message.edits]
+        fields["edits"] = [_edit(edit, label) for edit in message.edits]
     if message.images:
         fields["images"] = [image.name for image in message.images]
     if message.gap:
@@ -94,10 +98,10 @@ def _message(transcript: Transcript, entry: Entry) -> Json:
     return fields
 
 
-def _edit(transcript: Transcript, edit: Edit) -> Json:
+def _edit(edit: Edit, label: Callable[[str], str]) -> Json:
     added, removed = count_lines(edit.hunks)
     return {
-        "path": transcript.label(edit.path),
+        "path": label(edit.path),
         "action": edit.action.value,
         "status": edit.status.value,
         "lines_added": added,

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from chattrail._diffs import count_lines
 from chattrail._render import wording
-from chattrail._render.plain import one_line, printable
+from chattrail._render.plain import counted, one_line, printable
 
 _MODULE_SYNTAX = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
 
@@ -46,5 +46,5 @@ templates = Environment(
 )
 templates.globals.update(inline=inline, wording=wording, count_lines=count_lines)
 templates.filters.update(
-    one_line=one_line, printable=printable, counted=wording.counted, number="{:,}".format
+    one_line=one_line, printable=printable, counted=counted, number="{:,}".format
 )

@@ -115,7 +115,8 @@ class _Writer:
             return fence[0]
         language = re.sub(r"\W", "", posixpath.splitext(cited[0])[1])
         code = f"{fence['ticks']}{language}\n{fence['code']}{fence['ticks']}"
-        return f"\n{self._link(*cited)}\n\n{code}"
+        is_apart = fence.start() == 0 or fence.string.endswith("\n\n", 0, fence.start())
+        return ("" if is_apart else "\n") + f"{self._link(*cited)}\n\n{code}"
 
     def _call(self, message: Message, tool: ToolCall) -> list[str]:
         subject = printable(wording.subject(tool, self.transcript.label)).strip()

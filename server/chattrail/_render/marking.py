@@ -1,7 +1,7 @@
-"""Marking a search's words in finished HTML."""
+"""Marking a search's words in HTML."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import unescape
 
 from markupsafe import Markup, escape
@@ -10,6 +10,7 @@ from chattrail._search.marks import term_marks
 from chattrail._search.terms import Term
 
 _TAG = re.compile(r"(<[^>]*>)")
+_MARK = Markup("<mark>{}</mark>")
 
 
 def marked(html: str, terms: Sequence[Term]) -> Markup:
@@ -21,16 +22,25 @@ def marked(html: str, terms: Sequence[Term]) -> Markup:
     pending = term_marks(terms, "".join(texts))[::-1]
     offset = 0
     for index, text in enumerate(texts):
-        parts, done = [], 0
+        spans = []
         while pending and pending[-1][0] < offset + len(text):
-            start, end = max(pending[-1][0] - offset, 0), pending[-1][1] - offset
-            if found := text[start:end]:
-                parts.append(f"{escape(text[done:start])}<mark>{escape(found)}</mark>")
-            done = end
-            if end > len(text):
+            start, end = pending[-1]
+            spans.append((max(start - offset, 0), end - offset))
+            if end > offset + len(text):
                 break
             pending.pop()
-        if parts:
-            pieces[index * 2] = "".join([*parts, escape(text[done:])])
+        if spans:
+            pieces[index * 2] = with_marks(text, spans)
         offset += len(text)
     return Markup("".join(pieces))
+
+
+def with_marks(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
+    """No mark holds a line break, so the result can be split into lines."""
+    parts: list[str] = []
+    done = 0
+    for start, end in spans:
+        lines = [line and _MARK.format(line) for line in text[start:end].split("\n")]
+        parts += text[done:start], Markup("\n").join(lines)
+        done = end
+    return Markup().join([*parts, text[done:]])

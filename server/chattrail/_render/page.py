@@ -9,7 +9,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from chattrail import _paths
 from chattrail._errors import UsageError
 from chattrail._paths import Location
 from chattrail._projects.catalog import Catalog
@@ -18,7 +17,7 @@ from chattrail._render.detail import Detail
 from chattrail._render.host import Host
 from chattrail._render.html import templates
 from chattrail._render.masking import all_text
-from chattrail._render.transcript import Entry, Transcript
+from chattrail._render.transcript import Entry, Transcript, version_of
 from chattrail._search.query import parse_query
 
 SHEET = 64
@@ -33,7 +32,7 @@ def page(catalog: Catalog, number: int, message: int | None, query: str, host: H
         "message": message,
         "query": query,
         "sheetSize": SHEET,
-        "version": _version(catalog, number),
+        "version": version_of(catalog, number),
     }
     sheets = {first: _sheet(catalog, number, view, first)}
     template = templates.get_template("transcript.html")
@@ -47,7 +46,7 @@ def part(catalog: Catalog, number: int, params: Mapping[str, Any], host: Host) -
             view = _view(catalog, number, query, host)
             return {"html": str(_sheet(catalog, number, view, index))}
         case {"kind": "head", "version": str(known), "query": str(query)}:
-            version = _version(catalog, number)
+            version = version_of(catalog, number)
             if version == known:
                 return {"version": version}
             view = _view(catalog, number, query, host)
@@ -92,11 +91,6 @@ def _sheet(catalog: Catalog, number: int, view: View, index: int) -> Markup:
 
 def _sheet_count(transcript: Transcript) -> int:
     return max(-(-transcript.summary.length // SHEET), 1)
-
-
-def _version(catalog: Catalog, number: int) -> str:
-    subagents = [_version(catalog, child) for child in catalog.children(number)]
-    return _paths.md5(repr((catalog.rows[number], subagents)))
 
 
 def _counts(transcript: Transcript, text: str) -> list[int]:

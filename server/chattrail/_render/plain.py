@@ -1,4 +1,4 @@
-"""Chat text made safe for a terminal."""
+"""Plain text that is safe for a terminal. Every command imports this, so it must stay light."""
 
 import re
 
@@ -27,3 +27,7 @@ def one_line(text: str, limit: int = 200) -> str:
     start = text.lstrip()[: limit * 8]
     line = " ".join(printable(start).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

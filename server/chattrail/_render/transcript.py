@@ -11,7 +11,7 @@ from attrs import evolve
 from chattrail._diffs import count_lines
 from chattrail._listing import ChatSummary
 from chattrail._model import EditStatus, Message, Role
-from chattrail._paths import Location
+from chattrail._paths import Location, md5
 from chattrail._projects.catalog import Catalog
 from chattrail._render.detail import Detail, at_detail
 from chattrail._render.masking import Masker
@@ -89,7 +89,7 @@ class Transcript:
 
     def place(self, path: str) -> Place:
         if path not in self._places:
-            self._places[path] = place_of(self._catalog, self._number, path)
+            self._places[path] = self._locate(path)
         return self._places[path]
 
     def label(self, path: str) -> str:
@@ -117,6 +117,13 @@ class Transcript:
             for child in self._catalog.children(self._number)
         }
 
+    def _locate(self, path: str) -> Place:
+        if location := self._catalog.today(self._number, path):
+            for root in self._roots:
+                if root.contains(location):
+                    return Place(root.relative(location) or ".", root)
+        return Place(path, None)
+
     def _changes(self) -> Iterator[ChangedFile]:
         for item in self.items:
             if isinstance(item, Transcript):
@@ -140,9 +147,7 @@ class Transcript:
             yield from (subagent for id, subagent in waiting.items() if id not in called)
 
 
-def place_of(catalog: Catalog, number: int, path: str) -> Place:
-    if location := catalog.today(number, path):
-        for root in catalog.roots(number):
-            if root.contains(location):
-                return Place(root.relative(location) or ".", root)
-    return Place(path, None)
+def version_of(catalog: Catalog, number: int) -> str:
+    """Differs whenever the chat's transcript may."""
+    subagents = [version_of(catalog, child) for child in catalog.children(number)]
+    return md5(repr((catalog.rows[number], catalog.roots(number), subagents)))

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from chattrail._diffs import count_lines
 from chattrail._listing import ChatSummary
 from chattrail._model import Edit, EditStatus, FileAction, Message, ToolCall, ToolKind, ToolStatus
+from chattrail._render.plain import counted
 
 GAP = "A message could not be read."
 DROPPED = "The messages below were dropped from the chat by a rewind or an edited prompt."
@@ -21,12 +22,12 @@ _VERBS = {
 }
 _LISTING = re.compile(r"ls$|list_?dir", re.IGNORECASE)
 _RUN_PHRASES = {
-    ToolKind.READ: ("read {} file", "s"),
-    ToolKind.EDIT: ("tried {} edit", "s"),
-    ToolKind.SHELL: ("ran {} command", "s"),
-    ToolKind.SEARCH: ("made {} search", "es"),
-    ToolKind.SUBAGENT: ("delegated {} task", "s"),
-    ToolKind.OTHER: ("called {} tool", "s"),
+    ToolKind.READ: ("read", "file"),
+    ToolKind.EDIT: ("tried", "edit"),
+    ToolKind.SHELL: ("ran", "command"),
+    ToolKind.SEARCH: ("searched", "time"),
+    ToolKind.SUBAGENT: ("delegated", "task"),
+    ToolKind.OTHER: ("called", "tool"),
 }
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -64,9 +65,9 @@ def run_summary(tools: Iterable[ToolCall]) -> str:
     """Many calls in one phrase: `Read 3 files, ran 1 command`."""
     phrases = []
     for kind, count in Counter(tool.kind for tool in tools).items():
-        phrase, plural = _RUN_PHRASES[kind]
-        phrases.append(phrase.format(count) + (plural if count > 1 else ""))
-    return ", ".join(phrases).capitalize()
+        did, noun = _RUN_PHRASES[kind]
+        phrases.append(f"{did} {counted(count, noun)}")
+    return ", ".join(phrases).replace(" 1 time", " once").capitalize()
 
 
 def unified(edit: Edit) -> str:
@@ -111,7 +112,3 @@ def iso_time(ms: int) -> str:
 def readable_time(ms: int) -> str:
     """In UTC, so that an export is the same wherever it is made."""
     return iso_time(ms)[:16].replace("T", " ") + " UTC"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,57 @@
+// The web viewer's front page: results as one types, and the arrow keys to move among them.
+
+import { localizeTimes } from "./times.js";
+
+const form = document.querySelector("form");
+let lastSearch;
+let syncTimer;
+
+async function showResults(address) {
+  lastSearch?.abort();
+  lastSearch = new AbortController();
+  let html;
+  try {
+    html = await (await fetch(address, { signal: lastSearch.signal })).text();
+  } catch (error) {
+    if (error.name !== "AbortError") location.assign(address);
+    return;
+  }
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  if (!fresh.getElementById("results")) return location.assign(address);
+  localizeTimes(fresh);
+  for (const id of ["results", "projects"]) {
+    document.getElementById(id).replaceWith(fresh.getElementById(id));
+  }
+  history.replaceState(null, "", address);
+  awaitFirstSync();
+}
+
+function awaitFirstSync() {
+  clearTimeout(syncTimer);
+  if (document.querySelector("[data-syncing]")) {
+    syncTimer = setTimeout(() => showResults(location.href), 1000);
+  }
+}
+
+form.addEventListener("input", () => {
+  clearTimeout(syncTimer);
+  showResults(`./?${new URLSearchParams(new FormData(form))}`);
+});
+
+addEventListener("click", (event) => {
+  if (event.target.id !== "more") return;
+  event.preventDefault();
+  showResults(event.target.href);
+});
+
+addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const stops = [form.elements.q, ...document.querySelectorAll("#results a")];
+  const next = stops[stops.indexOf(event.target) + step];
+  if (next && stops.includes(event.target)) {
+    event.preventDefault();
+    next.focus();
+  }
+});
+
+awaitFirstSync();
