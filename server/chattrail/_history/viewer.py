@@ -1,5 +1,6 @@
 """The pages that the editor's panels and the web viewer show."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -42,3 +43,9 @@ class ViewerHistory(AppHistory):
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             project = () if where.everywhere else catalog.folders
             return stats_page(stats(catalog, self._select(catalog, where)), project, Host(host))
+
+    def projects(self) -> dict[str, int]:
+        """How many chats each folder has, the most recently active first."""
+        with self._open() as catalog:
+            roots = (root for number in catalog.select(Filter()) for root in catalog.roots(number))
+            return {str(root): count for root, count in Counter(roots).items()}

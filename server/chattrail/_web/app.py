@@ -1,0 +1,83 @@
+"""The viewer's routes. They only read, and Starlette runs each in a thread."""
+
+import io
+import json
+import re
+from collections.abc import Callable
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.types import ASGIApp
+
+from chattrail._errors import ChattrailError, UnknownChatError, UsageError
+from chattrail._export.options import Format
+from chattrail._history.viewer import ViewerHistory
+from chattrail._listing import Filter
+from chattrail._render.host import Host
+from chattrail._render.html import templates
+from chattrail._web.front import front
+from chattrail._web.guard import guarded
+
+_STATUSES: dict[type[Exception], int] = {UsageError: 400, UnknownChatError: 404}
+
+
+def create_app(history: ViewerHistory, token: str, is_syncing: Callable[[], bool]) -> ASGIApp:
+    def chats(request: Request) -> Response:
+        query, limit = _text(request, "q"), _number(request, "limit")
+        return HTMLResponse(front(history, _project(request), query, limit, is_syncing()))
+
+    def chat(request: Request) -> Response:
+        id, message, query = _text(request, "id"), _number(request, "message"), _text(request, "q")
+        return HTMLResponse(history.transcript_page(id, (), message, query, Host.WEB))
+
+    def part(request: Request) -> Response:
+        try:
+            params = json.loads(_text(request, "params"))
+        except (ValueError, RecursionError):
+            raise UsageError("params must be JSON") from None
+        return JSONResponse(history.transcript_part(_text(request, "id"), (), params, Host.WEB))
+
+    def export(request: Request) -> Response:
+        summary, page = history.summary(_text(request, "id")), io.BytesIO()
+        history.export(page, ids=[summary.id], format=Format.HTML)
+        # From the id alone, as the title may hold a secret.
+        name = re.sub(r"[^A-Za-z0-9]", "", summary.id)[:8]
+        disposition = f'attachment; filename="chat-{name}.html"'
+        return HTMLResponse(page.getvalue(), headers={"Content-Disposition": disposition})
+
+    def stats(request: Request) -> Response:
+        return HTMLResponse(history.stats_page(_project(request), Host.WEB))
+
+    routes = [
+        Route("/", chats),
+        *(Route(f"/{view.__name__}", view) for view in (chat, part, export, stats)),
+    ]
+    app = Starlette(
+        routes=[Mount(f"/{token}", routes=routes)], exception_handlers={ChattrailError: _problem}
+    )
+    return guarded(app, token)
+
+
+def _problem(request: Request, error: Exception) -> Response:
+    status = _STATUSES.get(type(error), 500)
+    if request.url.path.endswith("/part"):
+        return JSONResponse({"error": str(error)}, status)
+    page = templates.get_template("problem.html").render(reason=str(error), host=Host.WEB)
+    return HTMLResponse(page, status)
+
+
+def _project(request: Request) -> Filter:
+    return Filter(workspaces=_text(request, "project") or ())
+
+
+def _text(request: Request, name: str) -> str:
+    return request.query_params.get(name, "")
+
+
+def _number(request: Request, name: str) -> int | None:
+    text = _text(request, name)
+    if text and not re.fullmatch("[0-9]{1,9}", text):
+        raise UsageError(f"{name} must be a whole number")
+    return int(text) if text else None
