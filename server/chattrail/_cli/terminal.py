@@ -45,7 +45,7 @@ def table(*columns: Column) -> Table:
         *columns,
         box=None,
         pad_edge=False,
-        header_style="dim underline",
+        header_style="dim",
         show_header=any(column.header for column in columns),
         expand=any(column.ratio for column in columns),
     )
@@ -76,4 +76,4 @@ def nearby(path: str) -> str:
     """From the working directory, for a path below it."""
     here, location = _paths.resolve("."), _paths.parse(path)
     inside = location is not None and here.contains(location) and here.name
-    return (here.relative(location) or ".") if location and inside else path
+    return (here.relative(location) or path) if location and inside else path

@@ -38,18 +38,18 @@ def show_transcript(chat: Json, labels: Sequence[str]) -> None:
         console.print(_dotted(*facts, chat["model"], chat["branch"]), style="dim")
         folders = [terminal.link(folder, folder) for folder in chat["workspaces"]]
         console.print(Text(" · ").join([Text(field(chat["id"])), *folders]), style="dim")
-        for block in _blocks(chat):
+        for block in _blocks(chat, "You"):
             console.print(block)
 
 
-def _blocks(chat: Json) -> Iterator[RenderableType]:
+def _blocks(chat: Json, asker: str) -> Iterator[RenderableType]:
     waiting = {subagent["id"]: subagent for subagent in chat["subagents"]}
     previous: Json = {"role": None}
     for message in chat["messages"]:
         if message.get("dropped") and not previous.get("dropped"):
             yield Text(f"\n{wording.DROPPED}", terminal.LABEL)
         if message["role"] == "user" or previous["role"] in ("user", None):
-            yield from ("", _heading(chat, message))
+            yield from ("", _heading(chat, message, asker))
         elif message["role"] != "tool" or previous["role"] != "tool":
             yield ""
         yield from _body(chat, message)
@@ -59,9 +59,9 @@ def _blocks(chat: Json) -> Iterator[RenderableType]:
     yield from map(_nested, waiting.values())
 
 
-def _heading(chat: Json, message: Json) -> Rule:
+def _heading(chat: Json, message: Json, asker: str) -> Rule:
     asks = message["role"] == "user"
-    who = "You" if asks else field(wording.agent_name(chat["agent"]))
+    who = asker if asks else field(wording.agent_name(chat["agent"]))
     facts = _dotted(local_time(message["timestamp"], _TIME), None if asks else message.get("model"))
     title = Text.assemble(
         (who, "bold green" if asks else "bold blue"), (f" {facts}".rstrip(), "dim")
@@ -125,7 +125,7 @@ def _file(chat: Json, path: str) -> Text:
 
 def _nested(subagent: Json) -> RenderableType:
     title = Text.assemble(("Subagent ", terminal.LABEL), (field(subagent["title"]), "bold"))
-    return _indented(Group(title, *_blocks(subagent), ""), 4)
+    return _indented(Group(title, *_blocks(subagent, "Task"), ""), 4)
 
 
 def _indented(block: RenderableType, depth: int = 2) -> Padding:

@@ -24,8 +24,9 @@ class Shown(NamedTuple):
 
 
 def shown(reading: Reading, evidence: Evidence, terms: list[Term]) -> Shown:
-    id_ = _best_passage(reading, evidence)
-    present = [lookup for lookup, ids in evidence.items() if id_ in ids]
+    typed = {lookup: ids for lookup, ids in evidence.items() if lookup.term in terms}
+    id_ = _best_passage(reading, typed)
+    present = [lookup for lookup, ids in typed.items() if id_ in ids]
     anchor = max(present, key=lambda lookup: lookup.rarity).term if present else None
     cut = snippet(*reading.passage(id_), anchor, terms) if id_ else Snippet(0, "", 0)
     score = sum(
@@ -35,7 +36,7 @@ def shown(reading: Reading, evidence: Evidence, terms: list[Term]) -> Shown:
     )
     catalog = reading.catalog
     nudge = rank.nudge(catalog.rows[reading.top], catalog.machine.now())
-    return Shown(reading.top, id_, cut, score * (1 + _closeness(cut, evidence, terms)) * nudge)
+    return Shown(reading.top, id_, cut, score * (1 + _closeness(cut, typed)) * nudge)
 
 
 def hit(catalog: Catalog, found: Shown, terms: list[Term]) -> Hit:
@@ -67,14 +68,10 @@ def _best_passage(reading: Reading, evidence: Evidence) -> int:
     return max(body, key=lambda id_: found[id_] ** 3 * _weight(reading, id_))
 
 
-def _closeness(cut: Snippet, evidence: Evidence, terms: list[Term]) -> float:
+def _closeness(cut: Snippet, evidence: Evidence) -> float:
     """The words of one title are as close as words get."""
-    titled = sum(
-        any(field_of(id_) == Field.TITLE for id_ in ids)
-        for lookup, ids in evidence.items()
-        if lookup.term in terms
-    )
-    return 1 if 1 < len(terms) == titled else cut.closeness
+    titled = all(Field.TITLE in map(field_of, ids) for ids in evidence.values())
+    return 1 if titled and len(evidence) > 1 else cut.closeness
 
 
 def _weight(reading: Reading, passage_id: int) -> float:

@@ -14,6 +14,7 @@ _LEAD = 40
 _WIDTH = 160
 _PLACES_TRIED = 8
 _BLANKS = re.compile(r"[\s\0-\x1f\x7f-\x9f]+")
+_FENCE = re.compile("^ *```+", re.MULTILINE)
 
 
 @frozen
@@ -62,7 +63,7 @@ def _line(text: str, place: Span) -> str:
     if stop < last:
         blank_at = max(text.rfind(blank, place[1], stop + 1) for blank in " \n")
         stop = blank_at if blank_at > start else stop
-    line = _BLANKS.sub(" ", text[start:stop]).strip()
+    line = _BLANKS.sub(" ", _FENCE.sub("", text[start:stop])).strip()
     return "…" * (start > first) + line + "…" * (stop < last)
 
 

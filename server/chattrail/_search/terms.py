@@ -53,16 +53,20 @@ class Term:
 
     def find(self, text: Text, at: int = 0, stop: int = sys.maxsize) -> Iterator[Span]:
         while found := self.pattern.search(text.folded, at, stop):
-            start, end = found.span()
-            at = start + 1
-            if words.is_edge(text.plain, start) and (
-                found.lastgroup == "open" or words.is_edge(text.plain, end)
-            ):
+            start = found.start()
+            end = self._end(text, found) if words.is_edge(text.plain, start) else None
+            if end:
                 yield start, end
-                at = end
+            at = end or start + 1
 
     def is_in(self, text: Text, at: int = 0, stop: int = sys.maxsize) -> bool:
         return next(self.find(text, at, stop), None) is not None
+
+    def _end(self, text: Text, found: re.Match[str] | None) -> int | None:
+        """In testSuite, `tests` stops inside a part where the shorter `test` does not."""
+        while found and found.lastgroup != "open" and not words.is_edge(text.plain, found.end()):
+            found = self.pattern.match(text.folded, found.start(), found.end() - 1)
+        return found.end() if found else None
 
 
 @lru_cache(maxsize=256)
@@ -110,7 +114,7 @@ def _name_term(parts: list[str], *, prefix: bool, hyphenated: bool) -> Term:
     begun = (last, *singulars(last)) if prefix else ()
     endings = [_spelled(form) for form in forms if not form.startswith(begun)]
     if begun:
-        endings.append(f"(?:{'|'.join(map(_spelled, begun))}){_OPEN}")
+        endings.insert(0, f"(?:{'|'.join(map(_spelled, begun))}){_OPEN}")
     need: Need | None
     if first:
         need = Need(tuple(first), (last,), remote=not hyphenated)

@@ -26,7 +26,7 @@ def meant(db: Connection, word: str) -> str | None:
         return max(near, key=lambda key: (sorted(key) == sorted(word), near[key]))
     if len(word) < _TWO_SLIPS_FROM:
         return None
-    return next(iter(difflib.get_close_matches(word, alike.keys() - {word}, 1, 0.8)), None)
+    return next(iter(difflib.get_close_matches(word, alike.keys() - {word}, 1, 0.75)), None)
 
 
 def _slips(word: str) -> set[str]:
