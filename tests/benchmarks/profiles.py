@@ -42,6 +42,11 @@ def build(home, chats, seed=1):
     return FakeCursor(home)
 
 
+def set_journal_mode(cursor, mode):
+    with cursor.transaction() as db:
+        db.execute(f"PRAGMA journal_mode = {mode}")
+
+
 def _write(cursor, chats, rng):
     corpus = Corpus(rng)
     projects = [
@@ -50,7 +55,6 @@ def _write(cursor, chats, rng):
     writers = list(_writers(rng, corpus, projects, chats))
     noise = rng.randbytes(1 << 22)
     with cursor.transaction() as db:
-        db.execute("PRAGMA journal_mode = WAL")
         insert = "INSERT OR IGNORE INTO cursorDiskKV VALUES (?, ?)"
         for key, value in _interleaved([writer.rows() for writer in writers]):
             db.execute(insert, (key, value))
@@ -65,6 +69,7 @@ def _write(cursor, chats, rng):
             "INSERT INTO composerHeaders VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?)",
             (_header_row(writer.header) for writer in writers),
         )
+    set_journal_mode(cursor, "WAL")
     for project in projects:
         own = [w.header for w in writers if w.header["workspaceIdentifier"]["id"] == project.id]
         cursor.add_workspace(project.path, {"composer.composerData": {"allComposers": own}})

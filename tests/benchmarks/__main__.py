@@ -1,0 +1,156 @@
+"""The benchmark: python -m tests.benchmarks [PART...]
+
+Every ratio is of figures from the same run. It needs Linux and 7 GB of disk, and an idle machine.
+"""
+
+import argparse
+import operator
+import tempfile
+from functools import cached_property
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks import blame_accuracy, measures, peers, profiles
+
+ROOT = Path(__file__).parents[2]
+_BOUNDS = {"≤": operator.le, "≥": operator.ge}
+
+
+def row(work, measured, value=None, unit="", must=""):
+    """`must` is a bound on the value, such as "≤ 4"."""
+    verdict = ""
+    if must:
+        sign, bound = must.split()
+        verdict = f"{must}{unit}: {'met' if _BOUNDS[sign](value, float(bound)) else 'MISSED'}"
+    shown = "" if value is None else f"{value:.3g}{unit}"
+    print(f"| {work} | {measured} | {shown} | {verdict} |", flush=True)
+
+
+def median_of(times, measure, *arguments):
+    return median(measure(*arguments) for _ in range(times))
+
+
+class Run:
+    """Each public method is a part that can be run alone."""
+
+    def __init__(self, cache):
+        self._cache = cache
+
+    @cached_property
+    def _usual(self):
+        return profiles.build(self._cache / "usual", profiles.SIZES["usual"])
+
+    @cached_property
+    def _heavy(self):
+        return profiles.build(self._cache / "heavy", profiles.SIZES["heavy"])
+
+    @cached_property
+    def _floor(self):
+        peers.floor(self._heavy)  # Warms the file cache.
+        seconds = median_of(3, peers.floor, self._heavy)
+        row("Floor", f"{seconds:.2f} s", 1, " × floor")
+        return seconds
+
+    @cached_property
+    def _first_sync(self):
+        return median_of(3, measures.first_sync, self._heavy)
+
+    @cached_property
+    def _during_first_sync(self):
+        return measures.during_first_sync(self._heavy)
+
+    def _against_floor(self, work, measure, must=""):
+        floor, seconds = self._floor, measure()
+        measured = f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
+        row(work, measured, seconds / floor, " × floor", must)
+
+    def sync(self):
+        heavy = self._heavy
+        self._against_floor("First sync", lambda: self._first_sync, "≤ 4")
+        size = f"{heavy.db_path.stat().st_size / 1e9:.1f} GB in Cursor"
+        row("Archive size", size, measures.archive_share(heavy) * 100, "%", "≤ 15")
+        self._against_floor(
+            "Sync, nothing new", lambda: median_of(9, measures.sync, heavy), "≤ 0.1"
+        )
+        self._against_floor(
+            "Sync, one new chat", lambda: median_of(5, measures.sync_after_one_chat, heavy), "≤ 0.2"
+        )
+
+    def server(self):
+        heavy = self._heavy
+        self._against_floor(
+            "Server start to the 20 newest chats",
+            lambda: median_of(3, measures.newest_chats, heavy),
+            "≤ 0.5",
+        )
+        row("Peak memory, all processes", "", self._during_first_sync[0], " MB", "≤ 300")
+        self._against_floor("Search during the first sync, p95", lambda: self._during_first_sync[1])
+
+    def search(self):
+        self._against_floor("Search, p95", lambda: measures.search(self._heavy), "≤ 0.015")
+
+    def blame(self):
+        cold, hover = measures.blame(self._heavy)
+        self._against_floor("Blame 2,000 lines with 200 edits", lambda: cold, "≤ 0.05")
+        self._against_floor("A hover after that", lambda: hover)
+
+    def live(self):
+        wait = measures.live_reply(self._heavy)
+        row("A streaming reply is searchable", "worst of 5", wait, " s", "≤ 2")
+        share = measures.idle_share(self._heavy) * 100
+        row("CPU while Cursor writes UI state", "over 70 s", share, "% of a core", "≤ 1")
+
+    def safety(self):
+        for mode, name in (("WAL", "WAL"), ("DELETE", "rollback")):
+            failed, tried = measures.failed_writes(self._heavy, mode)
+            row(f"Cursor's failed writes, {name} mode", f"{tried} commits", failed, must="≤ 0")
+        changed = not measures.leaves_database_alone(self._heavy)
+        row("Changes to Cursor's database", "by its SHA-1", int(changed), must="≤ 0")
+
+    def growth(self):
+        usual = self._usual
+        data = self._heavy.db_path.stat().st_size / usual.db_path.stat().st_size
+        seconds = median_of(3, measures.first_sync, usual)
+        growth = self._first_sync / seconds
+        row("First sync, heavy over usual", f"usual {seconds:.2f} s", growth, " ×", f"≤ {data:.1f}")
+        memory = measures.during_first_sync(usual)[0]
+        growth = self._during_first_sync[0] / memory
+        row("Peak memory, heavy over usual", f"usual {memory:.0f} MB", growth, " ×", "≤ 1.5")
+        seconds, memory = measures.giant_chat(self._cache / "giant")
+        row("One chat of 5,000 messages and 100 MB", f"{seconds:.1f} s", memory, " MB")
+
+    def export(self):
+        measures.sync(self._heavy)
+        ours, our_chats = sorted(measures.export(self._heavy) for _ in range(3))[1]
+        theirs, chats = sorted(peers.convx_export(self._heavy, self._cache) for _ in range(3))[1]
+        measured = f"{our_chats} chats in {ours:.2f} s; convx {chats} in {theirs:.1f} s"
+        row("Export a project as Markdown", measured, theirs / ours, " × faster", "≥ 4")
+
+    def agentsview(self):
+        theirs = peers.agentsview_sync(self._heavy, self._cache)
+        ratio = theirs / self._first_sync
+        row(
+            "First sync against agentsview", f"agentsview {theirs:.0f} s", ratio, " × faster", "≥ 7"
+        )
+
+    def accuracy(self):
+        with tempfile.TemporaryDirectory() as scratch:
+            print(f"\n{blame_accuracy.evaluate(ROOT, Path(scratch))}")
+
+
+def main():
+    parts = [name for name in vars(Run) if not name.startswith("_")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
+    parser.add_argument("--cache", type=Path, default=ROOT / ".cache/benchmark")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"no such part: {', '.join(unknown)}")
+
+    run = Run(arguments.cache.absolute())
+    print("| Work | Measured | Result | Must reach |\n| --- | --- | --- | --- |")
+    for part in arguments.parts or parts:
+        getattr(run, part)()
+
+
+main()

@@ -1,0 +1,118 @@
+"""Running the product and its peers as a user would, and watching what they cost."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from itertools import count
+from threading import Event, Thread
+
+import psutil
+
+CHATTRAIL = (sys.executable, "-m", "chattrail")
+
+
+def timed(command, env, cwd=None):
+    """Seconds from its start to its end."""
+    started = time.perf_counter()
+    done = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed: {done.stderr[-2000:]}")
+    return time.perf_counter() - started
+
+
+def family(pid):
+    """The process and all that it started."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        return [process, *process.children(recursive=True)]
+    return []
+
+
+def cpu_seconds(pid):
+    return sum(sum(process.cpu_times()[:4]) for process in family(pid))
+
+
+@contextmanager
+def repeating(action, seconds):
+    """Call the action again and again, in a thread, while the block runs."""
+    stop = Event()
+
+    def repeat():
+        while not stop.wait(seconds):
+            action()
+
+    thread = Thread(target=repeat)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+@contextmanager
+def memory_samples(pid):
+    """Resident megabytes of a family of processes. Pages that they share count for each."""
+    samples = []
+
+    def sample():
+        with suppress(psutil.NoSuchProcess):
+            samples.append(sum(process.memory_info().rss for process in family(pid)) / 1e6)
+
+    with repeating(sample, 0.05):
+        yield samples
+
+
+class Server:
+    """`chattrail lsp`, and the least client that can time it."""
+
+    def __init__(self, env, project):
+        self._numbers = count()
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        self._process = subprocess.Popen([*CHATTRAIL, "lsp"], env=env, **pipes)
+        self.pid = self._process.pid
+        folders = [{"uri": project.as_uri(), "name": project.name}]
+        self.request("initialize", {"capabilities": {}, "workspaceFolders": folders})
+        self._send({"method": "initialized", "params": {}})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._process.communicate()
+
+    def command(self, name, **argument):
+        params = {"command": f"chattrail.{name}", "arguments": [argument]}
+        return self.request("workspace/executeCommand", params)
+
+    def seconds(self, name, **argument):
+        started = time.perf_counter()
+        self.command(name, **argument)
+        return time.perf_counter() - started
+
+    def request(self, method, params):
+        number = next(self._numbers)
+        self._send({"id": number, "method": method, "params": params})
+        while True:
+            message = self._receive()
+            if "method" not in message and message["id"] == number:
+                if "error" in message:
+                    raise RuntimeError(message["error"])
+                return message["result"]
+            if "method" in message and "id" in message:
+                self._send({"id": message["id"], "result": None})
+
+    def notify(self, method, params):
+        self._send({"method": method, "params": params})
+
+    def _send(self, message):
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self._process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+        self._process.stdin.flush()
+
+    def _receive(self):
+        lines = iter(lambda: self._process.stdout.readline().strip(), b"")
+        headers = dict(line.split(b": ") for line in lines)
+        return json.loads(self._process.stdout.read(int(headers[b"Content-Length"])))

@@ -1,0 +1,76 @@
+"""The child process that keeps the archive current for the language server and the viewer."""
+
+import asyncio
+
+import psutil
+import pytest
+
+from chattrail import ChattrailError
+from chattrail._history.background import BackgroundSync
+from chattrail._ingest.watch import Watch
+from tests.support.archives import found, titles, write_settings
+
+
+@pytest.fixture
+async def background(cursor, history):
+    changes = asyncio.Queue()
+    background = BackgroundSync(history, on_change=changes.put_nowait)
+
+    async def until(holds):
+        async with asyncio.timeout(60):
+            while not holds():
+                await changes.get()
+
+    background.until = until
+    background.start()
+    yield background
+    await background.stop()
+
+
+def syncers():
+    children = psutil.Process().children(recursive=True)
+    return [child for child in children if "chattrail._history.syncer" in child.cmdline()]
+
+
+async def test_notices_first_data_a_streaming_reply_and_a_transcript(cursor, history, background):
+    assert (await background.sync()).added == 0
+    assert background.complete
+
+    chat = cursor.add_chat("First", "explain", "The cause")
+    await background.until(lambda: titles(history) == ["First"])
+    cursor.rewrite_last(chat, "The cause is a quokka.")
+    await background.until(lambda: found(history, "quokka"))
+    cursor.add_transcript("From the CLI", "answer")
+    await background.until(lambda: len(titles(history)) == 2)
+
+
+async def test_killed_child_is_replaced_and_a_stopped_one_is_gone(cursor, history, background):
+    await background.sync()
+    syncers()[-1].kill()
+    cursor.add_chat("After the kill", "ask", "answer")
+    await background.until(lambda: titles(history))
+
+    await background.stop()
+    assert syncers() == []
+
+
+async def test_broken_settings_are_an_error_until_mended(cursor, history, background):
+    write_settings(cursor, "exclude = [")
+    cursor.add_chat("Any", "ask", "answer")
+    with pytest.raises(ChattrailError, match="not valid TOML"):
+        await background.sync()
+
+    write_settings(cursor, "")
+    await background.sync()
+    assert titles(history) == ["Any"]
+
+
+def test_ui_state_calls_for_no_sync(cursor, history):
+    chat = cursor.add_chat("Any", "ask", "answer")
+    watch = Watch(history._scope())
+    cursor.put("workbench.panel.position", "left", table="ItemTable")
+    cursor.put(f"composerVirtualRowHeights:{chat}", [12, 40])
+    assert not watch.is_due()
+
+    cursor.rewrite_last(chat, "answer, continued")
+    assert (watch.is_due(), watch.is_due()) == (True, False)
