@@ -1,0 +1,155 @@
+"""A log that the user names: an agent's own file, or plain lines from any other runtime."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import orjson
+from attrs import frozen
+
+from chattrail._errors import UsageError
+from chattrail._model import Chat, Problem, ProblemKind
+from chattrail._sources import claude_code, codex
+from chattrail._sources.copilot import store as copilot
+from chattrail._sources.cursor_agent import transcripts
+from chattrail._sources.dialogue import content_text
+from chattrail._sources.jsonl import LogFormat
+from chattrail._sources.log_records import Located, log_records
+from chattrail._sources.records import (
+    BadRecord,
+    Record,
+    epoch_ms,
+    open_text,
+    spelled_time,
+    well_formed,
+)
+
+_FORMATS = (claude_code.FORMAT, codex.FORMAT, copilot.FORMAT, transcripts.FORMAT)
+_RECORDS_TO_RECOGNISE = 1000
+_PLAIN_FIELDS = ("timestamp", "actor", "content", "session", "agent")
+_NUMBER = re.compile(r"[0-9]{1,20}(?:\.[0-9]*)?")
+_ZONELESS = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.,]+)?")
+
+
+@frozen
+class PlainLine:
+    session: str
+    agent: str
+    timestamp: int | None
+    actor: str
+    content: str
+    extras: Record
+
+
+def read_any_log(path: Path) -> Iterator[Chat | PlainLine | Problem]:
+    """Tell the format by its shape. A file of no known shape raises `UsageError`."""
+    try:
+        with open_text(path) as file:
+            yield from _read(path, log_records(file))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}") from error
+
+
+def _read(path: Path, records: Iterator[Located]) -> Iterable[Chat | PlainLine | Problem]:
+    skimmed: list[Located] = []
+    for located in islice(records, _RECORDS_TO_RECOGNISE):
+        skimmed.append(located)
+        if isinstance(record := located.record, BadRecord):
+            continue
+        if {"actor", "content"} <= _fields(record).keys():
+            return _plain_lines(path, chain(skimmed, records))
+        for log_format in _FORMATS:
+            if log_format.recognises(record):
+                return _agent_chat(path, chain(skimmed, records), log_format)
+    if not skimmed:
+        return [BadRecord(ProblemKind.BAD_RECORD, "is empty").problem(path)]
+    line, first = skimmed[0]
+    fault = f" (line {line} is {first.reason})" if isinstance(first, BadRecord) else ""
+    raise UsageError(
+        f"{path} is not a log of a known shape{fault}. Give a chat file of Copilot, Claude Code or"
+        ' Codex, or JSON lines with "timestamp", "actor" and "content".'
+    )
+
+
+def _agent_chat(
+    path: Path, records: Iterable[Located], log_format: LogFormat
+) -> list[Chat | Problem]:
+    problems: list[Problem] = []
+
+    def readable() -> Iterator[Record | None]:
+        for line, record in records:
+            if isinstance(record, BadRecord):
+                problems.append(record.problem(path, f"line {line}"))
+            yield None if isinstance(record, BadRecord) else record
+
+    chat = log_format.read(readable(), well_formed(path.stem))
+    return [*problems, chat or BadRecord(ProblemKind.BAD_RECORD, "has no messages").problem(path)]
+
+
+def _plain_lines(path: Path, records: Iterable[Located]) -> Iterator[PlainLine | Problem]:
+    def problem(line: int, reason: str) -> Problem:
+        return BadRecord(ProblemKind.BAD_RECORD, reason).problem(path, f"line {line}")
+
+    name, zone_assumed = well_formed(path.stem), False
+    for line, record in records:
+        if isinstance(record, BadRecord):
+            yield record.problem(path, f"line {line}")
+            continue
+        if not _can_be_written(record):
+            yield problem(line, "is nested too deeply")
+            continue
+        fields = _fields(record)
+        actor, content = _label(fields.get("actor")).lower(), _content(fields.get("content"))
+        if not actor or content is None:
+            yield problem(line, f'has no usable "{"content" if actor else "actor"}"')
+            continue
+        written = _label(fields.get("timestamp"))
+        timestamp = _time(written)
+        if timestamp is None and fields.get("timestamp") not in (None, ""):
+            yield problem(line, "merged undated: its time is neither ISO 8601 nor an epoch time")
+        elif not zone_assumed and _ZONELESS.fullmatch(written):
+            zone_assumed = True
+            yield problem(line, "times without an offset, such as this one, are taken as UTC")
+        yield PlainLine(
+            _label(fields.get("session")) or name,
+            _label(fields.get("agent")) or name,
+            timestamp,
+            actor,
+            content,
+            {key: value for key, value in record.items() if _name(key) not in _PLAIN_FIELDS},
+        )
+
+
+def _fields(record: Record) -> Record:
+    return {_name(key): value for key, value in record.items()}
+
+
+def _name(key: str) -> str:
+    return key.strip().lower()
+
+
+def _label(value: object) -> str:
+    return str(value).strip() if type(value) in (str, int, float) else ""
+
+
+def _content(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    return content_text(value) or orjson.dumps(value).decode()
+
+
+def _can_be_written(record: Record) -> bool:
+    """orjson reads deeper nesting than it writes."""
+    try:
+        return bool(orjson.dumps(record))
+    except orjson.JSONEncodeError:
+        return False
+
+
+def _time(written: str) -> int | None:
+    if _NUMBER.fullmatch(written):
+        # Seconds, or their thousandths, millionths or billionths: only one gives a likely year.
+        scaled = (epoch_ms(round(float(written) * 1000.0**power)) for power in (1, 0, -1, -2))
+        return next(filter(None, scaled), None)
+    return spelled_time(written)
