@@ -1,0 +1,164 @@
+"""Four read-only tools on stdio. Their docstrings are what the model reads."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from inspect import getdoc
+from pathlib import Path
+from typing import Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from chattrail import __version__
+from chattrail._cancel import cancellable
+from chattrail._errors import ChattrailError, UsageError
+from chattrail._history.background import BackgroundSync
+from chattrail._history.history import History
+from chattrail._history.recall import Recall, recalling
+from chattrail._mcp.pages import MAX_ITEMS, in_parts, page
+from chattrail._render.conversation import Json
+from chattrail._render.detail import Detail
+
+_INSTRUCTIONS = (
+    "The user's earlier AI chats about this code. Consult them for past decisions, failed attempts"
+    " and the reasons behind a line. A reply that has `next` goes on: call the same tool again with"
+    " those arguments added."
+)
+_SYNC_PATIENCE_S = 10
+
+
+def run(history: History, workspaces: Sequence[str], *, everywhere: bool = False) -> None:
+    """Serve `workspaces`, by default the working directory, or else every project."""
+    if everywhere and workspaces:
+        raise UsageError("Give either --workspace or --all, not both")
+    if not everywhere and not workspaces:
+        workspaces = [str(Path.cwd())]
+        # Some clients start their servers in the home folder, and every project lies below it.
+        if Path.home().resolve().is_relative_to(Path.cwd()):
+            raise UsageError(f"{Path.cwd()} is not a project. Give --workspace PATH, or --all")
+    _server(history, workspaces).run()
+
+
+def _server(history: History, workspaces: Sequence[str]) -> MCPServer[None]:
+    sync = BackgroundSync(history, workspaces)
+
+    @asynccontextmanager
+    async def syncing(_: MCPServer[None]) -> AsyncIterator[None]:
+        sync.start()
+        try:
+            yield
+        finally:
+            await sync.stop()
+
+    server = MCPServer(
+        "chattrail",
+        instructions=_INSTRUCTIONS,
+        version=__version__,
+        lifespan=syncing,
+        log_level="WARNING",
+    )
+    tools = _Tools(history, workspaces, sync)
+    read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    for tool in (tools.search_chats, tools.read_chat, tools.chats_about_file, tools.blame_lines):
+        server.add_tool(
+            tool, description=getdoc(tool), annotations=read_only, structured_output=False
+        )
+    return server
+
+
+class _Tools:
+    def __init__(self, history: History, workspaces: Sequence[str], sync: BackgroundSync) -> None:
+        self._history = history
+        self._workspaces = workspaces
+        self._sync = sync
+
+    async def search_chats(self, query: str, offset: int = 0) -> str:
+        """Search earlier chats, best first. Give a hit's `id` and `message` to read_chat.
+
+        `query` takes words, "phrases", -word, file:NAME, since:3d, until:DATE and agent:NAME.
+        """
+        _require(offset >= 0, "offset counts from 0")
+
+        def answer(recall: Recall, head: Json) -> str:
+            corrected, hits = recall.search(query, offset, MAX_ITEMS + 1)
+            head |= {"searched_for": corrected[:200]} if corrected else {}
+            return page(head, "hits", hits, lambda shown, _: {"offset": offset + shown})
+
+        return await self._ask(answer)
+
+    async def read_chat(
+        self,
+        id: str,
+        message: int = 0,
+        part: int = 0,
+        detail: Literal["chat", "tools", "full"] = "tools",
+    ) -> str:
+        """Read an earlier chat, from the position `message` on. A long message comes in parts.
+
+        `detail` is "chat" for prompts and replies, "tools" to add tool calls and diffs, or "full"
+        to add thinking and tool output too.
+        """
+        _require(message >= 0 and part >= 0, "message and part count from 0")
+
+        def answer(recall: Recall, head: Json) -> str:
+            return page(
+                head | {"chat": recall.chat(id)},
+                "messages",
+                in_parts(recall.messages(id, message, Detail(detail)), message, part),
+                lambda _, item: {"message": item["message"], "part": item.get("part", 0)},
+                limit=None,
+            )
+
+        return await self._ask(answer)
+
+    async def chats_about_file(self, path: str, offset: int = 0) -> str:
+        """List the chats that changed, read or named a file, newest first.
+
+        `path` is absolute, or relative to the project. `message` is a chat's last edit of the file.
+        """
+        _require(offset >= 0, "offset counts from 0")
+
+        def answer(recall: Recall, head: Json) -> str:
+            chats = recall.chats_about(path, offset)
+            return page(head, "chats", chats, lambda shown, _: {"offset": offset + shown})
+
+        return await self._ask(answer)
+
+    async def blame_lines(self, path: str, start: int = 1, end: int | None = None) -> str:
+        """Tell which chat wrote which lines of a file, with the prompt that led to each edit.
+
+        `path` is absolute, or relative to the project. Lines count from 1 and include `end`. Lines
+        that are not listed are not known to come from a chat.
+        """
+        _require(1 <= start <= (start if end is None else end), "Give 1 <= start <= end")
+
+        def answer(recall: Recall, head: Json) -> str:
+            reason, ranges = recall.blame(path, start, end)
+            head |= {"reason": reason} if reason else {}
+            return page(head, "ranges", ranges, lambda _, item: {"start": item["start"]})
+
+        return await self._ask(answer)
+
+    async def _ask(self, answer: Callable[[Recall, Json], str]) -> str:
+        def in_thread(head: Json) -> str:
+            with recalling(self._history, self._workspaces) as recall:
+                return answer(recall, head)
+
+        head: Json = {}
+        try:
+            # So that a chat deleted a moment ago is not served.
+            await asyncio.wait_for(self._sync.sync(), _SYNC_PATIENCE_S)
+        except (TimeoutError, ChattrailError):
+            head["incomplete"] = "The history is not up to date, so recent chats may be missing."
+        try:
+            with cancellable():
+                return await asyncio.to_thread(in_thread, head)
+        except ChattrailError as error:
+            raise ToolError(str(error)) from None
+
+
+def _require(condition: bool, advice: str) -> None:
+    if not condition:
+        raise ToolError(advice)

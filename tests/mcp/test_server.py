@@ -1,0 +1,214 @@
+"""A real `chattrail mcp` process, driven by the SDK's own client."""
+
+import json
+import re
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from chattrail._mcp.pages import MAX_REPLY, NOTICE
+from tests.support.agents import write
+from tests.support.cursor import edit, read, reply, shell, task, thinking, user
+
+CODE = "def total(items):\n    return round(sum(item.price for item in items), 2)\n"
+OTHER_CODE = "def discount(price, percent):\n    return price - price * percent / 100\n"
+PASSWORD = "Zq8vT2mKp4Lx"
+COMMAND = [sys.executable, "-m", "chattrail", "mcp"]
+
+
+class Agent:
+    def __init__(self, client):
+        self.client = client
+
+    async def text(self, tool, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        (content,) = result.content
+        return result.is_error, content.text
+
+    async def ask(self, tool, **arguments):
+        # On a busy machine, the first sync can outlast the server's patience.
+        for _ in range(10):
+            failed, text = await self.text(tool, **arguments)
+            assert not failed, text
+            if "incomplete" not in json.loads(text):
+                break
+        assert len(text) <= MAX_REPLY
+        assert json.loads(text)["notice"] == NOTICE
+        return json.loads(text)
+
+    async def refusal(self, tool, **arguments):
+        failed, text = await self.text(tool, **arguments)
+        assert failed, text
+        return text
+
+    async def everything(self, tool, name, **arguments):
+        page = await self.ask(tool, **arguments)
+        rest = (
+            await self.everything(tool, name, **arguments | page["next"]) if "next" in page else []
+        )
+        return page[name] + rest
+
+    async def found(self, query):
+        return [hit["id"] for hit in await self.everything("search_chats", "hits", query=query)]
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return write(tmp_path / "shop/cart.py", CODE).parent.resolve()
+
+
+@pytest.fixture
+def connect(cursor, shop):
+    @asynccontextmanager
+    async def connect(*options, mode="auto"):
+        arguments = [*COMMAND[1:], *options]
+        server = StdioServerParameters(command=COMMAND[0], args=arguments, env=cursor.env, cwd=shop)
+        async with Client(server, mode=mode) as client:
+            yield Agent(client)
+
+    return connect
+
+
+async def test_agent_goes_from_a_search_or_a_line_to_the_chat(cursor, shop, connect):
+    steps = [
+        user("round the total to cents"),
+        thinking("Floats drift."),
+        edit(shop / "cart.py", "", CODE),
+        task("Find callers", "sub"),
+        reply("It is rounded once, at the end."),
+    ]
+    cursor.add_chat("Rounding", *steps, id="c1", workspace=shop)
+    cursor.add_chat(
+        "Callers", "who calls it?", "The checkout.", id="sub", parent="c1", workspace=shop
+    )
+    cursor.add_chat("Look", user("look"), read(shop / "cart.py", CODE), id="c2", workspace=shop)
+
+    async with connect(mode="legacy") as agent:
+        (hit,) = (await agent.ask("search_chats", query="cents"))["hits"]
+        assert (hit["id"], hit["message"], hit["snippet"]) == ("c1", 0, "round the total to cents")
+        assert (await agent.ask("search_chats", query="chekout"))["searched_for"] == "checkout"
+        assert await agent.found("checkout") == ["sub"]
+
+        chat = await agent.ask("read_chat", id="c1")
+        assert chat["chat"]["subagents"] == ["sub"]
+        assert [message["message"] for message in chat["messages"]] == [0, 2, 3, 4]
+        assert (
+            "created cart.py (applied)\n@@ -0,0 +1,2 @@\n+def total" in chat["messages"][1]["text"]
+        )
+        full = await agent.ask("read_chat", id="c1", message=1, detail="full")
+        assert full["messages"][0]["text"] == "Floats drift."
+        assert (await agent.ask("read_chat", id="sub"))["chat"]["subagent_of"] == "c1"
+
+        about = (await agent.ask("chats_about_file", path="cart.py"))["chats"]
+        assert [(one["id"], one["action"], one.get("message")) for one in about] == [
+            ("c2", "read", None),
+            ("c1", "created", 2),
+        ]
+
+        (blamed,) = (await agent.ask("blame_lines", path="cart.py", start=2, end=9))["ranges"]
+        assert (blamed["start"], blamed["end"], blamed["id"]) == (2, 2, "c1")
+        assert blamed["prompt"] == "round the total to cents"
+        assert (await agent.ask("blame_lines", path="gone.py"))["reason"]
+
+        assert "start" in await agent.refusal("blame_lines", path="cart.py", start=3, end=2)
+        assert "detail" in await agent.refusal("read_chat", id="c1", detail="all")
+        assert "outside" in await agent.refusal("blame_lines", path="../a\0b")
+
+
+async def test_nothing_outside_the_scope_is_served(cursor, history, shop, connect):
+    blog = write(shop.with_name("blog") / "post.py", OTHER_CODE).parent
+    write(shop / "discount.py", OTHER_CODE)
+    for name in ("kept", "deleted", "forgotten"):
+        cursor.add_chat(name, "about pelicans", id=name, workspace=shop)
+    cursor.add_chat("x", "about pelicans", id="excluded", workspace=shop / "private")
+    writes = [edit(file, "", OTHER_CODE) for file in (shop / "discount.py", blog / "post.py")]
+    cursor.add_chat("Blog", user("about pelicans"), *writes, id="kept-elsewhere", workspace=blog)
+    history.sync()
+    history.forget("forgotten")
+    write(cursor.machine.settings_path, f"exclude = ['{shop / 'private'}']\n")
+    outside = ["../blog/post.py", str(blog / "post.py"), (blog / "post.py").as_uri()]
+    if sys.platform != "win32":
+        (shop / "link.py").symlink_to(blog / "post.py")
+        outside.append("link.py")
+
+    async with connect() as agent:
+        assert await agent.found("pelicans") == ["deleted", "kept"]
+        cursor.delete("deleted")
+        assert await agent.found("pelicans") == ["kept"]
+
+        ids = ("unknown", "deleted", "forgotten", "excluded", "kept-elsewhere", "kep", "")
+        assert len({await agent.refusal("read_chat", id=one) for one in ids}) == 1
+        assert (await agent.ask("blame_lines", path="discount.py"))["ranges"] == []
+        assert (await agent.ask("chats_about_file", path="discount.py"))["chats"] == []
+        for path in outside:
+            assert "outside the project" in await agent.refusal("blame_lines", path=path)
+
+    async with connect("--all") as agent:
+        assert set(await agent.found("pelicans")) == {"kept", "kept-elsewhere"}
+        (blamed,) = (await agent.ask("blame_lines", path=outside[1]))["ranges"]
+        assert blamed["project"] == str(blog)
+        assert await agent.refusal("blame_lines", path=str(cursor.machine.settings_path))
+
+
+async def test_replies_are_masked_and_paged_without_loss(cursor, shop, connect):
+    url = f"postgres://app:{PASSWORD}@db.example/shop"
+    key = f"-----BEGIN PRIVATE KEY-----\n{'QUJD' * 16}\n" + f"{PASSWORD * 5}\n" * 9
+    long_reply = "".join(f'"{n}"\n' for n in range(12_000)) + "end"
+    steps = [
+        user(f"use {url}"),
+        shell(f"psql {url}", url),
+        edit(shop / "cart.py", "", CODE),
+        reply(f"{key}-----END PRIVATE KEY-----\npelican"),
+        reply(long_reply),
+    ]
+    cursor.add_chat(None, *steps, id="c1", workspace=shop)
+    with cursor.transaction():
+        for n in range(45):
+            cursor.add_chat(f"Chat {n}", user("heron"), read(shop / "a.py"), workspace=shop)
+
+    async with connect("--workspace", str(shop)) as agent:
+        messages = await agent.everything("read_chat", "messages", id="c1", detail="full")
+        assert "".join(one["text"] for one in messages if one["message"] == 4) == long_reply
+        assert len(set(await agent.found("heron"))) == 45
+        assert len(await agent.everything("chats_about_file", "chats", path="a.py")) == 45
+
+        replies = [
+            messages,
+            (await agent.ask("search_chats", query="pelican"))["hits"],
+            (await agent.ask("search_chats", query="postgres"))["hits"],
+            (await agent.ask("chats_about_file", path="cart.py"))["chats"],
+            (await agent.ask("blame_lines", path="cart.py"))["ranges"],
+        ]
+        for one in map(json.dumps, replies):
+            assert "[REDACTED]" in one
+            assert PASSWORD[:6] not in one
+
+
+async def test_the_page_lists_the_tools_and_all_are_read_only(connect):
+    page = (Path(__file__).parents[2] / "docs/mcp.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| (.*?) \|", page, re.MULTILINE)
+
+    async with connect() as agent:
+        tools = (await agent.client.list_tools()).tools
+        assert await agent.found("no data at all") == []
+
+    assert [(name, re.findall(r"\w+", arguments)) for name, arguments in rows] == [
+        (tool.name, list(tool.input_schema["properties"])) for tool in tools
+    ]
+    for tool in tools:
+        assert tool.annotations.read_only_hint
+        assert tool.input_schema["required"] == list(tool.input_schema["properties"])[:1]
+    assert f"at most {MAX_REPLY:,} characters" in page
+
+
+def test_home_folder_is_not_taken_for_a_project(cursor):
+    result = subprocess.run(
+        COMMAND, env=cursor.env, cwd=cursor.home, input=b"", capture_output=True
+    )
+
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert b"--workspace" in result.stderr
