@@ -1,12 +1,13 @@
 """The archive's tables, as numbered migrations. Append one; never edit a released one.
 
-To change a derived table, a migration drops them all and calls `_create_derived`: the next
-sync fills them again from the chats.
+To change a derived table, or what goes into it, append `rebuild_derived`.
 """
 
+import re
 import sqlite3
 from collections.abc import Callable
 
+_TABLE_NAME = re.compile(r"CREATE (?:VIRTUAL )?TABLE (\w+)")
 _FIRST_TABLES = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 INSERT INTO meta VALUES ('identity', lower(hex(randomblob(8)))), ('revision', 0);
@@ -107,13 +108,17 @@ CREATE TABLE commits (
 def _create_tables(db: sqlite3.Connection) -> None:
     for statement in _FIRST_TABLES.split(";"):
         db.execute(statement)
-    _create_derived(db)
+    rebuild_derived(db)
 
 
-def _create_derived(db: sqlite3.Connection) -> None:
+def rebuild_derived(db: sqlite3.Connection) -> None:
+    """Make the search, blame and statistics tables anew. The next sync fills them."""
     from chattrail._store import edit_index, search_index, tallies
 
-    for statement in (*search_index.SCHEMA, *edit_index.SCHEMA, *tallies.SCHEMA):
+    statements = (*search_index.SCHEMA, *edit_index.SCHEMA, *tallies.SCHEMA)
+    for table in _TABLE_NAME.findall("\n".join(statements)):
+        db.execute(f"DROP TABLE IF EXISTS {table}")
+    for statement in statements:
         db.execute(statement)
     db.execute("UPDATE chats SET stale = 1")
 

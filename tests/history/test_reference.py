@@ -1,0 +1,54 @@
+"""The reference pages say what the code does."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from attrs import fields_dict
+
+from chattrail import Filter, History, _settings
+from tests.support.archives import write_settings
+
+ROOT = Path(__file__).parents[2]
+
+
+def page(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def first_column(section):
+    return set(re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", section, re.MULTILINE))))
+
+
+def test_python_page_lists_every_method_and_filter():
+    history, filters = page("docs/python.md").split("## History")[1].split("## Filter")
+    assert first_column(history) == {name for name in dir(History) if not name.startswith("_")}
+    assert first_column(filters) == set(fields_dict(Filter))
+
+
+def test_python_pages_examples_run(cursor):
+    cursor.add_chat("Login", "what of token expiry?", "An hour.", workspace=cursor.home)
+    script = "".join(re.findall(r"```python\n(.*?)```", page("docs/python.md"), re.DOTALL))
+    command = [sys.executable, "-c", script]
+    printed = subprocess.check_output(command, env=cursor.env, cwd=cursor.home, text=True)
+    assert printed == "Login 2\nLogin what of token expiry?\n"
+
+
+def test_settings_example_is_valid_and_complete(cursor):
+    (example,) = re.findall(r"```toml\n(.*?)```", page("docs/privacy.md"), re.DOTALL)
+    write_settings(cursor, example)
+    assert _settings.load(cursor.machine.settings_path).problems == ()
+    assert all(name in example for name in fields_dict(_settings.Settings) if name != "problems")
+
+
+def test_links_between_pages_lead_somewhere():
+    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        prose = re.sub(r"```.*?```|`[^`]*`", "", page(path), flags=re.DOTALL)
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            file = path.parent / target if target else path
+            assert file.exists(), f"{path.name} links to {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", page(file), re.MULTILINE)
+                slugs = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+                assert anchor in slugs, f"{path.name} links to {target}#{anchor}"

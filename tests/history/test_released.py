@@ -1,0 +1,82 @@
+"""What any release stored opens, whole, in this one."""
+
+import gzip
+
+import pytest
+from attrs import evolve
+
+from chattrail import History
+from chattrail._backup import format
+from chattrail._store import schema
+from tests.support import released
+from tests.support.archives import archive_path, found, run_sql, states, texts, titles
+from tests.support.cursor import START
+
+
+@pytest.fixture
+def history(cursor):
+    return History(_machine=evolve(cursor.machine, now=lambda: START))
+
+
+def unpack(cursor, version):
+    cursor.machine.data_dir.mkdir(parents=True)
+    archive_path(cursor).write_bytes(gzip.decompress(released.archive_file(version).read_bytes()))
+
+
+def check_whole(cursor, history):
+    cursor.add_chat("Forgotten", "ask", "answer", id="forgotten")
+    history.sync()
+
+    assert states(history) == {
+        "Round totals": "missing",
+        "Rename it": "missing",
+        "Deleted": "deleted",
+    }
+    assert titles(history, "/w/blog") == ["Rename it"]
+    assert texts(history, "rewound") == ["Rename it", "Renamed.", "(Try a quokka)"]
+    assert texts(history, "rich") == [
+        "Why is it a cent off?",
+        "Floats drift.",
+        "1 failed",
+        "",
+        "Fixed.",
+    ]
+    assert history.messages("rich")[3].edits[0].after == released.AFTER
+    assert found(history, "to_cents") == found(history, "callers") == ["Round totals"]
+    (blamed,) = history.blame("/w/shop/cart.py", text=released.AFTER, workspaces="/w/shop").ranges
+    assert (blamed.id, blamed.start, blamed.end) == ("rich", 2, 3)
+    assert history.stats().lines_added == 2
+
+    history.forget("rich")
+    assert found(history, "to_cents") == []
+
+
+@pytest.mark.parametrize("version", range(1, schema.VERSION + 1))
+def test_archive_of_each_version(cursor, history, version):
+    unpack(cursor, version)
+    check_whole(cursor, history)
+
+
+@pytest.mark.parametrize("version", range(1, format.VERSION + 1))
+def test_backup_of_each_version(cursor, history, version):
+    history.import_(released.backup_file(version))
+    check_whole(cursor, history)
+
+
+def test_tables_do_not_change_without_a_migration(cursor, history):
+    tables = "SELECT name, sql FROM sqlite_master ORDER BY name"
+    unpack(cursor, schema.VERSION)
+    as_released = run_sql(archive_path(cursor), tables)
+    archive_path(cursor).unlink()
+    cursor.add_chat("Any", "ask", "answer")
+    history.sync()
+    assert run_sql(archive_path(cursor), tables) == as_released
+
+
+def test_derived_tables_are_rebuilt_from_the_chats(cursor, history):
+    """As a migration has it done."""
+    unpack(cursor, schema.VERSION)
+    with history._archive.writing() as db:
+        schema.rebuild_derived(db)
+    assert found(history, "to_cents") == []
+    check_whole(cursor, history)
