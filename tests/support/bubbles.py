@@ -7,6 +7,8 @@ import json
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, urlsplit
 
+from tests.support.agents import proto
+
 EDIT_FORMS = ("contents", "chunks", "precomputed", "binary", "replace", "patch", "code_block_diff")
 """Forms that tell what was replaced. The forms "write" and "sketch" hold only the new text."""
 
@@ -107,7 +109,7 @@ def edit(path, before, after, *, form="contents", status="completed"):
             return call("edit_file_v2", additionalData={"precomputedDiff": {"lines": lines}})
         case "binary":
             text = "\n".join(difflib.unified_diff(old, new, "a", "b", lineterm=""))
-            packed = proto(12, proto(2, proto(1, proto(1, path) + proto(5, text))))
+            packed = proto((12, [(2, [(1, [(1, path), (5, text)])])]))
             return call("edit_file_v2", toolCallBinary=base64.b64encode(packed).decode())
         case "replace":
             steps = [
@@ -146,12 +148,6 @@ def changes_to_first_text(first, text):
     ]
 
 
-def proto(number, value):
-    """One length-delimited protobuf field."""
-    data = value.encode() if isinstance(value, str) else value
-    return _varint(number << 3 | 2) + _varint(len(data)) + data
-
-
 def uri_parts(place):
     """A path or URI as VS Code serialises it."""
     parts = urlsplit(uri(place))
@@ -188,7 +184,3 @@ def _numbered(old_number, new_number, lines):
 
 def _content_key(text):
     return "composer.content." + hashlib.sha256(text.encode()).hexdigest()
-
-
-def _varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)

@@ -72,6 +72,7 @@ class FakeCursor:
             "XDG_DATA_HOME": self.home / ".local/share",
             "APPDATA": self.home / "AppData/Roaming",
             "LOCALAPPDATA": self.home / "AppData/Local",
+            "CHATTRAIL_CONFIG_DIR": self.home / ".config/chattrail",
             "CHATTRAIL_DATA_DIR": self.home / ".local/share/chattrail",
         }
         own = {name: str(path) for name, path in own.items()}

@@ -118,7 +118,7 @@ def rewrite(path: str, before: str | None, after: str, status: EditStatus) -> Ed
 
 def sketch(path: str, code: str, status: EditStatus) -> Edit:
     """An edit given as new code alone, perhaps with comments that stand for the unchanged parts."""
-    parts = (part.strip("\r\n") for part in _ELISION.split(code))
+    parts = (part.strip("\r\n") for part in (_ELISION.split(code) if "..." in code else [code]))
     hunks = tuple(hunk for part in parts for hunk in _diffs.replacement("", part))
     return Edit(path, FileAction.EDITED, status, hunks, blind=True)
 

@@ -96,9 +96,12 @@ class Database:
                 if not self._changed_under_us():
                     return result
             except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
-                if not self._changed_under_us():
+                kind, reason = _explain(error, self._file)
+                # A checkpoint or commit that is half done looks like damage to a lockless reader.
+                torn = kind is ProblemKind.CORRUPT and not self._lockable and self._in_use()
+                if not torn and not self._changed_under_us():
                     self.close()
-                    raise self._unavailable(*_explain(error, self._file)) from error
+                    raise self._unavailable(kind, reason) from error
             self.close()
             time.sleep(0.01 * attempt**2)
         raise self._unavailable(ProblemKind.BUSY, "kept changing while it was read")
@@ -106,8 +109,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         quiet = time.time_ns() - os.stat(self._file).st_mtime_ns > _QUIET_NS
         state = self._state()
-        in_use = any(os.path.exists(self._file + suffix) for suffix in ("-wal", "-journal"))
-        self._unlocked_at = state if not self._lockable or (quiet and not in_use) else None
+        self._unlocked_at = state if not self._lockable or (quiet and not self._in_use()) else None
         # An empty authority keeps the server of a Windows share inside the path.
         path = quote(os.fsencode(Path(self._file).as_posix()), safe="/:")
         self._connection = sqlite3.connect(
@@ -126,6 +128,9 @@ class Database:
             # Despite its name this writes nothing: it turns off the check of the file's length.
             self._connection.execute("PRAGMA writable_schema = ON")
         return self._connection
+
+    def _in_use(self) -> bool:
+        return any(os.path.exists(self._file + suffix) for suffix in ("-wal", "-journal"))
 
     def _changed_under_us(self) -> bool:
         return self._unlocked_at is not None and self._unlocked_at != self._state()

@@ -13,6 +13,16 @@ from chattrail._sources.cursor.uris import path_of
 from chattrail._sources.records import Record, embedded, epoch_ms, mapping, mappings, text
 
 _PROMPT_TYPES = (1, "1", "user")
+_CONTENT_FIELDS = {
+    "richText",
+    "rawText",
+    "initText",
+    "delegate",
+    "thinking",
+    "toolFormerData",
+    "codeBlocks",
+    "toolResults",
+}
 
 
 class Transcript:
@@ -24,13 +34,16 @@ class Transcript:
     def __init__(self, blocks: CodeBlocks, images: PastedImages) -> None:
         self.messages: list[Message] = []
         self.prompts: list[Record] = []
+        self.unknown_bubbles = 0
         self._blocks = blocks
         self._images = images
         self._model: str | None = None
 
     def add(self, key: str, bubble: Record, listed: Record) -> None:
         """`listed` is the bubble's entry in the chat's header list."""
-        time = epoch_ms(bubble.get("createdAt")) or _other_time(bubble, listed)
+        if "text" not in bubble and _CONTENT_FIELDS.isdisjoint(bubble):
+            self.unknown_bubbles += 1
+        time = bubble_time(bubble, listed)
         if is_prompt(bubble if "type" in bubble else listed):
             self._add_prompt(key, bubble, time)
             return
@@ -83,8 +96,8 @@ def is_prompt(bubble: Record) -> bool:
     return bubble.get("type") in _PROMPT_TYPES
 
 
-def bubble_time(bubble: Record) -> int | None:
-    return epoch_ms(bubble.get("createdAt")) or _other_time(bubble, {})
+def bubble_time(bubble: Record, listed: Record) -> int | None:
+    return epoch_ms(bubble.get("createdAt")) or _other_time(bubble, listed)
 
 
 def model_name(name: str) -> str | None:

@@ -1,10 +1,12 @@
 """Edits that the composer records: `codeBlockData`, `codeBlockDiff` and `originalFileStates`."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from attrs import evolve
 
+from chattrail._diffs import replacement
 from chattrail._model import Edit, EditStatus, FileAction, FileRef
 from chattrail._paths import file_name
 from chattrail._sources import tools
@@ -13,6 +15,7 @@ from chattrail._sources.cursor.uris import path_of, same_file
 from chattrail._sources.records import Record, items, mapping, mappings, number, text
 
 _CONTENT_KEYS = ("composer.content.", "ofsContent:")
+_FENCE = re.compile(r"^ *```.*\n((?s:.*?))^ *```", re.MULTILINE)
 _STATUS = {
     "accepted": EditStatus.APPLIED,
     "completed": EditStatus.APPLIED,
@@ -63,7 +66,7 @@ class CodeBlocks:
             if path := path_of(block.get("uri")):
                 recorded = self._recorded(path, block, unmatched)
                 unmatched = [pair for pair in unmatched if pair[1] is not recorded]
-                blocks.append((path, block | recorded))
+                blocks.append((path, {"content": _fenced(bubble, block)} | block | recorded))
         edits = (self._edit(path, block) for path, block in blocks + unmatched if path)
         return tuple(self.settled(edit, bubble_id) for edit in edits)
 
@@ -116,9 +119,10 @@ class CodeBlocks:
     def _recorded(self, path: str, block: Record, own: list[tuple[str, Record]]) -> Record:
         """The composer's entry for a bubble's block: by id since 2025, by version before."""
         for field in ("codeblockId", "version"):
-            for entry in self._by_file.get(path, ()) if field in block else ():
-                if entry.get(field) == block[field]:
-                    return entry
+            if isinstance(wanted := block.get(field), str | int):
+                for entry in self._by_file.get(path, ()):
+                    if entry.get(field) == wanted:
+                        return entry
         return next((entry for file, entry in own if file == path), {})
 
     def _edit(self, path: str, block: Record) -> Edit:
@@ -139,8 +143,9 @@ class CodeBlocks:
             return None
         first = self._first_text(path)
         if first is None:
-            written = ("\n".join(_lines(change)) for change in new if change not in old)
-            hunks = (hunk for code in written for hunk in tools.sketch(path, code, status).hunks)
+            earlier = {line for change in old for line in _lines(change)}
+            written = ([line for line in _lines(change) if line not in earlier] for change in new)
+            hunks = (hunk for lines in written for hunk in replacement("", "\n".join(lines)))
             return Edit(path, FileAction.EDITED, status, tuple(hunks), blind=True)
         return tools.rewrite(path, _applied(first, old), _applied(first, new), status)
 
@@ -158,6 +163,15 @@ def _listed(blocks: object) -> list[Record]:
     if isinstance(blocks, dict):
         return [{"codeblockId": key, **b} for key, b in blocks.items() if isinstance(b, dict)]
     return mappings({"all": blocks}, "all")
+
+
+def _fenced(bubble: Record, block: Record) -> str:
+    """The first composers kept a block's code only as a fence in the text."""
+    place = number(block, "codeBlockIdx")
+    if place is None or "content" in block:
+        return ""
+    fences = dict(enumerate(_FENCE.findall(text(bubble, "text"))))
+    return str(fences.get(place, ""))
 
 
 def _status(block: Record) -> EditStatus:

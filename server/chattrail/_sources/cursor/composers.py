@@ -10,7 +10,7 @@ from chattrail._sources.cursor.agent_state import agent_state
 from chattrail._sources.cursor.attachments import attached_files, without_repeats
 from chattrail._sources.cursor.bubbles import Transcript, is_prompt, model_name
 from chattrail._sources.cursor.code_blocks import CodeBlocks
-from chattrail._sources.cursor.headers import last_activity
+from chattrail._sources.cursor.headers import is_cloud_agent, last_activity
 from chattrail._sources.cursor.profile import Profile
 from chattrail._sources.cursor.tables import Tables
 from chattrail._sources.cursor_agent.state import State
@@ -41,18 +41,17 @@ def read_composer(chat_id: str, composer: Record, header: Record, profile: Profi
     if all(message.gap for message in messages):
         state = agent_state(chat_id, composer, tables)
         messages = _in_place_of(messages, state.messages)
+    if not is_cloud_agent(chat_id) and (reason := _unreadable(composer, transcript, messages)):
+        tables.report(BadRecord(ProblemKind.UNKNOWN_LAYOUT, reason), f"composerData:{chat_id}")
     if not messages:
-        if composer.get("name") and not any(field in composer for field in _ORDER_FIELDS):
-            unknown = BadRecord(ProblemKind.UNKNOWN_LAYOUT, "keeps its messages in an unknown way")
-            tables.report(unknown, f"composerData:{chat_id}")
         return None
 
     fields = header | {name: value for name, value in composer.items() if value not in (None, "")}
     found = [*clues.folder_clues(fields, profile.workspaces), *profile.window_clues, *state.clues]
     branch = clues.branch_of(fields) or clues.branch_of(header) or state.branch
-    for prompt in reversed(transcript.prompts):
-        found += clues.context_clues(prompt)
-        branch = branch or clues.context_branch(prompt)
+    for context in (*reversed(transcript.prompts), composer):
+        found += clues.context_clues(context)
+        branch = branch or clues.context_branch(context)
     if not branch or not any(clue.evidence is Evidence.WORKSPACE for clue in found):
         context = _request_context(chat_id, tables)
         found += clues.context_clues(context)
@@ -107,6 +106,17 @@ def _read_bubbles(chat_id: str, composer: Record, tables: Tables, transcript: Tr
             transcript.add(bubble_id, early_calls[bubble_id] | row, entry)
         else:
             transcript.add(bubble_id, row, entry)
+
+
+def _unreadable(composer: Record, transcript: Transcript, messages: Sequence[Message]) -> str:
+    """Why a chat that is no draft has nothing to show, if that is so."""
+    if messages and all(message.gap is Gap.ABSENT for message in messages):
+        return "its messages are lost, or kept in a place that we do not know"
+    if transcript.unknown_bubbles and not any(m.text or m.tool or m.edits for m in messages):
+        return "its messages have a shape that we do not know"
+    if not messages and composer.get("name") and composer.keys().isdisjoint(_ORDER_FIELDS):
+        return "it lists its messages in a way that we do not know"
+    return ""
 
 
 def _early_tool_calls(composer: Record) -> dict[str, Record]:

@@ -93,6 +93,7 @@ def _scan(profile: Profile) -> Scan:
     listed = headers.read_headers(tables)
     composers = fingerprints.scan_composers(tables, listed)
     entries = {chat: held.entry for chat, held in item_chats(profile).items()}
+    any_messages = bool(entries) or composers.any_messages
     for entry in composers.entries:
         if also := entries.get(entry.id):
             entry = entry._replace(fingerprint=f"{also.fingerprint}.{entry.fingerprint}")
@@ -103,8 +104,8 @@ def _scan(profile: Profile) -> Scan:
         deleted = composers.tombstones | {header.id for header in unheld if header.marks_deletion}
     notes = _notes(profile, listed, composers, deleted)
     missed = [h for h in unheld if h.is_current and h.promises_chat and h.id not in deleted]
-    unknown = () if profile.window else layout_problems(tables, list(entries.values()), missed)
-    problems = (*dict.fromkeys(unknown), *profile.scan_problems())
+    unknown = layout_problems(tables, list(entries.values()), missed, any_messages=any_messages)
+    problems = (*(() if profile.window else dict.fromkeys(unknown)), *profile.scan_problems())
     clues = (*profile.window_clues, *(clue for note in notes for clue in note.clues))
     opened = (clue.value for clue in clues if clue.evidence is not Evidence.REPOSITORY)
     return Scan(

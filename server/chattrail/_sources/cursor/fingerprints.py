@@ -11,10 +11,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from zlib import crc32
 
+from chattrail._sources.cursor.clues import branch_of
 from chattrail._sources.cursor.headers import HEADER_TABLE, Header, last_activity
 from chattrail._sources.cursor.order import CHUNKS, bubble_prefix
 from chattrail._sources.cursor.tables import Tables, checksum
-from chattrail._sources.records import embedded, texts
+from chattrail._sources.records import Record, embedded, number, text, texts
 from chattrail._sources.source import Entry
 
 COMPOSERS = "composerData:"
@@ -27,9 +28,9 @@ _STATUS = re.compile(rb'"status": ?"(\w*)"')
 _NAME = re.compile(rb'"name": ?"([^"]*)"')
 _UPDATED = re.compile(rb'"lastUpdatedAt": ?(\d{13})\b')
 _CREATED = re.compile(rb'"createdAt": ?(\d{13})\b')
+_LISTED = b'"bubbleId"'
 _CHILD_LIST = b'ComposerIds":'
 _CHILDREN = re.compile(rb'"sub(?:agent)?ComposerIds": ?\[([^\]]*)\]')
-_HEADER_FIELDS = ("name", "isArchived", "lastUpdatedAt", "workspaceIdentifier", "trackedGitRepos")
 
 
 class Composers(NamedTuple):
@@ -37,23 +38,28 @@ class Composers(NamedTuple):
     tombstones: set[str]
     parents: dict[str, str]
     """By the id of each subagent that a composer lists."""
+    any_messages: bool
+    """False when all there is looks like drafts."""
 
 
 def scan_composers(tables: Tables, headers: Mapping[str, Header]) -> Composers:
     sums: dict[str, int] = {}
     recency: dict[str, int] = {}
     running = set()
-    found = Composers([], set(), {})
+    tombstones = set()
+    parents: dict[str, str] = {}
+    any_messages = False
     for key, raw in tables.under(COMPOSERS):
         chat = key.removeprefix(COMPOSERS)
         if raw is None:
-            found.tombstones.add(chat)
+            tombstones.add(chat)
             continue
         value = raw if isinstance(raw, bytes) else b""
         header = headers[chat].fields if chat in headers else {}
-        sums[chat] = crc32(value, crc32(repr([*map(header.get, _HEADER_FIELDS)]).encode()))
+        sums[chat] = crc32(value, _header_checksum(header))
         recency[chat] = last_activity(header) or _time(value)
-        found.parents.update(dict.fromkeys(_children(value), chat))
+        parents.update(dict.fromkeys(_children(value), chat))
+        any_messages = any_messages or _LISTED in value
         if _first(_STATUS, value) == b"generating":
             running.add(chat)
     for key, raw in tables.under(CHUNKS):
@@ -68,12 +74,14 @@ def scan_composers(tables: Tables, headers: Mapping[str, Header]) -> Composers:
         heapq.nlargest(_RECENT_CHATS, sums, key=recency.__getitem__),
         heapq.nlargest(_RECENT_CHATS, sums, key=newest_rows.__getitem__),
     )
+    entries = []
     for chat, (newest, rows) in newest_rows.items():
         fingerprint = f"{sums[chat]:x}.{rows}.{newest}"
         if chat in watched and rows > 1:
             fingerprint += f"+{_tail(tables, chat):x}"
-        found.entries.append(Entry(chat, fingerprint, recency[chat]))
-    return found
+        entries.append(Entry(chat, fingerprint, recency[chat]))
+        any_messages = any_messages or rows > 0
+    return Composers(entries, tombstones, parents, any_messages)
 
 
 def pulse(tables: Tables) -> int:
@@ -84,7 +92,7 @@ def pulse(tables: Tables) -> int:
         raw = tables.value(f"{COMPOSERS}{chat}")
         value = raw if isinstance(raw, bytes) else b""
         facts = [_first(pattern, value) for pattern in (_STATUS, _NAME, _UPDATED)]
-        listed = value.count(b'"bubbleId"')
+        listed = value.count(_LISTED)
         total = crc32(repr((chat, facts, listed, _tail(tables, chat))).encode(), total)
         for key in tables.keys(f"{CHUNKS}{chat}:")[-1:]:
             total = checksum(tables.value(key), total)
@@ -108,6 +116,13 @@ def _newest_headers(tables: Tables) -> list[tuple[str, ...]]:
         return []
     sql = f"SELECT composerId, isArchived FROM {HEADER_TABLE} ORDER BY recency DESC LIMIT ?"
     return tables.database.rows(sql, (_WATCHED_CHATS,))
+
+
+def _header_checksum(header: Record) -> int:
+    """Of what a chat takes from its header, which also holds such things as when it was read."""
+    archived, added = header.get("isArchived") is True, number(header, "totalLinesAdded")
+    facts = text(header, "name"), archived, added, last_activity(header), branch_of(header)
+    return crc32(repr(facts).encode())
 
 
 def _tail(tables: Tables, chat: str) -> int:

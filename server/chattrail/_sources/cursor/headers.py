@@ -21,9 +21,8 @@ from chattrail._sources.source import Note
 
 HEADER_TABLE = "composerHeaders"
 _PLACEHOLDER = "empty-state-draft"
-_CLOUD_AGENT = "bc-"
 _PANE_VIEW = "workbench.panel.aichat.view."
-_COLUMNS = ("workspaceId", "createdAt", "lastUpdatedAt", "isArchived", "checkpointAt", "value")
+_COLUMNS = ("workspaceId", "createdAt", "lastUpdatedAt", "isArchived", "checkpointAt")
 
 
 @frozen
@@ -36,13 +35,13 @@ class Header:
     @property
     def marks_deletion(self) -> bool:
         """Whether this is what Cursor leaves of a deleted chat, given that its composer is gone."""
-        if not self.is_current or self.fields.get("isDraft") or self.id.startswith(_CLOUD_AGENT):
+        if not self.is_current or self.fields.get("isDraft") or is_cloud_agent(self.id):
             return False
         return self.fields.get("isArchived") is True or not text(self.fields, "name")
 
     @property
     def promises_chat(self) -> bool:
-        named = bool(text(self.fields, "name")) and not self.id.startswith(_CLOUD_AGENT)
+        named = bool(text(self.fields, "name")) and not is_cloud_agent(self.id)
         return named and not self.fields.get("isDraft") and not self.marks_deletion
 
 
@@ -68,16 +67,16 @@ def table_headers(tables: Tables, only: str | None = None) -> Iterator[Header]:
     if "composerId" not in present:
         return
     chosen = ", ".join(column if column in present else "NULL" for column in _COLUMNS)
-    select = f"SELECT composerId, {chosen} FROM {HEADER_TABLE} WHERE composerId"
+    value = "CAST(value AS BLOB)" if "value" in present else "NULL"
+    select = f"SELECT composerId, {chosen}, {value} FROM {HEADER_TABLE} WHERE composerId"
     rows = (
         tables.database.rows(f"{select} = ?", (only,))
         if only
         else tables.database.paged(f"{select} > ? ORDER BY composerId", "")
     )
-    for chat, window, created, updated, archived, checkpoint, value in rows:
+    for chat, window, created, updated, archived, checkpoint, raw in rows:
         if not isinstance(chat, str) or chat == _PLACEHOLDER:
             continue
-        raw = value.encode() if isinstance(value, str) else value
         stored = tables.decode(f"{HEADER_TABLE}:{chat}", raw) if raw is not None else None
         fields = {
             "workspaceId": window,
@@ -89,6 +88,11 @@ def table_headers(tables: Tables, only: str | None = None) -> Iterator[Header]:
         if archived is not None:
             fields["isArchived"] = archived == 1 or fields.get("isArchived") is True
         yield Header(chat, fields, is_current=stored is not None or archived == 1)
+
+
+def is_cloud_agent(chat_id: str) -> bool:
+    """Its messages were never on this machine."""
+    return chat_id.startswith("bc-")
 
 
 def last_activity(fields: Record) -> int | None:

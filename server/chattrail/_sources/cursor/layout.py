@@ -24,7 +24,7 @@ _DEEP = "`chattrail sync --deep` looks for what is left of them"
 
 
 def layout_problems(
-    tables: Tables, entries: Sequence[Entry], unheld: Sequence[Header]
+    tables: Tables, entries: Sequence[Entry], unheld: Sequence[Header], *, any_messages: bool
 ) -> Iterator[Problem]:
     """`unheld` are the headers of chats that the database should hold and does not."""
 
@@ -35,13 +35,13 @@ def layout_problems(
         return Problem(ProblemKind.UNKNOWN_LAYOUT, path, reason, record, hint)
 
     for name in sorted(tables.names - _TABLES):
-        suspect = not name.startswith("sqlite_") and (not entries or _ABOUT_CHATS.search(name))
+        suspect = not name.startswith("sqlite_") and (not any_messages or _ABOUT_CHATS.search(name))
         if suspect and _has_rows(tables, name):
             yield problem("has a table that we do not know", name)
     newest = max((entry.recency for entry in entries), default=-1)
     if any(_time(header) > newest for header in unheld):
         yield problem("lists chats whose messages are lost, or kept in a way we do not know")
-    if entries:
+    if any_messages:
         return
     for prefix in islice(tables.branches(""), _PREFIXES_TO_TRY):
         if prefix == "bubbleId":

@@ -29,7 +29,7 @@ def rows_by_time(chat_id: str, tables: Tables) -> list[Record]:
     time = 0
     for key, raw, _ in tables.each(tables.newest(prefix, -1)[::-1]):
         bubble = tables.decode(key, raw) or {}
-        time = bubble_time(bubble) or time
+        time = bubble_time(bubble, {}) or time
         timed.append((time, {"bubbleId": key.removeprefix(prefix)}))
     return [listed for _, listed in sorted(timed, key=lambda pair: pair[0])]
 

@@ -59,7 +59,8 @@ def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> ToolUs
     params = embedded(data.get("params"))
     output = tool_output(result or extra)
     if output is None:
-        output = text(data, "result") if kind is ToolKind.OTHER or not result else ""
+        is_bookkeeping = result and kind not in (ToolKind.OTHER, ToolKind.SEARCH)
+        output = "" if is_bookkeeping or data.get("result") == "{}" else text(data, "result")
     child, whole = None, False
     if kind is ToolKind.READ:
         whole = status is ToolStatus.DONE and _is_whole_file(output, params, result)

@@ -21,6 +21,8 @@ def tool_output(result: Record) -> str | None:
     for field in _PROSE_FIELDS:
         if prose := text(result, field):
             return prose
+    if not mapping(result, "success").keys().isdisjoint(("pattern", "workspaceResults")):
+        return "\n".join(_grep(result))
     for field, lines in _LISTINGS.items():
         if field in result:
             return "\n".join(lines(result))
@@ -41,12 +43,14 @@ def _grep(result: Record) -> Iterator[str]:
             yield f"{text(file, 'file')}: {number(file, 'count') or 0}"
         for file in mappings(mapping(found, "content"), "matches"):
             yield text(file, "file")
-            # A search can give thousands of lines, so these go without the checking getters.
+            # A search can give thousands of lines, so these go without the getters.
             yield "\n".join(
                 [
-                    f"{match.get('lineNumber', '')}: {match.get('content', '')}"
+                    f"{at}: {line}"
                     for match in items(file, "matches")
                     if type(match) is dict
+                    and type(at := match.get("lineNumber", 0)) is int
+                    and type(line := match.get("content", "")) is str
                 ]
             )
 
@@ -101,5 +105,4 @@ _LISTINGS: dict[str, Callable[[Record], Iterator[str]]] = {
     "finalTodos": _todos,
     "internal": _old_grep,
     "files": _folder,
-    "success": _grep,
 }

@@ -29,5 +29,7 @@ def same_file(one: str, other: str) -> bool:
         # Tools that run on a remote leave out its host.
         return _paths.Location("", first.path) == _paths.Location("", second.path)
     whole, relative = (first, other) if first else (second, one)
+    if whole is None:
+        return False
     tail = relative.replace("\\", "/").removeprefix("./")
-    return whole is not None and whole.path.endswith(f"/{tail}")
+    return whole.key.endswith(f"/{tail.lower() if whole.is_windows else tail}/")

@@ -1,0 +1,64 @@
+"""What is known to be true of chats that Cursor really wrote."""
+
+from collections import Counter
+
+from chattrail import History
+from chattrail._diffs import count_lines, undo
+from tests.support.agents import added_lines
+
+
+def only_chat(folder, cursor):
+    history = History(folder, _machine=cursor.machine)
+    assert history.sync().problems == 0
+    (chat,) = history.chats().chats
+    messages = history.messages(chat.id)
+    return chat, messages, [edit for message in messages for edit in message.edits]
+
+
+def test_october_2024(samples, cursor):
+    chat, messages, edits = only_chat(samples / "cursor-2024", cursor)
+
+    assert chat.id == "a30e03af-9c22-4476-a876-dfa8c832efdc"
+    assert chat.title == "Remove logging from client and server"
+    assert [message.role for message in messages] == ["user", "assistant"] * 2
+    assert [message.text for message in messages[::2]] == ["", "Do it for server as well"]
+    assert [(edit.path.removeprefix(chat.workspaces[0]), edit.status) for edit in edits] == [
+        ("/src/client.js", "applied"),
+        ("/src/server.js", "applied"),
+    ]
+
+
+def test_october_2025(samples, cursor):
+    chat, messages, (edit,) = only_chat(samples / "cursor-2025", cursor)
+
+    assert chat.id == "00812842-49fe-4699-afae-bb22cda3f6e1"
+    assert (chat.title, chat.model) == ("Retrieve SQLite cursor queries", "gpt-5")
+    assert chat.workspaces == ("/Users/dev/projects/git-ai",)
+    assert chat.branch == "feat/track-time-waiting-for-ai"
+    roles = Counter(message.role for message in messages)
+    assert roles == {"user": 2, "assistant": 11, "thinking": 10, "tool": 19}
+    assert sum(message.role == "thinking" and not message.text for message in messages) == 4
+    assert messages[0].text == "Give me the queries used in the cursor sqlite storage db"
+    assert messages[0].timestamp == 1759861735045
+    assert edit.path.endswith("/src/commands/checkpoint_agent/agent_preset.rs")
+    assert (edit.status, len(edit.hunks), count_lines(edit.hunks)) == ("applied", 2, (4, 4))
+    assert undo(edit.after, edit.hunks) not in (None, edit.after)
+    # Four code blocks repeat a fence of their text, and the fifth is a whole file.
+    assert sum(m.text.count("```") for m in messages if m.role == "assistant") == 8
+
+
+def test_june_2026(samples, cursor):
+    chat, messages, edits = only_chat(samples / "cursor-2026", cursor)
+
+    assert chat.id == "ad9f62d0-57b4-42f4-9310-b6fd3213af85"
+    assert chat.title == "Tool usage exercise walkthrough"
+    assert chat.workspaces == ("/Users/dev/projects/temp/cursortest2",)
+    roles = Counter(message.role for message in messages)
+    assert roles == {"user": 1, "assistant": 10, "thinking": 1, "tool": 10}
+    assert [(e.path.rpartition("/")[2], e.action, count_lines(e.hunks)[1]) for e in edits] == [
+        ("notes.md", "created", 0),
+        ("notes.md", "edited", 1),
+        ("count.sh", "created", 0),
+    ]
+    assert added_lines(edits[1]) == [added_lines(edits[0])[0].replace("scratch", "fixture")]
+    assert [m.tool.kind for m in messages if m.tool and m.tool.status == "failed"] == ["read"]
