@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from chattrail._blame.entry import Basis, unpack
@@ -11,6 +12,8 @@ from chattrail._blame.seen import passages
 from chattrail._diffs import count_lines, diff, split_lines
 from chattrail._model import Hunk
 
+_COMMON = 20
+"""Characters up to which a line is likely to be written more than once."""
 _LONGEST_BRACKET = 200
 """Lines to look back for the one that opened a closing bracket."""
 
@@ -43,7 +46,7 @@ def attribute(text: str, edits: tuple[Written, ...], origin: str | None = None) 
     """`edits` are newest first. If they changed another file, `origin` is its text today."""
     lines = split_lines(text)
     rewind = Rewind(lines)
-    origin_code = origin and "".join(map(rewind.vocabulary.encode, split_lines(origin)))
+    origin_code = origin and "".join(rewind.vocabulary.encode(split_lines(origin)))
     guessed = set()
     for author, edit in enumerate(edits):
         hunks = unpack(edit.hunks)
@@ -58,10 +61,12 @@ def attribute(text: str, edits: tuple[Written, ...], origin: str | None = None) 
         rewind.undo(author, hunks, blind=edit.basis.is_blind, origin=origin_code)
 
     found = {}
+    authors = rewind.authors()
     for line in range(len(lines)):
         if credit := rewind.owner(line):
             exact = credit.intact and credit.sure and credit.author not in guessed
-            found[line] = Authorship(credit.author, exact, rewind.earlier_authors(line))
+            earlier = tuple(sorted(authors[line] - {credit.author}))
+            found[line] = Authorship(credit.author, exact, earlier)
     for line, like in _bare_lines(lines, rewind):
         found[line] = found[like]
     unclaimed = (line for at, line in enumerate(lines) if at not in found)
@@ -81,11 +86,21 @@ def _narrowed(hunks: list[Hunk], edit: Written, older: tuple[Written, ...]) -> l
         return None
     if edit.basis is not Basis.SKETCH:
         return list(min((diff(before, after) for before in known), key=count_lines))
-    old = {line.strip() for before in known for line in split_lines(before)}
-    return [
-        Hunk(tuple(" " + line[1:] if line[1:].strip() in old else line for line in hunk.lines))
-        for hunk in hunks
-    ]
+    old = [text for before in known for line in split_lines(before) if (text := line.strip())]
+    lines, neighbours = set(old), set(pairwise(old))
+    return [_with_context(hunk, lines, neighbours) for hunk in hunks]
+
+
+def _with_context(sketch: Hunk, old: set[str], neighbours: set[tuple[str, str]]) -> Hunk:
+    """Old lines become context, but a short one amid new lines is a new use of a common line."""
+    lines = list(sketch.lines)
+    filled = [(at, text) for at, line in enumerate(lines) if (text := line[1:].strip())]
+    texts = ["", *(text for _, text in filled), ""]
+    for (at, text), previous, following in zip(filled, texts, texts[2:], strict=False):
+        is_in_place = (previous, text) in neighbours or (text, following) in neighbours
+        if text in old and (is_in_place or len(text) > _COMMON or not (previous and following)):
+            lines[at] = f" {lines[at][1:]}"
+    return Hunk(tuple(lines))
 
 
 def _bare_lines(lines: list[str], rewind: Rewind) -> Iterator[tuple[int, int]]:

@@ -1,7 +1,7 @@
 """Which lines of a text a patch accounts for. Every threshold of blame is here."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from chattrail._blame.align import Block, Run
@@ -38,12 +38,13 @@ class Claim(NamedTuple):
 def believable(block: Block, patch: Patch, vocabulary: Vocabulary, *, moved: bool) -> list[Run]:
     """The runs of a block that chance does not explain: all but weak edges, or none."""
 
-    def evidence(*runs: Run) -> int:
-        return vocabulary.evidence("".join([patch.code[at : at + size] for at, _, size in runs]))
+    def has_evidence(letters: int, *runs: Run) -> bool:
+        code = "".join([patch.code[at : at + size] for at, _, size in runs])
+        return vocabulary.has_evidence(code, letters)
 
     runs = list(block.runs)
     for edge in (0, -1):
-        while len(runs) > 1 and evidence(runs[edge]) < EDGE:
+        while len(runs) > 1 and not has_evidence(EDGE, runs[edge]):
             del runs[edge]
     share = sum(run.size for run in runs) / len(patch.code)
     if moved:
@@ -54,7 +55,7 @@ def believable(block: Block, patch: Patch, vocabulary: Vocabulary, *, moved: boo
         needed = MOST if share >= 0.5 else PART
     if block.rivalled and (patch.line is None or share < 0.5):
         return []
-    return runs if evidence(*runs) >= needed else []
+    return runs if has_evidence(needed, *runs) else []
 
 
 def claims(
@@ -68,15 +69,21 @@ def claims(
     found: dict[int, Claim] = {}
     doubtful: dict[tuple[int, int], list[Run]] = {}
     for run in runs:
-        for start, end, part in _lines_of(run, lines):
-            source, stop = part.source, part.source + part.size
-            first, last = _written_lines(patch, source, stop)
+        shift, run_end = run.source - run.target, run.target + run.size
+        for start, end in _lines_of(run, lines):
+            source = (start if start > run.target else run.target) + shift
+            stop = (end if end < run_end else run_end) + shift
+            first, last = patch.lines_between(source, stop)
             is_whole = matched.find(0, patch.starts[first], patch.starts[last]) < 0
-            if part.size < end - start or not is_whole:
+            if stop - source < end - start or not is_whole:
+                part = Run(source, source - shift, stop - source)
                 doubtful.setdefault((start, end), []).append(part)
             elif not spent[source]:
-                spent[source:stop] = b"\1" * part.size
-                found[start] = _intact(lines[start], part, patch, first, last)
+                spent[source:stop] = matched[source:stop]
+                if last - first > 1:
+                    first, source, stop = _added_part(patch, first, last, source, stop)
+                change = patch.written[first]
+                found[start] = Claim(lines[start], source - shift, stop - shift, change, True)
     for (start, end), parts in doubtful.items():
         if start not in found:
             line = text[start:end]
@@ -85,34 +92,23 @@ def claims(
     return list(found.values())
 
 
-def _lines_of(run: Run, lines: list[int]) -> Iterator[tuple[int, int, Run]]:
-    """Each line that a run touches: where it starts and ends, and the run's part of it."""
-    source, target, size = run
-    start, stop, count = target, target + size, len(lines)
-    while start and lines[start - 1] == lines[target]:
+def _lines_of(run: Run, lines: list[int]) -> Iterator[tuple[int, int]]:
+    """Where each line that a run touches starts and ends."""
+    start, stop = run.target, run.target + run.size
+    while start and lines[start - 1] == lines[run.target]:
         start -= 1
-    at = target
-    while at < stop:
-        line, end = lines[at], at + 1
-        while end < count and lines[end] == line:
-            end += 1
-        yield start, end, Run(source + at - target, at, min(end, stop) - at)
-        start = at = end
+    while stop < len(lines) and lines[stop] == lines[stop - 1]:
+        stop += 1
+    sizes = [len(list(tokens)) for _, tokens in groupby(lines[start:stop])]
+    return pairwise(accumulate(sizes, initial=start))
 
 
-def _written_lines(patch: Patch, start: int, end: int) -> tuple[int, int]:
-    return bisect_right(patch.starts, start) - 1, bisect_left(patch.starts, end)
-
-
-def _intact(line: int, part: Run, patch: Patch, first: int, last: int) -> Claim:
-    """A formatter may have joined added lines with context, so the claim can be narrower."""
-    source, target, size = part
-    if last - first > 1 and (added := [at for at in range(first, last) if patch.written[at]]):
-        first = added[0]
-        start = max(source, patch.starts[first])
-        end = min(source + size, patch.starts[added[-1] + 1])
-        target, size = target + start - source, end - start
-    return Claim(line, target, target + size, patch.written[first], True)
+def _added_part(patch: Patch, first: int, last: int, start: int, end: int) -> tuple[int, int, int]:
+    """Of written lines that a formatter has joined: the first added one, and the added tokens."""
+    added = [line for line in range(first, last) if patch.written[line]]
+    if not added:
+        return first, start, end
+    return added[0], max(start, patch.starts[added[0]]), min(end, patch.starts[added[-1] + 1])
 
 
 def _lightly_changed(
@@ -128,7 +124,7 @@ def _lightly_changed(
     if not parts:
         return None
     longest = max(parts, key=lambda part: part.size)
-    first, last = _written_lines(patch, longest.source, longest.source + longest.size)
+    first, last = patch.lines_between(longest.source, longest.source + longest.size)
     change = next(filter(None, patch.written[first:last]), None)
     if change is None:
         return None

@@ -1,6 +1,7 @@
 """A chat's edits in the form that the edit index keeps."""
 
 import re
+import threading
 from collections.abc import Iterator
 from enum import IntEnum
 
@@ -72,12 +73,12 @@ def edit_entry(chat: Chat) -> EditEntry:
 
 
 def unpack(packed: bytes) -> list[Hunk]:
-    hunks = orjson.loads(zstandard.decompress(packed))
+    hunks = orjson.loads(_zstd.decompressor.decompress(packed))
     return [Hunk(tuple(lines), new_start=start) for start, lines in hunks]
 
 
 def _pack(hunks: tuple[Hunk, ...]) -> bytes:
-    return zstandard.compress(orjson.dumps([(hunk.new_start, hunk.lines) for hunk in hunks]), 1)
+    return _zstd.compressor.compress(orjson.dumps([(hunk.new_start, hunk.lines) for hunk in hunks]))
 
 
 def _dated_edits(chat: Chat) -> Iterator[tuple[int, Message, int, int | None]]:
@@ -94,6 +95,17 @@ def _dated_edits(chat: Chat) -> Iterator[tuple[int, Message, int, int | None]]:
             latest = message.timestamp
         if message.edits:
             yield position, message, latest or start, latest
+
+
+class _Zstd(threading.local):
+    """Making a context takes longer than a typical edit does, and threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_zstd = _Zstd()
 
 
 class _Knowledge:

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 
 from chattrail import _paths
 from chattrail._blame import disk
@@ -29,11 +30,16 @@ def edits_of(catalog: Catalog, file: Location, renames: Renames) -> list[ChatEdi
         for spelling in dict.fromkeys(spellings)
         for name in renames.names(spelling)
     }
+
+    @cache
+    def name_for(chat: int, written: str) -> Location | None:
+        place = catalog.today(chat, written) if chat in catalog.rows else None
+        return names.get(place) if place else None
+
     ids = []
     file_names = {name.name.lower() for name in names}
     for edit, chat, written, at in edit_index.by_name(catalog.db, file_names):
-        place = catalog.today(chat, written) if chat in catalog.rows else None
-        name = names.get(place) if place else None
+        name = name_for(chat, written)
         if name and (name in spellings or renames.follow(name, at) in spellings):
             ids.append(edit)
     return edit_index.load(catalog.db, ids)

@@ -24,6 +24,10 @@ def locate(
     references = References(catalog, number)
     place = references.place(path)
     known = references.by_place().get(place, [])
+    if not known and message is None:
+        for child in catalog.children(number):
+            if (target := locate(catalog, child, path, line=line, text=text)).line:
+                return target
     if message is not None:
         known = [one for one in known if one.message == message] or [
             Reference(message, FileRef(path, FileAction.MENTIONED))

@@ -1,15 +1,20 @@
 """A hunk in tokens: the code that it left, and which of that it really added."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate
+from typing import NamedTuple
 
-from attrs import define, frozen
+from attrs import define
 
 from chattrail._blame.tokens import Vocabulary
 from chattrail._model import Hunk
 
+_GROUP = re.compile(r"[-+]+|[^-+]+")
 _LAYOUT = re.compile(r"""[\s"'`\\]+|[,;]\s*$""")
+_SHORT = 2
+"""Tokens up to which a line, such as a brace, is no sign of one place rather than another."""
 
 
 @define(eq=False)
@@ -23,8 +28,7 @@ class Change:
     """How many lines."""
 
 
-@frozen
-class Patch:
+class Patch(NamedTuple):
     code: str
     """Context and added lines together. Lines without tokens play no part."""
     starts: list[int]
@@ -35,38 +39,65 @@ class Patch:
     line: int | None
     """Where the hunk began in the file of its day."""
 
+    def lines_between(self, start: int, end: int) -> tuple[int, int]:
+        """The first line that these tokens touch, and the one after the last."""
+        return bisect_right(self.starts, start) - 1, bisect_left(self.starts, end)
+
 
 def to_patch(hunk: Hunk, vocabulary: Vocabulary) -> Patch:
+    texts = [line[1:] for line in hunk.lines]
+    codes = vocabulary.encode(texts)
+    signs = _without_shuffling([line[:1] or " " for line in hunk.lines], texts, codes)
     lines: list[str] = []
     written: list[Change | None] = []
     changes = []
     size = 0
-    for is_context, group in groupby(hunk.lines, lambda line: line[:1] not in ("+", "-")):
-        coded = [(line, code) for line in group if (code := vocabulary.encode(line[1:]))]
-        for is_kept, old, new in [(True, [], _codes(coded))] if is_context else _parts(coded):
-            change = None if is_kept else Change(size, old, len(new))
-            if change:
-                changes.append(change)
-            lines += new
-            written += [change] * len(new)
-            size += sum(map(len, new))
+    for group in _GROUP.finditer(signs):
+        numbers = [at for at in range(*group.span()) if codes[at]]
+        old = [at for at in numbers if signs[at] == "-"]
+        new = [at for at in numbers if signs[at] != "-"]
+        parts = _parts(old, new, texts, codes) if group[0][0] in "+-" else [(True, old, new)]
+        for is_kept, removed, added in parts:
+            change = None if is_kept else Change(size, [codes[at] for at in removed], len(added))
+            changes += [change] if change else []
+            written += [change] * len(added)
+            for at in added:
+                lines.append(codes[at])
+                size += len(codes[at])
     starts = list(accumulate(map(len, lines), initial=0))
     return Patch("".join(lines), starts, written, changes, hunk.new_start)
 
 
-def _codes(coded: list[tuple[str, str]]) -> list[str]:
-    return [code for _, code in coded]
+def _without_shuffling(signs: list[str], texts: list[str], codes: list[str]) -> str:
+    """The signs, once a line that is removed here and added past some context is context itself.
+
+    A diff of re-indented code pairs whichever lines happen to be equal, and so shuffles the rest.
+    The removed twin loses its code.
+    """
+    if len("".join(signs).split()) < 2:
+        return "".join(signs)
+    groups = list(accumulate(sign == " " for sign in signs))
+    removed: dict[str, list[int]] = {}
+    for at, code in enumerate(codes):
+        if signs[at] == "-" and len(code) >= _SHORT:
+            removed.setdefault(code, []).append(at)
+    for at, code in enumerate(codes):
+        if signs[at] == "+" and removed.get(code):
+            twin = removed[code].pop(0)
+            if groups[twin] != groups[at] and not _differ(texts[twin], texts[at]):
+                signs[at], codes[twin] = " ", ""
+    return "".join(signs)
 
 
-def _parts(coded: list[tuple[str, str]]) -> Iterator[tuple[bool, list[str], list[str]]]:
-    """Split "-" and "+" lines into what changed and what was only laid out anew (`True`)."""
-    removed = [pair for pair in coded if pair[0][0] == "-"]
-    added = [pair for pair in coded if pair[0][0] == "+"]
-    old, new = _codes(removed), _codes(added)
+def _parts(
+    old: list[int], new: list[int], texts: list[str], codes: list[str]
+) -> Iterator[tuple[bool, list[int], list[int]]]:
+    """Split removed and added lines into what changed and what was only laid out anew (`True`)."""
     old_done = new_done = 0
-    for old_start, old_end, new_start, new_end in _laid_out_anew(old, new) if old and new else ():
+    same = _laid_out_anew([codes[at] for at in old], [codes[at] for at in new]) if old else ()
+    for old_start, old_end, new_start, new_end in same:
         is_one_line = old_end - old_start == 1 == new_end - new_start
-        if is_one_line and _differ(removed[old_start][0], added[new_start][0]):
+        if is_one_line and _differ(texts[old[old_start]], texts[new[new_start]]):
             continue
         if old_done < old_start or new_done < new_start:
             yield False, old[old_done:old_start], new[new_done:new_start]
@@ -78,28 +109,21 @@ def _parts(coded: list[tuple[str, str]]) -> Iterator[tuple[bool, list[str], list
 
 def _differ(old_line: str, new_line: str) -> bool:
     """Equal tokens can hide a real change, such as `(a + b) * c` for `a + b * c`."""
-    return _LAYOUT.sub("", old_line[1:]) != _LAYOUT.sub("", new_line[1:])
+    return _LAYOUT.sub("", old_line) != _LAYOUT.sub("", new_line)
 
 
 def _laid_out_anew(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
     """Whole lines of both sides, in order, that hold the same tokens however they are wrapped."""
-    old_code, new_code = "".join(old), "".join(new)
+    old_code = "".join(old)
     old_lines = {at: line for line, at in enumerate(accumulate(map(len, old), initial=0))}
-    new_starts = list(accumulate(map(len, new), initial=0))
-    cursor = first = 0
-    while first < len(new):
-        at = old_code.find(new[first], cursor)
-        # A short line that turns up further on, such as a brace, is no sign of the same place.
-        is_telling = at == cursor or len(new[first]) > 2
-        last = first + 1
-        while at in old_lines and is_telling and last <= len(new):
-            code = new_code[new_starts[first] : new_starts[last]]
-            if not old_code.startswith(code, at):
-                break
-            if at + len(code) in old_lines:
-                cursor = at + len(code)
-                yield old_lines[at], old_lines[cursor], first, last
-                first = last - 1
-                break
-            last += 1
-        first += 1
+    cursor = done = 0
+    for first, code in enumerate(new):
+        start = old_code.find(code, cursor) if first >= done else -1
+        if start not in old_lines or (start > cursor and len(code) <= _SHORT):
+            continue
+        end, last = start + len(code), first + 1
+        while end not in old_lines and last < len(new) and old_code.startswith(new[last], end):
+            end, last = end + len(new[last]), last + 1
+        if end in old_lines:
+            yield old_lines[start], old_lines[end], first, last
+            cursor, done = end, last

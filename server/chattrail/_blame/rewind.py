@@ -5,19 +5,17 @@ an older edit meets the text much as it left it, whatever later chats did, and a
 wrote leads to the line that stands in its place today.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from chattrail._blame.align import Block, Run, align
 from chattrail._blame.claims import Claim, believable, claims
+from chattrail._blame.forebears import forebears
 from chattrail._blame.patch import Change, Patch, to_patch
 from chattrail._blame.tokens import Vocabulary
 from chattrail._cancel import check_cancelled
 from chattrail._model import Hunk
-
-_NEIGHBOURS = 8
-"""How far, in lines of a change, to look for the line that replaced a removed one."""
 
 
 class Credit(NamedTuple):
@@ -33,16 +31,17 @@ class Credit(NamedTuple):
 class Rewind:
     """Lines are numbered from 0. Those that are put back get numbers after the file's own."""
 
-    def __init__(self, lines: Iterable[str]) -> None:
+    def __init__(self, lines: Sequence[str]) -> None:
         self.vocabulary = Vocabulary()
-        self._codes = list(map(self.vocabulary.encode, lines))
+        self._codes = self.vocabulary.encode(lines)
         self._starts = list(accumulate(map(len, self._codes), initial=0))
         self._text = "".join(self._codes)
         self._lines: list[int] = []
         for line, code in enumerate(self._codes):
             self._lines += [line] * len(code)
         self._credits: dict[int, list[Credit]] = {}
-        self._forebears: dict[int, list[int]] = {}
+        self._undone: list[tuple[dict[Change, list[int]], dict[Change, range]]] = []
+        """For each edit, by change: the lines that it was credited with, and those put back."""
 
     def undo(
         self, author: int, hunks: list[Hunk], *, blind: bool = False, origin: str | None = None
@@ -60,28 +59,27 @@ class Rewind:
             check_cancelled()
             patch = to_patch(hunk, self.vocabulary)
             blocks = self.find(patch, origin) if patch.changes else []
-            found: list[Claim] = []
-            for runs, rivalled in blocks:
-                for claim in claims(runs, patch, self._text, self._lines, self.vocabulary):
-                    if self._credit(claim, author, sure=not rivalled, blind=blind):
-                        found.append(claim)
+            runs = [run for block in blocks for run in block.runs]
+            unsure = [run for block in blocks if block.rivalled for run in block.runs]
+            found = [
+                claim
+                for claim in claims(runs, patch, self._text, self._lines, self.vocabulary)
+                if self._credit(claim, author, unsure, blind=blind)
+            ]
             if not blind:
                 found.sort(key=lambda claim: claim.start)
-                restored |= self._put_back(patch, blocks, found, written)
-        self._link(written, restored)
+                restored |= self._put_back(patch, runs, found, written)
+        self._undone.append((written, restored))
 
     def find(self, patch: Patch, origin: str | None = None) -> list[Block]:
         """The places where a patch, or a part of it, can be believed to stand."""
         if patch.code == self._text and origin is None:
             return [Block([Run(0, 0, len(patch.code))], rivalled=False)]
-        near = self._starts[max(0, min(patch.line or 1, len(self._starts)) - 1)]
+        near = patch.line and self._starts[max(0, min(patch.line, len(self._starts)) - 1)]
         blocks = []
         for block in align(patch.code, self._text, near):
             runs = believable(block, patch, self.vocabulary, moved=origin is not None)
-            if runs and origin:
-                source, _, size = max(runs, key=lambda run: run.size)
-                runs = [] if patch.code[source : source + size] in origin else runs
-            if runs:
+            if runs and not (origin and _mostly_within(origin, runs, patch)):
                 blocks.append(Block(runs, block.rivalled))
         return blocks
 
@@ -99,20 +97,21 @@ class Rewind:
         credit = self.owner(line)
         return credit.change if credit else None
 
-    def earlier_authors(self, line: int) -> tuple[int, ...]:
-        """The edits, other than its owner, that wrote some form of a line."""
-        if line not in self._forebears and len(self._credits[line]) == 1:
-            return ()
-        family, pending = {line}, [line]
-        while pending:
-            for forebear in self._forebears.get(pending.pop(), ()):
-                if forebear not in family:
-                    family.add(forebear)
-                    pending.append(forebear)
-        authors = {credit.author for member in family for credit in self._credits.get(member, ())}
-        return tuple(sorted(authors - {self._credits[line][0].author}))
+    def authors(self) -> dict[int, set[int]]:
+        """For each credited line, the edits that wrote it or an earlier form of it."""
+        authors = {
+            line: {credit.author for credit in credits}
+            for line, credits in self._credits.items()
+            if credits
+        }
+        for written, restored in reversed(self._undone):
+            if any(line in authors for lines in restored.values() for line in lines):
+                for line, forebear in forebears(written, restored, self._codes, self.vocabulary):
+                    if line in authors and forebear in authors:
+                        authors[line] |= authors[forebear]
+        return authors
 
-    def _credit(self, claim: Claim, author: int, *, sure: bool, blind: bool) -> bool:
+    def _credit(self, claim: Claim, author: int, unsure: list[Run], *, blind: bool) -> bool:
         credits = self._credits.setdefault(claim.line, [])
         if credits:
             newer = credits[-1]
@@ -122,13 +121,14 @@ class Rewind:
             if (newer.blind and claim.intact >= newer.intact) or claim.intact > newer.intact:
                 credits.pop()
         if claim.change:
+            sure = not (unsure and any(0 <= claim.start - at < size for _, at, size in unsure))
             credits.append(Credit(author, claim.change, claim.intact, sure, blind))
         return claim.change is not None
 
     def _put_back(
         self,
         patch: Patch,
-        blocks: list[Block],
+        runs: list[Run],
         found: list[Claim],
         written: dict[Change, list[int]],
     ) -> dict[Change, range]:
@@ -145,7 +145,7 @@ class Rewind:
             else:
                 splices.append((start, end, None))
             written.setdefault(change, []).append(line)
-        splices += _deletions(patch, blocks)
+        splices += _deletions(patch, runs)
         restored = {}
         for start, end, change in sorted(splices, key=lambda splice: splice[:2], reverse=True):
             removed = change.removed if change else []
@@ -160,37 +160,24 @@ class Rewind:
                 restored[change] = numbers
         return restored
 
-    def _link(self, written: dict[Change, list[int]], restored: dict[Change, range]) -> None:
-        """Tell each line that an edit wrote which of the lines it removed was its earlier form."""
-        codes = self._codes
-        moved = {codes[line]: line for lines in restored.values() for line in lines}
-        for change, lines in written.items() if moved else ():
-            old = restored[change]
-            for index, line in enumerate(lines):
-                if len(codes[line]) > 3 and codes[line] in moved:
-                    forebear: int | None = moved[codes[line]]
-                elif len(old) == 1 == change.added:
-                    forebear = old[0]
-                else:
-                    middle = index * len(old) // len(lines)
-                    nearby = old[max(0, middle - _NEIGHBOURS) : middle + _NEIGHBOURS]
-                    forebear = self._most_like(line, nearby) if nearby else None
-                if forebear is not None:
-                    self._forebears.setdefault(line, []).append(forebear)
 
-    def _most_like(self, line: int, others: range) -> int | None:
-        tokens, weight = set(self._codes[line]), self.vocabulary.weight
-        shared, best = max((weight(tokens.intersection(self._codes[at])), at) for at in others)
-        smaller = min(weight(tokens), weight(set(self._codes[best])))
-        return best if 2 * shared >= smaller else None
+def _mostly_within(code: str, runs: list[Run], patch: Patch) -> bool:
+    """Whether `code` holds most of the lines that the runs cover."""
+    held = missing = 0
+    for source, _, size in runs:
+        first, last = patch.lines_between(source, source + size)
+        for start, end in pairwise(patch.starts[first : last + 1]):
+            is_held = patch.code[start:end] in code
+            held, missing = held + is_held * (end - start), missing + (not is_held) * (end - start)
+    return held > 2 * missing
 
 
-def _deletions(patch: Patch, blocks: list[Block]) -> Iterator[tuple[int, int, Change]]:
+def _deletions(patch: Patch, runs: list[Run]) -> Iterator[tuple[int, int, Change]]:
     """Where the changes that only removed lines left their context touching."""
     for change in patch.changes:
         if change.added:
             continue
-        for source, target, size in (run for block in blocks for run in block.runs):
+        for source, target, size in runs:
             if source < change.start < source + size or size == len(patch.code):
                 at = target + change.start - source
                 yield at, at, change

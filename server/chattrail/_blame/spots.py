@@ -45,13 +45,12 @@ def find_line(text: str, spots: list[Spot]) -> int | None:
     if not any(spot.lines for spot in spots):
         return None
     rewind = Rewind(split_lines(text))
-    encode = rewind.vocabulary.encode
     nearby = None
     for lines, offset, line in spots:
         hunk = Hunk(tuple(f" {one}" for one in lines), new_start=line and line - offset)
         blocks = rewind.find(to_patch(hunk, rewind.vocabulary))
         runs = sorted(run for block in blocks for run in block.runs)
-        wanted = sum(len(encode(one)) for one in lines[:offset])
+        wanted = sum(map(len, rewind.vocabulary.encode(lines[:offset])))
         if inside := [run for run in runs if run.source <= wanted < run.source + run.size]:
             source, target, _ = max(inside, key=lambda run: run.size)
             return rewind.line_at(target + wanted - source) + 1

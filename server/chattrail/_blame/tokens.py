@@ -5,12 +5,19 @@ semicolons, and parentheses with something between them. Such a string is called
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-# Scripts from Armenian on, Chinese among them, are taken a character at a time.
-_TOKEN = re.compile(r"""[0-9A-Z_a-z\u00c0-\u052f]+|[^\s,;()"'`\\\ufeff]|\(\)""")
+_LINE_END = "\0"
+# A chain of `replace` calls and one `split` is faster than `findall` with a pattern.
+_SPACING = (
+    ("()", " \1 "),
+    *((sign, " ") for sign in "\"'`\\,;()"),
+    *((sign, f" {sign} ") for sign in "!#$%&*+-./:<=>?@[]^{|}~"),
+)
+_OWN_TOKEN = re.compile(r"([^\0-\u052f\ufeff])|\ufeff")
+"""Scripts from Armenian on, Chinese among them, are taken a character at a time."""
 _COMMON_WORDS = frozenset(
-    """0 1 () None Ok Some True False a and as assert async await bool break case catch class const
+    """0 1 None Ok Some True False a and as assert async await bool break case catch class const
     continue def default do elif else end err error except export false fi finally fn for from func
     function if import in int is let mut new nil not null of or pass private pub public raise return
     self static str string the then this throw to true try undefined use var void while with
@@ -26,24 +33,38 @@ class Vocabulary:
         self._characters = _Characters()
         self._lines: dict[str, str] = {}
 
-    def encode(self, line: str) -> str:
-        code = self._lines.get(line)
-        if code is None:
-            code = "".join(map(self._characters.__getitem__, _TOKEN.findall(line)))
-            self._lines[line] = code
-        return code
+    def encode(self, lines: Sequence[str]) -> list[str]:
+        """The code of each line."""
+        if new := [line for line in lines if line not in self._lines]:
+            text = f" {_LINE_END} ".join([line.strip().replace(_LINE_END, " ") for line in new])
+            if not text.isascii():
+                text = _OWN_TOKEN.sub(r" \1 ", text)
+            for sign, spaced in _SPACING:
+                if sign in text:
+                    text = text.replace(sign, spaced)
+            code = "".join(map(self._characters.__getitem__, text.split()))
+            self._lines.update(zip(new, code.split(_LINE_END), strict=True))
+        return list(map(self._lines.__getitem__, lines))
 
     def weight(self, tokens: Iterable[str]) -> int:
         """How much of a line these tokens make up: a name counts for more than a sign."""
         return sum(map(self._characters.weights.__getitem__, tokens))
 
-    def evidence(self, code: str) -> int:
-        """How hard this is to write by chance: the letters of its distinct, uncommon words."""
-        return sum(map(self._characters.evidence.__getitem__, set(code)))
+    def has_evidence(self, code: str, letters: int) -> bool:
+        """Whether its distinct, uncommon words have this many letters between them."""
+        seen = set()
+        for token in code:
+            if token not in seen:
+                seen.add(token)
+                letters -= self._characters.evidence[token]
+                if letters <= 0:
+                    return True
+        return False
 
 
 class _Characters(dict[str, str]):
     def __init__(self) -> None:
+        super().__init__({_LINE_END: _LINE_END})
         self.weights: dict[str, int] = {}
         self.evidence: dict[str, int] = {}
 
@@ -51,7 +72,7 @@ class _Characters(dict[str, str]):
         character = self[token] = chr(len(self))
         if token in _COMMON_WORDS:
             self.weights[character], self.evidence[character] = 3, 0
-        elif token.isascii() and len(token) == 1 and not token.isalnum():
+        elif len(token) == 1 and not token.isalnum():
             self.weights[character], self.evidence[character] = 1, 0
         else:
             letters = min(len(token), _LONGEST_WORD)
