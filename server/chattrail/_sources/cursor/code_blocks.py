@@ -10,7 +10,7 @@ from chattrail._diffs import replacement
 from chattrail._model import Edit, EditStatus, FileAction, FileRef
 from chattrail._paths import file_name
 from chattrail._sources import tools
-from chattrail._sources.cursor.tables import Tables
+from chattrail._sources.cursor.tables import Tables, objects
 from chattrail._sources.cursor.uris import path_of, same_file
 from chattrail._sources.records import Record, items, mapping, mappings, number, text
 
@@ -162,7 +162,7 @@ def _listed(blocks: object) -> list[Record]:
     """A file's entries are a list in 2025, and later an object keyed by their ids."""
     if isinstance(blocks, dict):
         return [{"codeblockId": key, **b} for key, b in blocks.items() if isinstance(b, dict)]
-    return mappings({"all": blocks}, "all")
+    return objects(blocks)
 
 
 def _fenced(bubble: Record, block: Record) -> str:

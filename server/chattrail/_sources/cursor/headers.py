@@ -117,7 +117,7 @@ def header_note(header: Header, workspaces: Workspaces) -> Note:
 def memberships(tables: Tables, workspaces: Workspaces) -> dict[str, tuple[Clue, ...]]:
     """By chat, the project under which the Agents window has filed it."""
     clues = {}
-    for project in mappings({"all": tables.item_json(Item.PROJECTS)}, "all"):
+    for project in tables.item_list(Item.PROJECTS):
         workspace = mapping(project, "workspace")
         named = workspaces.of_identifier(workspace) or workspaces.of_window(text(workspace, "id"))
         clues[text(project, "id")] = tuple(Clue(Evidence.MEMBERSHIP, folder) for folder in named)

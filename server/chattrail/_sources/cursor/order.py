@@ -1,7 +1,7 @@
 """Which bubbles a chat shows, and in what order. Rows that it does not list were rewound."""
 
 from chattrail._sources.cursor.bubbles import bubble_time
-from chattrail._sources.cursor.tables import Tables
+from chattrail._sources.cursor.tables import Tables, objects
 from chattrail._sources.records import Record, mapping, mappings, number, text
 
 CHUNKS = "composerConvHeaders:"
@@ -18,7 +18,7 @@ def header_list(chat_id: str, composer: Record, tables: Tables) -> list[Record] 
     log = mapping(composer, "headerLog")
     chunks = list(tables.under(f"{CHUNKS}{chat_id}:"))[: number(log, "chunkCount")]
     for key, raw in chunks:
-        listed += mappings({"all": tables.decode_any(key, raw)}, "all")
+        listed += objects(tables.decode_any(key, raw))
     return listed if len(listed) >= (number(log, "count") or 0) else None
 
 

@@ -81,7 +81,7 @@ class PromptLogSource:
 
 def _prompts(tables: Tables) -> list[Message]:
     """The two logs overlap, and only generations have times."""
-    generations, plain = (mappings({"all": tables.item_json(log)}, "all") for log in _LOGS)
+    generations, plain = map(tables.item_list, _LOGS)
     dated = [
         Message(Role.USER, prompt, text(entry, "generationUUID"), epoch_ms(entry.get("unixMs")))
         for entry in generations

@@ -97,6 +97,9 @@ class Tables:
         raw = self.item(key)
         return self.decode_any(key, raw) if raw else None
 
+    def item_list(self, key: Item) -> list[Record]:
+        return objects(self.item_json(key))
+
     def items(self, prefix: ItemPrefix) -> Iterator[tuple[str, Raw]]:
         return self._under("ItemTable", prefix)
 
@@ -192,6 +195,11 @@ class Tables:
             if len(keys) == 1:
                 return {keys[0]: fault}
         return {key: raw for one in keys for key, raw in self._values(table, [one]).items()}
+
+
+def objects(value: object) -> list[Record]:
+    """The objects of what should be a list of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def checksum(raw: Raw, start: int = 0) -> int:
