@@ -12,7 +12,6 @@ from chattrail._blame.results import BlameRange, Confidence, DiffBlame
 from chattrail._cli import options, remarks
 from chattrail._cli.call import Call
 from chattrail._cli.output import (
-    counted,
     field,
     is_terminal,
     local_time,
@@ -23,7 +22,7 @@ from chattrail._cli.output import (
 from chattrail._codec import plain
 from chattrail._errors import ChattrailError, UsageError
 from chattrail._history.history import History
-from chattrail._render.plain import printable
+from chattrail._render.plain import counted, printable
 from chattrail._sources.records import open_text
 
 _LINES = re.compile(r"(.+?):([0-9]{1,9})(?:[-,]([0-9]{1,9}))?")

@@ -32,16 +32,18 @@ def lsp_command(call: Call) -> None:
 
 @click.command("mcp")
 @options.workspace("The project whose chats it serves; by default the current folder. Repeatable.")
-@click.option("--all", "everywhere", is_flag=True, help="Let the agent read every project's chats.")
+@click.option("--all-projects", is_flag=True, help="Let the agent read every project's chats.")
 @options.common
-def mcp_command(call: Call, workspaces: tuple[str, ...], everywhere: bool) -> None:
+def mcp_command(call: Call, workspaces: tuple[str, ...], all_projects: bool) -> None:
     """Run the MCP server on stdin and stdout.
 
     What it returns to an agent goes to that model's provider.
     """
+    if workspaces and all_projects:
+        raise click.UsageError("Give either --workspace or --all-projects, not both.")
     from chattrail._mcp.server import run
 
-    run(call.history, workspaces, everywhere=everywhere)
+    run(call.history, () if all_projects else workspaces or (".",))
 
 
 @click.command("completion")

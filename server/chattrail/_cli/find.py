@@ -8,9 +8,10 @@ import click
 
 from chattrail._cli import options, remarks
 from chattrail._cli.call import Call
-from chattrail._cli.output import counted, is_terminal, local_time, print_json, print_rows
+from chattrail._cli.output import is_terminal, local_time, print_json, print_rows
 from chattrail._codec import plain
 from chattrail._listing import ChatSummary, Filter
+from chattrail._render.plain import counted
 
 if TYPE_CHECKING:
     from chattrail._search.results import Hit, SearchResult

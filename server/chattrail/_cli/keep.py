@@ -7,9 +7,10 @@ import click
 
 from chattrail._cli import options
 from chattrail._cli.call import Call
-from chattrail._cli.output import counted, field, print_json, print_line
+from chattrail._cli.output import field, print_json, print_line
 from chattrail._errors import UsageError
 from chattrail._ingest.sync import SyncResult
+from chattrail._render.plain import counted
 
 
 @click.command("sync")

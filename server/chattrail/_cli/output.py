@@ -43,7 +43,3 @@ def short_ids(ids: Sequence[str]) -> dict[str, str]:
 
 def local_time(ms: int | None, form: str = "%Y-%m-%dT%H:%M:%S%z") -> str:
     return "" if ms is None else time.strftime(form, time.localtime(ms // 1000))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -6,10 +6,11 @@ import click
 
 from chattrail._cli import options, remarks
 from chattrail._cli.call import Call
-from chattrail._cli.output import counted, field, is_terminal, print_json, print_line, print_rows
+from chattrail._cli.output import field, is_terminal, print_json, print_line, print_rows
 from chattrail._codec import plain
 from chattrail._errors import ChattrailError, NoDataError
 from chattrail._history.info import Condition, Info, StoreReport
+from chattrail._render.plain import counted
 
 
 @click.command("scan")

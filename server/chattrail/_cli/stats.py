@@ -7,9 +7,10 @@ import click
 
 from chattrail._cli import options
 from chattrail._cli.call import Call
-from chattrail._cli.output import counted, is_terminal, print_json, print_rows
+from chattrail._cli.output import is_terminal, print_json, print_rows
 from chattrail._codec import plain
 from chattrail._listing import Filter
+from chattrail._render.plain import counted
 from chattrail._stats import Stats
 
 _TOP = 8

@@ -14,9 +14,9 @@ from rich.theme import Theme
 
 from chattrail import _paths
 from chattrail._cli import terminal
-from chattrail._cli.output import counted, field, local_time
+from chattrail._cli.output import field, local_time
 from chattrail._render import wording
-from chattrail._render.plain import printable
+from chattrail._render.plain import counted, printable
 
 Json = dict[str, Any]
 
