@@ -12,9 +12,8 @@ import { profileArguments, writeSettings } from "./lib/profile.mjs";
 import { Failure, findProgram, main, output } from "./lib/programs.mjs";
 import { setUp } from "./lib/setup.mjs";
 
-const THINGS_TO_TRY = `Things to try:
-  - Press F1, run "Chattrail: Search Chats", and type: access token
-  - Open spoke/retry.py, and hover over a line to see which chat wrote it.`;
+// The demo's README says what to try.
+const SETTINGS = { "workbench.startupEditor": "readme" };
 
 await main(async () => {
   const desktop = process.argv.includes("--browser") ? undefined : findProgram("cursor", "code");
@@ -31,7 +30,6 @@ await main(async () => {
   if (desktop) {
     openDesktopEditor(desktop, { demo, profile, vsix });
     console.log(`\nOpened the demo in ${desktop}. Delete ${folder} when you are done.`);
-    console.log(`\n${THINGS_TO_TRY}`);
     return;
   }
   try {
@@ -43,7 +41,7 @@ await main(async () => {
 
 // A desktop editor needs the real home folder, so a setting aims the extension at the demo.
 function openDesktopEditor(editor, { demo, profile, vsix }) {
-  writeSettings(profile, { "chattrail.cursorDirs": [demo.cursorDir] });
+  writeSettings(profile, { ...SETTINGS, "chattrail.cursorDirs": [demo.cursorDir] });
   const options = { env: { CHATTRAIL_DATA_DIR: demo.env.CHATTRAIL_DATA_DIR } };
   const window = ["--new-window", "--disable-workspace-trust", demo.project];
   try {
@@ -60,12 +58,13 @@ async function serveUntilStopped({ demo, profile, vsix }) {
   const server = await startCodeServer({
     profile,
     password,
+    settings: SETTINGS,
     // With .venv on the PATH, `chattrail` works in the editor's terminal.
     env: { ...process.env, ...demo.env, PATH: VENV_BIN + delimiter + process.env.PATH },
     args: ["--disable-workspace-trust", demo.project],
   });
   console.log(`\nThe demo is ready.\n\n  URL:      ${server.url}\n  Password: ${password}`);
-  console.log(`\n${THINGS_TO_TRY}\n\nPress Ctrl+C to stop.`);
+  console.log("\nPress Ctrl+C to stop.");
   await Promise.race([server.exited, interruption()]);
   await server.stop();
 }

@@ -9,6 +9,7 @@ const QUIET = {
   "extensions.ignoreRecommendations": true,
   "json.schemaDownload.enable": false,
   "telemetry.telemetryLevel": "off",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
 
