@@ -6,6 +6,8 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+from referencing import Registry
 
 from chattrail import Filter
 from chattrail._errors import UsageError
@@ -94,6 +96,18 @@ def test_agents_files_are_recognised_by_shape(merge, name, agent, session):
         assert merge(json.dumps(records(name), indent=2).encode("utf-16")) == (lines, [])
 
 
+def test_lines_from_logs_fit_the_schema_of_the_export(history):
+    folder = FIXTURES.parents[1] / "docs/schemas"
+    schemas = {path.name: json.loads(path.read_bytes()) for path in folder.iterdir()}
+    registry = Registry().with_contents(schemas.items())
+    names = ("claude-code.jsonl", "codex.jsonl", "copilot.json", "runtime-log.jsonl")
+    lines, _ = merged(history, *(FIXTURES / name for name in names))
+    validator = Draft202012Validator(schemas["jsonl.schema.json"], registry=registry)
+
+    assert len({one["agent"] for one in lines}) == 4
+    assert [error.message for one in lines for error in validator.iter_errors(one)] == []
+
+
 def test_real_files_merge(history, samples):
     lines, problems = merged(history, *sorted((samples / "other-agents").glob("*.json*")))
     prompts = [one["agent"] for one in lines if one["actor"] == "user"]
@@ -109,6 +123,16 @@ def test_chat_given_twice_counts_once(cursor, history):
     log = FIXTURES / "runtime-log.jsonl"
 
     assert merged(history, *places.values(), log, log) == merged(history, log)
+
+
+def test_different_chats_under_one_file_name_are_both_merged(history, tmp_path):
+    one = write(tmp_path / "a/chat.jsonl", fixture("transcript.jsonl"))
+    other = write(tmp_path / "b/chat.jsonl", fixture("transcript-subagent.jsonl"))
+    copy = write(tmp_path / "c/chat.jsonl", other.read_bytes())
+
+    assert (
+        merged(history, one, other, copy)[0] == merged(history, one)[0] + merged(history, other)[0]
+    )
 
 
 SAVED = {

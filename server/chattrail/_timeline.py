@@ -29,7 +29,9 @@ def merge(
     """Nothing is written unless every log is of a known shape. A chat given twice counts once."""
     masker = Masker() if redact else None
     problems: list[Problem] = []
-    merged = {catalog.rows[member].id for n in numbers for member in _family(catalog, n)}
+    members = (catalog.rows[member] for n in numbers for member in _family(catalog, n))
+    archived = {row.id: row.length for row in members}
+    logged: set[int] = set()
     try:
         with closing(_Timeline()) as timeline:
             for number in reversed(numbers):
@@ -42,8 +44,8 @@ def merge(
                         problems.append(item)
                     elif isinstance(item, PlainLine):
                         timeline.add((path, item.agent, item.session), _plain_line(item, masker))
-                    elif item.id not in merged:
-                        merged.add(item.id)
+                    elif len(item.messages) > archived.get(item.id, 0) and hash(item) not in logged:
+                        logged.add(hash(item))
                         timeline.add_chat(_lines(item, masker), item.created_at or item.updated_at)
             out.writelines(timeline.ordered())
     except sqlite3.OperationalError as error:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from chattrail._history.recall import recalling
 from chattrail._mcp.pages import MAX_REPLY, NOTICE
 from tests.support.agents import write
 from tests.support.cursor import edit, read, reply, shell, task, thinking, user
@@ -147,7 +148,7 @@ async def test_nothing_outside_the_scope_is_served(cursor, history, shop, connec
         for path in outside:
             assert "outside the project" in await agent.refusal("blame_lines", path=path)
 
-    async with connect("--all") as agent:
+    async with connect("--all-projects") as agent:
         assert set(await agent.found("pelicans")) == {"kept", "kept-elsewhere"}
         (blamed,) = (await agent.ask("blame_lines", path=outside[1]))["ranges"]
         assert blamed["project"] == str(blog)
@@ -203,6 +204,16 @@ async def test_the_page_lists_the_tools_and_all_are_read_only(connect):
         assert tool.annotations.read_only_hint
         assert tool.input_schema["required"] == list(tool.input_schema["properties"])[:1]
     assert f"at most {MAX_REPLY:,} characters" in page
+
+
+def test_remote_project_takes_paths_without_their_host(cursor, history):
+    remote = "vscode-remote://ssh-remote%2Bbox/srv/shop"
+    cursor.add_chat("Look", user("look"), read("/srv/shop/cart.py"), id="c1", workspace=remote)
+    history.sync()
+
+    with recalling(history, [remote]) as recall:
+        for path in ("cart.py", "/srv/shop/cart.py", f"{remote}/cart.py"):
+            assert [chat["id"] for chat in recall.chats_about(path, 0)] == ["c1"]
 
 
 def test_home_folder_is_not_taken_for_a_project(cursor):

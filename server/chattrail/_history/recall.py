@@ -132,7 +132,11 @@ class Recall:
         ]
         starts = self._catalog.folders or [_paths.resolve(".")]
         given = _paths.parse(path)
-        files = [given] if given else [start.join(path) for start in starts]
+        # In a remote window, an agent gives paths without their host.
+        files = [
+            Location(given.authority or start.authority, given.path) if given else start.join(path)
+            for start in starts
+        ]
         file = next((one for one in files if one.local and os.path.exists(one.local)), files[0])
         real = _real(file)
         if not any(_real(folder).contains(real) for folder in set(folders)):

@@ -29,15 +29,11 @@ _INSTRUCTIONS = (
 _SYNC_PATIENCE_S = 10
 
 
-def run(history: History, workspaces: Sequence[str], *, everywhere: bool = False) -> None:
-    """Serve `workspaces`, by default the working directory, or else every project."""
-    if everywhere and workspaces:
-        raise UsageError("Give either --workspace or --all, not both")
-    if not everywhere and not workspaces:
-        workspaces = [str(Path.cwd())]
-        # Some clients start their servers in the home folder, and every project lies below it.
-        if Path.home().resolve().is_relative_to(Path.cwd()):
-            raise UsageError(f"{Path.cwd()} is not a project. Give --workspace PATH, or --all")
+def run(history: History, workspaces: Sequence[str]) -> None:
+    """Without `workspaces`, every project is served."""
+    # Some clients start their servers in the home folder, and every project lies below it.
+    if "." in workspaces and Path.home().resolve().is_relative_to(here := Path.cwd()):
+        raise UsageError(f"{here} is not a project. Give --workspace PATH, or --all-projects")
     _server(history, workspaces).run()
 
 

@@ -17,7 +17,7 @@ from chattrail._sources.dialogue import (
 from chattrail._sources.folder_source import FolderSource
 from chattrail._sources.jsonl import LogFormat, Records, read_log
 from chattrail._sources.records import Record, embedded, epoch_ms, mapping, number, text
-from chattrail._sources.source import Reading, StoreKind
+from chattrail._sources.source import Note, Reading, StoreKind
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _FILE_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?(.+)\.jsonl")
@@ -41,6 +41,10 @@ class CodexSource(FolderSource):
     def chat_id(self, file: Path) -> str | None:
         named = _FILE_NAME.fullmatch(file.name)
         return named[1] if named else None
+
+    def notes(self, files: dict[str, list[Path]]) -> tuple[Note, ...]:
+        archived = self.folder.name == "archived_sessions"
+        return tuple(Note(chat_id, archived=True) for chat_id in files if archived)
 
     def read_file(self, file: Path, chat_id: str) -> Reading:
         return read_log(file, FORMAT, chat_id)

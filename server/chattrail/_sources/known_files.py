@@ -6,12 +6,16 @@ from chattrail._diffs import split_lines
 from chattrail._model import Edit, EditStatus, FileAction, Hunk
 from chattrail._sources.tools import rewrite
 
+_VERSIONS_BUDGET = 32 * 2**20
+"""Each replayed edit makes a copy of its file, so a small log could fill the memory."""
+
 
 class KnownFiles:
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
         self._certain: set[str] = set()
         self._excerpts: dict[str, str] = {}
+        self._budget = _VERSIONS_BUDGET
 
     def saw(self, path: str, text: str) -> None:
         self._texts[path] = text
@@ -50,7 +54,8 @@ class KnownFiles:
             if not all(_side(hunk, "-") for hunk in edit.hunks):
                 self._certain.discard(path)
             # A doubtful text is still the best base for a diff, but no version to show as fact.
-            if path in self._certain:
+            if path in self._certain and self._budget > 0:
+                self._budget -= len(replayed)
                 return rewrite(path, before, replayed, edit.status)
         return edit
 

@@ -165,6 +165,24 @@ def test_codex_subagent_leaves_out_the_history_it_was_forked_from(synced):
     ]
 
 
+def test_codex_chat_that_the_user_archived_is_labelled_and_not_missing(cursor, synced, places):
+    file = places["codex.jsonl"]
+    write(cursor.home / ".codex/archived_sessions" / file.name, file.read_bytes())
+    file.unlink()
+    synced.sync()
+
+    assert synced.summary(CODEX_ID).labels == ["codex", "archived"]
+
+
+def test_codex_patch_made_by_a_script_is_an_edit(read):
+    changes = {"/w/shop/a.py": {"type": "update", "unified_diff": "@@ -1 +1 @@\n-a\n+b\n"}}
+    event = {"type": "patch_apply_end", "call_id": "inner", "success": True, "changes": changes}
+    lines = [*records("codex.jsonl"), {"type": "event_msg", "payload": event}]
+    chat = read(StoreKind.CODEX, "rollout-c.jsonl", lines).chat
+
+    assert outline(chat.messages)[-1] == "  applied edited /w/shop/a.py +1 -1"
+
+
 def test_codex_in_its_first_format(read):
     patch = "*** Begin Patch\n*** Add File: a.py\n+a = 1\n*** End Patch"
     arguments = json.dumps({"command": ["apply_patch", patch], "workdir": "/w/shop/src"})

@@ -131,6 +131,15 @@ def test_whole_file_is_not_claimed_after_others_could_have_changed_it(read, betw
     assert (edit.after, added_lines(edit)) == (None, ["2"])
 
 
+def test_small_edits_of_a_large_file_do_not_fill_the_memory(read):
+    steps = [call("StrReplace", old_string=f"<{n}>", new_string=f"<{n + 1}>") for n in range(60)]
+    chat = read([call("Write", contents="<0>\n" + f"{'x' * 999}\n" * 1000), *steps]).chat
+    edits = [message.edits[0] for message in chat.messages[1:]]
+
+    assert [added_lines(edit) for edit in edits] == [[f"<{n + 1}>"] for n in range(60)]
+    assert sum(len(edit.after or "") for edit in edits) < 40_000_000
+
+
 @pytest.mark.parametrize(
     ("stamp", "expected"),
     [

@@ -152,7 +152,7 @@ def _shown_arguments(part: Record) -> Record:
 
 def _status(part: Record, output: str) -> ToolStatus:
     confirmed = part.get("isConfirmed")
-    if confirmed is False or mapping(part, "isConfirmed").get("type") in (_DENIED, _SKIPPED):
+    if confirmed is False or number(mapping(part, "isConfirmed"), "type") in (_DENIED, _SKIPPED):
         return ToolStatus.REJECTED
     if part.get("isComplete") is False:
         return ToolStatus.CANCELLED

@@ -59,7 +59,7 @@ def _attachments(variables: list[Record]) -> Iterator[FileRef]:
 def _review(messages: list[Message], events: list[Record], reviewed: dict[str, int]) -> None:
     """Apply the user's Keep and Undo, each of which covers a file's edits since the last."""
     for event in events:
-        path, verdict = path_of(event.get("uri")), event.get("eventKind")
+        path, verdict = path_of(event.get("uri")), number(event, "eventKind")
         if verdict == _UNDONE:
             for at in range(reviewed.get(path, 0), len(messages)):
                 messages[at] = _undone(messages[at], path)
