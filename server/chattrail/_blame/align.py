@@ -21,6 +21,8 @@ _PLACES = 12
 """Of a piece that repeats, the places that are tried."""
 _CLEARLY = 4
 """How many times further from where it was expected a twin must be, to be ruled out."""
+_EFFORT = 30_000_000
+"""Tokens that one cutting may scan. Past it a pattern is sampled, and its gaps filled later."""
 _LOOK_BACK = 48
 
 
@@ -37,6 +39,10 @@ class Block(NamedTuple):
     """In order on both sides. Each is as long as can be, so neighbours may overlap."""
     rivalled: bool
     """Another place in the text fits just as well."""
+
+    @property
+    def longest(self) -> Run:
+        return max(self.runs, key=lambda run: run.size)
 
 
 def align(pattern: str, text: str, near: int | None) -> list[Block]:
@@ -78,6 +84,7 @@ def _pieces(pattern: str, text: str, shortest: int) -> Iterator[Run]:
     """Cut the pattern into the longest pieces that the text holds."""
     # A piece that only a finer step would find is too short to vouch for a long pattern.
     step = min(1 + len(pattern) // 24, 2 * _SEED)
+    stride = len(pattern) * len(text) // _EFFORT
     source = 0
     while source + shortest <= len(pattern):
         target, size = -1, shortest - 1
@@ -87,11 +94,11 @@ def _pieces(pattern: str, text: str, shortest: int) -> Iterator[Run]:
                 break
             target, size = longer, _agreement(pattern, source, text, longer)
         if target < 0:
-            source += step
+            source += max(step, stride)
         else:
             back = _agreement_before(pattern, source, text, target)
             yield Run(source - back, target - back, back + size)
-            source += size
+            source += max(size, stride)
 
 
 def _chains(pieces: list[Run], near: int) -> Iterator[Block]:
@@ -134,7 +141,6 @@ def _chains(pieces: list[Run], near: int) -> Iterator[Block]:
 
 def _completed(chain: list[Run], pattern: str, text: str) -> list[Run]:
     """A chain with the shorter runs beyond its edges and in its gaps."""
-    check_cancelled()
     while run := _beyond(chain[0], pattern, text, backwards=True):
         chain.insert(0, run)
     while run := _beyond(chain[-1], pattern, text, backwards=False):
@@ -166,8 +172,9 @@ def _beyond(edge: Run, pattern: str, text: str, *, backwards: bool) -> Run | Non
 
 def _longest(pattern: str, text: str, start: int, end: int, first: int, last: int) -> Run | None:
     """The longest run within a window, if it is more than so wide a window holds by chance."""
+    check_cancelled()
     width = max(end - start, last - first)
-    shortest = 2 if width <= 12 else 3 if width <= 60 else 5
+    shortest = 2 if width <= 12 else 3 if width <= 60 else 5 if width <= 2000 else 12
     if min(end - start, last - first) < shortest:
         return None
     found = _pieces(pattern[start:end], text[first:last], shortest)

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from chattrail._blame.entry import Basis, unpack
 from chattrail._blame.marks import all_marks
 from chattrail._blame.rewind import Rewind
 from chattrail._blame.seen import passages
+from chattrail._blame.sketches import with_context
 from chattrail._diffs import count_lines, diff, split_lines
 from chattrail._model import Hunk
 
-_COMMON = 20
-"""Characters up to which a line is likely to be written more than once."""
 _LONGEST_BRACKET = 200
 """Lines to look back for the one that opened a closing bracket."""
 
@@ -54,9 +52,9 @@ def attribute(text: str, edits: tuple[Written, ...], origin: str | None = None) 
             narrowed = _narrowed(hunks, edit, edits[author + 1 :])
             if narrowed is not None:
                 hunks = narrowed
-            elif edit.basis is Basis.OVERWRITE:
+            elif _is_rewrite(edit.basis, hunks, len(lines)):
                 continue
-            elif edit.basis is Basis.SKETCH:
+            elif not edit.basis.is_whole_file:
                 guessed.add(author)
         rewind.undo(author, hunks, blind=edit.basis.is_blind, origin=origin_code)
 
@@ -64,9 +62,9 @@ def attribute(text: str, edits: tuple[Written, ...], origin: str | None = None) 
     authors = rewind.authors()
     for line in range(len(lines)):
         if credit := rewind.owner(line):
-            exact = credit.intact and credit.sure and credit.author not in guessed
+            is_sure = credit.change not in rewind.unsure and credit.author not in guessed
             earlier = tuple(sorted(authors[line] - {credit.author}))
-            found[line] = Authorship(credit.author, exact, earlier)
+            found[line] = Authorship(credit.author, credit.intact and is_sure, earlier)
     for line, like in _bare_lines(lines, rewind):
         found[line] = found[like]
     unclaimed = (line for at, line in enumerate(lines) if at not in found)
@@ -75,8 +73,7 @@ def attribute(text: str, edits: tuple[Written, ...], origin: str | None = None) 
 
 def _narrowed(hunks: list[Hunk], edit: Written, older: tuple[Written, ...]) -> list[Hunk] | None:
     """A blind edit without what is known to have been there before; None if nothing is known."""
-    whole = (Basis.NEW_FILE, Basis.WRITE, Basis.OVERWRITE)
-    last_whole = next((other.hunks for other in older if other.basis in whole), None)
+    last_whole = next((other.hunks for other in older if other.basis.is_whole_file), None)
     known = [passages(unpack(last_whole), without="-")] if last_whole else []
     after = passages(hunks, without="-")
     # Nobody rewrites a file to the letter: such a commit was made after the edit, by a wrong clock.
@@ -84,23 +81,15 @@ def _narrowed(hunks: list[Hunk], edit: Written, older: tuple[Written, ...]) -> l
         known.append(edit.committed)
     if not known:
         return None
-    if edit.basis is not Basis.SKETCH:
+    if edit.basis.is_whole_file:
         return list(min((diff(before, after) for before in known), key=count_lines))
-    old = [text for before in known for line in split_lines(before) if (text := line.strip())]
-    lines, neighbours = set(old), set(pairwise(old))
-    return [_with_context(hunk, lines, neighbours) for hunk in hunks]
+    return list(with_context(hunks, "\n".join(known)))
 
 
-def _with_context(sketch: Hunk, old: set[str], neighbours: set[tuple[str, str]]) -> Hunk:
-    """Old lines become context, but a short one amid new lines is a new use of a common line."""
-    lines = list(sketch.lines)
-    filled = [(at, text) for at, line in enumerate(lines) if (text := line[1:].strip())]
-    texts = ["", *(text for _, text in filled), ""]
-    for (at, text), previous, following in zip(filled, texts, texts[2:], strict=False):
-        is_in_place = (previous, text) in neighbours or (text, following) in neighbours
-        if text in old and (is_in_place or len(text) > _COMMON or not (previous and following)):
-            lines[at] = f" {lines[at][1:]}"
-    return Hunk(tuple(lines))
+def _is_rewrite(basis: Basis, hunks: list[Hunk], length: int) -> bool:
+    """It gave most of a file that was there before, so most of its lines are not its own."""
+    is_long = 3 * count_lines(hunks)[0] > 2 * length
+    return basis is Basis.OVERWRITE or (basis is Basis.REVISION and is_long)
 
 
 def _bare_lines(lines: list[str], rewind: Rewind) -> Iterator[tuple[int, int]]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from chattrail import _paths
@@ -66,14 +67,11 @@ def _versions(catalog: Catalog, root: Path, rev: str | None) -> Iterator[tuple[s
 
 
 def _commit(root: Path, rev: str) -> str:
-    try:
-        found = git.git(
-            root, "rev-parse", "--verify", "-q", "--end-of-options", f"{rev}^{{commit}}"
-        )
-    except git.GitError:
-        git.git(root, "rev-parse", "--git-dir")  # Its complaint, if git itself is the trouble.
-        raise UsageError(f"{rev!r} is not a branch or commit of {root}") from None
-    return found.decode().strip()
+    if not rev.startswith("-"):
+        with suppress(git.GitError):
+            return git.git(root, "rev-parse", "--verify", f"{rev}^{{commit}}").decode().strip()
+    git.git(root, "rev-parse", "--git-dir")  # Raises if git itself is the trouble.
+    raise UsageError(f"{rev!r} is not a branch or commit of {root}")
 
 
 def _head(root: Path) -> str:

@@ -53,7 +53,7 @@ def believable(block: Block, patch: Patch, vocabulary: Vocabulary, *, moved: boo
         needed = WHOLE
     else:
         needed = MOST if share >= 0.5 else PART
-    if block.rivalled and (patch.line is None or share < 0.5):
+    if block.rivalled and share < 0.5:
         return []
     return runs if has_evidence(needed, *runs) else []
 

@@ -9,7 +9,8 @@ import orjson
 import zstandard
 
 from chattrail._blame.marks import sparse_marks
-from chattrail._blame.seen import Step, learned, text_after
+from chattrail._blame.seen import Step, ends_with, learned, text_after
+from chattrail._blame.sketches import with_context
 from chattrail._diffs import diff
 from chattrail._model import Chat, Edit, EditStatus, FileAction, Hunk, Message, ToolStatus
 from chattrail._paths import file_name
@@ -34,10 +35,16 @@ class Basis(IntEnum):
     """Nothing: it wrote the whole of a file that the chat had looked at."""
     SKETCH = 4
     """Nothing: it gave passages of the new text, unchanged lines among them."""
+    REVISION = 5
+    """Nothing: a sketch of a file that the chat had looked at."""
 
     @property
     def is_blind(self) -> bool:
         return self > Basis.NEW_FILE
+
+    @property
+    def is_whole_file(self) -> bool:
+        return self in (Basis.NEW_FILE, Basis.WRITE, Basis.OVERWRITE)
 
 
 def edit_entry(chat: Chat) -> EditEntry:
@@ -114,7 +121,8 @@ class _Knowledge:
     def __init__(self, messages: tuple[Message, ...]) -> None:
         self._messages = messages
         self._read_to = 0
-        self._steps: dict[str, list[Step]] = {}
+        self._steps: dict[str, list[tuple[str, Step | None]]] = {}
+        """By file name: the path, and None for a mere look at the file."""
 
     def of(self, path: str, position: int) -> list[Step] | None:
         """None when, before this message, the chat had not come across the file."""
@@ -122,22 +130,28 @@ class _Knowledge:
             if message.tool is None or message.tool.status is ToolStatus.DONE:
                 for ref in message.files:
                     if ref.action in (FileAction.READ, FileAction.ATTACHED):
-                        self._steps.setdefault(ref.path, [])
+                        self._steps.setdefault(file_name(ref.path), []).append((ref.path, None))
             for known, step in learned(message):
-                self._steps.setdefault(known, []).append(step)
+                self._steps.setdefault(file_name(known), []).append((known, step))
         self._read_to = position
-        return self._steps.get(path)
+        found = [
+            step
+            for known, step in self._steps.get(file_name(path), ())
+            if ends_with(known, path) or ends_with(path, known)
+        ]
+        return [step for step in found if step is not None] if found else None
 
 
 def _compared(edit: Edit, position: int, knowledge: _Knowledge) -> tuple[Basis, tuple[Hunk, ...]]:
-    """A file written whole is compared with what the chat knew of it, where it knew enough."""
+    """A blind edit is compared with what the chat knew of the file, where it knew enough."""
     if not edit.blind:
         created = edit.action is FileAction.CREATED
         return Basis.NEW_FILE if created else Basis.KNOWN, edit.hunks
-    if edit.after is None:
-        return Basis.SKETCH, edit.hunks
+    is_sketch = edit.after is None
     if (known := knowledge.of(edit.path, position)) is None:
-        return Basis.WRITE, edit.hunks
+        return Basis.SKETCH if is_sketch else Basis.WRITE, edit.hunks
     if (before := text_after(known)) is None:
-        return Basis.OVERWRITE, edit.hunks
+        return Basis.REVISION if is_sketch else Basis.OVERWRITE, edit.hunks
+    if edit.after is None:
+        return Basis.KNOWN, with_context(edit.hunks, before)
     return Basis.KNOWN, diff(before, edit.after)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from chattrail import _paths
 from chattrail._blame import disk
 from chattrail._blame.renames import Renames
-from chattrail._blame.seen import passages, steps, text_after, text_before
+from chattrail._blame.seen import ends_with, passages, steps, text_after, text_before
 from chattrail._blame.spots import Spot, spot_in, spots_of
 from chattrail._diffs import split_lines
 from chattrail._mentions import files_of
@@ -121,12 +121,7 @@ class References:
     def _completed(self, path: str) -> Place | None:
         """Prose says `cart.py` for `src/cart.py`: the one file that the chat, or else the
         project's other chats, knew by a path with that end."""
-        tail = "/" + path.replace("\\", "/").removeprefix("./")
-
-        def fits(longer: str) -> bool:
-            return ("/" + longer.replace("\\", "/")).endswith(tail)
-
-        places = {self.place(used) for used in self._used if fits(used)}
+        places = {self.place(used) for used in self._used if ends_with(used, path)}
         if not places:
             catalog = self._catalog
             roots = catalog.roots(self._number)
@@ -134,7 +129,7 @@ class References:
                 place
                 for chat, longer, _ in files.named(catalog.db, path)
                 if chat in catalog.rows
-                and fits(longer)
+                and ends_with(longer, path)
                 and (place := catalog.today(chat, longer))
                 and any(root.contains(place) for root in roots)
                 and disk.exists(catalog, place)

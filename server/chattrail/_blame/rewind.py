@@ -23,8 +23,6 @@ class Credit(NamedTuple):
     """The caller's number for the edit."""
     change: Change
     intact: bool
-    sure: bool
-    """No other place fitted the edit as well."""
     blind: bool
 
 
@@ -40,6 +38,8 @@ class Rewind:
         for line, code in enumerate(self._codes):
             self._lines += [line] * len(code)
         self._credits: dict[int, list[Credit]] = {}
+        self.unsure: set[Change] = set()
+        """The changes that another place fits just as well."""
         self._undone: list[tuple[dict[Change, list[int]], dict[Change, range]]] = []
         """For each edit, by change: the lines that it was credited with, and those put back."""
 
@@ -55,29 +55,36 @@ class Rewind:
         """
         written: dict[Change, list[int]] = {}
         restored: dict[Change, range] = {}
-        for hunk in reversed(hunks):
+        twinned: list[tuple[Patch, Run]] = []
+        patches = [to_patch(hunk, self.vocabulary) for hunk in hunks]
+        for patch in reversed(patches):
             check_cancelled()
-            patch = to_patch(hunk, self.vocabulary)
-            blocks = self.find(patch, origin) if patch.changes else []
+            blocks = self.find(patch, origin, patches) if patch.changes else []
             runs = [run for block in blocks for run in block.runs]
-            unsure = [run for block in blocks if block.rivalled for run in block.runs]
-            found = [
-                claim
-                for claim in claims(runs, patch, self._text, self._lines, self.vocabulary)
-                if self._credit(claim, author, unsure, blind=blind)
-            ]
+            twinned += [(patch, block.longest) for block in blocks if block.rivalled]
+            found = claims(runs, patch, self._text, self._lines, self.vocabulary)
+            found = [claim for claim in found if self._credit(claim, author, blind=blind)]
             if not blind:
                 found.sort(key=lambda claim: claim.start)
                 restored |= self._put_back(patch, runs, found, written)
         self._undone.append((written, restored))
+        # A twin that is gone by now was this edit's own work too, so it left no doubt.
+        for patch, (source, _, size) in twinned:
+            if patch.code[source : source + size] in self._text:
+                first, last = patch.lines_between(source, source + size)
+                self.unsure.update(filter(None, patch.written[first:last]))
 
-    def find(self, patch: Patch, origin: str | None = None) -> list[Block]:
+    def find(
+        self, patch: Patch, origin: str | None = None, siblings: Sequence[Patch] = ()
+    ) -> list[Block]:
         """The places where a patch, or a part of it, can be believed to stand."""
-        if patch.code == self._text and origin is None:
+        if patch.code and patch.code == self._text and origin is None:
             return [Block([Run(0, 0, len(patch.code))], rivalled=False)]
         near = patch.line and self._starts[max(0, min(patch.line, len(self._starts)) - 1)]
         blocks = []
         for block in align(patch.code, self._text, near):
+            if block.rivalled and near is None and not _is_repeated(patch, siblings):
+                continue
             runs = believable(block, patch, self.vocabulary, moved=origin is not None)
             if runs and not (origin and _mostly_within(origin, runs, patch)):
                 blocks.append(Block(runs, block.rivalled))
@@ -111,7 +118,7 @@ class Rewind:
                         authors[line] |= authors[forebear]
         return authors
 
-    def _credit(self, claim: Claim, author: int, unsure: list[Run], *, blind: bool) -> bool:
+    def _credit(self, claim: Claim, author: int, *, blind: bool) -> bool:
         credits = self._credits.setdefault(claim.line, [])
         if credits:
             newer = credits[-1]
@@ -121,8 +128,7 @@ class Rewind:
             if (newer.blind and claim.intact >= newer.intact) or claim.intact > newer.intact:
                 credits.pop()
         if claim.change:
-            sure = not (unsure and any(0 <= claim.start - at < size for _, at, size in unsure))
-            credits.append(Credit(author, claim.change, claim.intact, sure, blind))
+            credits.append(Credit(author, claim.change, claim.intact, blind))
         return claim.change is not None
 
     def _put_back(
@@ -159,6 +165,14 @@ class Rewind:
             if change:
                 restored[change] = numbers
         return restored
+
+
+def _is_repeated(patch: Patch, siblings: Sequence[Patch]) -> bool:
+    """Whether the edit wrote one of these lines in another place as well."""
+    lines = zip(patch.written, pairwise(patch.starts), strict=True)
+    added = [patch.code[start:end] for change, (start, end) in lines if change]
+    longest = max(added, key=len, default=None)
+    return longest is not None and any(longest in it.code for it in siblings if it is not patch)
 
 
 def _mostly_within(code: str, runs: list[Run], patch: Patch) -> bool:

@@ -21,6 +21,12 @@ def learned(message: Message) -> Iterator[tuple[str, Step]]:
     yield from ((edit.path, edit) for edit in message.edits if edit.status is EditStatus.APPLIED)
 
 
+def ends_with(path: str, tail: str) -> bool:
+    """Whether `tail` may be a shorter way to write `path`."""
+    tail = tail.replace("\\", "/").removeprefix("./")
+    return path == tail or f"/{path}".replace("\\", "/").endswith(f"/{tail}")
+
+
 def text_after(earlier: Sequence[Step]) -> str | None:
     """The file after these steps: its last whole text, with the edits since then applied."""
     for at in reversed(range(len(earlier))):

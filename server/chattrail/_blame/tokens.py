@@ -5,6 +5,7 @@ semicolons, and parentheses with something between them. Such a string is called
 """
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 
 _LINE_END = "\0"
@@ -69,7 +70,7 @@ class _Characters(dict[str, str]):
         self.evidence: dict[str, int] = {}
 
     def __missing__(self, token: str) -> str:
-        character = self[token] = chr(len(self))
+        character = self[token] = chr(1 + len(self) % sys.maxunicode)
         if token in _COMMON_WORDS:
             self.weights[character], self.evidence[character] = 3, 0
         elif len(token) == 1 and not token.isalnum():

@@ -25,7 +25,7 @@ SCHEMA = (
         marks TEXT NOT NULL
     )""",
     "CREATE INDEX edits_by_name ON edits (name)",
-    "CREATE INDEX edits_by_chat ON edits (chat, path, at, status)",
+    "CREATE INDEX edits_by_chat ON edits (chat)",
     """CREATE TABLE edit_marks (
         mark INTEGER NOT NULL,
         edit INTEGER NOT NULL,
@@ -89,7 +89,7 @@ def by_name(db: Connection, names: Collection[str]) -> Iterator[tuple[int, int, 
     """The id, chat, path and time of each edit to a file with one of these names."""
     return db.execute(
         "SELECT id, chat, path, at FROM edits WHERE name IN (SELECT value FROM json_each(?))",
-        (_array(names),),
+        (_array([name.encode(errors="replace").decode() for name in names]),),
     )
 
 
@@ -112,16 +112,6 @@ def load(db: Connection, ids: Collection[int]) -> list[tuple[int, EditRow]]:
     edits = [(row[0], EditRow(*row[1:])) for row in rows]
     edits.sort(key=lambda edit: (edit[1].at, edit[0], edit[1].message, edit[1].position))
     return edits[::-1]
-
-
-def applied_paths(db: Connection, chats: Collection[int]) -> Iterator[tuple[int, str, int]]:
-    """Each path that one of these chats changed: the chat, the path and when it first did."""
-    return db.execute(
-        """SELECT chat, path, min(at) FROM edits
-           WHERE chat IN (SELECT value FROM json_each(?)) AND status = 'applied'
-           GROUP BY chat, path""",
-        (_array(chats),),
-    )
 
 
 def _array(values: Collection[int] | Collection[str]) -> str:

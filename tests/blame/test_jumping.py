@@ -1,0 +1,186 @@
+import os
+
+import pytest
+
+from chattrail._blame.jump import locate
+from tests.blame.shop import BY_HAND, CART, SHIPPING, TOTAL
+from tests.support.cursor import delete_file, edit, read, reply, task, tool, user
+
+REMOTE = "vscode-remote://ssh-remote%2Bbox/srv/shop"
+SHIFTED = f"{SHIPPING}\n\n{CART}"
+"""`CART`, five lines further down."""
+
+
+def files(shop, id):
+    shop.history.sync()
+    root = f"{shop.root}{os.sep}"
+    return [
+        (one.path.removeprefix(root).replace(os.sep, "/"), one.action, one.line, one.exists)
+        for one in shop.history.files(id, workspaces=shop.root)
+    ]
+
+
+def jump(shop, id, path, workspace=None, **where):
+    with shop.opened(id, workspace) as (catalog, number):
+        return locate(catalog, number, str(path), **where)
+
+
+def test_each_file_is_listed_once_with_the_most_that_the_chat_did(shop):
+    shop.chat(
+        "c",
+        user("See notes.md", attach=[shop.write("", shop.root / "a.txt")]),
+        read(shop.file, BY_HAND),
+        edit(shop.file, BY_HAND, CART),
+        edit(shop.write(SHIPPING, shop.root / "ship.py"), None, SHIPPING),
+        delete_file(shop.root / "old.py"),
+        reply("I changed `cart.py`."),
+    )
+    shop.write(SHIFTED)
+
+    assert files(shop, "c") == [
+        ("ship.py", "created", 1, True),
+        ("src/cart.py", "edited", 16, True),
+        ("old.py", "deleted", None, False),
+        ("a.txt", "attached", None, True),
+        ("notes.md", "mentioned", None, False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "action"), [("read_file_v2", "read"), ("edit_file_v2", "edited"), ("odd", "mentioned")]
+)
+def test_a_tool_call_that_holds_only_a_path_lists_the_file(shop, name, action):
+    shop.chat("c", "Go", tool(name, {"relativeWorkspacePath": "src/cart.py"}))
+
+    assert files(shop, "c") == [("src/cart.py", action, None, True)]
+
+
+def test_paths_in_prose_lead_to_their_line_or_say_that_they_are_missing(shop):
+    shop.write(CART)
+    shop.chat("c", "Where?", r"In src/cart.py:12, c:\src\app\a.py and/or gone.py")
+
+    assert files(shop, "c") == [
+        ("src/cart.py", "mentioned", 12, True),
+        (r"C:\src\app\a.py".replace(os.sep, "/"), "mentioned", None, False),
+        ("gone.py", "mentioned", None, False),
+    ]
+
+
+def test_a_bare_name_leads_to_the_one_file_that_the_project_knows_by_it(shop):
+    shop.chat_writes("total", CART)
+    shop.chat("c", "Is cart.py:12 right?", "Yes.")
+    assert files(shop, "c") == [("src/cart.py", "mentioned", 12, True)]
+
+    shop.chat_writes("twin", SHIPPING, shop.root / "lib/cart.py")
+    assert files(shop, "c") == [("cart.py", "mentioned", 12, False)]
+
+
+def test_a_subagents_files_are_listed_with_its_parent(shop):
+    shop.chat("parent", "Go", task("Total it", "child"))
+    shop.chat("child", "Total it", edit(shop.file, BY_HAND, CART), parent="parent")
+    shop.write(SHIFTED)
+
+    assert files(shop, "parent") == [("src/cart.py", "edited", 16, True)]
+    assert jump(shop, "parent", shop.file).line == 16
+
+
+def test_a_file_of_a_moved_folder_opens_in_the_new_place(shop):
+    old = shop.root.with_name("old-shop")
+    shop.chat("c", "Where?", f"In {old / 'src/cart.py'}", workspace=old)
+    shop.history.sync()
+    shop.history.link(old, shop.root)
+
+    assert files(shop, "c") == [("src/cart.py", "mentioned", None, True)]
+
+
+def test_a_file_of_a_worktree_opens_in_the_current_checkout(shop):
+    shop.commit()
+    worktree = shop.cursor.home / ".cursor/worktrees/shop/k3x"
+    shop.repository.git("worktree", "add", "-q", str(worktree))
+    shop.chat("c", "Go", edit(worktree / "src/cart.py", BY_HAND, CART), workspace=worktree)
+    shop.write(SHIFTED)
+
+    assert files(shop, "c") == [("src/cart.py", "edited", 16, True)]
+
+
+def test_an_edit_is_found_in_a_renamed_and_reformatted_file(shop):
+    shop.chat_writes("total", CART)
+    shop.commit()
+    shop.repository.git("mv", "src/cart.py", "basket.py")
+    shop.commit()
+    basket = shop.write(SHIFTED.replace("(cart, ", "(\n    cart, "), shop.root / "basket.py")
+
+    target = jump(shop, "total", shop.file, message=1)
+
+    assert (target.path, target.line, target.exists) == (str(basket), 17, True)
+    assert jump(shop, "total", basket).line == 17
+
+
+def test_an_edit_that_was_rewritten_leads_to_where_it_stood(shop):
+    shop.write(CART)
+    shop.chat_writes("c", CART.replace("    if subtotal", "    audit(cart.owner)\n    if subtotal"))
+    shop.write(SHIFTED)
+
+    assert jump(shop, "c", shop.file, message=1).line == 18
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        lambda file: [user("Why?", attach=[(file, 16, CART.splitlines()[15])])],
+        lambda file: ["Why?", f"```16:17:{file}\n" + "\n".join(CART.splitlines()[15:]) + "\n```"],
+        lambda file: ["Why?", read(file, CART), reply("See src/cart.py:16")],
+        lambda file: ["Why?", read(file, TOTAL, line=11), reply("See src/cart.py:16")],
+        lambda file: ["Why?", edit(file, BY_HAND, CART, form="chunks"), reply("src/cart.py:16")],
+        lambda file: [reply("Reading src/cart.py:16"), read(file, CART), reply("src/cart.py:16")],
+    ],
+    ids=["selection", "citation", "whole read", "partial read", "edit", "twice"],
+)
+def test_a_line_number_follows_the_text_that_the_chat_saw_there(shop, messages):
+    chat = messages(shop.file)
+    shop.chat("c", *chat)
+    shop.write(SHIFTED)
+
+    assert jump(shop, "c", "src/cart.py", message=len(chat) - 1, line=16).line == 21
+
+
+def test_the_old_line_number_serves_when_the_text_is_gone(shop):
+    shop.chat("c", "Why src/cart.py:2?", read(shop.file, SHIPPING))
+
+    assert jump(shop, "c", "src/cart.py", message=0, line=2).line == 2
+
+
+@pytest.mark.parametrize("form", ["contents", "chunks", "replace"])
+def test_a_file_that_is_gone_is_given_as_the_chat_last_saw_it(shop, form):
+    changed = edit(shop.file, BY_HAND, CART, form=form)
+    shop.chat("c", "Go", read(shop.file, BY_HAND), changed, delete_file(shop.file))
+    shop.file.unlink()
+
+    target = jump(shop, "c", shop.file, message=2)
+
+    assert (target.exists, target.last_seen, target.line) == (False, CART, 11)
+
+
+def test_of_a_gone_file_that_was_never_seen_whole_the_part_that_was_is_given(shop):
+    shop.chat("c", "Go", read("gone.py", TOTAL, line=11), reply("And never.py"))
+
+    assert jump(shop, "c", "gone.py", message=1).last_seen == TOTAL
+    assert jump(shop, "c", "never.py", message=2).last_seen is None
+
+
+def test_a_remote_file_is_located_in_two_steps(shop):
+    shop.chat("c", "Go", edit("/srv/shop/cart.py", BY_HAND, CART), workspace=REMOTE)
+
+    first = jump(shop, "c", "/srv/shop/cart.py", REMOTE, message=1)
+    second = jump(shop, "c", "/srv/shop/cart.py", REMOTE, message=1, text=SHIFTED)
+
+    assert (first.uri, first.exists, first.line) == (f"{REMOTE}/cart.py", None, 11)
+    assert (second.exists, second.line) == (True, 16)
+
+
+def test_a_relative_path_of_a_chat_without_a_folder_leads_nowhere(shop):
+    shop.chat("c", "What is lib/nothing.py?", "Unknown.", workspace=None)
+
+    target = jump(shop, "c", "lib/nothing.py", message=0)
+
+    assert (target.path, target.uri, target.exists) == ("lib/nothing.py", None, False)
