@@ -100,7 +100,7 @@ async function write(
   if (files.length === 0) return void inform("Nothing was exported.");
   const out = vscode.Uri.joinPath(folder, name ?? "");
   const secrets = masked > 0 ? ` Masked ${count(masked, "secret")}.` : "";
-  const text = `Exported ${name ? "the chat" : count(files.length, "file")} to ${vscode.workspace.asRelativePath(out)}.`;
+  const text = `Exported ${name ? "the chat" : count(files.length, "chat")} to ${vscode.workspace.asRelativePath(out)}.`;
   void inform(text + secrets, name ? "Open" : "Show").then(
     (pressed) => pressed && show(out, pressed),
   );

@@ -17,6 +17,8 @@ import { sharingOnDemand } from "./sharing";
 
 const CRASHES_TOLERATED = 3;
 const STDERR_KEPT = 4000;
+/** The library would send a token that is `undefined` as one more parameter. */
+const NEVER_CANCELLED = new vscode.CancellationTokenSource().token;
 
 export class Server {
   private readonly changed = new vscode.EventEmitter<void>();
@@ -35,7 +37,7 @@ export class Server {
   async ask<Name extends keyof Requests>(
     name: Name,
     params: Requests[Name]["params"],
-    token?: vscode.CancellationToken,
+    token = NEVER_CANCELLED,
   ): Promise<Requests[Name]["result"]> {
     return (await this.client).sendRequest(`_chattrail/${name}`, params, token);
   }
@@ -43,7 +45,7 @@ export class Server {
   async run<Name extends keyof Commands>(
     name: Name,
     argument: Commands[Name]["params"],
-    token?: vscode.CancellationToken,
+    token = NEVER_CANCELLED,
   ): Promise<Commands[Name]["result"]> {
     const params = { command: `chattrail.${name}`, arguments: [argument] };
     return (await this.client).sendRequest("workspace/executeCommand", params, token);

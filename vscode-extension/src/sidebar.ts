@@ -57,7 +57,6 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
           label: node.title,
           description: node.description,
           tooltip: [node.title, node.description, node.detail].join("\n"),
-          iconPath: new vscode.ThemeIcon("comment-discussion"),
           contextValue: "chat",
           collapsibleState: Collapsed,
           command: { title: "Open", command: "chattrail.openChat", arguments: [node.uri] },

@@ -77,7 +77,7 @@ class EditorHistory(ViewerHistory):
         with self._open(workspaces) as catalog:
             transcript = Transcript(catalog, catalog.number(id), Detail.FULL)
             entries = [e for e in transcript.part(offset, offset + limit) if isinstance(e, Entry)]
-            return transcript.summary, [as_message(transcript, entry) for entry in entries]
+            return transcript.summary, [as_message(e, transcript.label) for e in entries]
 
     def document(self, id: str, workspaces: Paths) -> Document:
         with self._open(workspaces) as catalog:

@@ -1,7 +1,7 @@
 """From code to chats: hovers and lenses for any editor, and the extension's blame commands."""
 
 import json
-import re
+from textwrap import indent
 from urllib.parse import quote
 
 from lsprotocol import types
@@ -9,20 +9,19 @@ from lsprotocol import types
 from chattrail import _paths
 from chattrail._blame.results import BlameRange, Confidence, EditRef
 from chattrail._history.editor import Origin
+from chattrail._lsp import inert
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
 from chattrail._lsp.positions import line_start
 from chattrail._lsp.rows import chat_row, joined, local_day
-from chattrail._render.plain import one_line
-from chattrail._render.wording import counted, outcome
+from chattrail._render.plain import counted, one_line
+from chattrail._render.wording import outcome
 from chattrail._times import age
 
 _OPEN_CHAT = "chattrail.openChat"
-_PROMPT_LENGTH = 400
+_EXCERPT_LENGTH = 400
 _LENS_TITLE_LENGTH = 60
 _ANNOTATION_LENGTH = 34
-_MARKUP = re.compile(r"[!-/:-@\[-`{-~]")
-_INLINE_CODE = re.compile(r"(?<![`\\])`([^`]+)`(?!`)")
 
 
 def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
@@ -127,21 +126,12 @@ def _hover_text(context: Context, blamed: BlameRange, origin: Origin) -> str:
         *origin.chat.labels,
     )
     paragraphs = [
-        f"**{_inert(origin.chat.title)}**  \n{_inert(facts)}",
-        cause.prompt and f"> {_inert(cause.prompt)}",
-        _inert(cause.explanation),
+        f"**{inert.literal(one_line(origin.chat.title))}**  \n{inert.literal(facts)}",
+        indent(inert.excerpt(cause.prompt, _EXCERPT_LENGTH), "> ", bool),
+        inert.excerpt(cause.explanation, _EXCERPT_LENGTH),
         f"[Open the chat at this edit]({_link(context, origin)})",
     ]
     return "\n\n".join(filter(None, paragraphs))
-
-
-def _inert(text: str) -> str:
-    """Chat text as one line of Markdown that can hold no link, image or HTML. Code stays code."""
-    parts = _INLINE_CODE.split(one_line(text, _PROMPT_LENGTH))
-    return "".join(
-        f"`{part}`" if is_code % 2 else _MARKUP.sub(r"\\\g<0>", part)
-        for is_code, part in enumerate(parts)
-    )
 
 
 def _link(context: Context, origin: Origin) -> str:

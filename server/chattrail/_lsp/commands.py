@@ -37,13 +37,13 @@ def get_chat(context: Context, args: p.PageArgs) -> p.Json:
 
 
 def files(context: Context, args: p.ChatArgs) -> p.Json:
-    return {"files": plain(context.history.files(args.id, workspaces=context.folders))}
+    return {"files": context.history.files(args.id, workspaces=context.folders)}
 
 
 def blame(context: Context, args: p.DocumentArgs) -> p.Json:
     text = context.text(args.uri) if args.text is None else args.text
     found = context.history.blame(file_of(args.uri), text=text, workspaces=context.folders)
-    return {"ranges": plain(list(found.ranges)), "reason": found.reason}
+    return {"ranges": found.ranges, "reason": found.reason}
 
 
 def export(context: Context, args: p.ExportArgs) -> p.Exported:

@@ -7,10 +7,9 @@ from lsprotocol import types
 from chattrail._blame.results import EditRef
 from chattrail._errors import UsageError
 from chattrail._listing import ChatSummary
+from chattrail._lsp import inert, uris
 from chattrail._lsp import protocol as p
-from chattrail._lsp import uris
 from chattrail._lsp.context import Context
-from chattrail._lsp.notices import without_links
 from chattrail._lsp.positions import line_start
 from chattrail._lsp.rows import joined
 from chattrail._lsp.session import Session
@@ -46,7 +45,7 @@ def content(
 
 async def open_chat(session: Session, args: p.OpenArgs) -> None:
     """What a lens runs in an editor that has no commands of ours."""
-    titles = (f"{n}. {without_links(title)}" for n, title in enumerate(args.titles, 1))
+    titles = (f"{n}. {inert.notice(title)}" for n, title in enumerate(args.titles, 1))
     choices = dict(zip(titles, args.uris, strict=False))
     chosen = next(iter(choices), "")
     if len(choices) > 1:

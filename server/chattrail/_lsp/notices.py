@@ -8,12 +8,12 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from chattrail._history.editor import EditorHistory
+from chattrail._lsp import inert
 from chattrail._model import Problem, ProblemKind
 from chattrail._projects.moved import MovedFolder
-from chattrail._render.plain import one_line
-from chattrail._render.wording import agent_name, counted
+from chattrail._render.plain import counted
+from chattrail._render.wording import agent_name
 
-_LONGEST = 1000
 _WORTH_A_WARNING = (
     ProblemKind.CORRUPT,
     ProblemKind.FORBIDDEN,
@@ -32,7 +32,7 @@ class Notices:
         if text not in self._said:
             self._said.add(text)
             self._server.window_show_message(
-                types.ShowMessageParams(type=kind, message=without_links(text))
+                types.ShowMessageParams(type=kind, message=inert.notice(text))
             )
 
     async def tell_news(self, problems: Iterable[Problem]) -> None:
@@ -70,7 +70,7 @@ class Notices:
             return False
         params = types.ShowMessageRequestParams(
             type=types.MessageType.Info,
-            message=without_links(question),
+            message=inert.notice(question),
             actions=[types.MessageActionItem(title=title) for title in (yes, "No")],
         )
         try:
@@ -78,8 +78,3 @@ class Notices:
         except JsonRpcException:
             return False
         return answer is not None and answer.title == yes
-
-
-def without_links(text: str) -> str:
-    """A path may come from a chat, and VS Code runs a notification's `[text](command:…)`."""
-    return one_line(text, _LONGEST).replace("](", "]\u200b(")

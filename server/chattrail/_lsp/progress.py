@@ -42,4 +42,3 @@ class SyncProgress:
                 break
             await self._changed.wait()
         client.end(token, types.WorkDoneProgressEnd())
-        del client.tokens[token]

@@ -8,8 +8,7 @@ from chattrail._history.info import Condition
 from chattrail._listing import ChatList, ChatSummary
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
-from chattrail._render.plain import one_line
-from chattrail._render.wording import counted
+from chattrail._render.plain import counted, one_line
 from chattrail._search.results import Hit, SearchResult
 from chattrail._times import age
 

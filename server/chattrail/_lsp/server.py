@@ -10,6 +10,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidParams
 
 from chattrail._cancel import cancellable
+from chattrail._codec import plain
 from chattrail._errors import ChattrailError, UnknownChatError, UsageError
 from chattrail._history.editor import EditorHistory
 from chattrail._lsp import (
@@ -116,13 +117,14 @@ def _follow_client(session: Session) -> None:
 def _serve(
     session: Session, handler: Handler, kind: type | None = None
 ) -> Callable[[Any], Awaitable[Any]]:
+    """`kind` is the type of the parameters, for a method that is ours and not LSP's."""
+
     async def answer(params: Any) -> Any:
         try:
-            args = params if kind is None else arguments.read(params, kind)
-            if iscoroutinefunction(handler):
-                return await handler(session, args)
-            with cancellable():
-                return await asyncio.to_thread(handler, session.context(), args)
+            if kind is None:
+                return await _call(session, handler, params)
+            # pygls's own converter would leave out every field that holds its default.
+            return plain(await _call(session, handler, arguments.read(params, kind)))
         except (UsageError, UnknownChatError) as error:
             raise JsonRpcInvalidParams(str(error)) from None
         except ChattrailError as error:
@@ -132,3 +134,10 @@ def _serve(
             raise JsonRpcInternalError(f"Unexpected {type(error).__name__}; see the log") from None
 
     return answer
+
+
+async def _call(session: Session, handler: Handler, args: object) -> object:
+    if iscoroutinefunction(handler):
+        return await handler(session, args)
+    with cancellable():
+        return await asyncio.to_thread(handler, session.context(), args)

@@ -1,0 +1,100 @@
+// The built .vsix in a real code-server with no Python, seen through a real Chromium.
+
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { chromium } from "playwright-core";
+import { NEWEST, installExtension, startCodeServer } from "../../scripts/lib/code-server.mjs";
+import { buildDemo } from "../../scripts/lib/demo.mjs";
+import { buildVsix } from "../../scripts/lib/vsix.mjs";
+import { PATIENCE_MS, Window } from "./window.mjs";
+
+const CHROMIUM_ARGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--no-first-run",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+const SETTINGS = {
+  "files.autoSave": "off",
+  "files.hotExit": "off",
+  "git.enabled": false,
+  "remote.autoForwardPorts": false,
+  "editor.minimap.enabled": false,
+  "window.dialogStyle": "custom",
+  "workbench.hover.delay": 1_000_000,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.welcomePage.walkthroughs.openOnInstall": false,
+};
+
+let vsix;
+
+/**
+ * Serves an editor whose user has the demo's chats. `prepare` may change the profile or the home
+ * folder first. Resolves to those places, with `open` and `stop`.
+ */
+export async function startEditor({
+  version = NEWEST,
+  settings,
+  trusted = true,
+  prepare,
+  scratch = realpathSync(mkdtempSync(join(tmpdir(), "chattrail-"))),
+} = {}) {
+  const { project, env } = buildDemo(scratch);
+  const profile = join(scratch, "profile");
+  mkdirSync(profile);
+  installExtension({ version, profile, vsix: (vsix ??= buildVsix()) });
+  const extensions = join(profile, "extensions");
+  const installed = join(
+    extensions,
+    readdirSync(extensions).find((name) => name.startsWith("chattrail")),
+  );
+  const places = { scratch, project, home: env.HOME, profile, installed };
+  prepare?.(places);
+
+  const server = await startCodeServer({
+    version,
+    profile,
+    env: { ...env, PATH: pathWithoutPython(scratch), LANG: "C.UTF-8" },
+    settings: { ...SETTINGS, ...settings },
+    args: trusted ? ["--disable-workspace-trust"] : [],
+  });
+  const browser = await chromium.launch({ executablePath: which("chromium"), args: CHROMIUM_ARGS });
+
+  /** A new window. `what` is `{folder}`, `{workspace}`, or `{ew: true}` for an empty one. */
+  async function open(what = { folder: project }, view = {}) {
+    const page = await browser.newPage({
+      viewport: { width: 1280, height: 800 },
+      permissions: ["clipboard-read", "clipboard-write"],
+      ...view,
+    });
+    page.setDefaultTimeout(PATIENCE_MS);
+    await page.goto(`${server.url}?${new URLSearchParams(what)}`);
+    const window = new Window(page);
+    await window.ready();
+    return window;
+  }
+
+  async function stop() {
+    await browser.close();
+    await server.stop();
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  return { ...places, open, stop };
+}
+
+function pathWithoutPython(scratch) {
+  const bin = join(scratch, "bin");
+  mkdirSync(bin);
+  for (const name of ["git", "sh"]) symlinkSync(which(name), join(bin, name));
+  return bin;
+}
+
+function which(name) {
+  return execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim();
+}

@@ -1,0 +1,243 @@
+// One editor window, in the words of its user.
+
+import assert from "node:assert/strict";
+import { setTimeout as pause } from "node:timers/promises";
+
+export const PATIENCE_MS = Number(process.env.CHATTRAIL_TEST_PATIENCE_MS ?? 90_000);
+const POLL_MS = 100;
+const RETYPE_MS = 5000;
+
+/** Repeats `check` until it stops throwing, and gives its result. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await pause(POLL_MS)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+export class Window {
+  constructor(page) {
+    this.page = page;
+    this.input = page.locator(".quick-input-box input");
+    this.listTitle = page.locator(".quick-input-title");
+    this.sidebar = page.locator(".part.sidebar");
+  }
+
+  async ready() {
+    await this.page.locator('.activitybar [aria-label^="Chattrail"]').first().waitFor();
+  }
+
+  /** Types into the box that also finds files, commands (`>`) and symbols (`#`). */
+  async quickOpen(text) {
+    if (await this.input.isVisible()) await this.page.keyboard.press("Escape");
+    await this.page.locator(".command-center-center").click();
+    await this.input.fill(text);
+    // The box opens with a menu of its own, whose rows must not be taken for results.
+    await this.row("Show and Run Commands").waitFor({ state: "detached" });
+  }
+
+  async run(command) {
+    const entry = this.page.locator(".quick-input-list").getByText(command, { exact: true });
+    // The palette lists only the commands that were known when it opened.
+    await eventually(async () => {
+      await this.quickOpen(`>${command}`);
+      await entry.click({ timeout: RETYPE_MS });
+    });
+  }
+
+  async search(query) {
+    await this.run("Chattrail: Search Chats");
+    await this.listTitle.getByText(/^Chats in/).waitFor();
+    await this.input.fill(query);
+  }
+
+  async openChat(query, title = query) {
+    await this.search(query);
+    await this.choose(new RegExp(`${title}.*«`));
+    return this.transcript(title);
+  }
+
+  async openFile(path, line = 1) {
+    const name = path.split("/").at(-1);
+    // The list is drawn again as the search goes on, which can swallow a click.
+    await eventually(async () => {
+      await this.quickOpen(`${path}:${line}`);
+      await this.row(name).click({ timeout: RETYPE_MS });
+      await this.tab(name).waitFor({ timeout: RETYPE_MS });
+    });
+    await this.expectCursor(name, line);
+  }
+
+  row(text) {
+    return this.page.locator(".quick-input-list .monaco-list-row", { hasText: text }).first();
+  }
+
+  choose(text) {
+    return this.row(text).click();
+  }
+
+  /** The labels of the open pick list, top first. */
+  rows() {
+    return this.page
+      .locator(".quick-input-list .monaco-list-row")
+      .evaluateAll((rows) =>
+        rows
+          .sort((one, other) => one.dataset.index - other.dataset.index)
+          .map((row) => row.querySelector(".label-name").textContent.trim()),
+      );
+  }
+
+  expectRows(expected) {
+    return eventually(async () => assert.deepEqual(await this.rows(), expected));
+  }
+
+  /** Answers the editor's own file dialog. */
+  async givePath(path) {
+    await eventually(async () => assert.match(await this.input.inputValue(), /^\//));
+    await this.page.locator(".quick-input-list .monaco-list-row").first().waitFor();
+    await this.input.fill(path);
+    await this.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+  }
+
+  /** The frame of the visible page that holds `selector`. */
+  webview(selector, hasText) {
+    return eventually(async () => {
+      for (const frame of this.page.frames().slice(1)) {
+        if (await frame.locator(selector, { hasText }).count()) return frame;
+      }
+      assert.fail(`No webview holds ${selector} ${hasText ?? ""}`);
+    });
+  }
+
+  async transcript(title) {
+    await this.tab(title.slice(0, 40)).waitFor();
+    return this.webview("h1", title);
+  }
+
+  tab(text) {
+    return this.page.locator(".editor-group-container.active .tab.active", { hasText: text });
+  }
+
+  tabs() {
+    return this.page.locator(".tab .label-name").allTextContents();
+  }
+
+  async expectCursor(name, line) {
+    await this.tab(name).waitFor();
+    await this.page.locator(".statusbar").getByText(`Ln ${line},`).waitFor();
+  }
+
+  code(text) {
+    return this.page.locator(".part.editor .view-line", { hasText: spaced(text) }).first();
+  }
+
+  lens(text) {
+    return this.page.locator(".codelens-decoration a", { hasText: spaced(text) }).first();
+  }
+
+  async hover(text) {
+    await this.code(text).click({ position: { x: 70, y: 8 } });
+    await this.run("Show or Focus Hover");
+    return this.page.locator(".monaco-hover:visible");
+  }
+
+  async showSidebar() {
+    await this.run("Chattrail: Focus on Chats View");
+  }
+
+  treeItem(text) {
+    return this.sidebar.locator(".monaco-list-row", { hasText: text }).first();
+  }
+
+  async menu(target, item) {
+    await target.click({ button: "right" });
+    const entry = this.page.getByRole("menuitem", { name: item });
+    // A menu ignores a click that comes as soon as it opens.
+    await entry.hover();
+    await this.page.keyboard.press("Enter");
+  }
+
+  notification(text) {
+    return this.page.locator(".notification-list-item", { hasText: text }).first();
+  }
+
+  dialog(text) {
+    return this.page.locator(".monaco-dialog-box", { hasText: text });
+  }
+
+  /** Replaces our settings in the user's file. The editor notices only a change made in itself. */
+  async configure(changed) {
+    await this.run("Preferences: Open User Settings (JSON)");
+    await this.tab("settings.json").waitFor();
+    await this.code('"files.autoSave"').click();
+    const others = Object.entries(JSON.parse(await this.copyAll())).filter(
+      ([name]) => !name.startsWith("chattrail."),
+    );
+    const text = JSON.stringify({ ...Object.fromEntries(others), ...changed }, null, 2);
+    await this.page.evaluate((text) => navigator.clipboard.writeText(text), text);
+    await this.page.keyboard.press("Control+v");
+    await this.page.locator(".tab.active.dirty").waitFor();
+    await this.page.keyboard.press("Control+s");
+    await this.page.locator(".tab.active.dirty").waitFor({ state: "detached" });
+    await this.run("View: Close Editor");
+    await this.tab("settings.json").waitFor({ state: "detached" });
+  }
+
+  /** The text of the focused editor. */
+  async copyAll() {
+    await this.page.evaluate(() => navigator.clipboard.writeText(""));
+    await this.page.keyboard.press("Control+a");
+    await this.page.keyboard.press("Control+c");
+    return eventually(async () => (await this.clipboard()) || assert.fail("Nothing was copied"));
+  }
+
+  /** The text of the column that is drawn before each visible line. */
+  annotations() {
+    return this.page.locator(".part.editor .view-line").evaluateAll((lines) =>
+      lines
+        .sort((one, other) => one.offsetTop - other.offsetTop)
+        .map((line) => line.querySelector("span > span"))
+        .map((cell) => /^"(.*)"$/.exec(getComputedStyle(cell, "::before").content)?.[1].trim()),
+    );
+  }
+
+  expectInView(element) {
+    const isInView = (node) => {
+      const { top, bottom } = node.getBoundingClientRect();
+      return bottom > 0 && top < innerHeight;
+    };
+    return eventually(async () => assert.ok(await element.evaluate(isInView)));
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent("load"), this.run("Developer: Reload Window")]);
+    await this.ready();
+  }
+
+  clipboard() {
+    return this.page.evaluate(() => navigator.clipboard.readText());
+  }
+
+  /** Discards unsaved text, and closes every list, tab and notification. */
+  async tidy() {
+    await this.page.keyboard.press("Escape");
+    while (await this.page.locator(".tab.dirty").count()) {
+      const count = (await this.tabs()).length;
+      await this.page.locator(".tab.dirty").first().click();
+      await this.run("View: Revert and Close Editor");
+      await eventually(async () => assert.ok((await this.tabs()).length < count));
+    }
+    if ((await this.tabs()).length > 0) await this.run("View: Close All Editors");
+    if (await this.notification("").count())
+      await this.run("Notifications: Clear All Notifications");
+    await eventually(async () => assert.deepEqual(await this.tabs(), []));
+  }
+}
+
+/** The editor draws each space as a no-break space. */
+function spaced(text) {
+  return new RegExp(text.replace(/[^\w ]/g, "\\$&").replaceAll(" ", "\\s"));
+}
