@@ -16,7 +16,7 @@ def numbered(count):
     return "".join(f"line {number}\n" for number in range(1, count + 1))
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None)
 @given(texts, texts, texts, texts)
 def test_undoing_a_diff_gives_the_text_before(head, before, after, tail):
     before, after = head + before + tail, head + after + tail

@@ -77,6 +77,7 @@ def test_every_kind_of_store_best_first(make, found):
         ("copilot", f"{code}/workspaceStorage/w2/chatSessions/"),
         ("claude-code", "home/.claude/projects/-w-shop/"),
         ("codex", "home/.codex/sessions/"),
+        ("codex", "home/.codex/archived_sessions/"),
         ("cursor-prompt-log", window),
         ("cursor-tracking-db", "home/.cursor/ai-tracking/ai-code-tracking.db"),
         ("cursor-rules", "home/.cursor/projects/w-shop/rules/"),

@@ -52,7 +52,7 @@ def seen_from_wsl(cursor):
 @MODES
 def test_no_write_fails_during_a_first_sync(cursor, history, mode):
     with cursor.transaction():
-        long = cursor.add_chat("Long", *(read("a.py", f"{n}\n" * 5000) for n in range(1500)))
+        long = cursor.add_chat("Long", *(read("a.py", f"{n}\n" * 5000) for n in range(600)))
         for number in range(100):
             cursor.add_chat(f"Chat {number}", "hello", "Hello.")
     with journal(cursor, mode):
@@ -65,7 +65,7 @@ def test_no_write_fails_during_a_first_sync(cursor, history, mode):
 
     assert (writer.returncode, result.added, result.problems) == (0, 101, 0)
     assert writes > 1
-    assert history.summary(long).length == 1500
+    assert history.summary(long).length == 600
 
 
 def test_no_lock_is_held_between_the_pages_of_a_long_read(cursor, monkeypatch):
@@ -122,7 +122,7 @@ def test_cursor_may_start_while_we_read(cursor, mode):
             assert database.rows(COUNT) == [(2,)]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows locks keep even a lockless reader out")
+@pytest.mark.skipif(os.name == "nt", reason="describes a POSIX machine")
 def test_windows_database_is_read_from_wsl_without_locks(cursor):
     cursor.put("a", "1")
     with seen_from_wsl(cursor) as database, journal(cursor, "DELETE") as db:

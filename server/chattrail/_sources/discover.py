@@ -85,6 +85,7 @@ class _Search:
             self.stores += [Store(StoreKind.CLAUDE_CODE, project) for project in projects]
         for folder in locations.codex_homes(machine):
             self._add(StoreKind.CODEX, folder / "sessions")
+            self._add(StoreKind.CODEX, folder / "archived_sessions")
 
     def given(self, path: Path) -> None:
         self.looked.append(path)

@@ -118,7 +118,9 @@ def rewrite(path: str, before: str | None, after: str, status: EditStatus) -> Ed
 
 def sketch(path: str, code: str, status: EditStatus) -> Edit:
     """An edit given as new code alone, perhaps with comments that stand for the unchanged parts."""
-    parts = (part.strip("\r\n") for part in (_ELISION.split(code) if "..." in code else [code]))
+    parts = (
+        part.strip("\r\n") for part in (_ELISION.split(code) if has_elisions(code) else [code])
+    )
     hunks = tuple(hunk for part in parts for hunk in _diffs.replacement("", part))
     return Edit(path, FileAction.EDITED, status, hunks, blind=True)
 
@@ -141,7 +143,7 @@ def _edits(name: str, given: Arguments, status: ToolStatus) -> tuple[Edit, ...]:
     if code := _text(given, "sketch"):
         return (sketch(path, code, outcome),)
     if content := _text(given, "content"):
-        if _plain(name) == "editfile" and has_elisions(content):
+        if _plain(name) == "editfile":
             return (sketch(path, content, outcome),)
         return (rewrite(path, "" if _plain(name) == "createfile" else None, content, outcome),)
     return (Edit(path, FileAction.EDITED, outcome, _diffs.parse_unified(patch) if patch else ()),)

@@ -22,8 +22,7 @@ _T = TypeVar("_T")
 _BUSY_TIMEOUT_S = 3.0
 _STATEMENT_S = 0.005
 """How long a paged statement goes on fetching before it lets the writer in."""
-_QUIET_NS = 2_000_000_000
-"""A file this old cannot be written again without its time changing, on any file system."""
+_SECOND_NS = 10**9
 _ATTEMPTS = 6
 _BUSY = (
     sqlite3.SQLITE_BUSY,
@@ -53,6 +52,7 @@ class Database:
         self._salvage = salvage
         self._file = os.path.realpath(path)
         self._lockable = not (machine.wsl_distro and path.is_relative_to(machine.mounts))
+        self._has_writer = False
         self._connection: sqlite3.Connection | None = None
         self._unlocked_at: tuple[int, ...] | None = None
 
@@ -103,13 +103,13 @@ class Database:
                     self.close()
                     raise self._unavailable(kind, reason) from error
             self.close()
+            self._has_writer = True
             time.sleep(0.01 * attempt**2)
         raise self._unavailable(ProblemKind.BUSY, "kept changing while it was read")
 
     def _connect(self) -> sqlite3.Connection:
-        quiet = time.time_ns() - os.stat(self._file).st_mtime_ns > _QUIET_NS
         state = self._state()
-        self._unlocked_at = state if not self._lockable or (quiet and not self._in_use()) else None
+        self._unlocked_at = None if self._needs_locks() else state
         # An empty authority keeps the server of a Windows share inside the path.
         path = quote(os.fsencode(Path(self._file).as_posix()), safe="/:")
         self._connection = sqlite3.connect(
@@ -129,8 +129,19 @@ class Database:
             self._connection.execute("PRAGMA writable_schema = ON")
         return self._connection
 
+    def _needs_locks(self) -> bool:
+        written = os.stat(self._file).st_mtime_ns
+        if not self._lockable:
+            return False
+        # In a folder that we may not write, SQLite cannot make the `-shm` that WAL locks need.
+        if not os.access(os.path.dirname(self._file), os.W_OK):
+            return os.path.exists(f"{self._file}-shm")
+        # A second write within one tick of the file system's clock would leave no trace.
+        tick = _SECOND_NS // 20 if written % _SECOND_NS else 2 * _SECOND_NS
+        return self._has_writer or self._in_use() or time.time_ns() - written < tick
+
     def _in_use(self) -> bool:
-        return any(os.path.exists(self._file + suffix) for suffix in ("-wal", "-journal"))
+        return any(os.access(self._file + suffix, os.F_OK) for suffix in ("-wal", "-journal"))
 
     def _changed_under_us(self) -> bool:
         return self._unlocked_at is not None and self._unlocked_at != self._state()
@@ -140,8 +151,7 @@ class Database:
             stat = os.stat(self._file)
         except OSError:
             return ()
-        opened = self._lockable and os.access(f"{self._file}-wal", os.F_OK)
-        return stat.st_ino, stat.st_size, stat.st_mtime_ns, opened
+        return stat.st_ino, stat.st_size, stat.st_mtime_ns, self._lockable and self._in_use()
 
     def _unavailable(self, kind: ProblemKind, reason: str) -> StoreUnavailable:
         return StoreUnavailable(

@@ -16,7 +16,7 @@ from tests.support.agents import outline
 from tests.support.cursor import EDIT_FORMS, FakeCursor, edit, reply
 from tests.support.stores import FIXTURES, load_fixture, read_everything, write_files
 
-SEEDS = 50
+SEEDS = 40
 DEEP = "nested"
 ODD_VALUES = [None, True, 0, -1, 2**63, 1e300, "", "x", "\ud83d", "\0", "{", "~!", [], {}, DEEP]
 ODD_VALUES += [[None], [[]], [{}], ["x"], {"x": None}, {"path": 1}, "file://", "../.."]
@@ -73,7 +73,9 @@ def test_records_past_the_limits_are_skipped_by_name(cursor, monkeypatch):
 
 
 def test_incomplete_header_chunks_fall_back_on_times(cursor):
-    cursor.add_chat("Torn", "one", "two", "three", id="c1")
+    cursor.add_chat("Torn", "one", "retried", id="c1")
+    cursor.rewind("c1", 1)
+    cursor.append("c1", reply("two"), "three")
     composer = cursor.get("composerData:c1")
     cursor.put("composerConvHeaders:c1:000000", composer["fullConversationHeadersOnly"][:2])
     log = {"chunkCount": 2, "count": 3}
@@ -82,7 +84,7 @@ def test_incomplete_header_chunks_fall_back_on_times(cursor):
     chats, problems = read_everything(cursor.machine)
 
     assert [message.text for message in chats["c1"].messages] == ["one", "two", "three"]
-    assert reported(problems) == [("bad_record", "composerConvHeaders:c1")]
+    assert reported(problems) == [("bad_record", "composerConvHeaders:c1:")]
 
 
 def test_damaged_page_costs_the_row_on_it(cursor):

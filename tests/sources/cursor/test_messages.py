@@ -3,7 +3,7 @@ import json
 import pytest
 
 from chattrail._diffs import undo
-from chattrail._model import FileAction, FileRef, Image
+from chattrail._model import FileAction, FileRef, Hunk, Image
 from tests.support.agents import added_lines, outline
 from tests.support.bubbles import uri_parts
 from tests.support.cursor import (
@@ -47,6 +47,17 @@ def test_edit_that_does_not_tell_what_it_replaced_is_blind(read_back, form):
     assert change.blind
     assert "check()" in added_lines(change)
     assert not any("existing code" in line for line in added_lines(change))
+
+
+@pytest.mark.parametrize(
+    "text", ["- a\n+ b\n\n  c", "-a\n+b\n \n c", "@@ -7,3 +7,3 @@\n-a\n+b\n\n c"]
+)
+def test_chunk_with_or_without_spaces_after_its_signs(read_back, text):
+    result = {"diff": {"chunks": [{"diffString": text, "oldStart": 7, "newStart": 7}]}}
+
+    (message,) = read_back(tool("edit_file", {"relativeWorkspacePath": CART}, result))
+
+    assert message.edits[0].hunks == (Hunk(("-a", "+b", " ", " c"), 7, 7),)
 
 
 def test_first_write_is_compared_with_the_file_as_the_chat_found_it(cursor, read_back):
@@ -137,13 +148,16 @@ def test_file_is_read_edited_or_mentioned_by_the_tools_name(read_back, spelling)
 
 
 def test_only_a_complete_read_counts_as_the_whole_file(read_back):
-    cut_short = tool("read_file", {"targetFile": CART}, {"contents": "a\n", "totalLinesInFile": 9})
+    result = {"contents": "a\n", "totalLinesInFile": 9}
+    limits = ({"limit": 1}, {"charsLimit": 2})
+    cut_short = (tool("read_file", {"targetFile": CART} | limit, result) for limit in limits)
 
-    messages = read_back(read(CART, "a\nb\n"), read(CART, "b\n", line=2), cut_short)
+    messages = read_back(read(CART, "a\nb\n"), read(CART, "b\n", line=2), *cut_short)
 
     assert [(m.tool.whole_file, m.files[0].line) for m in messages] == [
         (True, None),
         (False, 2),
+        (False, None),
         (False, None),
     ]
 

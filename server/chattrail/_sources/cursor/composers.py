@@ -84,9 +84,6 @@ def _read_bubbles(chat_id: str, composer: Record, tables: Tables, transcript: Tr
     prefix = order.bubble_prefix(chat_id)
     early_calls = _early_tool_calls(composer)
     listed = order.header_list(chat_id, composer, tables)
-    if listed is None:
-        torn = BadRecord(ProblemKind.BAD_RECORD, "is incomplete, so the chat is ordered by time")
-        tables.report(torn, f"{order.CHUNKS}{chat_id}")
     if not listed and (inline := mappings(composer, "conversation")):
         for bubble in inline[order.inherited(composer) :]:
             key = text(bubble, "bubbleId") or text(bubble, "id")

@@ -1,8 +1,11 @@
 """Which bubbles a chat shows, and in what order. Rows that it does not list were rewound."""
 
+from itertools import count, takewhile
+
+from chattrail._model import ProblemKind
 from chattrail._sources.cursor.bubbles import bubble_time
 from chattrail._sources.cursor.tables import Tables, objects
-from chattrail._sources.records import Record, mapping, mappings, number, text
+from chattrail._sources.records import BadRecord, Record, mapping, mappings, number, text
 
 CHUNKS = "composerConvHeaders:"
 
@@ -11,15 +14,21 @@ def bubble_prefix(chat_id: str) -> str:
     return f"bubbleId:{chat_id}:"
 
 
-def header_list(chat_id: str, composer: Record, tables: Tables) -> list[Record] | None:
-    """None when its chunks do not add up: they are damaged, or Cursor is just writing them."""
+def header_list(chat_id: str, composer: Record, tables: Tables) -> list[Record]:
     if listed := mappings(composer, "fullConversationHeadersOnly"):
         return listed
-    log = mapping(composer, "headerLog")
-    chunks = list(tables.under(f"{CHUNKS}{chat_id}:"))[: number(log, "chunkCount")]
-    for key, raw in chunks:
-        listed += objects(tables.decode_any(key, raw))
-    return listed if len(listed) >= (number(log, "count") or 0) else None
+    log, prefix = mapping(composer, "headerLog"), f"{CHUNKS}{chat_id}:"
+    rows = list(tables.under(prefix))[: number(log, "chunkCount")]
+    chunks = {key: objects(tables.decode_any(key, raw)) for key, raw in rows}
+    if sum(map(len, chunks.values())) >= (number(log, "count") or 0):
+        return [entry for chunk in chunks.values() for entry in chunk]
+    torn = BadRecord(ProblemKind.BAD_RECORD, "is incomplete, so later messages are ordered by time")
+    tables.report(torn, prefix)
+    intact = takewhile(bool, (chunks.get(f"{prefix}{index:06}", []) for index in count()))
+    listed = [entry for chunk in intact for entry in chunk]
+    known = {text(entry, "bubbleId") for entry in listed}
+    later = takewhile(lambda row: row["bubbleId"] not in known, rows_by_time(chat_id, tables)[::-1])
+    return listed + list(later)[::-1]
 
 
 def rows_by_time(chat_id: str, tables: Tables) -> list[Record]:

@@ -99,7 +99,7 @@ def _prompts(tables: Tables) -> list[Message]:
 
 
 def _first_request(chat_id: str, composer: Record, tables: Tables) -> str:
-    for entry in (order.header_list(chat_id, composer, tables) or [])[:1]:
+    for entry in order.header_list(chat_id, composer, tables)[:1]:
         key = order.bubble_prefix(chat_id) + text(entry, "bubbleId")
         return text(tables.decode(key, tables.value(key)) or {}, "requestId")
     return next((text(bubble, "requestId") for bubble in mappings(composer, "conversation")), "")

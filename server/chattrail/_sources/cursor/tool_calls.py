@@ -133,8 +133,10 @@ def _status(data: Record, result: Record, extra: Record) -> ToolStatus:
 
 
 def _is_whole_file(contents: str, params: Record, result: Record) -> bool:
-    if "contents" not in result or (number(params, "offset") or 1) > 1:
+    if "totalLinesInFile" not in result:
+        return params.get("readEntireFile") is True and not result.get("didDowngradeToLineRange")
+    if (number(params, "offset") or 1) > 1:
         return False
-    if total := number(result, "totalLinesInFile") or number(result, "totalLines"):
-        return contents.count("\n") + 1 >= total
-    return params.get("readEntireFile") is True and not result.get("didDowngradeToLineRange")
+    if "limit" in params:
+        return contents.count("\n") + 1 >= (number(result, "totalLinesInFile") or 0)
+    return "contents" in result and len(contents) != number(params, "charsLimit")

@@ -11,6 +11,7 @@ from chattrail._sources.cursor_agent.steps import edit_diff
 from chattrail._sources.records import Record, mapping, mappings, number, text
 
 _EMPTY_FILE = "composer.content.e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+_SPACED_SIGNS = {"+ ", "- ", "  ", "+", "-", " ", ""}
 _SIGNS = {"added": "+", "removed": "-", "unchanged": " "}
 
 
@@ -55,10 +56,13 @@ def _shown_file(bubble: Record, hunks: tuple[Hunk, ...]) -> str | None:
 def _chunks(diff: Record) -> Iterator[Hunk]:
     for chunk in mappings(diff, "chunks"):
         lines = _diffs.split_lines(text(chunk, "diffString"))
-        # Each sign is followed by a space.
-        signed = tuple([(line[0] if line[:1] in ("+", "-") else " ") + line[2:] for line in lines])
-        if signed:
-            yield Hunk(signed, _start(chunk, "oldStart"), _start(chunk, "newStart"))
+        starts = _start(chunk, "oldStart"), _start(chunk, "newStart")
+        # Cursor follows each sign with a space. Anything else is taken as a usual diff.
+        if lines and _SPACED_SIGNS.issuperset([line[:2] for line in lines]):
+            yield Hunk(tuple([(line[:1] or " ") + line[2:] for line in lines]), *starts)
+        else:
+            for hunk in _diffs.parse_unified(text(chunk, "diffString")):
+                yield hunk if hunk.new_start else Hunk(hunk.lines, *starts)
 
 
 def _precomputed(extra: Record) -> Iterator[Hunk]:

@@ -1,5 +1,7 @@
 """The ways in which VS Code and Cursor write down where a file is."""
 
+from functools import lru_cache
+
 from chattrail import _paths
 from chattrail._sources.records import text
 
@@ -12,8 +14,7 @@ def path_of(value: object) -> str:
     """
     if isinstance(value, dict):
         if path := text(value, "path"):
-            scheme = text(value, "scheme") or "file"
-            return str(_paths.from_uri_parts(scheme, text(value, "authority"), path) or "")
+            return _from_parts(text(value, "scheme") or "file", text(value, "authority"), path)
         value = text(value, "external") or text(value, "fsPath")
     if not isinstance(value, str):
         return ""
@@ -33,3 +34,8 @@ def same_file(one: str, other: str) -> bool:
         return False
     tail = relative.replace("\\", "/").removeprefix("./")
     return whole.key.endswith(f"/{tail.lower() if whole.is_windows else tail}/")
+
+
+@lru_cache(maxsize=4096)
+def _from_parts(scheme: str, authority: str, path: str) -> str:
+    return str(_paths.from_uri_parts(scheme, authority, path) or "")
