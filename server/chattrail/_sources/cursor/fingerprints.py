@@ -22,6 +22,7 @@ COMPOSERS = "composerData:"
 _RECENT_CHATS = 8
 _TAIL = 16
 _WATCHED_CHATS = 3
+_WATCHED_TAIL = 6
 _WATCHED_ROWS = 1000
 
 _STATUS = re.compile(rb'"status": ?"(\w*)"')
@@ -78,7 +79,7 @@ def scan_composers(tables: Tables, headers: Mapping[str, Header]) -> Composers:
     for chat, (newest, rows) in newest_rows.items():
         fingerprint = f"{sums[chat]:x}.{rows}.{newest}"
         if chat in watched and rows > 1:
-            fingerprint += f"+{_tail(tables, chat):x}"
+            fingerprint += f"+{_tail(tables, chat, _TAIL):x}"
         entries.append(Entry(chat, fingerprint, recency[chat]))
         any_messages = any_messages or rows > 0
     return Composers(entries, tombstones, parents, any_messages)
@@ -92,8 +93,8 @@ def pulse(tables: Tables) -> int:
         raw = tables.value(f"{COMPOSERS}{chat}")
         value = raw if isinstance(raw, bytes) else b""
         facts = [_first(pattern, value) for pattern in (_STATUS, _NAME, _UPDATED)]
-        listed = value.count(_LISTED)
-        total = crc32(repr((chat, facts, listed, _tail(tables, chat))).encode(), total)
+        listed, tail = value.count(_LISTED), _tail(tables, chat, _WATCHED_TAIL)
+        total = crc32(repr((chat, facts, listed, tail)).encode(), total)
         for key in tables.keys(f"{CHUNKS}{chat}:")[-1:]:
             total = checksum(tables.value(key), total)
     return total
@@ -125,9 +126,9 @@ def _header_checksum(header: Record) -> int:
     return crc32(repr(facts).encode())
 
 
-def _tail(tables: Tables, chat: str) -> int:
+def _tail(tables: Tables, chat: str, length: int) -> int:
     total = 0
-    for _, raw, _ in tables.each(tables.newest(bubble_prefix(chat), _TAIL)):
+    for _, raw, _ in tables.each(tables.newest(bubble_prefix(chat), length)):
         total = checksum(raw, total)
     return total
 

@@ -100,16 +100,15 @@ def _editing(
         shown = [path_of(block.get("uri")) for block in mappings(bubble, "codeBlocks")]
         call, _, edits = tools.describe(name, {"file": "".join(shown[:1])} | arguments, status)
     if len(edits) == 1 and edits[0].action is not FileAction.DELETED:
-        named = edits[0]
+        (asked,) = edits
         edit = (
             recorded
-            or recorded_edit(named, bubble, result, blocks)
-            or blocks.diffed(bubble_id, named.path, named.status)
-            or (
-                named if named.hunks else tools.sketch(named.path, shown_code(bubble), named.status)
-            )
+            or recorded_edit(asked, bubble, result, blocks)
+            or blocks.diffed(bubble_id, asked.path, asked.status)
         )
-        edits = (edit,)
+        if not edit and not asked.hunks:
+            edit = tools.sketch(asked.path, shown_code(bubble), asked.status)
+        edits = (edit or asked,)
     settled = tuple([blocks.settled(edit, bubble_id) for edit in edits])
     return ToolUse(call, error_text(data) or text(result, "resultForModel"), (), settled)
 
