@@ -27,6 +27,8 @@ export function setUp(programs = []) {
     throw new Failure(`Install these, put them on the PATH, and run this command again:${list}`);
   }
   if (absent.length > 0) installWithApt(absent);
+  // Some containers set this, and then each of the tests' processes compiles all that it imports.
+  delete process.env.PYTHONDONTWRITEBYTECODE;
   installPythonPackages(python);
   installNodePackages();
 }
