@@ -10,10 +10,10 @@ from chattrail._sources.cursor import fingerprints, headers
 from chattrail._sources.cursor.composers import read_composer
 from chattrail._sources.cursor.fingerprints import COMPOSERS, Composers
 from chattrail._sources.cursor.headers import Header
-from chattrail._sources.cursor.item_chats import ItemChat, chat_values, item_chats
+from chattrail._sources.cursor.item_chats import CHAT_ITEMS, ItemChat, chat_values, item_chats
 from chattrail._sources.cursor.layout import layout_problems
 from chattrail._sources.cursor.profile import Profile
-from chattrail._sources.cursor.tables import Item, checksum
+from chattrail._sources.cursor.tables import checksum
 from chattrail._sources.records import Record
 from chattrail._sources.source import Note, Reading, Scan, Store
 
@@ -29,9 +29,8 @@ class DatabaseSource:
         self._item_chats: dict[str, ItemChat] | None = None
 
     def scan(self) -> Scan:
-        with closing(self):
-            self.close()
-            return _scan(self._profile)
+        with closing(Profile(self._store, self._machine)) as profile:
+            return _scan(profile)
 
     def read(self, chat_id: str) -> Reading:
         chat = self._from_rows(chat_id)
@@ -103,9 +102,11 @@ def _scan(profile: Profile) -> Scan:
     if not profile.window and not profile.is_old_copy:
         deleted = composers.tombstones | {header.id for header in unheld if header.marks_deletion}
     notes = _notes(profile, listed, composers, deleted)
-    missed = [h for h in unheld if h.is_current and h.promises_chat and h.id not in deleted]
-    unknown = layout_problems(tables, list(entries.values()), missed, any_messages=any_messages)
-    problems = (*(() if profile.window else dict.fromkeys(unknown)), *profile.scan_problems())
+    if not profile.window:
+        missed = [h for h in unheld if h.is_current and h.promises_chat and h.id not in deleted]
+        found = list(entries.values())
+        tables.problems += layout_problems(tables, found, missed, any_messages=any_messages)
+    problems = (*tables.take_problems(), *profile.workspaces.problems)
     clues = (*profile.window_clues, *(clue for note in notes for clue in note.clues))
     opened = (clue.value for clue in clues if clue.evidence is not Evidence.REPOSITORY)
     return Scan(
@@ -113,7 +114,7 @@ def _scan(profile: Profile) -> Scan:
         notes,
         tuple(dict.fromkeys(opened)),
         problems=problems,
-        complete=not any(problem.record in tuple(Item) for problem in problems),
+        complete=not any(problem.record in CHAT_ITEMS for problem in problems),
     )
 
 

@@ -18,7 +18,7 @@ from chattrail._sources.records import BadRecord, Record, epoch_ms, mappings, te
 from chattrail._sources.source import Entry, StoreKind
 
 _Reader = Callable[[str, Record, StoreKind], Chat | None]
-_NAMED_ITEMS = (Item.CHAT_PANEL, Item.WINDOW_LIST, Item.GLOBAL_LIST, Item.SESSIONS)
+CHAT_ITEMS = (Item.CHAT_PANEL, Item.WINDOW_LIST, Item.SESSIONS)
 
 
 class ItemChat(NamedTuple):
@@ -37,7 +37,7 @@ def item_chats(profile: Profile) -> dict[str, ItemChat]:
     folders = checksum(repr(profile.window_clues).encode())
     for key, raw in chat_values(profile):
         # Other keys may hold an account's id, so a problem is not named after them.
-        value = profile.tables.decode_any(key if key in _NAMED_ITEMS else "ItemTable", raw)
+        value = profile.tables.decode_any(key if key in CHAT_ITEMS else "ItemTable", raw)
         fingerprint = f"{checksum(raw, folders):x}"
         for found in _chats_in(key, value, profile):
             entry = Entry(found.id, fingerprint, found.recency or 0)
@@ -55,7 +55,7 @@ def chat_values(profile: Profile) -> Iterator[tuple[str, Raw]]:
             yield item, raw
     for prefix in ItemPrefix if profile.window else ():
         for key, raw in tables.items(prefix):
-            if key not in _NAMED_ITEMS and isinstance(raw, bytes) and b'"role"' in raw:
+            if key not in CHAT_ITEMS and isinstance(raw, bytes) and b'"role"' in raw:
                 yield key, raw
 
 

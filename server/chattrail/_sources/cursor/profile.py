@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from chattrail._machine import Machine
-from chattrail._model import Clue, Evidence, Problem
+from chattrail._model import Clue, Evidence
 from chattrail._sources.cursor.attachments import PastedImages
 from chattrail._sources.cursor.tables import Tables
 from chattrail._sources.cursor.workspaces import Workspaces
@@ -33,9 +33,6 @@ class Profile:
     @property
     def is_old_copy(self) -> bool:
         return self.kind is StoreKind.OLD_DB
-
-    def scan_problems(self) -> tuple[Problem, ...]:
-        return (*self.tables.take_problems(), *self.workspaces.problems)
 
     def close(self) -> None:
         self.tables.database.close()
