@@ -32,10 +32,7 @@ def _secrets(text: str) -> Iterator[_Span]:
             for found in pattern.finditer(folded):
                 if _is_credential(text[slice(*found.span(1))]):
                     yield found.span(1)
-    for word in _SECRET_NAMES:
-        for found in word.finditer(folded):
-            if span := _assigned(text, found.start(), found.end()):
-                yield span
+    yield from _assignments(text, folded)
     if "PRIVATE KEY" in text:
         yield from (found.span(1) for found in _PRIVATE_KEY.finditer(text))
 
@@ -50,7 +47,7 @@ PROVIDER_TOKENS = {
     "Google": r"AIza[\w-]{30,}|GOCSPX-[\w-]{24,}|(?<=ya29\.)[\w.-]{30,}",
     "Groq, xAI": r"(?:gsk_|xai-)[A-Za-z0-9]{40,}",
     "Hugging Face": r"hf_[A-Za-z0-9]{30,}",
-    "JWT": r"eyJ[\w-]{10,}\.eyJ[\w-]{4,}\.[\w-]{10,}",
+    "JWT": r"eyJ[\w-]{10,2000}+\.eyJ[\w-]{4,}\.[\w-]{10,}",
     "npm": r"npm_[A-Za-z0-9]{36,}",
     "OpenAI, Anthropic": r"sk-(?=[\w-]{0,60}?(?:[A-Z]|[a-z0-9]{20}))[\w-]{20,}",
     "PyPI": r"pypi-AgE[\w-]{50,}",
@@ -119,47 +116,57 @@ _SECRET_NAMES = [
     )
 ]
 _NAME = re.compile(r"[A-Za-z_][\w.-]*\Z", re.ASCII)
-_VALUE = re.compile(
-    r"""[\\"'\]]* (?P<operator>[ \t]*(?::=|=>|[:=])[ \t]*)
-    (?: \\?(?P<quote>["']) (?P<quoted>(?:(?!(?P=quote))[^\n\\]){4,4096}+) \\?(?P=quote)
-      | (?P<bare>[^\s"'`\\=] (?:(?![&;]\w+=)[^\s"'`\\]){3,4096}+) )""",
-    re.VERBOSE,
-)
 _HARMLESS_NAME = re.compile(r"public|publishable|bypass|compass|^(?:old)?pwd$|^pass$", re.I)
 _SECRET_KEY_NAME = re.compile(
     r"(?:api|secret|private|access|auth|signing|encryption|master|license|account|role|app)[_.-]?key",
     re.IGNORECASE,
 )
-_CODE = re.compile(
+_QUOTED = r"""\\?(?P<quote>["']) (?P<quoted>(?:(?!(?P=quote))[^\n\\]){4,4096}+) \\?(?P=quote)"""
+_ENV_VALUE = re.compile(
+    rf"""= (?: {_QUOTED} | (?P<bare> [^\s"'`\\=] (?:(?![&;]\w+=)[^\s"'`\\]){{3,4096}}+ ) )""",
+    re.VERBOSE,
+)
+_CODE_VALUE = re.compile(
+    rf"""[\\"'\]]* [ \t]* (?::=|=>|[:=]) [ \t]*
+    (?: {_QUOTED} | (?P<bare> [^\s"'`\\=,;&(){{}}\[\]<>?]{{8,4096}}+ =*+ ) (?![(\[<]) )""",
+    re.VERBOSE,
+)
+_EXPRESSION = re.compile(
     r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]+)+[,;)!]*$|\w+[,)]+$|[~.]*/[\w./-]*$"
 )
-_VARIABLE = re.compile(r"[A-Za-z_]+[0-9]{0,3}[A-Za-z_]*[,;]?$")
+_VARIABLE = re.compile(r"(?:[A-Za-z_]\w*\.)+\w+$|[A-Za-z_]+(?:[0-9]{0,3}|[0-9]+[A-Za-z_]+)$")
 _RANDOM = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])\S{8,}$")
-_WORDS = re.compile(
-    r"(?:[A-Za-z]+[0-9]{0,3}|[0-9]{1,3})(?:[_.:/-]+(?:[A-Za-z]+[0-9]{0,3}|\d{1,3}))+$"
-)
+_WORDS = re.compile(r"/?(?:(?:[A-Za-z]+[0-9]{0,3}|[0-9]{1,3})[_.:/-]+)+[A-Za-z]*[0-9]{0,3}$")
+
+
+def _assignments(text: str, folded: bytes) -> Iterator[_Span]:
+    for pattern in _SECRET_NAMES:
+        done = 0
+        for word in pattern.finditer(folded):
+            if word.start() >= done and (span := _assigned(text, *word.span())):
+                yield span
+                done = span[1]
 
 
 def _assigned(text: str, word_start: int, name_end: int) -> _Span | None:
-    """The value given to the name that ends here, if the two together look like a secret."""
+    """The value given to the name that ends here, if the two together look like a secret.
+
+    `PASSWORD=` needs no more proof. In code, and for any old key, the value must look random.
+    """
     named = _NAME.search(text, max(0, word_start - 40), name_end)
-    given = _VALUE.match(text, name_end)
-    if not named or not given or _HARMLESS_NAME.search(name := named[0]):
+    if not named or _HARMLESS_NAME.search(name := named[0]):
+        return None
+    is_plain_key = text[word_start:name_end].lower() == "key" and not _SECRET_KEY_NAME.search(name)
+    if is_plain_key and not (name.isupper() and name.endswith("_KEY")):
+        return None
+    is_env = name.isupper() and text.startswith("=", name_end)
+    if not (given := (_ENV_VALUE if is_env else _CODE_VALUE).match(text, name_end)):
         return None
     part = "quoted" if given["quote"] else "bare"
     value = given[part]
-    if not _is_credential(value) or (part == "bare" and _CODE.match(value)):
-        return None
-    looks_random = bool(_RANDOM.match(value)) and not _WORDS.match(value)
-    if text[word_start:name_end].lower() == "key" and not _SECRET_KEY_NAME.search(name):
-        # Most keys are those of a map, a cache or a table.
-        is_secret = looks_random and name.isupper() and name != "KEY"
-    elif name.isupper() and given["operator"] == "=":
-        is_secret = True
-    else:
-        may_be_a_variable = part == "bare" and _VARIABLE.match(value)
-        is_secret = looks_random and not may_be_a_variable
-    return given.span(part) if is_secret else None
+    is_code = part == "bare" and (_EXPRESSION if is_env else _VARIABLE).match(value)
+    is_proven = (is_env and not is_plain_key) or (_RANDOM.match(value) and not _WORDS.match(value))
+    return given.span(part) if is_proven and not is_code and _is_credential(value) else None
 
 
 _BREAK = r"""(?:\\+[nr]|\n[ \t]*\d+[|:→\t]|[\s"',>#+-]){1,40}+"""
