@@ -311,18 +311,20 @@ def test_a_title_that_ends_inside_a_secret_is_masked(cursor, history, tmp_path):
 
 
 def test_memory_is_bounded_by_one_chat(cursor, history, tmp_path):
-    for number in range(40):
-        cursor.add_chat(f"Chat {number}", "word " * 20_000)
+    for number in range(20):
+        cursor.add_chat(f"Chat {number}", "word\n" * 42_000)
     history.sync()
 
-    for format in ("md", "json", "jsonl", "txt"):
-        history.export(tmp_path / f"warm.{format}", format=format, limit=1)
+    def peak(format, limit):
         tracemalloc.start()
-        (file,) = history.export(tmp_path / f"all.{format}", format=format).files
-        peak = tracemalloc.get_traced_memory()[1]
+        history.export(tmp_path / f"{limit}.{format}", format=format, limit=limit)
+        most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
+        return most
 
-        assert peak < file.stat().st_size / 2
+    for format in ("md", "json", "jsonl", "txt"):
+        peak(format, 2)
+        assert peak(format, 20) < peak(format, 4) * 1.5, format
 
 
 @pytest.mark.parametrize(("option", "choices"), [("format", "md, json"), ("detail", "chat, tools")])

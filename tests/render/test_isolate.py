@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -20,6 +20,7 @@ markdown_soup = st.lists(st.sampled_from(PIECES), max_size=16).map("".join)
 
 @settings(max_examples=1000)
 @given(markdown_soup)
+@example("a|b\n-|-\n1. \n   ```\nx")
 def test_no_message_changes_how_the_next_one_renders(text):
     alone = isolate(text)
     document = f"**assistant:**\n\n{alone}\n\n{NEXT}"
@@ -51,6 +52,7 @@ def test_harmless_markdown_is_left_as_written(text):
     [
         ("Cut short:\n```py\nif a <b:", "Cut short:\n```py\nif a <b:\n```"),
         ("A Vec<String> and `Vec<u8>`", "A Vec\\<String> and `Vec<u8>`"),
+        ("GET http://host/<id>", "GET http://host/&#60;id>"),
         ("<!-- never closed", "\\<!-- never closed"),
         ("[docs]: http://host", "[docs]\\: http://host"),
         ("![pixel](http://host/p.png)", "\\![pixel](http://host/p.png)"),

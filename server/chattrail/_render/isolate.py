@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+LONGEST_PROSE = 200_000
+"""A longer message is a pasted log, which is shown as one: parsing it would take seconds."""
+
 MARGIN_FENCE = re.compile(
     r"(?P<ticks>```(?<![^\n]```)`*+)(?P<info>[^`\n]*+)\n"
     r"(?P<code>(?:[^\n]*+\n)*?) {0,3}(?P=ticks)`*+[ \t]*+(?![^\n])"
@@ -18,20 +21,24 @@ MARGIN_FENCE = re.compile(
 """A closed fence at the left margin, which no list or quote can hold."""
 
 _HAZARD = re.compile(r"<[A-Za-z/!?]|!\[|\]:")
-_PLAIN_SPAN = re.compile(r"(?<!\S)[(*]*`[^`\n|]+`(?!`)")
+_PLAIN_SPAN = re.compile(r"(?<!\S)[(*]*`[^`\n|]+`(?!`)", re.ASCII)
 _INLINE = re.compile(
     r"""
-    (?P<kept> \\. | (?P<ticks>`++) .+? (?<!`)(?P=ticks)(?!`) | <https?://[\w./?=&%\#:+~-]+> )
+    (?P<kept> \\[^\w:] | (?P<ticks>`++) .+? (?<!`)(?P=ticks)(?!`) | <https?://[\w./?=&%\#:+~-]+> )
+  | (?P<address> (?:://|www\.) \S* )
   | `+ | <(?=[A-Za-z/!?]) | !(?=\[) | (?<=\]):
     """,
-    re.VERBOSE,
+    re.ASCII | re.VERBOSE,
 )
+_TABLE_RULE = re.compile(r"\|[ \t:]*-|-[ \t:]*\|")
 _CODE_BLOCKS = ("fence", "code_block")
 _NEXT = "\n\nnext"
 
 
 def isolate(text: str) -> str:
     """`text` has LF line ends. What follows it must begin at the margin, after a blank line."""
+    if len(text) > LONGEST_PROSE:
+        return fenced(text)
     return text if _is_plainly_harmless(text) else _repair(text)
 
 
@@ -75,11 +82,12 @@ def _repair(text: str) -> str:
         if block.type in _CODE_BLOCKS and block.map:
             start, stop = block.map[0], min(block.map[1], len(lines))
             is_prose[start:stop] = [False] * (stop - start)
-    needs_proof = False
+    needs_proof = bool(_TABLE_RULE.search(text))
     for index, line in enumerate(lines):
         if is_prose[index]:
             lines[index] = _INLINE.sub(_escaped, line)
-            needs_proof |= bool(_HAZARD.search(line) or "```" in line)
+            spans = (found[0] for found in _INLINE.finditer(line) if found["ticks"])
+            needs_proof |= "`" in line and any(map(_HAZARD.search, spans))
     if blocks and blocks[-1].type == "fence":
         lines.append(blocks[-1].markup)
     repaired = "\n".join(lines)
@@ -87,11 +95,14 @@ def _repair(text: str) -> str:
 
 
 def _escaped(found: re.Match[str]) -> str:
+    if address := found["address"]:
+        # GitHub takes a backslash for part of a bare address, where it then escapes nothing.
+        return re.sub(r"[<`]|!(?=\[)|(?<=\]):", lambda mark: f"&#{ord(mark[0])};", address)
     return found["kept"] or "\\" + "\\".join(found[0])
 
 
 def _parses_harmless(text: str) -> bool:
-    """A table's cells or a link's address can cut through what looked like a code span."""
+    """A table or a link's address can cut through what looked like code."""
     definitions: dict[str, object] = {}
     tokens = _full_parser().parse(text + _NEXT, definitions)
     kinds = {child.type for token in tokens for child in (token, *(token.children or ()))}
@@ -103,16 +114,19 @@ def _parses_harmless(text: str) -> bool:
 
 @cache
 def _block_parser() -> "MarkdownIt":
-    """Sees the blocks as they will be once HTML and definitions are escaped."""
+    """Sees the blocks as they will be once HTML and definitions are escaped.
+
+    It takes a table for a paragraph, because parsers disagree on where an odd one starts and ends.
+    """
     return _new_parser().disable(["inline", "text_join", "html_block", "reference"])
 
 
 @cache
 def _full_parser() -> "MarkdownIt":
-    return _new_parser()
+    return _new_parser().enable("table")
 
 
 def _new_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt  # Slow to import, and many exports never need it.
 
-    return MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+    return MarkdownIt("commonmark", {"maxNesting": 100})

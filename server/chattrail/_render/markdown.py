@@ -5,6 +5,7 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 
 from attrs import frozen
 
@@ -90,7 +91,7 @@ class _Writer:
     def _message(self, message: Message) -> list[str]:
         if message.gap:
             return [f"> *{wording.GAP}*"]
-        text = printable(message.text).strip("\n").rstrip()
+        text = message.text and printable(message.text).strip("\n").rstrip()
         blocks = []
         if message.role is Role.THINKING:
             return _folded("Thinking", self._prose(text)) if text else []
@@ -120,20 +121,20 @@ class _Writer:
 
     def _call(self, message: Message, tool: ToolCall) -> list[str]:
         subject = printable(wording.subject(tool, self.transcript.label)).strip()
-        line, blocks = f"> **{literal(one_line(wording.verb(tool)))}**", []
+        line, blocks = _step(wording.verb(tool)), []
         if tool.kind is ToolKind.READ and message.files:
             line += " " + ", ".join([self._link(file.path, file.line) for file in message.files])
         elif "\n" in subject or len(subject) > _LONGEST_SUBJECT:
             blocks.append(fenced(subject, "sh" if tool.kind is ToolKind.SHELL else ""))
         elif subject:
             line += f" {code_span(subject)}"
-        if details := printable(tool.details).strip():
+        if tool.details and (details := printable(tool.details).strip()):
             shown = fenced(details, "json") if details.startswith("{") else isolate(details)
             blocks += _folded("Input", shown)
         return [line + _remark(wording.outcome(tool.status)), *blocks]
 
     def _edit(self, edit: Edit) -> list[str]:
-        line = f"> **{wording.edit_verb(edit)}** {self._link(edit.path)}"
+        line = f"{_step(wording.edit_verb(edit))} {self._link(edit.path)}"
         remark = _remark(wording.outcome(edit.status))
         if not edit.hunks:
             return [line + remark]
@@ -164,6 +165,11 @@ def _lead(message: Message) -> str:
     if message.timestamp is None:
         return lead
     return f"{lead} *{wording.readable_time(message.timestamp)}*"
+
+
+@lru_cache(maxsize=256)
+def _step(verb: str) -> str:
+    return f"> **{literal(one_line(verb))}**"
 
 
 def _remark(word: str) -> str:

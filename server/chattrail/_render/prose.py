@@ -13,9 +13,8 @@ from markupsafe import Markup, escape
 
 from chattrail._mentions import find_mentions, parse_citation
 from chattrail._render.highlight import highlight
+from chattrail._render.isolate import LONGEST_PROSE
 
-_MOST_CHARACTERS = 200_000
-"""A longer message is a pasted log, and parsing it would take seconds."""
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"`]*[^\s<>\"`.,:;!?')\]]|mailto:\S+", re.IGNORECASE)
 _LINE_FRAGMENT = re.compile(r"(?:#L|:)(\d{1,7})(?:[-:]L?\d+)?$")
 _SCHEME = re.compile(r"(?!file:|vscode-remote:)[a-z][\w+.-]+:|#|//|$", re.IGNORECASE)
@@ -35,7 +34,7 @@ class Files(Protocol):
 
 
 def prose(markdown: str, files: Files) -> Markup:
-    if len(markdown) > _MOST_CHARACTERS:
+    if len(markdown) > LONGEST_PROSE:
         return code_block(markdown)
     return Markup(_parser.render(markdown, {"files": files, "links": []}))
 

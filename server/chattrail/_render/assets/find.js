@@ -50,12 +50,12 @@ async function findText() {
   const text = findInput.value;
   found = undefined;
   if (!text) return paintMatches();
-  const estimate = host === "file" ? undefined : await fetchPart({ kind: "find", text }).catch(report);
+  const estimate = host !== "file" && (await fetchPart({ kind: "find", text }).catch(report));
   if (text !== findInput.value || findBox.hidden) return;
   const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
   const sheet = currentPlace()?.sheet ?? 0;
   found = { pattern, counts: estimate?.counts ?? [], ranges: new Map(), sheet, index: -1 };
-  [...sheets].filter((each) => each.childElementCount).forEach(searchSheet);
+  document.querySelectorAll(".sheet:not([data-stale], .placeholder)").forEach(searchSheet);
   const isAbove = (range) => range.startContainer.parentElement.getBoundingClientRect().bottom < 0;
   found.index = found.ranges.get(sheets[sheet])?.findLastIndex(isAbove) ?? -1;
   await stepMatch(1);
@@ -80,7 +80,7 @@ function matchesIn(block, pattern) {
   };
   return [...block.textContent.matchAll(pattern)].map((match) => {
     const range = new Range();
-    // One past the start and back, so that a match begins in its own node and not the last one's end.
+    // One past the start and back, or a match could begin at the end of the node before.
     const [node, offset] = pointAt(match.index + 1);
     range.setStart(node, offset - 1);
     range.setEnd(...pointAt(match.index + match[0].length));

@@ -1,7 +1,16 @@
 // The transcript page's entry point: clicks, keys, the host's messages, and the place to start at.
 
 import { closeFind, openFind, stepMatch } from "./find.js";
-import { fetchPart, host, listenToHost, recall, remember, report, start, tellEditor } from "./host.js";
+import {
+  fetchPart,
+  host,
+  listenToHost,
+  recall,
+  remember,
+  report,
+  start,
+  tellEditor,
+} from "./host.js";
 import {
   closeOutline,
   markCurrentEntry,
@@ -108,9 +117,9 @@ async function reveal(position, query) {
   if (!message) return;
   document.querySelector(".wanted")?.classList.remove("wanted");
   message.classList.add("wanted");
-  const subagent = message.nextElementSibling?.matches(".subagent") && message.nextElementSibling;
-  const mark = message.querySelector("mark") ?? (subagent && subagent.querySelector("mark"));
-  const wanted = mark || message.querySelector(".edit pre");
+  const next = (message.closest(".run") ?? message).nextElementSibling;
+  const mark = message.querySelector("mark") ?? next?.querySelector(":scope.subagent mark");
+  const wanted = mark ?? message.querySelector(".edit pre");
   if (wanted) unfold(wanted);
   if (mark) mark.scrollIntoView({ block: "nearest", inline: "nearest" });
 }

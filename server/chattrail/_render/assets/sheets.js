@@ -35,7 +35,10 @@ async function fillSheet(sheet) {
   if (index < 0) return;
   try {
     const { html } = await fetchPart({ kind: "sheet", index, query: reading.query });
-    keepingPlace(() => renew(sheet, html));
+    keepingPlace(() => {
+      renew(sheet, html);
+      sheet.classList.remove("placeholder");
+    });
     sheet.dispatchEvent(new Event("filled", { bubbles: true }));
   } catch (error) {
     sheet.toggleAttribute("data-stale", true);
@@ -51,7 +54,9 @@ export function sheetOf(position) {
 /** Fetch every sheet again when it is next needed. */
 export function expireSheets(count = sheets.length) {
   while (sheets.length > count) sheets[count].remove();
-  while (sheets.length < count) sheets[0].parentElement.append(sheets[0].cloneNode());
+  while (sheets.length < count) {
+    sheets[0].parentElement.insertAdjacentHTML("beforeend", '<section class="sheet"></section>');
+  }
   for (const sheet of sheets) sheet.toggleAttribute("data-stale", true);
 }
 

@@ -1,0 +1,106 @@
+"""What the transcript page says. Its behaviour is tested in a browser, in `tests/web`."""
+
+import re
+
+import pytest
+
+from chattrail._history.viewer import ViewerHistory
+from tests.support.cursor import edit, reply, task, user
+
+
+@pytest.fixture
+def history(cursor):
+    return ViewerHistory(_machine=cursor.machine)
+
+
+@pytest.fixture
+def main(history):
+    """The main part of chat c1's page."""
+
+    def render(**options):
+        history.sync()
+        return re.search("<main>(.*)</main>", history.transcript_page("c1", **options), re.S)[1]
+
+    return render
+
+
+def words(html):
+    return " ".join(re.sub("<[^>]*>", " ", html).split())
+
+
+def test_the_header_tells_the_facts_and_why_the_chat_is_here(cursor, history, main):
+    edits = [
+        edit("/w/shop/cart.py", "a\n", "b\nc\n"),
+        edit("cart.py", "b\n", "d\n"),
+        edit("/w/shop/other.py", "a\n", "b\n", status="rejected"),
+    ]
+    cursor.add_chat("Cart", user("go"), *edits, id="c1", branch="cents", archived=True)
+    cursor.add_chat("Another", "hi")
+    history.sync()
+    cursor.lose("c1")
+
+    header, _, body = main().partition("</header>")
+
+    assert words(header) == (
+        "Cart missing archived 2026-10-01 09:00 UTC gpt-5 1 message shop cents"
+        " Cursor no longer has this chat. This is the copy that Chattrail kept."
+        " 1 file changed +3 −2 cart.py +3 −2"
+        f" Why it is in shop {history.summary('c1').reason}".replace("'", "&#39;")
+    )
+    assert "Edit other.py +1 −1 rejected" in words(body)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "links"),
+    [
+        ("See src/cart.py:12 and/or gone.py.", [("src/cart.py", "12"), ("gone.py", "")]),
+        (r"In `c:\src\app\a.py`", [(r"c:\src\app\a.py", "")]),
+        ("```12:14:/w/shop/cart.py\nimport other.py\n```", [("/w/shop/cart.py", "12")]),
+        ("[cart.py](file:///w/shop/cart.py#L3)", [("file:///w/shop/cart.py", "3")]),
+        ("[it](cart.py:7) and https://host.example/a/b.py", [("cart.py", "7")]),
+    ],
+)
+def test_every_named_file_is_a_link(cursor, main, markdown, links):
+    cursor.add_chat("Links", "go", markdown, id="c1")
+
+    assert re.findall(r'data-path="([^"]*)"(?: data-line="(\d+)")?', main()) == links
+
+
+def test_search_words_are_marked_in_text_and_code_but_not_in_the_frame(cursor, main):
+    changed = edit("/w/shop/a.py", "", "def refresh_token():\n    return 'a < b'\n")
+    cursor.add_chat("Login", user("Tokens & edited"), changed, id="c1")
+
+    marks = re.findall("<mark>(.*?)</mark>", main(query='token edited "def refresh"'))
+
+    assert [mark.lower().rstrip("s") for mark in marks] == [
+        *("token", "edited"),
+        *("def", " ", "refresh", "token"),
+    ]
+
+
+def test_a_diff_is_numbered_as_the_file_that_it_left(cursor, main):
+    before = "".join(f"line {number}\n" for number in range(1, 9))
+    cursor.add_chat("Diff", user("go"), edit("a.txt", before, before.replace("8", "8\nx")), id="c1")
+
+    assert re.findall(r'<(\w+) data-number="(\d*)">(.*)', main()) == [
+        *[("span", str(number), f"line {number}") for number in (6, 7, 8)],
+        ("ins", "9", "x"),
+    ]
+
+
+def test_a_subagent_appears_once_whether_or_not_a_call_names_it(cursor, history, main):
+    cursor.add_chat("Parent", user("go"), task("Called", "s1"), *[reply("on")] * 70, id="c1")
+    cursor.add_chat("Called", "first task", id="s1", parent="c1")
+    cursor.add_chat("Loose", "second task", id="s2", parent="c1")
+
+    sheets = [main(message=position) for position in (0, 71)]
+
+    assert [re.findall(r"(\w+) task", sheet) for sheet in sheets] == [["first"], ["second"]]
+    assert 'data-open-chat="c1"' in history.transcript_page("s1")
+
+
+@pytest.mark.parametrize("position", [-5, 10**6])
+def test_a_position_outside_the_chat_still_shows_it(cursor, main, position):
+    cursor.add_chat("Short", "only message", id="c1")
+
+    assert "only message" in main(message=position)

@@ -1,0 +1,102 @@
+import os
+import re
+import signal
+import socket
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from chattrail import ChattrailError
+from chattrail._web.server import run
+from tests.support.cursor import edit, reply, user
+
+
+def request(address, path, method="GET", host=None):
+    connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
+    connection.request(method, path, headers={"Host": host} if host else {})
+    with connection.getresponse() as response:
+        answer = response.status, response.read().decode()
+    connection.close()
+    return answer
+
+
+def test_only_this_machine_with_the_token_may_read_and_nobody_may_write(cursor, history, serve):
+    cursor.add_chat("Private title", "hi", id="c1")
+    history.sync()
+    process, address = serve()
+    root = urlsplit(address).path
+
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/[\w-]{32}/", address)
+    listening = [c.laddr.ip for c in process.net_connections() if c.status == psutil.CONN_LISTEN]
+    assert set(listening) <= {"127.0.0.1"}
+    assert "Private title" in request(address, root)[1]
+    assert request(address, root, host="localhost:8080")[0] == 200
+    for path in "/", "/chat?id=c1", f"/{'x' * 32}/", f"{root[:-2]}/", "/%C3%A9/":
+        assert request(address, path)[0] == 403
+    for host in "elsewhere.example", "127.0.0.1.elsewhere.example":
+        assert request(address, root, host=host)[0] == 403
+    assert request(address, f"{root}chat?id=c1", "POST")[0] == 405
+
+    for path, status, reason in [
+        ("chat?id=nope", 404, "No chat has the id"),
+        ("chat?id=c1&message=x", 400, "message must be a whole number"),
+        ("part?id=c1&params=%7B", 400, "params must be JSON"),
+        ("part?id=c1&params=[]", 400, "not a part of a transcript"),
+    ]:
+        answer = request(address, root + path)
+        assert (answer[0], reason in answer[1]) == (status, True)
+
+    if os.name != "nt":
+        children = process.children()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 0
+        assert not any(child.is_running() for child in children)
+
+
+def test_a_port_that_cannot_be_had_is_explained(history):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(ChattrailError, match=f"Cannot listen on port {port}"):
+            run(history, port, announce=print)
+    with pytest.raises(ChattrailError, match="from 0 to 65535"):
+        run(history, 70_000, announce=print)
+
+
+def test_a_visit_from_the_list_through_search_to_a_live_chat_and_statistics(cursor, serve, page):
+    changed = edit("/w/shop/cart.py", "a\n", "b\nc\n")
+    fillers = [f"filler {number}" for number in range(200)]
+    cart = cursor.add_chat("Cart", *fillers, user("the total is rounded"), changed, reply("Done"))
+    cursor.add_chat("Feed", "add a feed", workspace="/w/blog")
+
+    page.goto(serve()[1])
+    expect(page.locator(".chats .title")).to_have_text(["Cart", "Feed"])
+
+    page.locator("#projects a", has_text="shop").click()
+    expect(page.locator(".chats .title")).to_have_text(["Cart"])
+    page.get_by_role("searchbox").fill("feed")
+    expect(page.locator("#results")).to_have_text("No match here, but 1 chat in other projects.")
+    page.get_by_role("searchbox").fill("rounded")
+    expect(page.locator(".snippet mark")).to_have_text("rounded")
+
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator('[data-message="200"] mark')).to_be_in_viewport()
+    cursor.append(cart, user("a later thought"))
+    expect(page.locator('[data-message="203"]')).to_contain_text("a later thought")
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").click()
+    assert "filler 0" in download.value.path().read_text("utf-8")
+
+    page.get_by_role("link", name="Chattrail").click()
+    page.get_by_role("link", name="Statistics").click()
+    expect(page.locator(".totals dd")).to_have_text(["2", "204", "+2", "−1"])
+
+
+def test_without_cursor_data_the_front_page_says_where_we_looked(cursor, serve, page):
+    page.goto(serve()[1])
+
+    expect(page.locator("#results")).to_contain_text(str(cursor.home))
