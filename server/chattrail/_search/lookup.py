@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
 from contextlib import suppress
 from sqlite3 import Connection
 
@@ -61,16 +60,16 @@ def look_up(catalog: Catalog, term: Term, fields: frozenset[Field]) -> Lookup:
 
 def _ask(catalog: Catalog, term: Term, fields: frozenset[Field]) -> Lookup:
     db, unknown = catalog.db, fields - INDEXED
+    whole = search_lookup.with_any(db, term.keys) if term.keys else []
     begun: set[int] = set()
     for prefix in term.prefixes:
-        ids = search_lookup.with_prefix(db, prefix, COMMON)
+        ids = None if len(whole) > COMMON // 2 else search_lookup.with_prefix(db, prefix, COMMON)
         if ids is None:
             unknown = fields
         begun.update(search_lookup.leads_with_prefix(db, prefix) if ids is None else ids)
     maybe = _meeting(db, term.need) if term.need else set()
     if maybe is None:
         maybe, unknown = set(), fields
-    whole = search_lookup.with_any(db, term.keys) if term.keys else []
     if not fields >= INDEXED:
         whole = [id_ for id_ in whole if field_of(id_) in fields]
         begun, maybe = ({id_ for id_ in ids if field_of(id_) in fields} for ids in (begun, maybe))
@@ -97,5 +96,5 @@ def _meeting(db: Connection, need: Need) -> set[int] | None:
 
 
 def _strongest(ordered: list[int], quality: float) -> dict[int, float]:
-    firsts: Iterable[tuple[int, int]] = {id_ >> CHAT_SHIFT: id_ for id_ in ordered[::-1]}.items()
-    return {chat: quality * weight(id_) for chat, id_ in firsts}
+    firsts = {id_ >> CHAT_SHIFT: id_ for id_ in reversed(ordered)}
+    return {chat: quality * weight(id_) for chat, id_ in firsts.items()}

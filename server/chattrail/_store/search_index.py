@@ -14,15 +14,15 @@ import orjson
 
 from chattrail._store.compression import compress, decompress
 
-_KEYS_ONLY = "fts5(keys, content='', detail=none, columnsize=0, tokenize=ascii)"
+_KEYS_ONLY = "keys, content='', detail=none, columnsize=0, tokenize=ascii"
 
 SCHEMA = (
-    f"CREATE VIRTUAL TABLE search_keys USING {_KEYS_ONLY}",
+    f"CREATE VIRTUAL TABLE search_keys USING fts5({_KEYS_ONLY})",
     "INSERT INTO search_keys (search_keys, rank) VALUES ('automerge', 16), ('crisismerge', 32)",
     "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_keys, row)",
     "CREATE VIRTUAL TABLE search_postings USING fts5vocab(search_keys, instance)",
     # Titles and prompts once more: few enough to be asked for a prefix as common as "co".
-    f"CREATE VIRTUAL TABLE search_leads USING {_KEYS_ONLY}",
+    f"CREATE VIRTUAL TABLE search_leads USING fts5({_KEYS_ONLY}, prefix=1)",
     "CREATE TABLE search_passages (id INTEGER PRIMARY KEY, text BLOB NOT NULL)",
     # A contentless FTS5 row can be deleted only by naming its keys again.
     "CREATE TABLE search_chats (chat INTEGER PRIMARY KEY, subagents BLOB, extra_keys BLOB)",
