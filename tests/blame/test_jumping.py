@@ -116,6 +116,15 @@ def test_an_edit_is_found_in_a_renamed_and_reformatted_file(shop):
     assert jump(shop, "total", basket).line == 17
 
 
+def test_a_name_in_a_reply_leads_to_what_the_chat_wrote_there(shop):
+    shop.chat("c", "Go", edit(shop.file, BY_HAND, CART), reply("I changed `cart.py`."))
+    shop.write(SHIFTED)
+
+    target = jump(shop, "c", "cart.py", message=2)
+
+    assert (target.path, target.line) == (str(shop.file), 16)
+
+
 def test_an_edit_that_was_rewritten_leads_to_where_it_stood(shop):
     shop.write(CART)
     shop.chat_writes("c", CART.replace("    if subtotal", "    audit(cart.owner)\n    if subtotal"))

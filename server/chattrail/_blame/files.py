@@ -24,9 +24,9 @@ def _own_files(catalog: Catalog, number: int) -> list[ChatFile]:
     references = References(catalog, number)
     found = []
     for place, known in references.by_place().items():
-        pointing = ((one, spots) for one in known if (spots := list(references.spots(place, one))))
-        best, spots = next(pointing, (known[0], []))
+        best, spots = references.first_with_spots(place, known)
         line = line_today(catalog, place, spots)
         exists = place_exists(catalog, place)
-        found.append(ChatFile(str(place), known[0].ref.action, line, exists, best.message))
+        message = (best or known[0]).message
+        found.append(ChatFile(str(place), known[0].ref.action, line, exists, message))
     return found

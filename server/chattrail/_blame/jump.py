@@ -28,15 +28,14 @@ def locate(
         for child in catalog.children(number):
             if (target := locate(catalog, child, path, line=line, text=text)).line:
                 return target
-    if message is not None:
-        known = [one for one in known if one.message == message] or [
-            Reference(message, FileRef(path, FileAction.MENTIONED))
-        ]
+    meant = [one for one in known if message in (None, one.message)]
     if line is not None:
-        known = [one for one in known if one.ref.line == line] or [
-            Reference(message, FileRef(path, FileAction.MENTIONED, line))
-        ]
-    spots = next(filter(None, (list(references.spots(place, one)) for one in known)), [])
+        as_given = Reference(message, FileRef(path, FileAction.MENTIONED, line))
+        candidates = [*(one for one in meant if one.ref.line == line), as_given]
+    else:
+        # A bare name leads to what the chat did in that file, wherever it did it.
+        candidates = meant + known
+    _, spots = references.first_with_spots(place, candidates)
     exists = True if text is not None else place_exists(catalog, place)
     last_seen = None if exists else references.last_seen(place)
     return Target(

@@ -51,7 +51,16 @@ class References:
             self._places[path] = self._locate(path)
         return self._places[path]
 
-    def spots(self, place: Place, reference: Reference) -> Iterator[Spot]:
+    def first_with_spots(
+        self, place: Place, candidates: list[Reference]
+    ) -> tuple[Reference | None, list[Spot]]:
+        """The first of these references that points somewhere within its file."""
+        for reference in candidates:
+            if spots := list(self._spots(place, reference)):
+                return reference, spots
+        return None, []
+
+    def _spots(self, place: Place, reference: Reference) -> Iterator[Spot]:
         """What a reference pointed at, with as much of the text there as the chat holds."""
         position, ref = reference
         if ref.excerpt:
