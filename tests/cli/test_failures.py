@@ -38,6 +38,11 @@ def test_bad_input(chattrail, synced, project):
         assert words in chattrail.error(*call.split(), code=code)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="arguments are never bytes on Windows")
+def test_an_argument_that_is_not_text(chattrail, synced):
+    assert "not valid UTF-8" in chattrail.error("list", "--file", "caf\udce9.py", code=2)
+
+
 @pytest.mark.parametrize("options", [(), ("--no-sync",)])
 def test_no_data_says_where_we_looked(chattrail, cursor, options):
     told = chattrail("list", *options, code=1).stderr
@@ -52,7 +57,7 @@ def test_info_works_without_any_data(chattrail):
 def test_an_unknown_layout_is_no_empty_success(chattrail, cursor):
     cursor.db_path.parent.mkdir(parents=True)
     with closing(sqlite3.connect(cursor.db_path)) as db:
-        db.execute("CREATE TABLE chatsOfTomorrow (id, body)")
+        db.executescript("CREATE TABLE chatsOfTomorrow AS SELECT 1 AS id")
     assert "layout that we do not know" in chattrail("list", code=1).stderr
 
 

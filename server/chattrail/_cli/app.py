@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -59,6 +60,12 @@ def main() -> NoReturn:
         code = _fail(str(error), _WRONG_CALL if isinstance(error, UsageError) else _FAILURE)
     except OSError as error:
         code = _fail(_explained(error), _FAILURE)
+    except UnicodeEncodeError:
+        # Python keeps an argument's stray bytes, which neither SQLite nor TOML can store.
+        stray = [arg for arg in sys.argv if re.search("[\udc80-\udcff]", arg)]
+        if not stray:
+            raise
+        code = _fail(f"The argument {stray[0]!r} is not valid UTF-8", _WRONG_CALL)
     except click.Abort:
         code = _INTERRUPTED
     _drop_unwritable_output()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from chattrail._cli import options
+from chattrail._cli import options, remarks
 from chattrail._cli.call import Call
 from chattrail._cli.output import field, print_json, print_line
 from chattrail._errors import UsageError
@@ -32,6 +32,8 @@ def link_command(call: Call, old: str, new: str) -> None:
     """Tie a moved folder to the chats of its old place."""
     count = call.synced().link(old, new)
     print_line(f"Linked {old} to {new}: {counted(count, 'chat')} will follow.")
+    if not count:
+        remarks.warn(f"No chat belongs to {old}. `chattrail list` shows each chat's folder")
 
 
 @click.command("forget")

@@ -25,12 +25,13 @@ class Shown(NamedTuple):
 
 def shown(reading: Reading, evidence: Evidence, terms: list[Term]) -> Shown:
     typed = {lookup: ids for lookup, ids in evidence.items() if lookup.term in terms}
-    id_ = _best_passage(reading, typed)
+    weights = {id_: _weight(reading, id_) for id_ in set[int]().union(*evidence.values())}
+    id_ = _best_passage(reading, typed, weights)
     present = [lookup for lookup, ids in typed.items() if id_ in ids]
     anchor = max(present, key=lambda lookup: lookup.rarity).term if present else None
     cut = snippet(*reading.passage(id_), anchor, terms) if id_ else Snippet(0, "", 0)
     score = sum(
-        lookup.rarity * max(quality * _weight(reading, id_) for id_, quality in ids.items())
+        lookup.rarity * max([quality * weights[id_] for id_, quality in ids.items()])
         for lookup, ids in evidence.items()
         if ids
     )
@@ -55,7 +56,7 @@ def hit(catalog: Catalog, found: Shown, terms: list[Term]) -> Hit:
     )
 
 
-def _best_passage(reading: Reading, evidence: Evidence) -> int:
+def _best_passage(reading: Reading, evidence: Evidence, weights: dict[int, float]) -> int:
     """Where the most is found, and among equals the weightiest. 0 while it awaits indexing."""
     found: dict[int, float] = defaultdict(float)
     for lookup, ids in evidence.items():
@@ -65,7 +66,7 @@ def _best_passage(reading: Reading, evidence: Evidence) -> int:
         return next((id_ for id_ in reading.passage_ids if field_of(id_) != Field.TITLE), 0)
     # A hit shows its title anyway.
     body = [id_ for id_ in found if field_of(id_) != Field.TITLE] or found
-    return max(body, key=lambda id_: found[id_] ** 3 * _weight(reading, id_))
+    return max(body, key=lambda id_: found[id_] ** 3 * weights[id_])
 
 
 def _closeness(cut: Snippet, evidence: Evidence) -> float:

@@ -86,7 +86,5 @@ def _together(lookups: Sequence[Lookup]) -> set[int]:
     """The chats with one passage that may hold every term."""
     if len(lookups) < 2:
         return set()
-    shared = lookups[0].ids
-    for lookup in lookups[1:]:
-        shared = [id_ for id_ in shared if id_ in lookup.sure or id_ in lookup.maybe]
+    shared = set(lookups[0].ids).intersection(*(lookup.ids for lookup in lookups[1:]))
     return {id_ >> CHAT_SHIFT for id_ in shared}

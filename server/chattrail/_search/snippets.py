@@ -1,7 +1,7 @@
 """Cutting from a passage the line that shows best why it matched."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 
 from attrs import frozen
@@ -12,7 +12,7 @@ from chattrail._store.search_index import SEPARATOR, Passage
 
 _LEAD = 40
 _WIDTH = 160
-_PLACES_TRIED = 8
+_PLACES_TRIED = 5
 _BLANKS = re.compile(r"[\s\0-\x1f\x7f-\x9f]+")
 _FENCE = re.compile("^ *```+", re.MULTILINE)
 
@@ -28,20 +28,28 @@ class Snippet:
 
 def snippet(passage: Passage, text: Text, anchor: Term | None, terms: Sequence[Term]) -> Snippet:
     """Show `anchor` where most of the terms are near it, or without one the passage's start."""
-    places = list(islice(anchor.find(text), _PLACES_TRIED)) if anchor else []
-    others = [term for term in terms if term is not anchor]
-    closeness, place = 0.0, (0, 0)
-    if places and others:
-        closeness, place = max(
-            ((_closeness(text, place, others), place) for place in places), key=lambda p: p[0]
-        )
-    elif places:
-        closeness, place = len(places) / _PLACES_TRIED / 4, places[0]
+    places = islice(anchor.find(text), _PLACES_TRIED) if anchor else ()
+    closeness, place = _best_place(text, places, [term for term in terms if term is not anchor])
     position = passage.positions[text.plain.count(SEPARATOR, 0, place[0])]
     if len(text.plain) != len(text.original):
         origin = words.origins(text.original)
         place = origin[place[0]], origin[place[1]]
     return Snippet(position, _line(text.original, place), closeness)
+
+
+def _best_place(text: Text, places: Iterable[Span], others: Sequence[Term]) -> tuple[float, Span]:
+    if not others:
+        # A lone word has no neighbours to go by, only how often it comes up.
+        found = list(places)
+        return len(found) / _PLACES_TRIED / 4, found[0] if found else (0, 0)
+    best: tuple[float, Span] | None = None
+    for place in places:
+        closeness = _closeness(text, place, others)
+        if best is None or closeness > best[0]:
+            best = closeness, place
+        if closeness == 1:
+            break
+    return best or (0, (0, 0))
 
 
 def _closeness(text: Text, place: Span, others: Sequence[Term]) -> float:
