@@ -77,19 +77,19 @@ def under_wine(folder):
 
 def from_git(folder, python):
     """Installs the checkout's last commit."""
-    return _with_pip(folder, python, f"git+{ROOT.as_uri()}")
+    return _with_pip(folder, python, f"git+{ROOT.as_uri()}", "pyrage")
 
 
 def from_wheel(folder, python):
     wheel = ROOT / "dist" / f"chattrail-{chattrail.__version__}-py3-none-any.whl"
-    return _with_pip(folder, python, wheel.as_uri())
+    return _with_pip(folder, python, f"{wheel}[age]")
 
 
 @contextmanager
-def _with_pip(folder, python, url):
+def _with_pip(folder, python, *requirements):
     programs = folder / "venv" / ("Scripts" if WINDOWS else "bin")
     subprocess.run([python, "-m", "venv", programs.parent], check=True)
-    install = ["-m", "pip", "install", "--quiet", "--no-compile", f"chattrail[age] @ {url}"]
+    install = ["-m", "pip", "install", "--quiet", "--no-compile", *requirements]
     subprocess.run([programs / "python", *install], cwd=folder, check=True)
     yield Installation([str(programs / "chattrail")], FakeCursor(folder / USER))
 
