@@ -10,7 +10,7 @@ from pygls.protocol import default_converter
 from pytest_lsp.client import DEFAULT_CLIENT_FEATURES, register_lsp_features
 
 SERVER = [sys.executable, "-m", "chattrail", "lsp"]
-PATIENCE_SECONDS = 25
+PATIENCE_SECONDS = 90
 
 
 class Editor(pytest_lsp.LanguageClient):

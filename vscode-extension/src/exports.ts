@@ -50,7 +50,7 @@ export async function toggleAutoExport(server: Server): Promise<void> {
   if (!project) return;
   const folder = project.uri.toString();
   if (await server.ask("autoExport", { folder })) {
-    await server.ask("setAutoExport", { folder, out: null });
+    await server.ask("setAutoExport", { folder });
     return void inform(`Auto-export is off for ${project.name}. The files it wrote remain.`);
   }
   const out = await chooseFolder(project);

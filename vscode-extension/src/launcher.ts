@@ -1,6 +1,6 @@
 /** Small scripts that start the bundled `chattrail`, whose own path changes with every update. */
 
-import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import * as vscode from "vscode";
@@ -10,27 +10,27 @@ import { inform } from "./messages";
 const WINDOWS = process.platform === "win32";
 const NAME = WINDOWS ? "chattrail.cmd" : "chattrail";
 const MARK = "Written by the Chattrail extension.";
-const USUAL_FOLDERS = WINDOWS
-  ? [join(homedir(), "AppData", "Local", "Microsoft", "WindowsApps")]
-  : [
-      join(homedir(), ".local", "bin"),
-      join(homedir(), "bin"),
-      "/opt/homebrew/bin",
-      "/usr/local/bin",
-    ];
-const FALLBACK_FOLDER = join(homedir(), ".local", "bin");
+const WRITTEN = "launchers";
+const USUAL_FOLDER = join(homedir(), ".local", "bin");
+/** Folders of the user's own, so that no password is needed and no other user is affected. */
+const FOLDERS = [
+  USUAL_FOLDER,
+  join(homedir(), "bin"),
+  join(homedir(), "AppData", "Local", "Microsoft", "WindowsApps"),
+];
 
 export function installCli(context: vscode.ExtensionContext): void {
-  const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "."));
-  const folder = USUAL_FOLDERS.find((each) => onPath.includes(each) && isWritable(each));
-  const file = join(folder ?? FALLBACK_FOLDER, NAME);
-  if (existsSync(file) && !isOurs(file))
+  const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, NAME));
+  const found = FOLDERS.map((folder) => join(folder, NAME)).find((file) => onPath.includes(file));
+  const file = found ?? join(USUAL_FOLDER, NAME);
+  if (existsSync(file) && !isOurs(file)) {
     throw new Error(`${file} is another program, and was left as it is.`);
+  }
   write(context, file);
-  if (folder) return void inform(`Installed ${file}. Try "chattrail list" in a terminal.`);
-  context.environmentVariableCollection.append("PATH", delimiter + FALLBACK_FOLDER);
+  if (found) return void inform(`Installed ${file}. Try "chattrail list" in a terminal.`);
+  context.environmentVariableCollection.append("PATH", delimiter + USUAL_FOLDER);
   void inform(
-    `Installed ${file}. New terminals of this editor find it. For others, add ${FALLBACK_FOLDER} to PATH.`,
+    `Installed ${file}. This editor's new terminals find it. For others, add its folder to PATH.`,
   );
 }
 
@@ -41,10 +41,9 @@ export function privateLauncher(context: vscode.ExtensionContext): string {
   return file;
 }
 
-/** Points the launchers that exist at this version. */
+/** Points the launchers that this editor wrote at this version. */
 export function refreshLaunchers(context: vscode.ExtensionContext): void {
-  for (const folder of [...USUAL_FOLDERS, FALLBACK_FOLDER, context.globalStorageUri.fsPath]) {
-    const file = join(folder, NAME);
+  for (const file of written(context)) {
     if (existsSync(file) && isOurs(file)) write(context, file);
   }
 }
@@ -54,21 +53,24 @@ function write(context: vscode.ExtensionContext, file: string): void {
   if (command === file) return;
   // cmd.exe reads its scripts in a legacy code page, which may not spell the user's name.
   const script = WINDOWS
-    ? `@rem ${MARK}\r\n@"${command.replace(homedir(), "%USERPROFILE%")}" ${args.join(" ")} %*\r\n`
+    ? `@rem ${MARK}\r\n@"${withHomeVariable(command)}" ${args.join(" ")} %*\r\n`
     : `#!/bin/sh\n# ${MARK}\nexec '${command.replaceAll("'", "'\\''")}' ${args.join(" ")} "$@"\n`;
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, script, { mode: 0o755 });
+  void context.globalState.update(WRITTEN, [...new Set([...written(context), file])]);
+}
+
+/** The editor spells a drive letter in lower case, and Windows in upper. */
+function withHomeVariable(path: string): string {
+  const home = join(homedir(), "/");
+  const isInside = path.toLowerCase().startsWith(home.toLowerCase());
+  return isInside ? join("%USERPROFILE%", path.slice(home.length)) : path;
+}
+
+function written(context: vscode.ExtensionContext): string[] {
+  return context.globalState.get<string[]>(WRITTEN, []);
 }
 
 function isOurs(file: string): boolean {
   return readFileSync(file).includes(MARK);
-}
-
-function isWritable(folder: string): boolean {
-  try {
-    accessSync(existsSync(folder) ? folder : dirname(folder), constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

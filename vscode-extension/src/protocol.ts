@@ -188,7 +188,7 @@ export interface FolderArgs {
 
 export interface AutoExportArgs {
   folder: string;
-  out: string | null;
+  out?: string | null;
 }
 
 export interface OpenArgs {

@@ -1,7 +1,7 @@
 /** The pick list that searches as one types, and previews as one moves. */
 
 import * as vscode from "vscode";
-import { pickItem, reasonOf } from "./messages";
+import { complain, pickItem, reasonOf } from "./messages";
 import type { Row, RowsArgs, Scope } from "./protocol";
 import type { Server } from "./server";
 import type { Transcripts } from "./transcripts";
@@ -122,10 +122,10 @@ export class Search {
   private async accept(): Promise<void> {
     const [item] = this.pick.selectedItems;
     if (item?.row) {
-      this.transcripts.keepPreview();
-      const opening = this.transcripts.open(item.row.uri, this.pick.value);
+      clearTimeout(this.previewTimer);
+      const opening = this.transcripts.choose(item.row.uri, this.pick.value);
       this.pick.hide();
-      await opening;
+      await opening.catch(complain);
     } else if (item) {
       this.toggleScope();
     }

@@ -30,6 +30,7 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
   /** The words to mark in a tab that is about to open: the editor hands over only its URI. */
   private readonly queries = new Map<string, string>();
   private previewing: { before: vscode.Tab[]; editor: vscode.TextEditor | undefined } | undefined;
+  private lastPreview = Promise.resolve();
 
   constructor(private readonly server: Server) {
     server.onDidChange(() => {
@@ -54,11 +55,15 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
 
   async preview(uri: string, query: string): Promise<void> {
     this.previewing ??= { before: allTabs(), editor: vscode.window.activeTextEditor };
-    await this.open(uri, query, { preview: true, preserveFocus: true }).catch(complain);
+    const show = () => this.open(uri, query, { preview: true, preserveFocus: true });
+    await (this.lastPreview = this.lastPreview.then(show).catch((error) => void complain(error)));
   }
 
-  keepPreview(): void {
+  /** Ends the previews with the chat that was chosen. */
+  async choose(uri: string, query: string): Promise<void> {
     this.previewing = undefined;
+    await this.lastPreview;
+    await this.open(uri, query);
   }
 
   /** Puts the window back as it was before the previews. */
@@ -66,9 +71,10 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
     if (!this.previewing) return;
     const { before, editor } = this.previewing;
     this.previewing = undefined;
+    await this.lastPreview;
     const previews = allTabs().filter((tab) => tab.isPreview && !before.includes(tab));
-    await vscode.window.tabGroups.close(previews);
-    if (editor) await vscode.window.showTextDocument(editor.document, editor.viewColumn);
+    await vscode.window.tabGroups.close(previews, true);
+    if (editor) await vscode.window.showTextDocument(editor.document, editor.viewColumn, true);
   }
 
   close(ids: string[]): void {

@@ -59,7 +59,8 @@ export async function startEditor({
   const server = await startCodeServer({
     version,
     profile,
-    env: { ...env, PATH: pathWithoutPython(scratch), LANG: "C.UTF-8" },
+    // Without VSCODE_CLI, the editor would take its PATH from a login shell.
+    env: { ...env, PATH: pathWithoutPython(scratch), LANG: "C.UTF-8", VSCODE_CLI: "1" },
     settings: { ...SETTINGS, ...settings },
     args: trusted ? ["--disable-workspace-trust"] : [],
   });

@@ -16,6 +16,15 @@ export function testFinding(shared) {
     await window.row("field-notes").waitFor();
   });
 
+  test("the editor itself has no use for the default key", async () => {
+    const { window } = shared;
+    await window.run("Preferences: Open Default Keyboard Shortcuts (JSON)");
+    await window.code('"key"').click();
+    const bound = (await window.copyAll()).matchAll(/"ctrl\+alt\+h[" ].*?"command": "(.*?)"/g);
+    const commands = [...bound].map(([, command]) => command).sort();
+    assert.deepEqual(commands, ["chattrail.searchChats", "chattrail.toggleScope"]);
+  });
+
   test("a typo is corrected, and the list says so", async () => {
     await shared.window.search("exponentail");
     await shared.window.listTitle.getByText("showing results for “exponential”").waitFor();

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { RETRY, STATEMENTS, writeToCursor } from "./demo.mjs";
 
 export function testReading(shared) {
-  test("an edit opens as a diff, against its before or against today", async () => {
+  test("an edit opens as a diff, and the chat keeps to one tab", async () => {
     const { window } = shared;
     for (const [against, title] of [
       ["before", "locks.py (before ↔ after the edit)"],
@@ -17,6 +17,8 @@ export function testReading(shared) {
       await window.tab(title).waitFor();
       await window.code("import uuid").waitFor();
     }
+    const page = await window.openChat("harbour", RETRY);
+    await window.expectInView(page.locator('[data-message="0"].wanted'));
     assert.equal((await window.tabs()).filter((tab) => tab === RETRY).length, 1);
   });
 
@@ -25,7 +27,7 @@ export function testReading(shared) {
     const page = await window.openChat("nightly", STATEMENTS);
     await page.locator("a[data-path]:visible", { hasText: "csv_export.py" }).first().click();
     await window.tab("csv_export (as last seen).py").waitFor();
-    await window.code("import csv").waitFor();
+    await window.code("def export_rides").waitFor();
     await window.notification("csv_export.py is gone").waitFor();
   });
 

@@ -40,7 +40,9 @@ export class Window {
   }
 
   async run(command) {
-    const entry = this.page.locator(".quick-input-list").getByText(command, { exact: true });
+    const entry = this.page.locator(".quick-input-list .label-name", {
+      hasText: new RegExp(`^${spaced(command).source}$`),
+    });
     // The palette lists only the commands that were known when it opened.
     await eventually(async () => {
       await this.quickOpen(`>${command}`);

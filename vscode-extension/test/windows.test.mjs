@@ -82,11 +82,11 @@ test("a server that cannot start says why, and so does a package for another pla
   await window.treeItem(TOUR).waitFor();
 });
 
-test("a server that crashes is started again", async () => {
+test("a server that crashes is started again, with no Python on its PATH", async () => {
   const { editor, window } = shared;
   const [counting, pids] = [join(editor.scratch, "counting"), join(editor.scratch, "pids")];
   const python = join(editor.installed, "runtime/bin/python3");
-  const script = `#!/bin/sh\necho $$ >> '${pids}'\nexec '${python}' -I -m chattrail "$@"\n`;
+  const script = `#!/bin/sh\ncommand -v python3 && exit 1\necho $$ >> '${pids}'\nexec '${python}' -I -m chattrail "$@"\n`;
   writeFileSync(counting, script, { mode: 0o755 });
   await window.configure({ "chattrail.serverPath": counting });
   await eventually(() => assert.ok(existsSync(pids)));

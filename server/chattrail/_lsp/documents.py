@@ -1,11 +1,13 @@
 """Chats for any editor: as workspace symbols, and as read-only Markdown documents."""
 
 import asyncio
+from functools import lru_cache
 
 from lsprotocol import types
 
 from chattrail._blame.results import EditRef
 from chattrail._errors import UsageError
+from chattrail._history.editor import EditorHistory
 from chattrail._listing import ChatSummary
 from chattrail._lsp import inert, uris
 from chattrail._lsp import protocol as p
@@ -17,7 +19,7 @@ from chattrail._render.plain import one_line
 from chattrail._search.results import Hit
 from chattrail._times import age
 
-_MOST_HITS = 50
+_MOST_HITS = 30
 
 
 def symbols(context: Context, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
@@ -60,7 +62,9 @@ async def open_chat(session: Session, args: p.OpenArgs) -> None:
         chosen = answer.title
     if (chat := uris.parse_transcript(choices.get(chosen, ""))) is None:
         raise UsageError("That is not a chat")
-    start = await asyncio.to_thread(_start_of, session.context(), chat.id, chat.message)
+    context = session.context()
+    summary = await asyncio.to_thread(context.history.summary, chat.id)
+    start = await asyncio.to_thread(_start_of, context, summary, chat.message)
     uri = choices[chosen].partition("#")[0]
     await session.window_show_document_async(
         types.ShowDocumentParams(uri=uri, take_focus=True, selection=start)
@@ -80,7 +84,7 @@ def _symbol(context: Context, chat: ChatSummary) -> types.SymbolInformation:
 def _hit_symbol(context: Context, hit: Hit) -> types.SymbolInformation:
     chat, symbol = hit.chat, _symbol(context, hit.chat)
     if not context.is_extension:
-        symbol.location.range = _start_of(context, chat.id, hit.message)
+        symbol.location.range = _start_of(context, chat, hit.message)
         symbol.container_name = joined(*hit.labels, hit.snippet)
         return symbol
     # A custom editor is told the URI alone, not the range.
@@ -91,6 +95,14 @@ def _hit_symbol(context: Context, hit: Hit) -> types.SymbolInformation:
     return symbol
 
 
-def _start_of(context: Context, id_: str, message: int | None) -> types.Range:
-    lines = () if message is None else context.history.document(id_, context.folders).lines
+def _start_of(context: Context, chat: ChatSummary, message: int | None) -> types.Range:
+    lines = _message_lines(context.history, chat, context.folders)
     return line_start(lines[message] + 1 if message is not None and message < len(lines) else 1)
+
+
+@lru_cache(maxsize=256)
+def _message_lines(
+    history: EditorHistory, chat: ChatSummary, folders: tuple[str, ...]
+) -> tuple[int, ...]:
+    """Each keystroke finds much the same chats. One that grows has another summary."""
+    return history.document(chat.id, folders).lines

@@ -287,7 +287,8 @@ class FolderArgs:
 @frozen
 class AutoExportArgs:
     folder: str
-    out: str | None
+    out: str | None = None
+    """Without one, it is turned off."""
 
 
 REQUESTS = {
