@@ -16,6 +16,8 @@ const UNUSED_MODULES = new RegExp(
       "idlelib|_?tkinter|turtle|turtledemo|_?curses|_curses_panel|readline|_pyrepl",
       "ensurepip|venv|pydoc|pydoc_data|pdb|pickletools|_pydecimal|_pydatetime|_pyio",
       "_?dbm|xmlrpc|imaplib|poplib|smtplib|mailbox|winsound",
+      // `platform` does without it, and it crashes Wine.
+      "_wmi",
     ].join("|") +
     ")[/.]|\\.(pdb|lib|ico|orig)$",
 );

@@ -74,6 +74,7 @@ def skip_under_wine(app):
 
 def test_tells_its_version(app):
     assert chattrail.__version__ in app.run("--version")
+    assert chattrail.__version__ in app.run("info", "--no-sync")
 
 
 def test_finds_and_syncs_the_users_chats(app):
@@ -143,6 +144,7 @@ def test_serves_a_browser(app):
                 assert TITLE in page.read().decode()
         finally:
             server.terminate()
+            print(server.stderr.read().decode(errors="replace"))
 
 
 def test_pushes_an_encrypted_backup_over_https(app, inbox):
