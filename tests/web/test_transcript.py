@@ -65,6 +65,7 @@ def test_a_very_long_chat_loads_only_what_is_read_and_all_of_it_can_be_reached(c
 
     show(3210, "number")
     expect(message(page, 3210).locator("mark")).to_be_in_viewport()
+    expect(page.locator("#outline [aria-current]")).to_be_in_viewport()
     assert page.locator("[data-message]").count() <= 3 * 64
 
     tell(page, type="reveal", message=1001, query="1001")

@@ -3,6 +3,7 @@
 import { loadSheet, sheetOf, unfold } from "./sheets.js";
 
 const outline = document.getElementById("outline");
+const entries = outline.getElementsByTagName("a");
 /** A block is the one being read once its top has passed this far down the window. */
 const READING_LINE = 90;
 
@@ -24,7 +25,8 @@ function showBlock(block) {
   unfold(block);
   block.scrollIntoView();
   block.tabIndex = -1;
-  block.focus({ preventScroll: true });
+  // A preview must not take the focus from the editor's search list.
+  if (document.hasFocus()) block.focus({ preventScroll: true });
 }
 
 /** Follow an entry of the outline. */
@@ -37,18 +39,17 @@ export async function showEntry(link) {
 
 /** Go to the next entry, or with -1 back to the start of this one or the one before. */
 export function stepOutline(direction) {
-  const links = [...outline.querySelectorAll("a")];
-  const focused = links.findIndex((link) => link.hash === `#${document.activeElement.id}`);
+  const focused = [...entries].findIndex((link) => link.hash === `#${document.activeElement.id}`);
   const top = document.activeElement.getBoundingClientRect().top;
-  const passed = links.findLastIndex(hasPassed(direction > 0 ? READING_LINE : 0));
+  const passed = lastAbove(direction > 0 ? READING_LINE : 0);
   // Near the end of a chat a prompt cannot reach the top of the window, so the focus decides.
   const isInView = focused >= 0 && top >= 0 && top < innerHeight;
-  const link = links[isInView ? focused + direction : passed + Math.max(direction, 0)];
+  const link = entries[isInView ? focused + direction : passed + Math.max(direction, 0)];
   if (link) showEntry(link);
 }
 
 export function toggleOutline() {
-  const link = outline.querySelector("[aria-current]") ?? outline.querySelector("a");
+  const link = outline.querySelector("[aria-current]") ?? entries[0];
   const isDocked = getComputedStyle(outline).position === "sticky";
   if (isDocked || outline.classList.toggle("shown")) link?.focus();
 }
@@ -58,20 +59,27 @@ export function closeOutline() {
 }
 
 export function markCurrentEntry() {
-  const links = [...outline.querySelectorAll("a")];
-  const current = links.findLast(hasPassed(READING_LINE)) ?? links[0];
+  const current = entries[lastAbove(READING_LINE)] ?? entries[0];
   if (!current || current.hasAttribute("aria-current")) return;
   outline.querySelector("[aria-current]")?.removeAttribute("aria-current");
   current.setAttribute("aria-current", "location");
-  if (!outline.matches(":hover")) outline.scrollTop = current.offsetTop - outline.clientHeight / 2;
+  if (outline.matches(":hover")) return;
+  outline.scrollTop = current.parentElement.offsetTop - outline.clientHeight / 2;
 }
 
-function hasPassed(line) {
-  return (link) => {
-    const block = document.getElementById(link.hash.slice(1)) ?? sheetOf(positionOf(link));
-    const { top, bottom } = block.getBoundingClientRect();
-    return (block.matches(".sheet") ? bottom : top) < line;
-  };
+/** The index of the last entry whose block begins above this line, or else -1. */
+function lastAbove(line) {
+  let [above, below] = [-1, entries.length];
+  while (below - above > 1) {
+    const middle = (above + below) >> 1;
+    const block = document.getElementById(entries[middle].hash.slice(1));
+    const edge = block
+      ? block.getBoundingClientRect().top
+      : sheetOf(positionOf(entries[middle])).getBoundingClientRect().bottom;
+    if (edge < line) above = middle;
+    else below = middle;
+  }
+  return above;
 }
 
 function positionOf(link) {
