@@ -4,6 +4,7 @@ Every ratio is of figures from the same run. It needs Linux and 7 GB of disk, an
 """
 
 import argparse
+import compileall
 import operator
 import tempfile
 from functools import cached_property
@@ -147,6 +148,8 @@ def main():
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no such part: {', '.join(unknown)}")
 
+    # An installed package has its bytecode, which a checkout may lack.
+    compileall.compile_dir(ROOT / "server", quiet=1)
     run = Run(arguments.cache.absolute())
     print("| Work | Measured | Result | Must reach |\n| --- | --- | --- | --- |")
     for part in arguments.parts or parts:
