@@ -14,7 +14,7 @@ export class Annotations {
       width: "36ch",
       height: "100%",
       margin: "0 2ch -1px 0",
-      color: new vscode.ThemeColor("descriptionForeground"),
+      color: new vscode.ThemeColor("editor.foreground"),
     },
   });
   private readonly shown = new WeakSet<vscode.TextDocument>();
@@ -67,7 +67,7 @@ export class Annotations {
       contentText: BLANK,
       backgroundColor: undefined as vscode.ThemeColor | undefined,
     }));
-    const backgroundColor = new vscode.ThemeColor("editor.wordHighlightBackground");
+    const backgroundColor = new vscode.ThemeColor("editor.inactiveSelectionBackground");
     for (const { start, end, text } of blocks) {
       cells.fill({ contentText: BLANK, backgroundColor }, start, end);
       cells[start - 1] = { contentText: BLANK + text, backgroundColor };

@@ -25,10 +25,9 @@ const SETTINGS = {
   "git.enabled": false,
   "remote.autoForwardPorts": false,
   "editor.minimap.enabled": false,
-  "window.dialogStyle": "custom",
+  "workbench.editor.useModal": "off",
   "workbench.hover.delay": 1_000_000,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
-  "workbench.welcomePage.walkthroughs.openOnInstall": false,
 };
 
 let vsix;
