@@ -11,6 +11,7 @@ from typing import Any
 from attrs import field, frozen
 
 from chattrail import _paths
+from chattrail._drafts import make_folder, replacing
 from chattrail._errors import ChattrailError
 from chattrail._model import Problem, ProblemKind
 
@@ -99,16 +100,9 @@ def editing(path: Path) -> Iterator[dict[str, Any]]:
     document = tomlkit.parse(_text(path))
     yield document
     target = path.resolve()
-    draft = target.with_name(f"{target.name}.{os.getpid()}.tmp")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(tomlkit.dumps(document).encode())
-        draft.replace(target)
-    except OSError as error:
-        raise ChattrailError(f"Cannot write {path}: {error.strerror}") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
+    make_folder(target.parent)
+    with replacing(target) as draft:
+        draft.write(tomlkit.dumps(document).encode())
 
 
 def _text(path: Path) -> str:

@@ -2,13 +2,12 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from sqlite3 import Connection
-from typing import IO
 
 from chattrail._backup import age, format, push
+from chattrail._drafts import make_folder, replacing
 from chattrail._errors import ChattrailError, UsageError
 from chattrail._ingest import transfer
 
@@ -29,31 +28,19 @@ def back_up(
     if os.path.exists(file) and not force and not format.is_backup(file):
         raise ChattrailError(f"{file} exists. Choose another name, or replace it with --force")
 
-    try:
-        with _replacing(file) as out:
-            if not keys:
-                return format.write(out, transfer.extras(db), links, transfer.all_kept(db))
+    contents = transfer.extras(db), links, transfer.all_kept(db)
+    make_folder(file.parent)
+    with replacing(file, mode=0o600) as out:
+        if keys:
             # Nameless, and not beside the result, whose folder may be shared or synced.
             with tempfile.TemporaryFile() as plain:
-                count = format.write(plain, transfer.extras(db), links, transfer.all_kept(db))
+                count = format.write(plain, *contents)
                 age.encrypt(plain, out, keys)
-    except OSError as error:
-        raise ChattrailError(f"Cannot write {file}: {error.strerror or error}") from error
+        else:
+            count = format.write(out, *contents)
+        # It may replace the only other backup, so it must be on disk first.
+        out.flush()
+        os.fsync(out.fileno())
     if address is not None:
         push.push(file, address)
     return count
-
-
-@contextmanager
-def _replacing(file: Path) -> Iterator[IO[bytes]]:
-    """A draft that only its owner can read, which takes the file's place once it is on disk."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".chattrail-")
-    try:
-        with open(descriptor, "wb") as out:
-            yield out
-            out.flush()
-            os.fsync(descriptor)
-        os.replace(draft, file)
-    finally:
-        Path(draft).unlink(missing_ok=True)

@@ -11,8 +11,8 @@ import click
 from chattrail._cli import options, remarks
 from chattrail._cli.call import Call
 from chattrail._cli.output import print_json, print_line
+from chattrail._drafts import replacing
 from chattrail._errors import ChattrailError, NoDataError, UsageError
-from chattrail._export.drafts import replacing
 from chattrail._export.options import ExportResult, Format
 from chattrail._listing import Filter
 from chattrail._render.plain import counted

@@ -8,9 +8,9 @@ from typing import BinaryIO
 
 from chattrail import _paths
 from chattrail._cancel import check_cancelled
+from chattrail._drafts import explained, make_folder, replacing
 from chattrail._errors import ChattrailError, UsageError
 from chattrail._export import receipts
-from chattrail._export.drafts import explained, make_folder, replacing
 from chattrail._export.folder import export_folder
 from chattrail._export.formats import render
 from chattrail._export.manifest import checksum, checksum_of

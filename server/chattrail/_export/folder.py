@@ -5,8 +5,8 @@ from pathlib import Path
 
 from chattrail import _paths
 from chattrail._cancel import check_cancelled
+from chattrail._drafts import explained, make_folder, replacing
 from chattrail._export import manifest
-from chattrail._export.drafts import explained, make_folder, replacing
 from chattrail._export.formats import render
 from chattrail._export.index import index
 from chattrail._export.manifest import Written, checksum, checksum_of

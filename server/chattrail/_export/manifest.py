@@ -10,7 +10,7 @@ import orjson
 from attrs import asdict, frozen
 
 from chattrail import _codec
-from chattrail._export.drafts import replacing
+from chattrail._drafts import replacing
 
 NAME = ".chattrail.json"
 

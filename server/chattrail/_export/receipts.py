@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from chattrail import _paths
+from chattrail._drafts import replacing
 from chattrail._errors import ChattrailError
-from chattrail._export.drafts import replacing
 from chattrail._machine import Machine
 
 

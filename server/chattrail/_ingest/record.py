@@ -38,7 +38,7 @@ _EVIDENCE = {
 
 @frozen
 class Record:
-    listing: chats.Listing
+    row: chats.ChatRow
     contents: contents.Contents
     files: dict[str, FileAction]
     prompts: set[int]
@@ -52,7 +52,7 @@ def make(as_read: Chat, notes: Iterable[Note]) -> Record:
     title = " ".join((chat.title or "").split()) or _first_words(chat)
     chat = evolve(chat, title=title)
     actions = _actions(chat)
-    listing = chats.Listing(
+    row = chats.ChatRow(
         id=chat.id,
         title=title,
         source=str(chat.source),
@@ -71,7 +71,7 @@ def make(as_read: Chat, notes: Iterable[Note]) -> Record:
         clues=_deciding_clues(chat, actions),
     )
     return Record(
-        listing,
+        row,
         contents.pack(as_read),
         actions,
         {prompts.digest(m.text) for m in chat.messages if m.role is Role.USER},
@@ -83,24 +83,24 @@ def make(as_read: Chat, notes: Iterable[Note]) -> Record:
 
 def write(db: Connection, record: Record) -> bool:
     """Whether the chat is new."""
-    listing = record.listing
-    former = chats.number_of(db, listing.id)
+    row = record.row
+    former = chats.number_of(db, row.id)
     if former is not None:
         _erase_derived(db, former)
-    number = chats.write(db, listing)
+    number = chats.write(db, row)
     contents.write(db, number, record.contents)
     files.write(db, number, record.files)
     search_index.write(db, number, record.search)
     edit_index.write(db, number, record.edits)
     tallies.write(db, number, record.tally)
     write_prompts(db, record)
-    folders.add(db, map(folders.Folder, clue_sets.folders(clue_sets.decode(listing.clues))))
+    folders.add(db, map(folders.Folder, clue_sets.folders(clue_sets.decode(row.clues))))
     return former is None
 
 
 def write_prompts(db: Connection, record: Record) -> None:
-    listing = record.listing
-    prompts.write(db, listing.id, record.prompts, listing.clues if listing.prompts_only else None)
+    row = record.row
+    prompts.write(db, row.id, record.prompts, row.clues if row.prompts_only else None)
 
 
 def erase(db: Connection, chat_id: str) -> None:

@@ -92,7 +92,7 @@ def _adopt(db: Connection, one: Kept, project: Project, now: int) -> bool:
     if chat is None or (ours is not None and chat.messages == ours.messages):
         return False
     made = record.make(chat, notes.about(db, chat_id))
-    if project.excludes(project.assign(made.listing.clues)):
+    if project.excludes(project.assign(made.row.clues)):
         return False
     record.write(db, made)
     sightings.reread(db, chat_id)

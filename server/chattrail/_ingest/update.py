@@ -108,7 +108,7 @@ class _Writer:
             record.erase(db, outcome.chat_id)
         elif made is None:
             chats.unmark_stale(db, outcome.chat_id)
-        elif self._is_excluded(made.listing):
+        elif self._is_excluded(made.row):
             barred.add(db, [outcome.chat_id], Bar.EXCLUDED)
             notes.erase(db, outcome.chat_id)
             record.write_prompts(db, made)
@@ -126,12 +126,12 @@ class _Writer:
             if any(problem.kind in PASSING for problem in met):
                 self._survey.stamps[copy.store_number] = None
 
-    def _is_excluded(self, listing: chats.Listing) -> bool:
+    def _is_excluded(self, row: chats.ChatRow) -> bool:
         """One that we hold already is left to `withhold`, which knows whether it can be spared."""
         return (
             bool(self._request.scope.settings.exclude)
-            and self._project.excludes(self._project.assign(listing.clues))
-            and chats.number_of(self._db, listing.id) is None
+            and self._project.excludes(self._project.assign(row.clues))
+            and chats.number_of(self._db, row.id) is None
         )
 
     def _report(self) -> None:

@@ -7,9 +7,7 @@ from typing import NamedTuple
 from chattrail._model import ChatState
 
 
-class Listing(NamedTuple):
-    """The columns that come from the chat itself."""
-
+class ChatRow(NamedTuple):
     id: str
     title: str
     source: str
@@ -28,47 +26,30 @@ class Listing(NamedTuple):
     clues: str
     """The clues that decide its project, in a form that chats of one project mostly share."""
 
-
-class ChatRow(NamedTuple):
-    number: int
-    id: str
-    title: str
-    source: str
-    agent: str
-    created_at: int | None
-    updated_at: int | None
-    message_count: int
-    length: int
-    model: str | None
-    mode: str | None
-    status: str | None
-    branch: str | None
-    archived: bool
-    parent_id: str | None
-    prompts_only: bool
-    clues: str
-    state: str
-    deleted_at: int | None
-    revision: int
-    parent: int | None
+    # The rest is the archive's to fill in.
+    number: int = 0
+    state: str = ChatState.LIVE
+    revision: int = 0
+    parent: int | None = None
     """The parent's number, if the archive has it."""
 
 
-_COLUMNS = ", ".join(Listing._fields)
-_PLACES = ", ".join("?" * len(Listing._fields))
+_OWN = ChatRow._fields.index("number")
+_COLUMNS = ", ".join(ChatRow._fields[:_OWN])
+_PLACES = ", ".join("?" * _OWN)
 _REVISION = "(SELECT value FROM meta WHERE key = 'revision')"
 
 
-def write(db: Connection, listing: Listing) -> int:
+def write(db: Connection, row: ChatRow) -> int:
     """Add or replace a chat's row, keeping its number."""
-    number = number_of(db, listing.id)
+    number = number_of(db, row.id)
     if number is None:
         insert = f"INSERT INTO chats ({_COLUMNS}, revision) VALUES ({_PLACES}, {_REVISION})"
-        return db.execute(insert, listing).lastrowid or 0
+        return db.execute(insert, row[:_OWN]).lastrowid or 0
     db.execute(
         f"UPDATE chats SET ({_COLUMNS}) = ({_PLACES}), stale = 0, revision = {_REVISION}"
         " WHERE number = ?",
-        (*listing, number),
+        (*row[:_OWN], number),
     )
     return number
 

@@ -1,8 +1,9 @@
 """Writing a file whole or not at all."""
 
-import secrets
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,12 +11,12 @@ from chattrail._errors import ChattrailError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """What the block writes becomes the file, unless the block fails. A link is never followed."""
-    draft = path.with_name(f".chattrail-{secrets.token_hex(4)}.tmp")
+    draft = path.with_name(f".chattrail-{os.urandom(4).hex()}.tmp")
     with explained(path):
         try:
-            with draft.open("xb") as file:
+            with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
                 yield file
             draft.replace(path)
         except BaseException:
