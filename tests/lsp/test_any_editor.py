@@ -50,6 +50,9 @@ async def test_a_transcripts_files_link_to_todays_lines(editor, shop):
     assert "missing" in links["gone.py"].tooltip
     assert "and/or" not in links
 
+    unresolved = types.DocumentLink(range=link.range, data=links["src/cart.py:3"].data)
+    assert (await editor.document_link_resolve_async(unresolved)).target.endswith("cart.py#L5")
+
     at = types.DefinitionParams(document(uri), links["src/cart.py:3"].range.start)
     found = await editor.text_document_definition_async(at)
     assert (found.uri, found.range.start.line) == (shop.cart.as_uri(), 4)

@@ -1,5 +1,8 @@
 """The private requests, as far as the tests in a real editor cannot reach them."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.lsp.shop import SHIPPING, TOTAL
@@ -12,7 +15,7 @@ REMOTE = "vscode-remote://ssh-remote%2Bbox/srv/api"
 
 @shared
 async def test_a_row_marks_the_match_and_names_another_project(extension):
-    (here,) = (await extension.ask("rows", scope="project", query="marzipan")).rows
+    (here,) = (await extension.ask("rows", scope="project", query="marzi")).rows
     assert "«marzipan»" in here.detail
     assert "shop" not in here.description
 
@@ -102,6 +105,10 @@ async def test_each_empty_list_has_its_own_reason(cursor, start, tmp_path):
     assert await emptiness() == "noChats"
     cursor.db_path.write_bytes(b"not a database" * 100)
     assert await emptiness() == "unreadable"
+    cursor.db_path.unlink()
+    with closing(sqlite3.connect(cursor.db_path)) as db:
+        db.execute("CREATE TABLE chatsOfTheFuture AS SELECT 1 AS id")
+    assert await emptiness() == "unknownLayout"
     cursor.db_path.unlink()
     cursor.add_chat("Elsewhere", "hello", workspace="/w/blog")
     assert await emptiness() == "noChatsHere"

@@ -43,7 +43,12 @@ async function readFiles(
 ): Promise<Map<string, Buffer>> {
   const files = new Map<string, Buffer>();
   for (const [name, type] of (await exists(folder)) ? await fs.readDirectory(folder) : []) {
-    if (type & vscode.FileType.File && matters(name)) {
+    if (!matters(name)) continue;
+    if (type & vscode.FileType.SymbolicLink) {
+      // It may have come with the repository, and writing through it could reach any file.
+      throw new Error(`${name} in ${folder.path} is a link. Export to another folder.`);
+    }
+    if (type === vscode.FileType.File) {
       files.set(name, Buffer.from(await fs.readFile(vscode.Uri.joinPath(folder, name))));
     }
   }

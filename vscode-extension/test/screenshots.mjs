@@ -50,7 +50,7 @@ const VIEWS = {
   async walkthrough(window) {
     await window.run("Welcome: Open Walkthrough...");
     await window.choose("Get Started with Chattrail");
-    await window.webview("h1", "Find a chat");
+    await window.page.locator(".part.editor").getByText("Ask why a line is here").waitFor();
   },
 };
 

@@ -129,7 +129,6 @@ test("a multi-root window has every folder's chats, also those of one added late
   await window.choose("Markdown");
   await window.choose("in far");
   await window.notification("Exported 10 chats").getByRole("button", { name: "Show" }).click();
-  await window.treeItem("exports").click();
   await window.treeItem("retry-unlocks").click();
   await window.code(`# ${RETRY}`).waitFor();
 });

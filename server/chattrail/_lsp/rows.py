@@ -1,5 +1,6 @@
 """Lists as the extension shows them: the search list, the sidebar, and a chat's files."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
@@ -32,6 +33,7 @@ _EMPTY_NOTICES: dict[p.Emptiness, str] = {
     "unreadable": "Cursor's data is damaged or busy",
 }
 _SNIPPET_LEAD = 30
+_LETTERS = re.compile(r"[a-z]+")
 
 
 def rows(context: Context, args: p.RowsArgs) -> p.Rows:
@@ -123,8 +125,11 @@ def _snippet(hit: Hit) -> str:
     at = hit.snippet.find(" ", first - _SNIPPET_LEAD, first) + 1 if first > _SNIPPET_LEAD else 0
     parts = ["…"] if at else []
     for start, end in hit.marks:
-        parts += [hit.snippet[at:start], "«", hit.snippet[start:end], "»"]
-        at = end
+        if start >= at:
+            rest_of_word = _LETTERS.match(hit.snippet, end)
+            end = rest_of_word.end() if rest_of_word else end
+            parts += [hit.snippet[at:start], "«", hit.snippet[start:end], "»"]
+            at = end
     return "".join([*parts, hit.snippet[at:]]).replace("» «", " ").replace("»«", "")
 
 
