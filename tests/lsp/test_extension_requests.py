@@ -1,6 +1,7 @@
 """The private requests, as far as the tests in a real editor cannot reach them."""
 
 import sqlite3
+import tomllib
 from contextlib import closing
 
 import pytest
@@ -126,3 +127,11 @@ async def test_the_folder_of_the_editor_it_runs_in_is_read(cursor, start, tmp_pa
     cursor.add_chat("From a portable Cursor", "hello")
     editor = await start(storage=cursor.db_path.with_name("chattrail.chattrail"))
     assert await editor.titles() == ["From a portable Cursor"]
+
+
+@shared
+async def test_the_settings_file_is_made_when_first_opened_and_sets_nothing(extension, shop):
+    path = shop.cursor.machine.settings_path
+    assert await extension.ask("settingsFile") == path.as_uri()
+    assert tomllib.loads(path.read_text()) == {}
+    assert "other_agents" in path.read_text()
