@@ -18,7 +18,7 @@ from chattrail._listing import ChatList, ChatSummary, Filter
 from chattrail._model import EditStatus
 from chattrail._paths import Paths
 from chattrail._projects.catalog import Catalog
-from chattrail._render.conversation import _message as as_message
+from chattrail._render.conversation import as_message
 from chattrail._render.detail import Detail
 from chattrail._render.digest import digest
 from chattrail._render.markdown import Document, markdown

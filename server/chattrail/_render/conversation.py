@@ -30,7 +30,7 @@ def as_conversation(transcript: Transcript) -> Json:
     return fields | {
         "workspaces": list(chat.workspaces),
         "state": chat.state.value,
-        "messages": [_message(entry, transcript.label) for entry in transcript.entries],
+        "messages": [as_message(entry, transcript.label) for entry in transcript.entries],
         "subagents": [
             as_conversation(item) for item in transcript.items if isinstance(item, Transcript)
         ],
@@ -54,7 +54,7 @@ def as_lines(transcript: Transcript) -> Iterator[Json]:
 
 def as_line(session: str, agent: str, entry: Entry, label: Callable[[str], str] = str) -> Json:
     """`label` shortens a path."""
-    fields = _message(entry, label)
+    fields = as_message(entry, label)
     role, timestamp = fields.pop("role"), fields.pop("timestamp")
     line: Json = {"session": session}
     if timestamp is not None:
@@ -63,7 +63,7 @@ def as_line(session: str, agent: str, entry: Entry, label: Callable[[str], str] 
     return line | fields | {"agent": agent}
 
 
-def _message(entry: Entry, label: Callable[[str], str]) -> Json:
+def as_message(entry: Entry, label: Callable[[str], str]) -> Json:
     position, message = entry
     fields: Json = {
         "role": message.role.value,
