@@ -49,4 +49,4 @@ class Machine:
     def _own_dir(self, variable: str, otherwise: str) -> Path:
         """A machine that was only described keeps our files inside the home that it names."""
         chosen = self.env.get(variable) or self.home / otherwise / "chattrail"
-        return Path(chosen).expanduser().absolute()
+        return Path(os.path.expanduser(chosen)).absolute()

@@ -188,6 +188,8 @@ class Chat:
     prompts_only: bool = False
     files: tuple[FileRef, ...] = ()
     """Files that it is known to have touched, though no message says where."""
+    absent: tuple[str, ...] = ()
+    """The keys of messages that it lists but has lost, which an older copy may yet supply."""
     clues: tuple[Clue, ...] = ()
     """Ingest adds a clue for every file of the chat; readers give only the other kinds."""
 

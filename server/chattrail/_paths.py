@@ -120,6 +120,16 @@ def resolve(text: PathLike) -> Location:
     return parse(given) or parse(os.path.abspath(given)) or Location("", _normal(given))
 
 
+def local_path(text: PathLike) -> Path:
+    """As a user typed it. Unlike `Path.expanduser`, this takes `~draft` for a file's name."""
+    return Path(os.path.expanduser(text))
+
+
+def is_text(path: PathLike) -> bool:
+    """False for a name whose bytes are not UTF-8, which neither SQLite nor TOML can store."""
+    return not re.search("[\ud800-\udfff]", os.fspath(path))
+
+
 def as_texts(paths: Paths) -> tuple[str, ...]:
     """Take one or many, so that a lone string is never read letter by letter."""
     many = [paths] if isinstance(paths, str | os.PathLike) else paths

@@ -9,8 +9,16 @@ import zstandard
 from attrs import evolve
 
 from chattrail import ChattrailError, History
-from tests.support.archives import EVERYTHING, everything, found, states, texts, titles
-from tests.support.cursor import FakeCursor, edit, read, reply, shell, thinking, user
+from tests.support.archives import (
+    EVERYTHING,
+    everything,
+    found,
+    states,
+    synced_afresh,
+    texts,
+    titles,
+)
+from tests.support.cursor import START, FakeCursor, edit, read, reply, shell, thinking, user
 
 SECRET = "postgres://app:Zq8vT2mKp4Lx@db.example/shop"
 
@@ -160,3 +168,26 @@ def test_failed_backup_leaves_no_file(history, backup):
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")
 def test_backup_is_for_its_owner_alone(backup):
     assert backup.stat().st_mode & 0o077 == 0
+
+
+def test_older_backup_gives_what_a_fresh_archive_never_saw(cursor, backup):
+    cursor.remove(cursor.bubble_keys("rewound")[1])
+    cursor.append("rewound", "later")
+    fresh = synced_afresh(cursor)
+    assert fresh.import_(backup).updated == 1
+    assert texts(fresh, "rewound") == ["one", "two", "later", "(three)"]
+
+
+def test_another_machines_deletion_never_erases_a_chat_in_use_here(backup, new_cursor, new):
+    new.import_(backup)
+    new_cursor.add_chat("Deleted", "ask", "answer", id="deleted", at=START * 2)
+    new.sync()
+    new_cursor.lose("deleted")
+    new.sync()
+    assert states(new)["Deleted"] == "missing"
+
+
+def test_name_that_starts_with_a_tilde(history, backup, monkeypatch):
+    monkeypatch.chdir(backup.parent)
+    history.backup("~old.bak" if os.name != "nt" else "./~old.bak")
+    assert backup.with_name("~old.bak").exists()

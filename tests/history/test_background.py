@@ -8,7 +8,7 @@ import pytest
 from chattrail import ChattrailError
 from chattrail._history.background import BackgroundSync
 from chattrail._ingest.watch import Watch
-from tests.support.archives import found, titles, write_settings
+from tests.support.archives import archive_path, found, run_sql, titles, write_settings
 
 
 @pytest.fixture
@@ -74,3 +74,13 @@ def test_ui_state_calls_for_no_sync(cursor, history):
 
     cursor.rewrite_last(chat, "answer, continued")
     assert (watch.is_due(), watch.is_due()) == (True, False)
+
+
+async def test_archive_that_a_request_set_aside_is_filled_again(cursor, history, background):
+    chat = cursor.add_chat("Any", "ask", "answer")
+    await background.sync()
+    await background.sync()
+    run_sql(archive_path(cursor), "UPDATE pages SET data = x'00'")
+    with pytest.raises(ChattrailError, match="set aside"):
+        history.messages(chat)
+    await background.until(lambda: titles(history) == ["Any"])

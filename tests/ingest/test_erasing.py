@@ -136,3 +136,33 @@ def test_excluding_later_erases_and_can_be_undone(cursor, history):
     history.sync()
     assert states(history) == {"The zebrafish plan": "live", "Last copy": "missing"}
     assert texts(history, lost) == ["ask", "answer"]
+
+
+def test_subagent_returns_with_its_restored_parent(cursor, history):
+    parent = cursor.add_chat("Parent", "ask", "answer")
+    cursor.add_transcript("find a quokka", "found", id="child", parent=parent)
+    saved = shutil.copy(cursor.db_path, cursor.home / "saved.vscdb")
+    cursor.delete(parent)
+    history.sync()
+    shutil.copy(saved, cursor.db_path)
+    history.sync()
+    assert found(history, "quokka") == ["Parent"]
+
+
+def test_excluding_spares_chats_whose_store_cannot_be_read(cursor, history):
+    cursor.add_chat("Last copy", "ask", "answer")
+    history.sync()
+    cursor.db_path.write_bytes(b"garbage" * 1000)
+    for settings in ('exclude = ["/w/shop"]', ""):
+        write_settings(cursor, settings)
+        history.sync()
+    assert titles(history) == ["Last copy"]
+
+
+def test_exclusion_covers_a_transcript_of_an_unknown_subfolder(cursor, history):
+    write_settings(cursor, 'exclude = ["/w/clients"]')
+    cursor.add_transcript("zebrafish", "answer", workspace="/w/clients/acme")
+    cursor.add_transcript("Open", "answer", workspace="/w/clientside")
+    history.sync()
+    assert titles(history) == ["Open"]
+    assert not holds_trace(cursor.machine.data_dir, "zebrafish")

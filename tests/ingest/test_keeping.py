@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.archives import found, states, texts, titles
+from tests.support.archives import another_archive, found, states, texts, titles
 from tests.support.cursor import START, FakeCursor, edit, reply, shell, thinking, user
 
 
@@ -286,3 +286,52 @@ def test_forgotten_chat_does_not_return_through_the_log(cursor, history):
     log_prompts(cursor, "a private prompt", "another")
     history.sync()
     assert logged(history) == ["another"]
+
+
+def test_deep_sync_fills_a_chat_that_has_since_gone_on(cursor, history):
+    chat = cursor.add_chat("Old name", "one", "two", "three", "rewound")
+    shutil.copy(cursor.db_path, f"{cursor.db_path}.backup")
+    cursor.remove(cursor.bubble_keys(chat)[1])
+    cursor.rewind(chat, keep=3)
+    cursor.append(chat, reply("four"))
+    history.sync()
+    history.sync(deep=True)
+    history.sync(full=True, deep=True)
+    assert texts(history, chat) == ["one", "two", "three", "four", "(rewound)"]
+
+
+def test_deep_sync_leaves_a_live_chats_name_and_flag(cursor, history):
+    chat = cursor.add_chat("Old name", "one", "two")
+    shutil.copy(cursor.db_path, f"{cursor.db_path}.backup")
+    cursor.rename(chat, "New name")
+    cursor.archive(chat)
+    history.sync(deep=True)
+    assert (states(history), history.summary(chat).archived) == ({"New name": "live"}, True)
+
+
+def test_shorter_database_copy_keeps_a_transcripts_further_turns(cursor, history):
+    cursor.add_transcript("one", "two", "three", "four", id="c1")
+    history.sync()
+    cursor.add_chat("Restored", "one", "two", id="c1")
+    history.sync()
+    assert texts(history, "c1") == ["one", "two", "(three)", "(four)"]
+
+
+def test_deleted_chat_does_not_return_through_the_log(cursor, history):
+    cursor.add_transcript("a regretted prompt", "answer", id="c1")
+    cursor.delete(cursor.add_chat("Deleted", "a regretted prompt", "answer", id="c1"))
+    log_prompts(cursor, "a regretted prompt", "another")
+    history.sync()
+    assert logged(history) == ["another"]
+
+
+def test_forgotten_prompts_stay_out_of_the_log_after_an_import(cursor, history, tmp_path):
+    log_prompts(cursor, "a private prompt", "another")
+    chat = cursor.add_chat("Private", "a private prompt", "answer")
+    history.sync()
+    history.forget(chat)
+    history.backup(tmp_path / "backup")
+    restored = another_archive(cursor, "restored")
+    restored.import_(tmp_path / "backup")
+    restored.sync()
+    assert logged(restored) == ["another"]

@@ -174,11 +174,19 @@ def test_archive_that_is_no_database_is_started_again(cursor, keeper):
     assert len(list(cursor.machine.data_dir.glob("archive.damaged-*.db"))) == 1
 
 
-def test_damage_that_a_query_meets_fails_that_query_alone(cursor, keeper):
-    number = "(SELECT number FROM chats WHERE id = 'live')"
-    run_sql(archive_path(cursor), f"UPDATE pages SET data = x'28b52ffd00' WHERE chat = {number}")
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE pages SET data = x'28b52ffd00' WHERE chat = (SELECT number FROM chats WHERE {})",
+        "UPDATE chats SET title = CAST(x'ff' AS TEXT) WHERE {}",
+        "UPDATE chats SET clues = '[' WHERE {}",
+        "ALTER TABLE chats RENAME COLUMN title TO tible",
+    ],
+)
+def test_damage_that_a_query_meets_fails_that_query_alone(cursor, keeper, damage):
+    run_sql(archive_path(cursor), damage.format("id = 'live'"))
     with pytest.raises(ChattrailError, match="set aside"):
-        keeper.messages("live")
+        History(_machine=cursor.machine).messages("live")
 
     keeper.sync()
     assert texts(keeper, "live") == texts(keeper, "lost") == ["ask", "answer"]

@@ -1,11 +1,13 @@
 """Every chat is in the right project, or in none."""
 
 import json
+import os
+import sys
 
 import pytest
 from attrs import evolve
 
-from chattrail import Filter, History
+from chattrail import ChattrailError, Filter, History
 from tests.support.archives import titles
 from tests.support.cursor import edit, read, reply, user
 
@@ -211,3 +213,37 @@ def test_bare_folder_name_counts_only_when_unique(cursor, history):
         cursor.put(f"messageRequestContext:{unplaced(cursor, name)}:WARM_SUBMIT", layouts)
     history.sync()
     assert titles(history, "/w/shop", "/w/api", "/old/api") == ["shop"]
+
+
+def test_folder_whose_slug_is_its_parents(cursor, history):
+    cursor.add_workspace("/w/项目")
+    cursor.add_transcript(user("Own file"), read("/w/项目/a.py"), workspace="/w/项目")
+    cursor.add_transcript(user("Other file"), read("/w/blog/a.py"), workspace="/w/项目")
+    history.sync()
+    assert [chat.workspaces for chat in history.chats().chats] == [("/w/项目",)] * 2
+
+
+def test_majority_of_many_files_is_not_alphabetical(cursor, history):
+    cursor.add_workspace("/w/blog")
+    cursor.add_workspace("/w/shop")
+    paths = [f"/w/{'shop' if number % 5 else 'blog'}/{number}.py" for number in range(125)]
+    chat = unplaced(cursor, "Survey", user("go"), *map(read, paths))
+    history.sync()
+    assert history.summary(chat).workspaces == ("/w/shop",)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such names")
+def test_names_that_are_not_text_cost_only_themselves(cursor, history, tmp_path):
+    odd = tmp_path / os.fsdecode(b"caf\xe9")
+    odd.mkdir()
+    (tmp_path / "shop").symlink_to(odd)
+    cursor.add_chat("Fine", "ask", "answer", workspace=tmp_path / "shop")
+    touch(cursor.home / ".cursor/projects" / odd.name / "agent-transcripts/c1.jsonl")
+
+    assert [warning.reason for warning in history.sync().warnings] == [
+        "its name is not valid UTF-8"
+    ]
+    assert titles(history, tmp_path / "shop") == ["Fine"]
+    for call in (lambda: history.link("/w/a", odd), lambda: titles(history, file=odd.name)):
+        with pytest.raises(ChattrailError, match="not valid UTF-8"):
+            call()

@@ -3,7 +3,6 @@
 import errno
 import io
 import os
-import re
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -14,6 +13,7 @@ import click
 from chattrail import __version__
 from chattrail._cli import remarks
 from chattrail._errors import ChattrailError, UsageError
+from chattrail._paths import is_text
 
 # Each command is imported when it is called, from the module named here.
 SECTIONS = {
@@ -62,7 +62,7 @@ def main() -> NoReturn:
         code = _fail(_explained(error), _FAILURE)
     except UnicodeEncodeError:
         # Python keeps an argument's stray bytes, which neither SQLite nor TOML can store.
-        stray = [arg for arg in sys.argv if re.search("[\udc80-\udcff]", arg)]
+        stray = [arg for arg in sys.argv if not is_text(arg)]
         if not stray:
             raise
         code = _fail(f"The argument {stray[0]!r} is not valid UTF-8", _WRONG_CALL)

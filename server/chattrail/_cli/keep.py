@@ -56,6 +56,8 @@ def forget_command(call: Call, ids: tuple[str, ...], yes: bool) -> None:
             raise click.exceptions.Exit(1)
     history.forget(*ids)
     print_line(f"Forgot {counted(len(set(ids)), 'chat')}.")
+    for path in history.damaged_copies():
+        remarks.warn(f"The damaged archive {path} may still hold the text. Delete it to be sure")
 
 
 @click.command("backup")

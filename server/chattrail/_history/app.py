@@ -41,6 +41,9 @@ class AppHistory(History):
                 notices.append(f"{damage_reports(db, archive)[-1]}.")
         return notices
 
+    def damaged_copies(self) -> list[Path]:
+        return self._archive.damaged_copies()
+
     def once(self, topic: str) -> bool:
         """True the first time that any front end raises the topic."""
         marker = self._archive.folder / "told" / _paths.md5(topic)

@@ -18,7 +18,7 @@ def keep_current(
     failures = []
     for project, folder in targets.items():
         root = _paths.resolve(project).local
-        out = Path(folder).expanduser()
+        out = _paths.local_path(folder)
         if not out.is_absolute():
             # A project that is remote, moved or unmounted must not be created again here.
             if root is None or not root.is_dir():

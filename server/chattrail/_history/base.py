@@ -25,7 +25,7 @@ class HistoryBase:
     def __init__(self, cursor_dirs: Paths = (), *, _machine: Machine | None = None) -> None:
         """Read this user's Cursor data; or only `cursor_dirs`, into an archive of their own."""
         self._machine = _machine or Machine.current()
-        given = {Path(path).expanduser().resolve() for path in _paths.as_texts(cursor_dirs)}
+        given = {_paths.local_path(path).resolve() for path in _paths.as_texts(cursor_dirs)}
         self._cursor_dirs = tuple(sorted(given))
         self._editor_dirs: tuple[Path, ...] = ()
         folder = self._machine.data_dir

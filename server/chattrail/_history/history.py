@@ -156,7 +156,7 @@ class History(HistoryBase):
 
         _require_counts(limit=limit)
         options = ExportOptions(format, detail, redact, force)
-        target = Path(out).expanduser().absolute() if isinstance(out, str | os.PathLike) else out
+        target = _paths.local_path(out).absolute() if isinstance(out, str | os.PathLike) else out
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             return export(catalog, self._select(catalog, where, ids)[:limit], target, options)
 
@@ -200,6 +200,8 @@ class History(HistoryBase):
     def link(self, old: PathLike, new: PathLike) -> int:
         """Record that a folder has moved. Return how many chats that concerns."""
         before, after = _paths.resolve(old), _paths.resolve(new)
+        if not _paths.is_text(before.path + after.path):
+            raise UsageError("A folder whose name is not valid UTF-8 cannot be linked")
         if before == after:
             raise UsageError(f"{before} cannot be linked to itself")
         count = self.chats(Filter(workspaces=old), limit=0).total
@@ -236,7 +238,7 @@ class History(HistoryBase):
         recipients = _paths.as_texts(encrypt_to)
         links = self._scope().settings.links
         with self._mending(), self._archive.reading() as db:
-            return back_up(db, links, Path(file).expanduser(), recipients, push, force=force)
+            return back_up(db, links, _paths.local_path(file), recipients, push, force=force)
 
     def import_(
         self,
@@ -251,9 +253,9 @@ class History(HistoryBase):
         """
         from chattrail._backup.restore import restore
 
-        key_file = None if identity is None else Path(identity).expanduser()
+        key_file = None if identity is None else _paths.local_path(identity)
         with self._mending():
-            result, links = restore(self._archive, self._scope(), Path(path).expanduser(), key_file)
+            result, links = restore(self._archive, self._scope(), _paths.local_path(path), key_file)
         ours = self._scope().settings.links
         theirs = {old: new for old, new in links.items() if old not in ours and new not in ours}
         for old, new in {**theirs, **(moved or {})}.items():

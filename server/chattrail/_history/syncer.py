@@ -32,12 +32,14 @@ class Syncer(AppHistory):
         self._archive_stamp = ""
         self._revision: meta.Revision | None = None
         self._count = 0
+        self._was_replaced = False
+        """A request that met damage has started a new archive, which lacks Cursor's chats."""
 
     def run(self, orders: SimpleQueue[dict[str, Any]]) -> None:
         order: dict[str, Any] = {}
         while True:
             self._workspaces = order.get("workspaces", self._workspaces)
-            if self._is_due() or "request" in order:
+            if self._is_due() or self._was_replaced or "request" in order:
                 self._sync(order)
             self._tell_changes()
             try:
@@ -57,6 +59,7 @@ class Syncer(AppHistory):
         return True
 
     def _sync(self, order: dict[str, Any]) -> None:
+        self._was_replaced = False
         outcome: dict[str, Any] = {"request": order.get("request", -1)}
         try:
             result = self.sync(
@@ -88,7 +91,9 @@ class Syncer(AppHistory):
         self._archive_stamp = stamp
         with suppress(ChattrailError), self._archive.reading() as db:
             last, self._revision = self._revision, meta.revision(db)
-            since = last.number if last and last.identity == self._revision.identity else 0
+            is_same = last is not None and last.identity == self._revision.identity
+            self._was_replaced |= last is not None and not is_same
+            since = last.number if last and is_same else 0
             changed, count = chats.changed_since(db, since), chats.count(db)
             if changed or count != self._count:
                 _tell(changed=changed)

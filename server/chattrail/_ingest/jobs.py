@@ -20,3 +20,5 @@ class Job(NamedTuple):
     """Best store first."""
     stale: bool = False
     """Its record must be made again even if no copy brings anything new."""
+    deleted: bool = False
+    """The user deleted it before we met it, so it is read only to know its prompts."""

@@ -23,41 +23,71 @@ def merge(ours: Chat | None, theirs: Chat | None, *, unchanged: bool = False) ->
     """With `unchanged`, the store's data is as it was, and any difference is a better reader's."""
     if theirs is None or not any(map(_has_content, theirs.messages)):
         return Merged(ours, whole=False)
-    if ours is None or _supersedes(theirs, ours):
+    if ours is None:
         return Merged(_without_absent(theirs), whole=True)
+    if _supersedes(theirs, ours):
+        return Merged(_in_place_of(ours, _without_absent(theirs)), whole=True)
     if _STANDING[ours.source] != _STANDING[theirs.source]:
         return Merged(ours, whole=False)
     if theirs.prompts_only:
         return Merged(_extended_log(ours, theirs), whole=True)
 
-    current = [message for message in ours.messages if not message.dropped]
     age = _compare(theirs.updated_at, ours.updated_at)
-    offered = [message for message in theirs.messages if not message.dropped]
-    messages, whole = _restored(offered, current, newer=age > 0)
+    messages, whole = _restored(shown(theirs), shown(ours), newer=age > 0)
+    result = _without_absent(evolve(theirs, messages=tuple(messages)))
     # Pruned rows take their times with them, so a copy with gaps may only seem older.
-    is_old_backup = age < 0 or (age == 0 and len(messages) < len(current))
+    is_old_backup = age < 0 or (age == 0 and len(result.messages) < len(shown(ours)))
     if is_old_backup and not (unchanged and whole):
-        return Merged(ours, whole=False)
+        return Merged(_completed(ours, theirs), whole=False)
 
-    former = [message for message in ours.messages if message.dropped or not unchanged]
-    # A copy from another archive may have dropped turns of its own.
-    known = set(map(_identity, former))
-    former += (m for m in theirs.messages if m.dropped and _identity(m) not in known)
-    source = ours.source if StoreKind(theirs.source).holds_lost_chats else theirs.source
-    return Merged(evolve(theirs, source=source, messages=_with_dropped(messages, former)), whole)
+    if _is_remains(theirs) and not _is_remains(ours):
+        result = evolve(result, source=ours.source, title=ours.title, archived=ours.archived)
+    former = _dropped(ours) if unchanged else ours.messages
+    return Merged(_with_dropped(result, former, _dropped(theirs)), whole)
+
+
+def shown(chat: Chat) -> list[Message]:
+    """Its messages without the dropped ones."""
+    return [message for message in chat.messages if not message.dropped]
 
 
 def is_outranked(kind: StoreKind, ours: Chat) -> bool:
     """Whether a copy in that kind of store is not even worth reading."""
-    return _STANDING[kind] > _STANDING[ours.source] and not StoreKind(ours.source).holds_lost_chats
+    return _STANDING[kind] > _STANDING[ours.source] and not _is_remains(ours)
 
 
 def _supersedes(theirs: Chat, ours: Chat) -> bool:
     """A better kind of store wins outright, except that remains must also be as long."""
     lead = _STANDING[ours.source] - _STANDING[theirs.source]
-    if lead and any(StoreKind(chat.source).holds_lost_chats for chat in (ours, theirs)):
-        lead = _prompt_count(theirs) - _prompt_count(ours) or lead
+    if lead and (_is_remains(ours) or _is_remains(theirs)):
+        lead = len(_prompts(theirs)) - len(_prompts(ours)) or lead
     return lead > 0
+
+
+def _in_place_of(ours: Chat, theirs: Chat) -> Chat:
+    """Two kinds of store word a reply differently, so only whole turns beyond theirs are kept."""
+    beyond = _prompts(ours)[len(_prompts(theirs)) :]
+    surplus = shown(ours)[beyond[0] :] if beyond else []
+    return _with_dropped(theirs, surplus, _dropped(ours))
+
+
+def _completed(ours: Chat, older: Chat) -> Chat:
+    """An older copy can still fill our gaps, and show turns that were rewound before we looked."""
+    wanted = {*ours.absent, *(message.key for message in ours.messages if message.gap)}
+    messages = shown(ours)
+    at = 0
+    for message in shown(older):
+        if message.key in wanted and not message.gap:
+            messages = [m for m in messages if not (m.gap and m.key == message.key)]
+            messages.insert(at, message)
+            at += 1
+        elif message.key and not message.gap:
+            later = (n for n in range(at, len(messages)) if messages[n].key == message.key)
+            at = next(later, at - 1) + 1
+    found = {message.key for message in messages}
+    absent = tuple(key for key in ours.absent if key not in found)
+    chat = evolve(ours, messages=(*messages, *_dropped(ours)), absent=absent)
+    return _with_dropped(chat, older.messages)
 
 
 def _restored(
@@ -76,7 +106,7 @@ def _restored(
         if message.gap and mine:
             messages += mine
             whole = False
-        elif message.gap is not Gap.ABSENT:
+        else:
             twin = next((one for one in mine if _identity(one) == _identity(message)), None)
             messages.append(twin if twin and _is_poorer(message, twin, newer=newer) else message)
     return messages, whole
@@ -91,15 +121,18 @@ def _is_poorer(theirs: Message, ours: Message, *, newer: bool) -> bool:
     return bool(ours.text and not theirs.text) or _edit_detail(theirs) < _edit_detail(ours)
 
 
-def _with_dropped(messages: list[Message], former: Sequence[Message]) -> tuple[Message, ...]:
-    kept = Counter(map(_identity, messages))
-    dropped = []
-    for position, message in enumerate(former):
-        if kept[_identity(message)] > 0:
-            kept[_identity(message)] -= 1
-        elif _has_content(message) and not _has_grown(message, messages[position : position + 1]):
-            dropped.append(evolve(message, dropped=True))
-    return (*messages, *dropped)
+def _with_dropped(chat: Chat, *versions: Sequence[Message]) -> Chat:
+    """Add, as dropped, whatever other versions of the chat hold that it does not."""
+    messages = list(chat.messages)
+    for version in versions:
+        held = Counter(map(_identity, messages))
+        for position, message in enumerate(version):
+            in_its_place = chat.messages[position : position + 1]
+            if held[_identity(message)] > 0:
+                held[_identity(message)] -= 1
+            elif _has_content(message) and not _has_grown(message, in_its_place):
+                messages.append(evolve(message, dropped=True))
+    return evolve(chat, messages=tuple(messages))
 
 
 def _identity(message: Message) -> Hashable:
@@ -127,7 +160,20 @@ def _extended_log(ours: Chat, theirs: Chat) -> Chat:
 
 
 def _without_absent(chat: Chat) -> Chat:
-    return evolve(chat, messages=tuple(m for m in chat.messages if m.gap is not Gap.ABSENT))
+    present = tuple(message for message in chat.messages if message.gap is not Gap.ABSENT)
+    absent = (message.key for message in chat.messages if message.gap is Gap.ABSENT)
+    keys = {message.key for message in present} if chat.absent else ()
+    return evolve(
+        chat, messages=present, absent=(*(key for key in chat.absent if key not in keys), *absent)
+    )
+
+
+def _dropped(chat: Chat) -> list[Message]:
+    return [message for message in chat.messages if message.dropped]
+
+
+def _is_remains(chat: Chat) -> bool:
+    return StoreKind(chat.source).holds_lost_chats
 
 
 def _has_content(message: Message) -> bool:
@@ -136,8 +182,9 @@ def _has_content(message: Message) -> bool:
     )
 
 
-def _prompt_count(chat: Chat) -> int:
-    return sum(message.role is Role.USER and not message.dropped for message in chat.messages)
+def _prompts(chat: Chat) -> list[int]:
+    """Their positions."""
+    return [at for at, message in enumerate(shown(chat)) if message.role is Role.USER]
 
 
 def _statuses(message: Message) -> set[str]:

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from chattrail._ingest import record
 from chattrail._ingest.jobs import Copy, Job
-from chattrail._ingest.merge import is_outranked, merge
+from chattrail._ingest.merge import is_outranked, merge, shown
 from chattrail._ingest.record import Record
 from chattrail._ingest.survey import PASSING
 from chattrail._machine import Machine
@@ -34,6 +34,8 @@ class Outcome:
     """None when what we hold stands."""
     advanced: bool = False
     """Its messages changed, so copies seen earlier are behind."""
+    withheld: frozenset[int] = frozenset()
+    """The digests of a deleted chat's prompts, to keep them out of the prompt logs."""
     emptied: bool = False
     """A prompt log of which other chats now hold every prompt."""
 
@@ -52,6 +54,8 @@ class Preparer:
         held = None if number is None else contents.whole(self._db, number)
         said = notes.about(self._db, job.chat_id)
         chat, verdicts = self._merged(job, held)
+        if chat is not None and job.deleted:
+            return Outcome(job.chat_id, verdicts, withheld=frozenset(record.prompt_digests(chat)))
         if chat is not None and chat.prompts_only:
             chat = self._unseen_prompts(chat, said)
         if chat is None or (chat == held and not job.stale):
@@ -61,7 +65,7 @@ class Preparer:
         except Exception as error:
             failed = [_failure(verdict.copy, job.chat_id, error) for verdict in verdicts]
             return Outcome(job.chat_id, failed)
-        advanced = held is not None and chat.messages != held.messages
+        advanced = held is not None and shown(chat) != shown(held)
         return Outcome(job.chat_id, verdicts, made, advanced)
 
     def close(self) -> None:
@@ -86,7 +90,7 @@ class Preparer:
             except Exception as error:
                 verdicts.append(_failure(copy, job.chat_id, error))
                 continue
-            if chat and merged and merged.messages != chat.messages:
+            if chat and merged and shown(merged) != shown(chat):
                 verdicts = [v._replace(whole=False) if v.whole else v for v in verdicts]
             chat = merged
             verdicts.append(Verdict(copy, whole, reading.problems))

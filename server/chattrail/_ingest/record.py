@@ -74,7 +74,7 @@ def make(as_read: Chat, notes: Iterable[Note]) -> Record:
         row,
         contents.pack(as_read),
         actions,
-        {prompts.digest(m.text) for m in chat.messages if m.role is Role.USER},
+        prompt_digests(chat),
         search_entry(chat),
         edit_entry(chat),
         tally(chat),
@@ -108,6 +108,10 @@ def erase(db: Connection, chat_id: str) -> None:
         _erase_derived(db, number)
         contents.erase(db, number)
         chats.erase(db, number)
+
+
+def prompt_digests(chat: Chat) -> set[int]:
+    return {prompts.digest(message.text) for message in chat.messages if message.role is Role.USER}
 
 
 def log_name(chat: Chat, notes: Iterable[Note]) -> str:

@@ -13,7 +13,7 @@ from chattrail._ingest.scope import Scope
 from chattrail._ingest.sync import Request
 from chattrail._ingest.transfer import Extras, Kept
 from chattrail._projects import annotate
-from chattrail._store import barred, commits, contents, folders, meta, notes, wreck
+from chattrail._store import barred, commits, contents, folders, meta, notes, prompts, wreck
 from chattrail._store.archive import Archive, transaction
 
 T = TypeVar("T")
@@ -60,6 +60,7 @@ def _extras(old: Connection) -> Extras:
         deleted=tuple(_attempt(notes.deleted, old, set[str]())),
         folders=_attempt(folders.read, old, ()),
         commits=tuple(_attempt(commits.read, old, [])),
+        prompts=_attempt(prompts.of_erased_chats, old, dict[str, list[int]]()),
     )
 
 

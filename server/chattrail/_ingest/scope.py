@@ -5,6 +5,8 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from chattrail._machine import Machine
+from chattrail._model import Problem, ProblemKind
+from chattrail._paths import is_text
 from chattrail._settings import Settings
 from chattrail._sources.discover import Discovery, discover
 
@@ -20,7 +22,14 @@ class Scope:
 
     def everything(self, *, deep: bool = False) -> Discovery:
         """Every store there is, whether or not the settings let us read it."""
-        return discover(self.machine, only=self.only, also=self.also, deep=deep)
+        found = discover(self.machine, only=self.only, also=self.also, deep=deep)
+        misnamed = [store for store in found.stores if not is_text(store.path)]
+        if not misnamed:
+            return found
+        reason = "its name is not valid UTF-8"
+        problems = (Problem(ProblemKind.BAD_RECORD, ascii(str(s.path)), reason) for s in misnamed)
+        stores = tuple(store for store in found.stores if store not in misnamed)
+        return evolve(found, stores=stores, problems=(*found.problems, *problems))
 
     def readable(self, *, deep: bool = False) -> Discovery:
         found = self.everything(deep=deep)

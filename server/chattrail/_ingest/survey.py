@@ -65,7 +65,11 @@ class Survey:
         for chat_id in sorted(stale | self._copies.keys(), key=urgency):
             copies = self._copies.get(chat_id, [])
             if chat_id in deleted:
-                copies = [copy for copy in copies if copy.store.kind is StoreKind.GLOBAL_DB]
+                in_use = [copy for copy in copies if copy.store.kind is StoreKind.GLOBAL_DB]
+                if not in_use and chats.number_of(self._db, chat_id) is None:
+                    jobs.append(Job(chat_id, tuple(copies), deleted=True))
+                    continue
+                copies = in_use
             if copies or chat_id in stale:
                 jobs.append(Job(chat_id, tuple(copies), chat_id in stale))
         return jobs
@@ -90,6 +94,10 @@ class Survey:
                 copy = Copy(store, number, fingerprint, whole, same and whole)
                 self._copies.setdefault(chat_id, []).append(copy)
                 self._recency.setdefault(chat_id, recency)
+        if store.kind is StoreKind.GLOBAL_DB:
+            # That another machine deleted a chat says nothing once this one is seen to use it.
+            in_use = notes.deleted(db, notes.IMPORTED) & {entry.id for entry in scan.entries}
+            notes.write(db, notes.IMPORTED, map(Note, in_use))
         lost = set(seen) if scan.complete else set()
         sightings.remove(db, number, lost)
         for chat_id in lost:

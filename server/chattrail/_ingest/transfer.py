@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 
-from attrs import frozen
+from attrs import field, frozen
 
 from chattrail._ingest import record, states, withhold
 from chattrail._ingest.merge import merge
@@ -12,7 +12,7 @@ from chattrail._model import Chat, ChatState
 from chattrail._projects import annotate
 from chattrail._projects.project import Project
 from chattrail._sources.source import Commit, Note
-from chattrail._store import barred, chats, commits, contents, folders, notes, sightings
+from chattrail._store import barred, chats, commits, contents, folders, notes, prompts, sightings
 from chattrail._store.archive import transaction
 from chattrail._store.barred import Bar
 from chattrail._store.folders import Folder
@@ -34,6 +34,8 @@ class Extras:
     deleted: tuple[str, ...] = ()
     folders: tuple[Folder, ...] = ()
     commits: tuple[Commit, ...] = ()
+    prompts: dict[str, list[int]] = field(factory=dict)
+    """The digests of erased chats' prompts."""
 
 
 def kept(db: Connection, row: chats.ChatRow) -> Kept:
@@ -53,6 +55,7 @@ def extras(db: Connection) -> Extras:
         deleted=tuple(sorted(notes.deleted(db))),
         folders=folders.read(db),
         commits=tuple(commits.read(db)),
+        prompts=prompts.of_erased_chats(db),
     )
 
 
@@ -68,6 +71,8 @@ def adopt(
     with transaction(db):
         folders.add(db, besides.folders)
         commits.write(db, besides.commits)
+        for chat_id, digests in besides.prompts.items():
+            prompts.write(db, chat_id, digests, log=None)
         project = Project((), folders.read(db), settings, machine)
         held = {row.id for row in chats.rows(db).values()}
         unwanted = (barred.read(db).keys() | notes.deleted(db)) - held

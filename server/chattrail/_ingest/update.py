@@ -43,8 +43,7 @@ def update(
     machine, settings = request.scope.machine, request.scope.settings
     salvage.finish(db, archive, request.scope)
     _rebase(db, request)
-    # Asked again, because another process may have done the work while we waited for the lock.
-    survey = Survey(db, changed_stamps(db, present), machine)
+    survey = _survey(db, request, present)
     project = Project(request.first, folders.read(db), settings, machine)
     jobs = survey.jobs(project)
     writer = _Writer(db, project, survey, request, total=len(jobs))
@@ -60,7 +59,7 @@ def update(
             writer.write([preparer.prepare(job)])
 
     with transaction(db):
-        inspect_folders(db)
+        _inspect_folders(db)
     withhold.enforce(db, request)
     with transaction(db):
         for number, stamp in survey.stamps.items():
@@ -70,7 +69,25 @@ def update(
     return len(writer.added), len(updated)
 
 
-def inspect_folders(db: Connection) -> None:
+def _survey(db: Connection, request: Request, present: Sequence[Store]) -> Survey:
+    deleted = notes.deleted(db)
+    # Stamps are taken again: another process may have synced while we waited for the lock.
+    survey = Survey(db, changed_stamps(db, present), request.scope.machine)
+    if deleted <= notes.deleted(db):
+        return survey
+    # Cursor has a deleted chat again, so what was kept out on its account may come in.
+    with transaction(db):
+        _readmit(db, Bar.PARENT_DELETED)
+    return Survey(db, changed_stamps(db, present), request.scope.machine)
+
+
+def _readmit(db: Connection, bar: Bar) -> None:
+    barred.lift(db, bar)
+    sightings.mark_unarchived_stale(db)
+    stores.clear_stamps(db)
+
+
+def _inspect_folders(db: Connection) -> None:
     """Note where each folder leads and whose clone it is, against the day that it is gone."""
     known = folders.read(db)
     found = {one: checkouts.inspect(_paths.resolve(one.location)) for one in known}
@@ -107,6 +124,7 @@ class _Writer:
         if outcome.emptied:
             record.erase(db, outcome.chat_id)
         elif made is None:
+            prompts.write(db, outcome.chat_id, outcome.withheld, log=None)
             chats.unmark_stale(db, outcome.chat_id)
         elif self._is_excluded(made.row):
             barred.add(db, [outcome.chat_id], Bar.EXCLUDED)
@@ -149,8 +167,7 @@ def _rebase(db: Connection, request: Request) -> None:
         if request.full or "reader" in outdated:
             sightings.mark_all_stale(db)
         if "exclusions" in outdated:
-            barred.lift(db, Bar.EXCLUDED)
-            sightings.mark_unarchived_stale(db)
+            _readmit(db, Bar.EXCLUDED)
         for key in outdated:
             meta.put(db, key, request.basis[key])
 

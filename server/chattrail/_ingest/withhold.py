@@ -9,7 +9,7 @@ from chattrail._ingest.sync import Request
 from chattrail._model import ChatState
 from chattrail._projects.census import Census
 from chattrail._projects.project import Project
-from chattrail._store import barred, chats, folders, notes, search_index
+from chattrail._store import barred, chats, folders, notes, search_index, sightings
 from chattrail._store.archive import empty_log, transaction
 from chattrail._store.barred import Bar
 
@@ -33,6 +33,7 @@ def enforce(db: Connection, request: Request) -> None:
         None: set(chats.deleted_before(db, request.expiry)),
         Bar.EXCLUDED: _excluded(db, request),
         Bar.FORGOTTEN: set(),
+        Bar.PARENT_DELETED: set(),
     }
     for chat_id, parent_id in chats.parents(db).items():
         if parent_id in bars:
@@ -41,7 +42,7 @@ def enforce(db: Connection, request: Request) -> None:
             parent_id in deleted and chats.number_of(db, parent_id) is None
         ):
             # The parent's own mark keeps it out, but Cursor marks no subagent.
-            doomed[Bar.FORGOTTEN].add(chat_id)
+            doomed[Bar.PARENT_DELETED].add(chat_id)
     if any(doomed.values()):
         for bar in Bar:
             doomed[bar] = _with_subagents(db, doomed[bar])
@@ -54,10 +55,11 @@ def _excluded(db: Connection, request: Request) -> set[str]:
     if not settings.exclude:
         return set()
     census = Census(db, Project((), folders.read(db), settings, machine))
+    replaceable = sightings.whole_in_readable_stores(db)
     return {
         row.id
         for row in census.everything.values()
-        if row.state == ChatState.LIVE and census.is_excluded(row)
+        if row.state == ChatState.LIVE and row.id in replaceable and census.is_excluded(row)
     }
 
 

@@ -42,6 +42,8 @@ class Assignment:
     """The same under their canonical names."""
     evidence: Evidence | None = None
     worktree: str | None = None
+    slugs: tuple[str, ...] = ()
+    """All that is known of its place, when no folder was found."""
 
     @property
     def reason(self) -> str | None:
@@ -65,10 +67,11 @@ class Assigner:
 
     def assign(self, encoded_clues: str) -> Assignment:
         if encoded_clues not in self._assigned:
-            candidates = self._candidates(clue_sets.decode(encoded_clues))
+            clues = clue_sets.decode(encoded_clues)
+            candidates = self._candidates(clues)
             self._assigned[encoded_clues] = next(
                 (self._assignment(evidence, found) for evidence, found in candidates if found),
-                Assignment(),
+                Assignment(slugs=tuple(clues.get(Evidence.SLUG, ()))),
             )
         return self._assigned[encoded_clues]
 
@@ -107,10 +110,19 @@ class Assigner:
         """The folder behind a slug or hash. The chat's own files tell look-alikes apart."""
         found = []
         for value in values:
-            for folders in (above, self._known, self._asked):
-                if fitting := [folder for folder in folders if fits(folder, value)]:
-                    found += self._only([one for one in fitting if not one.authority] or fitting)
-                    break
+            known, asked, near = (
+                [folder for folder in folders if fits(folder, value)]
+                for folders in (self._known, self._asked, above)
+            )
+            # A slug drops letters outside ASCII, so a folder's parent or child may share it.
+            unheard_of = [
+                folder
+                for folder in near
+                if not any(one.contains(folder) or folder.contains(one) for one in known + asked)
+            ]
+            confirmed = ([one for one in folders if one in near] for folders in (known, asked))
+            fitting = next(filter(None, (*confirmed, unheard_of, known, asked)), [])
+            found += self._only([one for one in fitting if not one.authority] or fitting)
         return found
 
     def _behind_worktree_slug(self, slugs: list[str]) -> Iterator[Location]:

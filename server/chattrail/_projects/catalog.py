@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from attrs import evolve
 
 from chattrail import _paths
-from chattrail._errors import UnknownChatError
+from chattrail._errors import UnknownChatError, UsageError
 from chattrail._listing import ChatSummary, Filter
 from chattrail._model import Chat, ChatState, FileAction, Message
 from chattrail._paths import Location
@@ -138,6 +138,8 @@ class Catalog:
 
     def _about(self, file: str) -> Iterable[int]:
         """A relative path is taken from the working directory, or else as a path's end."""
+        if not _paths.is_text(file):
+            raise UsageError(f"The file name {file!r} is not valid UTF-8")
         if found := self.touching(_paths.resolve(file)):
             return (number for number, _, _ in found)
         if _paths.parse(file) is not None:

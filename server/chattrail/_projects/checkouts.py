@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from chattrail._paths import Location
+from chattrail._paths import Location, is_text
 from chattrail._store.folders import Folder
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
@@ -31,6 +31,8 @@ def inspect(location: Location) -> Folder | None:
         if (address := _remote(git_dir)) is not None:
             inside = Path(os.path.realpath(path)).relative_to(root).parts
             remote = "/".join((address, *inside))
+    if not is_text(f"{actual}{worktree}"):
+        return None
     return Folder(str(location), None if actual == path else str(actual), worktree, remote)
 
 

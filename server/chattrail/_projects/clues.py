@@ -1,12 +1,13 @@
 """Cutting a chat's clues down to those that can decide its project."""
 
+import math
 from collections.abc import Iterable
-from itertools import islice
 
 import orjson
 
 from chattrail import _paths
 from chattrail._model import Clue, Evidence
+from chattrail._store.archive import ArchiveDamaged
 
 FOLDER_EVIDENCE = (
     Evidence.WORKSPACE,
@@ -29,10 +30,13 @@ def deciding(clues: Iterable[Clue]) -> Clues:
         if folders := {str(at) for at in map(_paths.parse, by_kind.pop(evidence, ())) if at}:
             return {evidence: sorted(folders)}
     return {
-        evidence: list(islice(sorted(by_kind[evidence]), _MOST_OF_A_KIND))
-        for evidence in Evidence
-        if evidence in by_kind
+        evidence: _sample(sorted(by_kind[evidence])) for evidence in Evidence if evidence in by_kind
     }
+
+
+def _sample(values: list[str]) -> list[str]:
+    """Evenly spread, so that each folder keeps its share."""
+    return values[:: math.ceil(len(values) / _MOST_OF_A_KIND)]
 
 
 def folders(clues: Clues) -> list[str]:
@@ -44,4 +48,7 @@ def encode(clues: Clues) -> str:
 
 
 def decode(text: str) -> Clues:
-    return {Evidence(evidence): values for evidence, values in orjson.loads(text).items()}
+    try:
+        return {Evidence(evidence): values for evidence, values in orjson.loads(text).items()}
+    except ValueError as error:
+        raise ArchiveDamaged("A chat's clues in the archive are damaged") from error

@@ -60,8 +60,14 @@ class Project:
         return any(folder.contains(file) for folder in self.folders)
 
     def excludes(self, assignment: Assignment) -> bool:
+        """In doubt it does: a slug cannot tell a subfolder from a neighbour with a longer name."""
         folders = assignment.found + assignment.folders
-        return any(excluded.contains(folder) for excluded in self._excluded for folder in folders)
+        slugs = [f"{_paths.slug(slug).lower()}-" for slug in assignment.slugs]
+        return any(
+            any(map(excluded.contains, folders))
+            or any(slug.startswith(f"{_paths.slug(excluded.path).lower()}-") for slug in slugs)
+            for excluded in self._excluded
+        )
 
     def today(self, assignment: Assignment, path: str) -> Location | None:
         """Where a path that the chat used leads now, in the spelling of the project's folders."""

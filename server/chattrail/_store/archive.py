@@ -12,6 +12,8 @@ from chattrail._store import meta, schema
 
 _BUSY_SECONDS = 30
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# Damage inside a text or the schema has no code of its own.
+_SIGNS_OF_DAMAGE = ("Could not decode", "no such column", "no such table")
 _SURROUNDINGS = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
@@ -137,8 +139,8 @@ class Archive:
         except sqlite3.Error as error:
             check_cancelled()
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in _DAMAGE:
-                raise ArchiveDamaged(f"{self.path} is damaged: {error}") from error
+            if code in _DAMAGE or str(error).startswith(_SIGNS_OF_DAMAGE):
+                raise ArchiveDamaged(f"{self.path} is damaged") from error
             if code in _SURROUNDINGS:
                 raise self._unusable(str(error)) from error
             raise

@@ -8,6 +8,7 @@ from sqlite3 import Connection
 class Bar(StrEnum):
     FORGOTTEN = "forgotten"
     EXCLUDED = "excluded"
+    PARENT_DELETED = "parent deleted"
 
 
 def read(db: Connection) -> dict[str, Bar]:

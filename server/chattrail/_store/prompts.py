@@ -31,6 +31,16 @@ def held_elsewhere(db: Connection, prompt: str, chat_id: str, log: str) -> bool:
     return found.fetchone() is not None
 
 
+def of_erased_chats(db: Connection) -> dict[str, list[int]]:
+    digests: dict[str, list[int]] = {}
+    for chat_id, one in db.execute(
+        "SELECT chat_id, digest FROM prompts"
+        " WHERE log IS NULL AND chat_id NOT IN (SELECT id FROM chats)"
+    ):
+        digests.setdefault(chat_id, []).append(one)
+    return digests
+
+
 def overtaken_logs(db: Connection) -> list[str]:
     """Logs with a prompt that a real chat has since brought."""
     found = db.execute(

@@ -47,6 +47,15 @@ def whole_in(db: Connection, chat_id: str) -> list[StoreKind]:
     return [StoreKind(row[0]) for row in found]
 
 
+def whole_in_readable_stores(db: Connection) -> set[str]:
+    """Leaves out stores that could not be listed, as their sightings may no longer hold."""
+    found = db.execute(
+        "SELECT chat_id FROM sightings WHERE whole AND store NOT IN"
+        " (SELECT store FROM problems WHERE chat_id = '' AND record = '')"
+    )
+    return {row[0] for row in found}
+
+
 def mark_all_stale(db: Connection) -> None:
     db.execute("UPDATE sightings SET stale = 1")
 
