@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 from referencing import Registry
 
-from chattrail import Filter
+from chattrail import ChattrailError, Filter
 from chattrail._errors import UsageError
 from chattrail._sources import log_records
 from tests.support.agents import CODEX_ID, FIXTURES, fixture, install_other_agents, records, write
@@ -263,3 +263,29 @@ def test_memory_does_not_grow_with_the_log(history, tmp_path, save):
         tracemalloc.stop()
 
         assert peak < 1_000_000 < 10_000_000 < out.tell()
+
+
+def test_logs_of_one_name_are_told_apart_by_their_folders(history, tmp_path):
+    logs = [
+        write(tmp_path / name, [line("hi")]) for name in ("x/log.jsonl", "y/z/log.jsonl", "x/b")
+    ]
+    lines, _ = merged(history, *logs)
+    assert [one["session"] for one in lines] == ["x/log", "y/z/log", "b"]
+
+
+def test_only_an_earlier_timeline_is_replaced_without_force(history, tmp_path):
+    out = tmp_path / "notes.md"
+    out.write_text("mine")
+    with pytest.raises(ChattrailError, match="--force"):
+        history.merge(out, logs=write(tmp_path / "bot.jsonl", [line("one")]))
+    assert out.read_text() == "mine"
+
+    history.merge(out, logs=tmp_path / "bot.jsonl", force=True)
+    history.merge(out, logs=write(tmp_path / "bot.jsonl", [line("two")]))
+    assert json.loads(out.read_text())["content"] == "two"
+
+
+def test_thinking_is_merged_at_full_detail(cursor, history):
+    cursor.add_chat("Any", user("ask"), thinking("hm"), reply("answer"))
+    history.sync()
+    assert [one["content"] for one in merged(history, detail="full")[0]] == ["ask", "hm", "answer"]

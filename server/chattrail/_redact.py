@@ -79,8 +79,12 @@ def _tokens(text: str, folded: bytes) -> Iterator[_Span]:
         yield from (found.span() for found in _TOKEN.finditer(text, start, end))
 
 
+# A user may be an e-mail address, and a password may hold a slash unless it begins like a port.
+_URL_PASSWORD = re.compile(
+    rb"""://[^\s:/"'`\[]*+:((?!\d+[/?#]|/)(?:(?!://)[^\s"'`<>]){1,256})@[\w\[$<{?]"""
+)
 _MARKED = [
-    (b"@", re.compile(rb"://[^\s:/@\"'`]*+:((?!\d+[?#])[^\s/\"'`<>]{1,256})@[\w\[$<{?]")),
+    (b"@", _URL_PASSWORD),
     (b"bearer", re.compile(rb"bearer[ \t]++((?=[a-z_.-]*+[0-9])[\w.~+/-]{12,}+=*+)(?![(\[])")),
     (
         b"authorization",
@@ -93,8 +97,9 @@ _MARKED = [
 """Secrets known by what precedes them: a URL's user, or the scheme of an HTTP header."""
 
 _PLACEHOLDER = re.compile(
-    r"[$%{<\[(*.…#]|.*(?:\$\{|\{\{|\.\.\.|…|xxx|\*\*\*|example|placeholder|change[_-]?me|redacted)"
-    r"|(?:your|my|the|some|insert|replace)[_ -]|.*[_-]here$"
+    r"[{<\[(*.…]|\$(?:[{(]|(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)\b|env:)|%(?![0-9a-f]{2})|#\{"
+    r"|.*(?:\$\{|\{\{|\.\.\.|…|xxx|\*\*\*|example|placeholder|change[_-]?me|redacted)"
+    r"|(?:your|my|the|some|insert|replace)[_ -]\D*$|.*[_-]here$"
     r"|(?:your|my)?(?:pass(?:word|wd)?|pwd|secret|token|key|true|false|none|null|undefined)$",
     re.IGNORECASE,
 )
@@ -132,7 +137,7 @@ _CODE_VALUE = re.compile(
     re.VERBOSE,
 )
 _EXPRESSION = re.compile(
-    r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]+)+[,;)!]*$|\w+[,)]+$|[~.]*/[\w./-]*$"
+    r"[A-Za-z_][\w.]*[(\[](?:$|.*[)\],])|[a-z_]\w*(?:\.[A-Za-z_]+)+[,;)!]*$|\w+[,)]+$|[~.]*/[\w./-]*$"
 )
 _VARIABLE = re.compile(r"(?:[A-Za-z_]\w*\.)+\w+$|[A-Za-z_]+(?:[0-9]{0,3}|[0-9]+[A-Za-z_]+)$")
 _RANDOM = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])\S{8,}$")

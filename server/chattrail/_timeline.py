@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import orjson
 
 from chattrail._errors import ChattrailError
+from chattrail._export.options import ExportOptions
 from chattrail._model import Chat, Problem
 from chattrail._projects.catalog import Catalog
 from chattrail._render import wording
@@ -19,15 +20,18 @@ from chattrail._render.transcript import Entry, Transcript
 from chattrail._sources.logs import PlainLine, read_any_log
 from chattrail._sources.records import epoch_ms
 
-_DETAIL = Detail.TOOLS
 _NEVER = 2**62
 
 
 def merge(
-    catalog: Catalog, numbers: Sequence[int], logs: Sequence[Path], out: BinaryIO, *, redact: bool
+    catalog: Catalog,
+    numbers: Sequence[int],
+    logs: Sequence[Path],
+    options: ExportOptions,
+    out: BinaryIO,
 ) -> list[Problem]:
     """Nothing is written unless every log is of a known shape. A chat given twice counts once."""
-    masker = Masker() if redact else None
+    masker = Masker() if options.redact else None
     problems: list[Problem] = []
     members = (catalog.rows[member] for n in numbers for member in _family(catalog, n))
     archived = {row.id: row.length for row in members}
@@ -36,17 +40,18 @@ def merge(
         with closing(_Timeline()) as timeline:
             for number in reversed(numbers):
                 row = catalog.rows[number]
-                lines = as_lines(Transcript(catalog, number, _DETAIL, masker))
+                lines = as_lines(Transcript(catalog, number, options.detail, masker))
                 timeline.add_chat(lines, row.created_at or row.updated_at)
-            for path in {path.resolve(): path for path in logs}.values():
-                for item in read_any_log(path):
+            for path, name in _named(logs).items():
+                for item in read_any_log(path, name):
                     if isinstance(item, Problem):
                         problems.append(item)
                     elif isinstance(item, PlainLine):
                         timeline.add((path, item.agent, item.session), _plain_line(item, masker))
                     elif len(item.messages) > archived.get(item.id, 0) and hash(item) not in logged:
                         logged.add(hash(item))
-                        timeline.add_chat(_lines(item, masker), item.created_at or item.updated_at)
+                        lines = _lines(item, options.detail, masker)
+                        timeline.add_chat(lines, item.created_at or item.updated_at)
             out.writelines(timeline.ordered())
     except sqlite3.OperationalError as error:
         raise ChattrailError(f"Cannot sort the timeline in a temporary file: {error}") from error
@@ -101,6 +106,18 @@ class _Timeline:
         self._db.execute("INSERT OR IGNORE INTO starts VALUES (?, ?)", (number, time))
 
 
+def _named(logs: Sequence[Path]) -> dict[Path, str]:
+    """Each log once, under its file's name, with as many folders as tell it from a namesake."""
+    distinct = {path.resolve(): path for path in logs}
+    names = {}
+    for real, path in distinct.items():
+        namesakes = [other for other in distinct if other.stem == real.stem]
+        around = (up for up in real.parents if all(up in other.parents for other in namesakes))
+        shared = next(around, real.parents[-1])
+        names[path] = real.parent.relative_to(shared).joinpath(path.stem).as_posix()
+    return names
+
+
 def _family(catalog: Catalog, number: int) -> list[int]:
     family = [number]
     for member in family:
@@ -108,9 +125,9 @@ def _family(catalog: Catalog, number: int) -> list[int]:
     return family
 
 
-def _lines(chat: Chat, masker: Masker | None) -> Iterator[Json]:
+def _lines(chat: Chat, detail: Detail, masker: Masker | None) -> Iterator[Json]:
     for position, message in enumerate(chat.messages):
-        if shown := at_detail(message, _DETAIL):
+        if shown := at_detail(message, detail):
             entry = Entry(position, masker.message(shown) if masker else shown)
             yield as_line(chat.id, chat.agent, entry)
 

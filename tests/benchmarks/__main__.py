@@ -34,21 +34,31 @@ def median_of(times, measure, *arguments):
 class Run:
     """Each public method is a part that can be run alone."""
 
-    def __init__(self, cache):
+    def __init__(self, cache, profiles_dir):
         self._cache = cache
+        self._profiles_dir = profiles_dir
+
+    def _profile(self, size):
+        cursor = profiles.build(self._profiles_dir / size, profiles.SIZES[size])
+        # Wherever the profile is, our archive is on the disk.
+        data, link = self._cache / f"{size}-data", cursor.home / ".local"
+        data.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(data)
+        return cursor
 
     @cached_property
     def _usual(self):
-        return profiles.build(self._cache / "usual", profiles.SIZES["usual"])
+        return self._profile("usual")
 
     @cached_property
     def _heavy(self):
-        return profiles.build(self._cache / "heavy", profiles.SIZES["heavy"])
+        return self._profile("heavy")
 
     @cached_property
     def _floor(self):
-        peers.floor(self._heavy)  # Warms the file cache.
-        seconds = median_of(3, peers.floor, self._heavy)
+        # The best, so that a cold file cache cannot flatter the ratios.
+        seconds = min(peers.floor(self._heavy) for _ in range(4))
         row("Floor", f"{seconds:.2f} s", 1, " × floor")
         return seconds
 
@@ -144,13 +154,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
     parser.add_argument("--cache", type=Path, default=ROOT / ".cache/benchmark")
+    parser.add_argument("--profiles", type=Path, help="where to keep the profiles, such as a tmpfs")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no such part: {', '.join(unknown)}")
 
     # An installed package has its bytecode, which a checkout may lack.
     compileall.compile_dir(ROOT / "server", quiet=1)
-    run = Run(arguments.cache.absolute())
+    run = Run(arguments.cache.absolute(), (arguments.profiles or arguments.cache).absolute())
     print("| Work | Measured | Result | Must reach |\n| --- | --- | --- | --- |")
     for part in arguments.parts or parts:
         getattr(run, part)()

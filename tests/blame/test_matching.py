@@ -271,3 +271,22 @@ def test_an_intact_line_was_really_added_by_its_owner(versions):
                 one[1:] for hunk in edits[credit.author] for one in hunk.lines if one[0] == "+"
             ]
             assert tokens([line]) & tokens(added)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("rate=tax_rate", "rate=regional_rate(cart.address)"),
+        ("taxed = apply_tax(", "taxed = charge_duties(cart.region, "),
+        ('"half-even")', '"half-even", precision=currency.decimals)'),
+    ],
+)
+def test_a_replacement_within_a_line_owns_that_line(shop, old, new):
+    shop.chat_writes("total", CART)
+    arguments = {"file_path": str(shop.file), "old_string": old, "new_string": new}
+    shop.chat("part", "Change it", tool("search_replace", raw_args=arguments))
+    shop.write(shop.replaced(old, new))
+
+    (changed,) = (found for found in shop.blame().ranges if found.id == "part")
+    assert (changed.start, changed.end, changed.confidence) == (16, 16, "likely")
+    assert [earlier.id for earlier in changed.history] == ["total"]

@@ -100,6 +100,7 @@ def test_files_are_where_they_are_today(chattrail, project):
             "line": line,
             "exists": exists,
             "message": at,
+            "actions": [action],
         }
         for name, action, line, exists, at in [
             ("cart.py", "edited", 4, True, 1),

@@ -12,7 +12,7 @@ from chattrail import ChattrailError, Filter
 from chattrail._codec import plain
 from chattrail._history.app import AppHistory
 from tests.support.archives import titles, write_settings
-from tests.support.cursor import START, read, reply, shell, user
+from tests.support.cursor import START, edit, read, reply, shell, tool, user
 
 HOUR = 3_600_000
 
@@ -171,3 +171,19 @@ def test_public_names_are_the_promised_ones():
     assert {name: getattr(chattrail, name).__name__ for name in chattrail.__all__} == {
         name: name for name in ("ChattrailError", "Filter", "History", "extract_all_conversations")
     }
+
+
+def test_named_chats_still_have_to_pass_the_filter(cursor, history):
+    early = cursor.add_chat("Early", "ask", "answer", at=START)
+    late = cursor.add_chat("Late", "ask", "answer", at=START + HOUR)
+    history.sync()
+    chosen = history.conversations(Filter(workspaces="/w/blog", until=START), ids=[late, early])
+    assert [chat["title"] for chat in chosen] == ["Early"]
+
+
+def test_a_file_lists_all_that_was_done_with_it(cursor, history):
+    steps = tool("odd", {"path": "cart.py"}), read("cart.py"), edit("cart.py", "a\n", "b\n")
+    chat = cursor.add_chat("Busy", user("go"), *steps)
+    history.sync()
+    (file,) = history.files(chat)
+    assert (file.action, file.actions) == ("edited", ("edited", "read", "mentioned"))

@@ -145,6 +145,7 @@ def test_busy_database_marks_nothing_missing_and_is_tried_again(cursor, history)
     cursor.add_chat("New", "ask", "answer")
     with closing(sqlite3.connect(cursor.db_path, isolation_level=None)) as writer:
         writer.execute("BEGIN EXCLUSIVE")
+        writer.execute("DELETE FROM cursorDiskKV")
         assert [problem.kind for problem in history.sync().warnings] == ["busy"]
     assert states(history) == {"Safe": "live"}
 

@@ -72,6 +72,7 @@ def test_files_of_a_remote_chat_are_on_the_remote(cursor, history):
     assert sorted(file.path for file in history.files(chat)) == [f"{remote}/a.py", f"{remote}/b.py"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="WSL is Linux")
 def test_inside_wsl_both_sides_names_are_understood(cursor):
     cursor.add_chat("Linux", "ask", "answer", workspace="vscode-remote://wsl%2BDebian/srv/api")
     cursor.add_chat("Other", "ask", "answer", workspace="vscode-remote://wsl%2BArch/srv/api")

@@ -1,12 +1,10 @@
 """A chat's edits in the form that the edit index keeps."""
 
 import re
-import threading
 from collections.abc import Iterator
 from enum import IntEnum
 
 import orjson
-import zstandard
 
 from chattrail._blame.marks import sparse_marks
 from chattrail._blame.seen import Step, ends_with, learned, text_after
@@ -14,6 +12,7 @@ from chattrail._blame.sketches import with_context
 from chattrail._diffs import diff
 from chattrail._model import Chat, Edit, EditStatus, FileAction, Hunk, Message, ToolStatus
 from chattrail._paths import file_name
+from chattrail._store.compression import compress, decompress
 from chattrail._store.edit_index import EditEntry, EditRow
 
 LARGEST_TEXT = 1_000_000
@@ -80,12 +79,12 @@ def edit_entry(chat: Chat) -> EditEntry:
 
 
 def unpack(packed: bytes) -> list[Hunk]:
-    hunks = orjson.loads(_zstd.decompressor.decompress(packed))
+    hunks = orjson.loads(decompress(packed))
     return [Hunk(tuple(lines), new_start=start) for start, lines in hunks]
 
 
 def _pack(hunks: tuple[Hunk, ...]) -> bytes:
-    return _zstd.compressor.compress(orjson.dumps([(hunk.new_start, hunk.lines) for hunk in hunks]))
+    return compress(orjson.dumps([(hunk.new_start, hunk.lines) for hunk in hunks]))
 
 
 def _dated_edits(chat: Chat) -> Iterator[tuple[int, Message, int, int | None]]:
@@ -102,17 +101,6 @@ def _dated_edits(chat: Chat) -> Iterator[tuple[int, Message, int, int | None]]:
             latest = message.timestamp
         if message.edits:
             yield position, message, latest or start, latest
-
-
-class _Zstd(threading.local):
-    """Making a context takes longer than a typical edit does, and threads cannot share one."""
-
-    def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(level=1)
-        self.decompressor = zstandard.ZstdDecompressor()
-
-
-_zstd = _Zstd()
 
 
 class _Knowledge:

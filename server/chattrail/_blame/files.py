@@ -28,5 +28,6 @@ def _own_files(catalog: Catalog, number: int) -> list[ChatFile]:
         line = line_today(catalog, place, spots)
         exists = place_exists(catalog, place)
         message = (best or known[0]).message
-        found.append(ChatFile(str(place), known[0].ref.action, line, exists, message))
+        actions = tuple(dict.fromkeys(reference.ref.action for reference in known))
+        found.append(ChatFile(str(place), actions[0], line, exists, message, actions))
     return found

@@ -68,6 +68,19 @@ def to_patch(hunk: Hunk, vocabulary: Vocabulary) -> Patch:
     return Patch("".join(lines), starts, written, changes, hunk.new_start)
 
 
+def widened(patch: Patch, before: str, after: str) -> Patch:
+    """The patch of a replacement within lines, given the code of the rest of those lines."""
+    if (first := patch.written[0]) and first.removed:
+        first.removed[0] = before + first.removed[0]
+    if (last := patch.written[-1]) and last.removed:
+        last.removed[-1] += after
+    for change in patch.changes:
+        change.start += len(before) if change.start else 0
+    code = before + patch.code + after
+    starts = [0, *(start + len(before) for start in patch.starts[1:-1]), len(code)]
+    return patch._replace(code=code, starts=starts)
+
+
 def _without_shuffling(signs: list[str], texts: list[str], codes: list[str]) -> str:
     """The signs, once a line that is removed here and added past some context is context itself.
 

@@ -117,6 +117,8 @@ class ChatFile:
     exists: bool | None
     """None for a file that this process cannot see, such as a remote one."""
     message: int | None
+    actions: tuple[FileAction, ...]
+    """All that the chat did with it. `action` is the first, and the most telling."""
 
 
 @frozen

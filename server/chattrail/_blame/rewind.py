@@ -12,7 +12,7 @@ from typing import NamedTuple
 from chattrail._blame.align import Block, Run, align
 from chattrail._blame.claims import Claim, believable, claims
 from chattrail._blame.forebears import forebears
-from chattrail._blame.patch import Change, Patch, to_patch
+from chattrail._blame.patch import Change, Patch, to_patch, widened
 from chattrail._blame.tokens import Vocabulary
 from chattrail._cancel import check_cancelled
 from chattrail._model import Hunk
@@ -60,6 +60,8 @@ class Rewind:
         for patch in reversed(patches):
             check_cancelled()
             blocks = self.find(patch, origin, patches) if patch.changes else []
+            if blocks and patch.line is None and not blind and origin is None:
+                patch, blocks = self._on_whole_lines(patch, blocks)
             runs = [run for block in blocks for run in block.runs]
             twinned += [(patch, block.longest) for block in blocks if block.rivalled]
             found = claims(runs, patch, self._text, self._lines, self.vocabulary)
@@ -117,6 +119,25 @@ class Rewind:
                     if line in authors and forebear in authors:
                         authors[line] |= authors[forebear]
         return authors
+
+    def _on_whole_lines(self, patch: Patch, blocks: list[Block]) -> tuple[Patch, list[Block]]:
+        """A search and replace may begin or end inside a line, and has then changed that line."""
+        _, start, size = blocks[0].runs[0]
+        if size < len(patch.code) or blocks[0].rivalled:
+            return patch, blocks
+        first, last = start, start + size
+        head, tail = patch.written[0], patch.written[-1]
+        while head and head.removed and first and self._lines[first - 1] == self._lines[start]:
+            first -= 1
+        while tail and tail.removed and self._lines[last : last + 1] == [self._lines[last - 1]]:
+            last += 1
+        if last - first == size:
+            return patch, blocks
+        # Or else a person added the rest of the line later.
+        edges = ((head, first < start), (tail, last > start + size))
+        self.unsure.update(change for change, is_partial in edges if change and is_partial)
+        whole = widened(patch, self._text[first:start], self._text[start + size : last])
+        return whole, [Block([Run(0, first, last - first)], rivalled=False)]
 
     def _credit(self, claim: Claim, author: int, *, blind: bool) -> bool:
         credits = self._credits.setdefault(claim.line, [])

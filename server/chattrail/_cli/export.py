@@ -11,13 +11,16 @@ import click
 from chattrail._cli import options, remarks
 from chattrail._cli.call import Call
 from chattrail._cli.output import print_json, print_line
-from chattrail._drafts import replacing
 from chattrail._errors import ChattrailError, NoDataError, UsageError
 from chattrail._export.options import ExportResult, Format
 from chattrail._listing import Filter
 from chattrail._render.plain import counted
 
 _STDOUT = "-"
+
+_force = click.option(
+    "--force", is_flag=True, help="Overwrite files that were edited, or are not ours."
+)
 
 
 @click.command("export")
@@ -36,7 +39,7 @@ _STDOUT = "-"
 )
 @options.detail
 @options.redact
-@click.option("--force", is_flag=True, help="Overwrite files that were edited, or are not ours.")
+@_force
 @click.option("--search", "query", metavar="QUERY", help="Only the chats that a search finds.")
 @options.deep
 @options.filters
@@ -97,16 +100,26 @@ def export_command(
 @click.command("merge")
 @click.argument("logs", nargs=-1, type=options.PATH, metavar="[LOG]...")
 @click.option("-o", "--out", type=options.TEXT_PATH, default=_STDOUT, help="A file to write.")
+@options.detail
 @options.redact
+@_force
 @options.filters
-@options.no_sync
-@options.common
+@options.query
 def merge_command(
-    call: Call, logs: tuple[Path, ...], out: str, redact: bool, where: Filter, limit: int | None
+    call: Call,
+    logs: tuple[Path, ...],
+    out: str,
+    detail: str,
+    redact: bool,
+    force: bool,
+    where: Filter,
+    limit: int | None,
+    as_json: bool,
 ) -> None:
     """Merge chats and other agents' logs into one JSONL timeline.
 
     A log is a file of Copilot Chat, Claude Code or Codex, or JSONL of {timestamp, actor, content}.
+    The output is JSON lines with or without --json.
     """
     if out != _STDOUT and os.path.realpath(out) in map(os.path.realpath, logs):
         raise UsageError(f"{out} is one of the logs. Choose another --out")
@@ -116,23 +129,23 @@ def merge_command(
         if not logs:
             raise
         remarks.note("No Cursor data found, so only the logs are merged.")
-    with _opened(out) as stream:
-        problems = call.history.merge(stream, where, logs=logs, limit=limit, redact=redact)
+    with _opened(out) as target:
+        problems = call.history.merge(
+            target, where, logs=logs, limit=limit, detail=detail, redact=redact, force=force
+        )
     for problem in problems:
         remarks.warn(str(problem))
     if not logs and not call.history.chats(where, limit=0).total:
         call.explain_empty(where.workspaces, "No chat passes the filters.")
 
 
-def _opened(out: str) -> AbstractContextManager[BinaryIO]:
+def _opened(out: str) -> AbstractContextManager[BinaryIO | str]:
     """A file is replaced once it is whole. A device or a named pipe must never be replaced."""
     if out == _STDOUT:
         return nullcontext(sys.stdout.buffer)
     if os.path.exists(out) and not os.path.isfile(out):
         return open(out, "wb")
-    target = Path(os.path.realpath(os.path.expanduser(out)))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    return replacing(target)
+    return nullcontext(os.path.realpath(os.path.expanduser(out)))
 
 
 def _format_of(out: str) -> str:

@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from chattrail import _paths
 from chattrail._cancel import check_cancelled
-from chattrail._drafts import explained, make_folder, replacing
-from chattrail._errors import ChattrailError, UsageError
-from chattrail._export import receipts
+from chattrail._drafts import explained
+from chattrail._errors import UsageError
 from chattrail._export.folder import export_folder
 from chattrail._export.formats import render
-from chattrail._export.manifest import checksum, checksum_of
+from chattrail._export.lone_file import write_file
 from chattrail._export.options import ExportOptions, ExportResult, Format
 from chattrail._paths import Location
 from chattrail._projects.catalog import Catalog
@@ -27,7 +26,7 @@ def export(
     """A folder gets a file a chat. A stream, or a name with the format's suffix, gets them all."""
     if not isinstance(out, Path):
         with explained("the output"):
-            masked = _write_all(catalog, numbers, out, options, None)
+            masked = _write_all(catalog, numbers, options, None, out)
             out.flush()
         return ExportResult(len(numbers), masked=masked)
     suffix = out.suffix.lower().removeprefix(".")
@@ -37,39 +36,17 @@ def export(
         raise UsageError(
             f"{out.name} is no name for a {options.format} file. Choose format {suffix}"
         )
-    return _export_file(catalog, numbers, out, options)
-
-
-class _Unchanged(Exception):
-    """Abandons a draft that turned out the same as the file."""
-
-
-def _export_file(
-    catalog: Catalog, numbers: Sequence[int], path: Path, options: ExportOptions
-) -> ExportResult:
-    make_folder(path.parent)
-    before = checksum_of(path)
-    is_ours = before in (None, checksum(b""), *receipts.load(catalog.machine, path))
-    with suppress(_Unchanged), replacing(path) as draft:
-        masked = _write_all(catalog, numbers, draft, options, _paths.resolve(path.parent))
-        draft.flush()
-        after = checksum_of(Path(draft.name))
-        if after == before:
-            raise _Unchanged
-        if not is_ours and not options.force:
-            raise ChattrailError(
-                f"{path} is not our export, or was edited since. Use --force to replace it"
-            )
-    receipts.save(catalog.machine, path, [after or ""])
-    return ExportResult(len(numbers), (path,), written=int(after != before), masked=masked)
+    write = partial(_write_all, catalog, numbers, options, _paths.resolve(out.parent))
+    masked, changed = write_file(catalog.machine, out, write, force=options.force)
+    return ExportResult(len(numbers), (out,), written=int(changed), masked=masked)
 
 
 def _write_all(
     catalog: Catalog,
     numbers: Sequence[int],
-    out: BinaryIO,
     options: ExportOptions,
     folder: Location | None,
+    out: BinaryIO,
 ) -> int:
     """Return the number of secrets masked."""
     masker = Masker() if options.redact else None

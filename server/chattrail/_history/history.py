@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -169,20 +170,28 @@ class History(HistoryBase):
 
     def merge(
         self,
-        out: BinaryIO,
+        out: PathLike | BinaryIO,
         where: Filter = _ALL,
         *,
         logs: Paths = (),
         limit: int | None = None,
+        detail: str = "tools",
         redact: bool = True,
+        force: bool = False,
     ) -> list[Problem]:
         """Write the chats and the logs as one JSONL timeline. Return the lines left out."""
+        from chattrail._export.lone_file import write_file
+        from chattrail._export.options import ExportOptions
         from chattrail._timeline import merge
 
         _require_counts(limit=limit)
+        options = ExportOptions("jsonl", detail, redact)
         paths = [Path(log) for log in _paths.as_texts(logs)]
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            return merge(catalog, self._select(catalog, where)[:limit], paths, out, redact=redact)
+            write = partial(merge, catalog, self._select(catalog, where)[:limit], paths, options)
+            if isinstance(out, str | os.PathLike):
+                return write_file(self._machine, _paths.local_path(out), write, force=force)[0]
+            return write(out)
 
     def scan(self, *, deep: bool = False) -> list[StoreReport]:
         """Every store there is, each tried now."""
@@ -264,9 +273,11 @@ class History(HistoryBase):
 
     @staticmethod
     def _select(catalog: Catalog, where: Filter, ids: Iterable[str] | None = None) -> list[int]:
-        """Chats named outright are taken whatever the filter says."""
+        """Chats named outright need not be in the project, but must meet the other conditions."""
         if ids is not None:
-            return list(dict.fromkeys(map(catalog.number, _paths.as_texts(ids))))
+            named = dict.fromkeys(map(catalog.number, _paths.as_texts(ids)))
+            passing = set(History._select(catalog, evolve(where, everywhere=True)))
+            return [number for number in named if catalog.top(number) in passing]
         numbers = catalog.select(where)
         if not where.contains:
             return numbers

@@ -42,23 +42,28 @@ class PlainLine:
     extras: Record
 
 
-def read_any_log(path: Path) -> Iterator[Chat | PlainLine | Problem]:
-    """Tell the format by its shape. A file of no known shape raises `UsageError`."""
+def read_any_log(path: Path, name: str) -> Iterator[Chat | PlainLine | Problem]:
+    """Tell the format by its shape. A file of no known shape raises `UsageError`.
+
+    `name` stands in for a session or an agent that a plain log does not give.
+    """
     try:
         with open_text(path) as file:
-            yield from _read(path, log_records(file))
+            yield from _read(path, well_formed(name), log_records(file))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}") from error
 
 
-def _read(path: Path, records: Iterator[Located]) -> Iterable[Chat | PlainLine | Problem]:
+def _read(
+    path: Path, name: str, records: Iterator[Located]
+) -> Iterable[Chat | PlainLine | Problem]:
     skimmed: list[Located] = []
     for located in islice(records, _RECORDS_TO_RECOGNISE):
         skimmed.append(located)
         if isinstance(record := located.record, BadRecord):
             continue
         if {"actor", "content"} <= _fields(record).keys():
-            return _plain_lines(path, chain(skimmed, records))
+            return _plain_lines(path, name, chain(skimmed, records))
         for log_format in _FORMATS:
             if log_format.recognises(record):
                 return _agent_chat(path, chain(skimmed, records), log_format)
@@ -87,11 +92,13 @@ def _agent_chat(
     return [*problems, chat or BadRecord(ProblemKind.BAD_RECORD, "has no messages").problem(path)]
 
 
-def _plain_lines(path: Path, records: Iterable[Located]) -> Iterator[PlainLine | Problem]:
+def _plain_lines(
+    path: Path, name: str, records: Iterable[Located]
+) -> Iterator[PlainLine | Problem]:
     def problem(line: int, reason: str) -> Problem:
         return BadRecord(ProblemKind.BAD_RECORD, reason).problem(path, f"line {line}")
 
-    name, zone_assumed = well_formed(path.stem), False
+    zone_assumed = False
     for line, record in records:
         if isinstance(record, BadRecord):
             yield record.problem(path, f"line {line}")
