@@ -16,9 +16,13 @@ def plain(value: object) -> Any:
     return _whole.unstructure(value)
 
 
-def encode(value: object, kind: Any = None) -> bytes:
-    """JSON without the fields that hold their default: the form of the archive."""
-    return orjson.dumps(_compact.unstructure(value, kind))
+def compact(value: object, kind: Any = None) -> Any:
+    """The same without the fields that hold their default: the form of the archive."""
+    return _compact.unstructure(value, kind)
+
+
+def encode(value: object) -> bytes:
+    return orjson.dumps(compact(value))
 
 
 def decode(data: bytes | str, kind: type[T]) -> T:

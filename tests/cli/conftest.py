@@ -18,7 +18,7 @@ class Chattrail:
         self.env = {name: value for name, value in cursor.env.items() if name not in unset}
 
     def __call__(self, *args, code=0, env=(), **options):
-        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE} | options
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE} | options
         done = subprocess.run(
             [*COMMAND, *map(str, args)],
             env=self.env | dict(env),

@@ -68,7 +68,7 @@ def test_a_moved_folder_gets_a_hint_that_works(chattrail, cursor, project):
         (project / name).write_text("pass\n")
     cursor.add_chat("Moved", user("look"), *(read(old / name) for name in names), workspace=old)
     hinted = chattrail("list", "-w", ".")
-    assert re.search(r"chattrail link \S*old-shop\S* \S*shop", hinted.stderr)
+    assert re.search(r"chattrail link .*old-shop\S* .*shop", hinted.stderr)
     assert "This project has no chats" in hinted.stderr
     assert "1 chat" in chattrail("link", old, ".").stdout
     linked = chattrail("list", "-w", ".")

@@ -299,7 +299,7 @@ def test_auto_export_follows_one_project_once_the_user_turns_it_on(cursor, histo
     (project := tmp_path / "shop").mkdir()
     out = project / "chats"
     setting = f"[auto_export]\n'{project}' = 'chats'\n"
-    (project / "settings.toml").write_text(setting)
+    (project / "settings.toml").write_text(setting, encoding="utf-8")
     cursor.add_chat("Cart", "hi", id="c1", workspace=str(project))
     cursor.add_chat("Login", "hi", id="c2", workspace=str(project))
     cursor.add_chat("Feed", "hi", id="c3", workspace="/w/blog")
@@ -307,7 +307,7 @@ def test_auto_export_follows_one_project_once_the_user_turns_it_on(cursor, histo
     assert not out.exists()
 
     cursor.machine.settings_path.parent.mkdir(parents=True, exist_ok=True)
-    cursor.machine.settings_path.write_text(setting)
+    cursor.machine.settings_path.write_text(setting, encoding="utf-8")
     history.sync()
     assert names(out) == ["2026-10-01-cart-c1.md", "2026-10-01-login-c2.md", "index.md"]
 

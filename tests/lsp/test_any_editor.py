@@ -5,6 +5,7 @@ from lsprotocol import types
 from markdown_it import MarkdownIt
 from pygls.exceptions import JsonRpcInvalidParams
 
+from chattrail._paths import resolve
 from tests.lsp.client import document
 from tests.lsp.shop import BY_HAND, TOTAL
 
@@ -41,8 +42,8 @@ async def test_a_transcripts_files_link_to_todays_lines(editor, shop):
         units = lines[start.line].encode("utf-16-le")[2 * start.character : 2 * end.character]
         links[units.decode("utf-16-le")] = link
 
-    assert links["[`src/cart.py`](src/cart.py)"].target == f"{shop.cart.as_uri()}#L3"
-    assert links["src/cart.py:3"].target == f"{shop.cart.as_uri()}#L5"
+    assert links["[`src/cart.py`](src/cart.py)"].target == f"{resolve(shop.cart).uri}#L3"
+    assert links["src/cart.py:3"].target == f"{resolve(shop.cart).uri}#L5"
     assert "legacy_invoice" in await editor.content(
         links["[`src/legacy.py`](src/legacy.py)"].target
     )

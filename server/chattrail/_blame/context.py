@@ -48,9 +48,9 @@ def _replies(messages: Iterable[Message]) -> list[str]:
 
 def _backwards(catalog: Catalog, number: int, last: int) -> Iterator[Message]:
     for stop in range(last + 1, 0, -_PAGE):
-        yield from reversed(catalog.messages(number, max(0, stop - _PAGE), stop))
+        yield from reversed(catalog.messages(number, max(0, stop - _PAGE), stop, lean=True))
 
 
 def _forwards(catalog: Catalog, number: int, first: int) -> Iterator[Message]:
     for start in range(first, catalog.rows[number].length, _PAGE):
-        yield from catalog.messages(number, start, start + _PAGE)
+        yield from catalog.messages(number, start, start + _PAGE, lean=True)

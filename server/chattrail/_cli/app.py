@@ -1,6 +1,7 @@
 """The table of commands, and how every failure becomes one line and an exit code."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -40,6 +41,8 @@ _FAILURE, _WRONG_CALL, _INTERRUPTED = 1, 2, 130
 
 
 def main() -> NoReturn:
+    # Imports and chats make many objects and few cycles, so frequent collections are wasted.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         # Windows would encode a pipe in the local code page, which lacks most of Unicode.
         if isinstance(stream, io.TextIOWrapper):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import sys
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -11,6 +10,7 @@ from typing import Any
 
 from attrs import asdict
 
+from chattrail import _children
 from chattrail._errors import ChattrailError, NoDataError
 from chattrail._history.app import AppHistory
 from chattrail._ingest.sync import SyncResult
@@ -113,7 +113,7 @@ def _listen(orders: SimpleQueue[dict[str, Any]]) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _children.settle_in()
     orders: SimpleQueue[dict[str, Any]] = SimpleQueue()
     Thread(target=_listen, args=(orders,), daemon=True).start()
     try:

@@ -6,7 +6,6 @@ us at its top level. Run as a module, this file is the worker.
 
 import os
 import pickle
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -23,24 +22,27 @@ from chattrail._ingest.jobs import Job
 from chattrail._ingest.prepare import Outcome, Preparer
 from chattrail._machine import Machine
 
-_JOBS_WORTH_A_WORKER = 100
-_MOST_WORKERS = 2
+_JOBS_WORTH_SHARING = 100
+_WORKERS = 2
+"""More would pass the memory that an editor's helper may take."""
 _JOBS_AHEAD = 3
+_OUTCOMES_AHEAD = 48
+"""Enough to keep the workers busy while the writer waits for the disk."""
 
 
 def outcomes(
     jobs: Sequence[Job], preparer: Preparer, archive: Path, machine: Machine
 ) -> Generator[Outcome, None, None]:
-    """Roughly in the order given. This process works too, whenever it has nothing to write."""
+    """Roughly in the order given. This process does the jobs itself while no worker is ready."""
     waiting = deque(jobs)
-    done: Queue[Outcome | None] = Queue(maxsize=16)
-    count = min(len(jobs) // _JOBS_WORTH_A_WORKER, (os.cpu_count() or 1) - 1, _MOST_WORKERS)
+    done: Queue[Outcome | None] = Queue(maxsize=_OUTCOMES_AHEAD)
+    count = _WORKERS if len(jobs) > _JOBS_WORTH_SHARING and (os.cpu_count() or 1) > 1 else 0
     workers = [_Worker(waiting, done, archive, machine) for _ in range(count)]
     running = len(workers)
     try:
         while waiting or running:
-            job = _take(waiting) if done.empty() else None
-            if job is not None:
+            is_alone = done.empty() and not any(worker.is_ready for worker in workers)
+            if is_alone and (job := _take(waiting)):
                 yield preparer.prepare(job)
             elif (outcome := done.get()) is not None:
                 yield outcome
@@ -59,6 +61,7 @@ class _Worker:
     def __init__(
         self, waiting: deque[Job], done: Queue[Outcome | None], archive: Path, machine: Machine
     ) -> None:
+        self.is_ready = False
         self._waiting = waiting
         self._done = done
         self._sent: deque[Job] = deque()
@@ -85,10 +88,12 @@ class _Worker:
                 _send(process.stdin, setup)
                 # The most urgent jobs must not wait for this process to start.
                 pickle.load(process.stdout)
+                self.is_ready = True
                 self._feed(process.stdin, process.stdout)
         finally:
             # Whatever killed the worker will surface, properly explained, in the main process.
             self._waiting.extendleft(self._sent)
+            self.is_ready = False
             self._done.put(None)
 
     def _feed(self, requests: IO[bytes], replies: IO[bytes]) -> None:
@@ -126,5 +131,5 @@ def _work(requests: IO[bytes], replies: IO[bytes]) -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _children.settle_in()
     _work(sys.stdin.buffer, sys.stdout.buffer)

@@ -113,8 +113,11 @@ class Catalog:
         head = annotate.with_notes(contents.head(self.db, number), notes.about(self.db, row.id))
         return evolve(head, title=row.title)
 
-    def messages(self, number: int, start: int = 0, stop: int | None = None) -> list[Message]:
-        return contents.messages(self.db, number, start, stop)
+    def messages(
+        self, number: int, start: int = 0, stop: int | None = None, *, lean: bool = False
+    ) -> list[Message]:
+        """`lean` leaves out tool output, and the whole files that edits left."""
+        return contents.messages(self.db, number, start, stop, lean=lean)
 
     def assignment(self, number: int) -> Assignment:
         return self._census.assignment(number)

@@ -85,7 +85,7 @@ def _view(catalog: Catalog, number: int, query: str, host: Host) -> View:
 
 def _sheet(catalog: Catalog, number: int, view: View, index: int) -> Markup:
     start = index * SHEET
-    before = catalog.messages(number, start - 1, start) if start else []
+    before = catalog.messages(number, start - 1, start, lean=True) if start else []
     return view.render(view.transcript.part(start, start + SHEET), *before)
 
 

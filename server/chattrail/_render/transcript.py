@@ -106,7 +106,7 @@ class Transcript:
 
     @cached_property
     def _messages(self) -> list[Message]:
-        return self._catalog.messages(self._number)
+        return self._catalog.messages(self._number, lean=self.detail is not Detail.FULL)
 
     @cached_property
     def _subagents(self) -> "dict[str, Transcript]":

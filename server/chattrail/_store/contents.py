@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import orjson
 from attrs import evolve
 
 from chattrail import _codec
@@ -13,34 +14,40 @@ from chattrail._store.compression import compress, decompress
 _PAGE_MESSAGES = 64
 _PAGE_CHARACTERS = 256 * 1024
 
+_Fields = dict[str, Any]
+
+
+class Page(NamedTuple):
+    start: int
+    """The position of its first message."""
+    data: bytes
+    bulk: bytes
+    """Tool output and whole files: nine tenths of a chat, which most views leave out."""
+
 
 class Contents(NamedTuple):
     head: bytes
-    pages: list[tuple[int, bytes]]
-    """Each with the position of its first message."""
+    pages: list[Page]
 
 
 def pack(chat: Chat) -> Contents:
     head = compress(_codec.encode(evolve(chat, messages=())))
-    pages = [
-        (start, compress(_codec.encode(page, list[Message])))
-        for start, page in _paged(chat.messages)
-    ]
-    return Contents(head, pages)
+    return Contents(head, [_packed(start, page) for start, page in _paged(chat.messages)])
 
 
 def write(db: Connection, chat: int, contents: Contents) -> None:
     """Pages that are as they were are left alone, so a growing chat writes only its end."""
     db.execute("INSERT OR REPLACE INTO heads VALUES (?, ?)", (chat, contents.head))
     starts = {row[0] for row in db.execute("SELECT start FROM pages WHERE chat = ?", (chat,))}
-    obsolete = starts - {start for start, _ in contents.pages}
+    obsolete = starts - {page.start for page in contents.pages}
     db.executemany(
         "DELETE FROM pages WHERE chat = ? AND start = ?", ((chat, start) for start in obsolete)
     )
     db.executemany(
-        "INSERT INTO pages VALUES (?, ?, ?) ON CONFLICT (chat, start)"
-        " DO UPDATE SET data = excluded.data WHERE data != excluded.data",
-        ((chat, start, data) for start, data in contents.pages),
+        "INSERT INTO pages VALUES (?, ?, ?, ?) ON CONFLICT (chat, start)"
+        " DO UPDATE SET data = excluded.data, bulk = excluded.bulk"
+        " WHERE data != excluded.data OR bulk != excluded.bulk",
+        ((chat, *page) for page in contents.pages),
     )
 
 
@@ -59,26 +66,53 @@ def head(db: Connection, chat: int) -> Chat:
     return _codec.decode(decompress(row and row[0]), Chat)
 
 
-def messages(db: Connection, chat: int, start: int = 0, stop: int | None = None) -> list[Message]:
-    found: list[Message] = []
-    for first, data in raw_pages(db, chat, start, stop):
-        page = _codec.decode(data, list[Message])
-        found += page[max(start - first, 0) : None if stop is None else stop - first]
-    return found
-
-
-def raw_pages(
-    db: Connection, chat: int, start: int = 0, stop: int | None = None
-) -> Iterator[tuple[int, bytes]]:
-    """The JSON of each page that overlaps the range, with the position of its first message."""
+def messages(
+    db: Connection, chat: int, start: int = 0, stop: int | None = None, *, lean: bool = False
+) -> list[Message]:
+    """`lean` leaves out tool output, and the whole files that edits left."""
     pages = db.execute(
-        "SELECT start, data FROM pages WHERE chat = :chat AND start < coalesce(:stop, 1 << 62)"
+        f"SELECT start, data, {'NULL' if lean else 'bulk'} FROM pages"
+        " WHERE chat = :chat AND start < coalesce(:stop, 1 << 62)"
         " AND start >= (SELECT max(start) FROM pages WHERE chat = :chat AND start <= :start)"
         " ORDER BY start",
         {"chat": chat, "start": start, "stop": stop},
     )
-    for first, data in pages:
-        yield first, decompress(data)
+    found: list[Message] = []
+    for first, data, bulk in pages:
+        page = _unpacked(data, None if lean else decompress(bulk))
+        wanted = page[max(start - first, 0) : None if stop is None else stop - first]
+        found += _codec.restore(wanted, list[Message])
+    return found
+
+
+def _packed(start: int, page: Sequence[Message]) -> Page:
+    """In the JSON, each bulky text gives way to its length."""
+    plain = _codec.compact(page, list[Message])
+    texts = []
+    for holder, field in _bulky(plain):
+        texts.append(holder[field].encode())
+        holder[field] = len(texts[-1])
+    return Page(start, compress(orjson.dumps(plain)), compress(b"".join(texts)))
+
+
+def _unpacked(data: bytes, bulk: bytes | None) -> list[_Fields]:
+    plain: list[_Fields] = orjson.loads(decompress(data))
+    at = 0
+    for holder, field in _bulky(plain):
+        size = holder.pop(field)
+        if bulk is not None:
+            holder[field] = bulk[at : at + size].decode()
+        at += size
+    return plain
+
+
+def _bulky(page: list[_Fields]) -> Iterator[tuple[_Fields, str]]:
+    for message in page:
+        if message["role"] == "tool" and "text" in message:
+            yield message, "text"
+        for edit in message.get("edits", ()):
+            if "after" in edit:
+                yield edit, "after"
 
 
 def _paged(all_messages: Sequence[Message]) -> Iterator[tuple[int, Sequence[Message]]]:

@@ -40,6 +40,7 @@ CREATE TABLE pages (
     chat INTEGER NOT NULL,
     start INTEGER NOT NULL,
     data BLOB NOT NULL,
+    bulk BLOB NOT NULL,
     PRIMARY KEY (chat, start)
 );
 CREATE TABLE files (
