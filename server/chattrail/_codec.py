@@ -9,6 +9,9 @@ T = TypeVar("T")
 
 _whole = Converter()
 _compact = Converter(omit_if_default=True, detailed_validation=False)
+# Our own JSON needs no check of each plain value, such as every line of a diff.
+_compact.register_structure_hook_func(lambda kind: kind == tuple[str, ...], lambda v, _: tuple(v))
+_compact.register_structure_hook_func(lambda kind: kind in (str | None, int | None), lambda v, _: v)
 
 
 def plain(value: object) -> Any:

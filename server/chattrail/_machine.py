@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import platformdirs
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 _DATA_DIR = "CHATTRAIL_DATA_DIR"
 _CONFIG_DIR = "CHATTRAIL_CONFIG_DIR"
@@ -33,6 +33,10 @@ class Machine:
         env[_DATA_DIR] = env.get(_DATA_DIR) or platformdirs.user_data_dir("chattrail")
         env[_CONFIG_DIR] = env.get(_CONFIG_DIR) or platformdirs.user_config_dir("chattrail")
         return cls(Path.home(), env)
+
+    def portable(self) -> "Machine":
+        """One that can be pickled for a child process, which has a clock of its own."""
+        return evolve(self, env=dict(self.env), now=_wall_clock)
 
     @property
     def data_dir(self) -> Path:

@@ -320,3 +320,17 @@ def test_auto_export_follows_one_project_once_the_user_turns_it_on(cursor, histo
     (out / "2026-10-01-login-c2.md").unlink()
     history.sync()
     assert (out / "2026-10-01-login-c2.md").exists()
+
+
+def test_export_shared_with_a_worker_equals_one_in_small_parts(cursor, history, tmp_path):
+    with cursor.transaction():
+        said = ("postgres://app:Zq8vT2mKp4Lx@db/shop", "- an answer\n" * 200) * 10
+        ids = [cursor.add_chat(f"Chat {number}", *said) for number in range(150)]
+    history.sync()
+    whole = history.export(tmp_path / "whole", ids=ids)
+    halves = [history.export(tmp_path / "parts", ids=some) for some in (ids[:75], ids[75:])]
+
+    assert whole.masked == sum(half.masked for half in halves) == 1500
+    assert [(file.name, file.read_bytes()) for file in whole.files] == [
+        (file.name, file.read_bytes()) for half in halves for file in half.files
+    ]

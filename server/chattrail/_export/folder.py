@@ -1,20 +1,19 @@
 """A folder with a file for each chat, in which we replace or remove only what we wrote."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from chattrail import _paths
 from chattrail._cancel import check_cancelled
 from chattrail._drafts import explained, make_folder, replacing
 from chattrail._export import manifest
-from chattrail._export.formats import render
 from chattrail._export.index import index
 from chattrail._export.manifest import Written, checksum, checksum_of
 from chattrail._export.names import file_names
 from chattrail._export.options import ExportOptions, ExportResult
+from chattrail._export.rendering import Rendered, render_each
 from chattrail._projects.catalog import Catalog
-from chattrail._render.masking import Masker
-from chattrail._render.transcript import Transcript
 
 
 def export_folder(
@@ -22,21 +21,23 @@ def export_folder(
 ) -> ExportResult:
     make_folder(path)
     folder = _Folder(path, options)
-    masker = Masker() if options.redact else None
-    files = []
+    files: dict[int, Path | None] = dict.fromkeys(numbers)
+    masked = 0
     try:
-        for number in numbers:
-            check_cancelled()
-            files.append(folder.put_chat(Transcript(catalog, number, options.detail, masker)))
+        with closing(render_each(catalog, numbers, options, _paths.resolve(path))) as chats:
+            for rendered in chats:
+                check_cancelled()
+                files[rendered.number] = folder.put_chat(rendered)
+                masked += rendered.masked
         written = folder.written
         index_path = folder.put_index()
     finally:
         folder.save_manifest()
     return ExportResult(
         chats=len(numbers),
-        files=tuple(filter(None, files)),
+        files=tuple(filter(None, files.values())),
         written=written,
-        masked=masker.count if masker else 0,
+        masked=masked,
         skipped=tuple(folder.skipped),
         index=index_path,
     )
@@ -48,23 +49,22 @@ class _Folder:
         self.skipped: list[Path] = []
         self._path = path
         self._options = options
-        self._location = _paths.resolve(path)
         self._saved = manifest.load(path)
         self._manifest = dict(self._saved)
         self._names = {file.id: name for name, file in self._chats().items()}
 
-    def put_chat(self, transcript: Transcript) -> Path | None:
-        chat, format = transcript.summary, self._options.format
+    def put_chat(self, rendered: Rendered) -> Path | None:
+        chat, format = rendered.chat, self._options.format
         usual, spare = file_names(chat, format)
         former = self._names.get(chat.id)
         is_taken = usual in self._manifest and self._manifest[usual].id != chat.id
         name = spare if is_taken or former == spare else usual
         if former not in (None, name) and not self._may_replace(former):
             return None
-        data = b"".join(render(format, [transcript], 1, self._location))
+        data = rendered.data
         time = chat.created_at or chat.updated_at
         file = Written(
-            checksum(data), chat.id, chat.title, time, transcript.project, chat.message_count
+            checksum(data), chat.id, chat.title, time, rendered.project, chat.message_count
         )
         path = self._put(name, data, file)
         if path and former and former != name:

@@ -1,5 +1,8 @@
 """Doing one job up to the point of writing: read the copies, merge them, make the record."""
 
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -15,6 +18,7 @@ from chattrail._model import Chat, Problem, ProblemKind
 from chattrail._sources.readers import open_source
 from chattrail._sources.source import Note, Reading, Source, Store, StoreUnavailable
 from chattrail._store import chats, contents, notes, prompts
+from chattrail._store.archive import read_only
 
 _OPEN_STORES = 8
 
@@ -123,6 +127,13 @@ class Preparer:
             if not prompts.held_elsewhere(self._db, message.text, log.id, name)
         )
         return evolve(log, messages=unseen) if unseen else None
+
+
+@contextmanager
+def prepare_apart(archive: Path, machine: Machine) -> Iterator[Callable[[Job], Outcome]]:
+    """In a worker process. It holds no snapshot, which would keep the writer's log growing."""
+    with closing(read_only(archive)) as db, closing(Preparer(db, machine)) as preparer:
+        yield preparer.prepare
 
 
 def _failure(copy: Copy, chat_id: str, error: Exception) -> Verdict:

@@ -4,12 +4,13 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from sqlite3 import Connection
 
-from chattrail import _paths
-from chattrail._ingest import pool, record, salvage, states, withhold
+from chattrail import _paths, _pool
+from chattrail._ingest import record, salvage, states, withhold
 from chattrail._ingest.jobs import Job
-from chattrail._ingest.prepare import Outcome, Preparer
+from chattrail._ingest.prepare import Outcome, Preparer, prepare_apart
 from chattrail._ingest.survey import PASSING, Survey
 from chattrail._ingest.sync import Request, changed_stamps
 from chattrail._projects import checkouts
@@ -52,7 +53,9 @@ def update(
     logs = {job.chat_id: job for job in jobs if _is_log(job)}
     ordinary = [job for job in jobs if job.chat_id not in logs]
     with closing(Preparer(db, machine)) as preparer:
-        with closing(pool.outcomes(ordinary, preparer, archive.path, machine)) as outcomes:
+        in_worker = partial(prepare_apart, archive.path, machine.portable())
+        outcomes = _pool.results(ordinary, preparer.prepare, in_worker, caller_is_busy=True)
+        with closing(outcomes):
             for batch in _batches(outcomes):
                 writer.write(batch)
         for job in ({id_: Job(id_) for id_ in prompts.overtaken_logs(db)} | logs).values():

@@ -161,9 +161,17 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
+def folder_of(db: sqlite3.Connection) -> Path:
+    return Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
+
+
 def empty_log(db: sqlite3.Connection) -> bool:
     """Leave no former version of a page in the write-ahead log. False if a reader prevents it."""
     return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
+def read_only(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, isolation_level=None)
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:

@@ -5,9 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 
+from chattrail._store.archive import read_only
+
 
 def open_wreck(path: Path) -> Connection:
-    db = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, isolation_level=None)
+    db = read_only(path)
     with suppress(sqlite3.Error):
         # Without this, SQLite refuses a file that is shorter than its header says.
         db.execute("PRAGMA writable_schema = ON")
