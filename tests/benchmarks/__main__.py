@@ -127,8 +127,12 @@ class Run:
         memory = measures.during_first_sync(usual)[0]
         growth = self._during_first_sync[0] / memory
         row("Peak memory, heavy over usual", f"usual {memory:.0f} MB", growth, " ×", "≤ 1.5")
+
+    def giant(self):
         seconds, memory = measures.giant_chat(self._cache / "giant")
         row("One chat of 5,000 messages and 100 MB", f"{seconds:.1f} s", memory, " MB")
+        wait = measures.wanted_message(self._cache / "giant")
+        row("Showing a message of that chat", "worst of 3", wait, " s", "≤ 1")
 
     def export(self):
         measures.sync(self._heavy)

@@ -5,8 +5,11 @@ import random
 import shutil
 import sqlite3
 import statistics
+import subprocess
 import time
 from contextlib import closing, contextmanager
+
+from playwright.sync_api import expect, sync_playwright
 
 from tests.benchmarks.blame_speed import speed_case
 from tests.benchmarks.corpus import Corpus
@@ -20,6 +23,7 @@ from tests.benchmarks.processes import (
 )
 from tests.benchmarks.profiles import main_project, set_journal_mode
 from tests.support.cursor import FakeCursor, read, reply, user
+from tests.web.conftest import OFFLINE
 
 QUERIES = (
     "the file is not",
@@ -176,12 +180,39 @@ def giant_chat(home):
         *(read(f"/w/shop/f{number}.py", corpus.code(32_000)) for number in range(3)),
         reply(corpus.prose(900)),
     )
-    chat = cursor.add_chat("Giant", *(message for _ in range(1000) for message in turn()))
+    chat = cursor.add_chat(
+        "Giant", *(message for _ in range(1000) for message in turn()), id="giant"
+    )
     started = time.perf_counter()
     with Server(cursor.env, home) as server, memory_samples(server.pid) as memory:
         server.command("sync")
         assert server.command("getChat", id=chat, offset=4999)["messages"]
     return time.perf_counter() - started, max(memory)
+
+
+def wanted_message(home):
+    """Seconds until a browser shows a message deep in the giant chat: the worst of three."""
+    command = [*CHATTRAIL, "serve"]
+    with (
+        sync_playwright() as playwright,
+        subprocess.Popen(command, env=FakeCursor(home).env, stdout=subprocess.PIPE) as server,
+    ):
+        try:
+            address = server.stdout.readline().decode().strip()
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=OFFLINE
+            )
+            page = browser.new_page()
+            page.goto(address)
+            waits = []
+            for position in (3210, 4995, 1500):
+                started = time.perf_counter()
+                page.goto(f"{address}chat?id=giant&message={position}", wait_until="commit")
+                expect(page.locator(f'[data-message="{position}"]')).to_be_in_viewport()
+                waits.append(time.perf_counter() - started)
+            return max(waits)
+        finally:
+            server.terminate()
 
 
 @contextmanager

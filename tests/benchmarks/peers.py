@@ -63,5 +63,5 @@ def _installed(requirement, program, cache: Path):
     home = cache / requirement
     if not (home / "bin" / program).exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([home / "bin/pip", "install", "--quiet", requirement], check=True)
+        subprocess.run([home / "bin/pip", "install", "-qq", requirement], check=True)
     return home / "bin" / program

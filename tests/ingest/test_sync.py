@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -249,3 +250,28 @@ def test_syncing_in_steps_equals_syncing_once(tmp_path_factory, steps):
             history.sync()
     history.sync()
     assert everything(history) == everything(synced_afresh(cursor))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts the bytes read as Linux does")
+def test_unrelated_rows_are_never_read(cursor, history):
+    with cursor.transaction() as db:
+        for number in range(1500):
+            blob = (f"agentKv:blob:{number:064x}",)
+            db.execute("INSERT INTO cursorDiskKV VALUES (?, zeroblob(100000))", blob)
+            if number % 500 == 0:
+                cursor.add_chat(f"Chat {number}", "ask", "answer")
+    synced_afresh(cursor)  # So that no import is counted below.
+
+    before = psutil.Process().io_counters().read_chars
+    assert history.sync().added == 3
+    assert psutil.Process().io_counters().read_chars - before < cursor.db_path.stat().st_size / 50
+
+
+def test_syncs_and_queries_leave_no_file_open(cursor, history):
+    chat = cursor.add_chat("Any", "ask", "answer")
+    cursor.add_workspace("/w/shop")
+    for turn in range(3):
+        cursor.append(chat, f"ask {turn}", "answer")
+        history.sync()
+        assert found(history, "ask") == ["Any"]
+    assert [file for file in psutil.Process().open_files() if str(cursor.home) in file.path] == []
