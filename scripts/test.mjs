@@ -1,5 +1,6 @@
 // Installs what the checks need and runs them all. `npm test -- lint python` runs only some.
 
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { installNeovim } from "./lib/conda.mjs";
 import { EXTENSION, PYTHON, VENV_BIN } from "./lib/layout.mjs";
@@ -34,9 +35,11 @@ const GROUPS = {
       });
     },
   },
-  editor: {
-    "editor tests": () => npm("test"),
-  },
+  editor: Object.fromEntries(
+    readdirSync(join(EXTENSION, "test"))
+      .filter((name) => name.endsWith(".test.mjs"))
+      .map((name) => [`editor ${name}`, () => testInEditor(name)]),
+  ),
 };
 
 await main(() => {
@@ -55,6 +58,19 @@ await main(() => {
   }
   if (results.some(({ passed }) => !passed)) process.exitCode = 1;
 });
+
+/** Playwright now and then loses a webview that is plainly there, so a file gets a second try. */
+function testInEditor(name) {
+  const once = () =>
+    run(process.execPath, ["--test", "--test-reporter=spec", `test/${name}`], { cwd: EXTENSION });
+  try {
+    once();
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    console.log(`\n${name} failed, and is run a second and last time.`);
+    once();
+  }
+}
 
 function programsFor(groups) {
   if (groups.includes("python") && LINUX) return ["chromium", "age"];

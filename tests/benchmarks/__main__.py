@@ -109,7 +109,7 @@ class Run:
         wait = measures.live_reply(self._heavy)
         row("A streaming reply is searchable", "worst of 5", wait, " s", "≤ 2")
         share = measures.idle_share(self._heavy) * 100
-        row("CPU while Cursor writes UI state", "over 70 s", share, "% of a core", "≤ 1")
+        row("CPU while Cursor writes UI state", "over 125 s", share, "% of a core", "≤ 1")
 
     def safety(self):
         for mode, name in (("WAL", "WAL"), ("DELETE", "rollback")):

@@ -38,7 +38,7 @@ QUERIES = (
     "file:tarfile extract -symlink",
     "dictionnary",
 )
-_IDLE_SECONDS = 70
+_IDLE_SECONDS = 125
 """Long enough to take in one of the watcher's sweeps."""
 
 

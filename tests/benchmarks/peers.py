@@ -60,7 +60,7 @@ def convx_export(cursor, cache):
 
 
 def _installed(requirement, program, cache: Path):
-    home = cache / requirement
+    home = cache / f"{requirement}-{sys.implementation.cache_tag}"
     if not (home / "bin" / program).exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
         subprocess.run([home / "bin/pip", "install", "-qq", requirement], check=True)

@@ -90,7 +90,10 @@ export function activate(context: vscode.ExtensionContext): void {
     annotations,
     mcp,
     new Sidebar(server),
-    vscode.window.registerCustomEditorProvider(TRANSCRIPT, transcripts),
+    vscode.window.registerCustomEditorProvider(TRANSCRIPT, transcripts, {
+      // Readers go to a file and back all the time, and a page loaded anew is slow to return.
+      webviewOptions: { retainContextWhenHidden: true },
+    }),
     vscode.workspace.onDidChangeWorkspaceFolders(explained(() => mcp.refresh())),
     vscode.workspace.onDidChangeConfiguration(
       explained(async (event) => {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
 
-export const PATIENCE_MS = Number(process.env.CHATTRAIL_TEST_PATIENCE_MS ?? 90_000);
+export const PATIENCE_MS = Number(process.env.CHATTRAIL_TEST_PATIENCE_MS ?? 60_000);
 const POLL_MS = 100;
 const RETYPE_MS = 5000;
 

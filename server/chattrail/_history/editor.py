@@ -76,7 +76,7 @@ class EditorHistory(ViewerHistory):
     ) -> tuple[ChatSummary, list[dict[str, Any]]]:
         """Messages as in the JSON export, at full detail and unmasked."""
         with self._open(workspaces) as catalog:
-            transcript = Transcript(catalog, catalog.number(id), Detail.FULL)
+            transcript = Transcript(catalog, catalog.number(id), Detail.FULL, in_parts=True)
             entries = [e for e in transcript.part(offset, offset + limit) if isinstance(e, Entry)]
             return transcript.summary, [as_message(e, transcript.label) for e in entries]
 

@@ -18,7 +18,7 @@ from chattrail._ingest.watch import Watch
 from chattrail._sources.records import files_stamp
 from chattrail._store import chats, meta
 
-_TICK_SECONDS = 0.5
+_TICK_SECONDS = 0.8
 
 
 class Syncer(AppHistory):

@@ -33,7 +33,7 @@ from chattrail._store.sightings import Sighting
 
 log = logging.getLogger(__name__)
 
-_BATCH_SECONDS = 0.2
+_BATCH_SECONDS = 0.35
 _FIRST_BATCH = 20
 
 

@@ -9,7 +9,7 @@ from chattrail._sources.discover import stamp
 from chattrail._sources.readers import open_source
 from chattrail._sources.source import Store, StoreKind, StoreUnavailable
 
-_SWEEP_SECONDS = 60
+_SWEEP_SECONDS = 120
 _ROUND_SECONDS = 1.5
 _SHARE_OF_A_CORE = 0.002
 """What looking at all the stores may cost. With thousands of them, the rounds come more seldom."""
@@ -28,7 +28,7 @@ class Watch:
         self._round(baseline=True)
 
     def is_due(self) -> bool:
-        """Ask about twice a second, and sync whenever it says so."""
+        """Ask about once a second, and sync whenever it says so."""
         now = time.monotonic()
         if now >= self._next_round:
             due = self._round()

@@ -80,7 +80,8 @@ def collection_page(transcripts: Iterable[Transcript], folder: Location | None) 
 
 
 def _view(catalog: Catalog, number: int, query: str, host: Host) -> View:
-    return View(Transcript(catalog, number, Detail.FULL), host, parse_query(query).terms)
+    transcript = Transcript(catalog, number, Detail.FULL, in_parts=True)
+    return View(transcript, host, parse_query(query).terms)
 
 
 def _sheet(catalog: Catalog, number: int, view: View, index: int) -> Markup:

@@ -39,8 +39,16 @@ class ChangedFile(NamedTuple):
 
 class Transcript:
     def __init__(
-        self, catalog: Catalog, number: int, detail: Detail, masker: Masker | None = None
+        self,
+        catalog: Catalog,
+        number: int,
+        detail: Detail,
+        masker: Masker | None = None,
+        *,
+        in_parts: bool = False,
     ) -> None:
+        """One that is shown `in_parts` reads tool output for `part` alone."""
+        self._is_lean = in_parts or detail is not Detail.FULL
         self.detail = detail
         self._catalog = catalog
         self._number = number
@@ -106,7 +114,7 @@ class Transcript:
 
     @cached_property
     def _messages(self) -> list[Message]:
-        return self._catalog.messages(self._number, lean=self.detail is not Detail.FULL)
+        return self._catalog.messages(self._number, lean=self._is_lean)
 
     @cached_property
     def _subagents(self) -> "dict[str, Transcript]":

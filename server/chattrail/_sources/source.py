@@ -126,7 +126,7 @@ class Source(Protocol):
     def pulse(self) -> str:
         """A token that changes with any new or recent chat, but not with UI state.
 
-        It is taken twice a second while the store's files keep changing, so it must cost a few
+        It is taken every second while the store's files keep changing, so it must cost a few
         milliseconds at most. A change to an old chat may escape it: a slower sweep finds those.
         """
 
