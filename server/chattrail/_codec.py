@@ -4,14 +4,17 @@ from typing import Any, TypeVar
 
 import orjson
 from cattrs import Converter
+from cattrs.fns import identity
 
 T = TypeVar("T")
 
 _whole = Converter()
 _compact = Converter(omit_if_default=True, detailed_validation=False)
-# Our own JSON needs no check of each plain value, such as every line of a diff.
-_compact.register_structure_hook_func(lambda kind: kind == tuple[str, ...], lambda v, _: tuple(v))
-_compact.register_structure_hook_func(lambda kind: kind in (str | None, int | None), lambda v, _: v)
+# Our own JSON needs no visit to each plain value, such as every line of a diff.
+_STRINGS, _SCALARS = tuple[str, ...], (str | None, int | None)
+_compact.register_unstructure_hook_func(lambda kind: kind in (_STRINGS, *_SCALARS), identity)
+_compact.register_structure_hook_func(lambda kind: kind == _STRINGS, lambda value, _: tuple(value))
+_compact.register_structure_hook_func(lambda kind: kind in _SCALARS, lambda value, _: value)
 
 
 def plain(value: object) -> Any:

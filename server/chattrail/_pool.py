@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 _JOBS_WORTH_SHARING = 100
 _JOBS_AHEAD = 3
-_RESULTS_AHEAD = 32
+_RESULTS_AHEAD = 64
 """Enough to keep the workers busy while the caller waits for the disk."""
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import chain, islice
 from sqlite3 import Connection
 
 from chattrail import _paths, _pool
@@ -33,8 +34,9 @@ from chattrail._store.sightings import Sighting
 
 log = logging.getLogger(__name__)
 
-_BATCH_SECONDS = 0.35
 _FIRST_BATCH = 20
+_FIRST_BATCH_SECONDS = 0.15
+_LONGEST_BATCH_SECONDS = 1.2
 
 
 def update(
@@ -111,7 +113,7 @@ class _Writer:
         self.updated: set[str] = set()
         self._report()
 
-    def write(self, batch: Sequence[Outcome]) -> None:
+    def write(self, batch: Iterable[Outcome]) -> None:
         """A chat, its derived rows and its fingerprints land together or not at all."""
         with transaction(self._db):
             for outcome in batch:
@@ -119,7 +121,7 @@ class _Writer:
                 self._write_verdicts(outcome)
                 if states.refresh(self._db, outcome.chat_id, self._request.scope.machine.now()):
                     self.updated.add(outcome.chat_id)
-        self._done = min(self._done + len(batch), self._total)
+                self._done = min(self._done + 1, self._total)
         self._report()
 
     def _write_chat(self, outcome: Outcome) -> None:
@@ -179,14 +181,17 @@ def _is_log(job: Job) -> bool:
     return bool(job.copies) and job.copies[0].store.kind is StoreKind.PROMPT_LOG
 
 
-def _batches(outcomes: Iterable[Outcome]) -> Iterator[list[Outcome]]:
+def _batches(outcomes: Iterator[Outcome]) -> Iterator[Iterator[Outcome]]:
     """Commits are too costly for each chat to have one, but a first screenful should not wait."""
-    batch: list[Outcome] = []
-    deadline = time.monotonic() + _BATCH_SECONDS
-    for count, outcome in enumerate(outcomes, 1):
-        batch.append(outcome)
-        if count == _FIRST_BATCH or time.monotonic() >= deadline:
-            yield batch
-            batch, deadline = [], time.monotonic() + _BATCH_SECONDS
-    if batch:
-        yield batch
+    for number, first in enumerate(outcomes):
+        rest = islice(outcomes, None if number else _FIRST_BATCH - 1)
+        seconds = min(_FIRST_BATCH_SECONDS * (number + 1), _LONGEST_BATCH_SECONDS)
+        yield _for_a_while(chain([first], rest), seconds)
+
+
+def _for_a_while(outcomes: Iterator[Outcome], seconds: float) -> Iterator[Outcome]:
+    deadline = time.monotonic() + seconds
+    for outcome in outcomes:
+        yield outcome
+        if time.monotonic() >= deadline:
+            return

@@ -58,7 +58,8 @@ _BARE_ARGUMENT = {ToolKind.READ: "path", ToolKind.EDIT: "patch", ToolKind.SHELL:
 _DECORATION = re.compile(r"^(?:copilot|vscode)_|_(?:v\d+|internal)$")
 _FILE_PATH = re.compile(r"(?:[A-Za-z]:|file://)?[^\s:*?\"<>|]*[/\\][^\s:*?\"<>|/\\]*\.\w{1,10}")
 _LONGEST_PATH = 1024
-_ELISION = re.compile(r"^.{0,200}\.\.\. ?(?:existing|rest of|keep) .*$\n?", re.MULTILINE)
+_ELISION_WORDS = re.compile(r"\.\.\. ?(?:existing|rest of|keep) ")
+_ELISION = re.compile(rf"^.{{0,200}}{_ELISION_WORDS.pattern}.*$\n?", re.MULTILINE)
 
 
 class Described(NamedTuple):
@@ -126,7 +127,7 @@ def sketch(path: str, code: str, status: EditStatus) -> Edit:
 
 
 def has_elisions(code: str) -> bool:
-    return "..." in code and _ELISION.search(code) is not None
+    return bool(_ELISION_WORDS.search(code) and _ELISION.search(code))
 
 
 def _edits(name: str, given: Arguments, status: ToolStatus) -> tuple[Edit, ...]:

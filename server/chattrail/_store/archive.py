@@ -78,6 +78,7 @@ class Archive:
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA journal_size_limit = 16777216")
+            db.execute("PRAGMA cache_size = -8192")
             db.execute("PRAGMA secure_delete = ON")
             schema.migrate(db)
         except BaseException:

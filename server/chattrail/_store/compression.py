@@ -6,12 +6,15 @@ import zstandard
 
 from chattrail._store.archive import ArchiveDamaged
 
+# The window spans a whole page, in which a chat often reads one file many times.
+_PARAMETERS = zstandard.ZstdCompressionParameters.from_level(1, window_log=20, write_checksum=1)
+
 
 class _Contexts(threading.local):
     """Contexts are costly to make, and unsafe to share between threads."""
 
     def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self.compressor = zstandard.ZstdCompressor(compression_params=_PARAMETERS)
         self.decompressor = zstandard.ZstdDecompressor()
 
 

@@ -11,8 +11,8 @@ from chattrail import _codec
 from chattrail._model import Chat, Message
 from chattrail._store.compression import compress, decompress
 
-_PAGE_MESSAGES = 64
-_PAGE_CHARACTERS = 256 * 1024
+_PAGE_MESSAGES = 256
+_PAGE_CHARACTERS = 2**20
 
 _Fields = dict[str, Any]
 

@@ -1,6 +1,7 @@
 """A tool's result as the plain text that a person would want to read."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from chattrail._sources.records import (
     Record,
@@ -42,17 +43,21 @@ def _grep(result: Record) -> Iterator[str]:
         for file in mappings(mapping(found, "count"), "counts"):
             yield f"{text(file, 'file')}: {number(file, 'count') or 0}"
         for file in mappings(mapping(found, "content"), "matches"):
-            yield text(file, "file")
-            # A search can give thousands of lines, so these go without the getters.
-            yield "\n".join(
-                [
-                    f"{at}: {line}"
-                    for match in items(file, "matches")
-                    if type(match) is dict
-                    and type(at := match.get("lineNumber", 0)) is int
-                    and type(line := match.get("content", "")) is str
-                ]
-            )
+            yield text(file, "file") + _matched_lines(file)
+
+
+def _matched_lines(file: Record) -> str:
+    # A search can give thousands of lines, so they are first tried without the getters.
+    try:
+        return "".join([_label(m["lineNumber"]) + m["content"] for m in items(file, "matches")])
+    except (KeyError, TypeError):
+        matches = mappings(file, "matches")
+        return "".join([_label(number(m, "lineNumber") or 0) + text(m, "content") for m in matches])
+
+
+@lru_cache(maxsize=4096)
+def _label(line: int) -> str:
+    return f"\n{line}: "
 
 
 def _pruned_grep(result: Record) -> Iterator[str]:
