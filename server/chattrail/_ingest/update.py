@@ -35,7 +35,7 @@ from chattrail._store.sightings import Sighting
 log = logging.getLogger(__name__)
 
 _FIRST_BATCH = 20
-_FIRST_BATCH_SECONDS = 0.15
+_BATCH_GROWTH_SECONDS = 0.1
 _LONGEST_BATCH_SECONDS = 1.2
 
 
@@ -184,9 +184,11 @@ def _is_log(job: Job) -> bool:
 def _batches(outcomes: Iterator[Outcome]) -> Iterator[Iterator[Outcome]]:
     """Commits are too costly for each chat to have one, but a first screenful should not wait."""
     for number, first in enumerate(outcomes):
-        rest = islice(outcomes, None if number else _FIRST_BATCH - 1)
-        seconds = min(_FIRST_BATCH_SECONDS * (number + 1), _LONGEST_BATCH_SECONDS)
-        yield _for_a_while(chain([first], rest), seconds)
+        rest = chain([first], outcomes)
+        if number == 0:
+            yield _for_a_while(islice(rest, _FIRST_BATCH), _LONGEST_BATCH_SECONDS)
+        else:
+            yield _for_a_while(rest, min(number * _BATCH_GROWTH_SECONDS, _LONGEST_BATCH_SECONDS))
 
 
 def _for_a_while(outcomes: Iterator[Outcome], seconds: float) -> Iterator[Outcome]:
