@@ -28,7 +28,8 @@ def compact(value: object, kind: Any = None) -> Any:
 
 
 def encode(value: object) -> bytes:
-    return orjson.dumps(compact(value))
+    # cattrs leaves a named tuple of plain values as it is, which orjson refuses.
+    return orjson.dumps(compact(value), default=tuple)
 
 
 def decode(data: bytes | str, kind: type[T]) -> T:

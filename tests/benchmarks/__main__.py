@@ -9,7 +9,7 @@ import operator
 import tempfile
 from functools import cached_property
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from tests.benchmarks import blame_accuracy, measures, peers, profiles
 
@@ -63,8 +63,18 @@ class Run:
         return seconds
 
     @cached_property
+    def _first_syncs(self):
+        """Seconds, and multiples of the floor around each: a shared machine's speed drifts."""
+        before, rounds = peers.floor(self._heavy), []
+        for _ in range(7):
+            seconds, after = measures.first_sync(self._heavy), peers.floor(self._heavy)
+            rounds.append((seconds, seconds / mean((before, after))))
+            before = after
+        return rounds
+
+    @property
     def _first_sync(self):
-        return median_of(3, measures.first_sync, self._heavy)
+        return median(seconds for seconds, _ in self._first_syncs)
 
     @cached_property
     def _during_first_sync(self):
@@ -77,7 +87,10 @@ class Run:
 
     def sync(self):
         heavy = self._heavy
-        self._against_floor("First sync", lambda: self._first_sync, "≤ 4")
+        self._against_floor("First sync, against the best floor", lambda: self._first_sync)
+        ratios = sorted(ratio for _, ratio in self._first_syncs)
+        spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
+        row("First sync, against the floors around it", spread, median(ratios), " × floor", "≤ 4")
         size = f"{heavy.db_path.stat().st_size / 1e9:.1f} GB in Cursor"
         row("Archive size", size, measures.archive_share(heavy) * 100, "%", "≤ 15")
         self._against_floor(

@@ -186,10 +186,10 @@ def test_only_prompts_and_replies_count_as_messages(cursor, history):
 
 
 def test_any_range_of_a_long_chat_can_be_read(cursor, history):
-    said = [f"message {number}" for number in range(300)]
+    said = [f"message {number}" for number in range(600)]
     chat = cursor.add_chat("Long", *said)
     history.sync()
-    for offset, limit in [(0, 1), (63, 2), (64, 64), (100, 0), (290, 50), (400, 5)]:
+    for offset, limit in [(0, 1), (255, 2), (256, 256), (100, 0), (590, 50), (700, 5)]:
         page = history.messages(chat, offset=offset, limit=limit)
         assert [message.text for message in page] == said[offset : offset + limit]
 

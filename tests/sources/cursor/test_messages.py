@@ -162,9 +162,20 @@ def test_only_a_complete_read_counts_as_the_whole_file(read_back):
     ]
 
 
+def grepped(*matches):
+    found = {"content": {"matches": [{"file": "a.py", "matches": matches}]}}
+    return {"success": {"workspaceResults": {"/w/shop": found}}}
+
+
 @pytest.mark.parametrize(
     ("name", "result", "output"),
     [
+        ("grep", grepped({"lineNumber": 3, "content": "pay()"}), "a.py\n3: pay()"),
+        (
+            "grep",
+            grepped({"lineNumber": 3, "content": "pay()"}, {"lineNumber": 4}, None),
+            "a.py\n3: pay()\n4: ",
+        ),
         ("list_dir", {"files": [{"name": "src"}, {"name": "a.py"}]}, "src\na.py"),
         ("grep_search", {"internal": {"results": [{"resource": "a.py"}]}}, "a.py"),
         ("todo_write", {"finalTodos": [{"content": "ship", "status": "completed"}]}, "[x] ship"),
