@@ -49,3 +49,14 @@ def test_stopping_early_leaves_no_worker():
     assert len(set(psutil.Process().children()) - before) == 2
     results.close()
     assert set(psutil.Process().children()) <= before
+
+
+def test_a_worker_with_a_head_start_takes_the_jobs_or_ends_unused():
+    before = set(psutil.Process().children())
+    with _pool.head_start(__name__):
+        (early,) = set(psutil.Process().children()) - before
+        done = _pool.results(range(600), slowly, partial(in_worker, 1000), caller_is_busy=False)
+        assert {process for _, process in done} == {os.getpid(), early.pid}
+    with _pool.head_start(__name__):
+        pass
+    assert set(psutil.Process().children()) <= before

@@ -9,8 +9,9 @@ import pickle
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from importlib import import_module
 from queue import Queue
 from threading import Thread
 from typing import IO, Generic, TypeVar
@@ -20,10 +21,13 @@ from chattrail import _children
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+_HAS_TWO_CORES = (os.cpu_count() or 1) > 1
 _JOBS_WORTH_SHARING = 100
 _JOBS_AHEAD = 3
 _RESULTS_AHEAD = 64
 """Enough to keep the workers busy while the caller waits for the disk."""
+
+_started_early: "list[subprocess.Popen[bytes]]" = []
 
 
 def results(
@@ -41,7 +45,7 @@ def results(
     """
     waiting = deque(jobs)
     done: Queue[Result | None] = Queue(maxsize=_RESULTS_AHEAD)
-    is_shared = len(jobs) > _JOBS_WORTH_SHARING and (os.cpu_count() or 1) > 1
+    is_shared = len(jobs) > _JOBS_WORTH_SHARING and _HAS_TWO_CORES
     count = (2 if caller_is_busy else 1) if is_shared else 0
     workers = [_Worker(waiting, done, in_worker) for _ in range(count)]
     running = len(workers)
@@ -68,6 +72,19 @@ def results(
             running -= done.get() is None
 
 
+@contextmanager
+def head_start(module: str) -> Iterator[None]:
+    """Have a worker import the module now, while a command is still finding out its jobs."""
+    if _HAS_TWO_CORES:
+        _started_early.append(_start(module))
+    try:
+        yield
+    finally:
+        while _started_early:
+            with _started_early.pop() as unused:
+                unused.kill()
+
+
 class _Worker(Generic[Job, Result]):
     """A child process, and the thread that feeds it. None in `done` says that it has ended."""
 
@@ -77,13 +94,7 @@ class _Worker(Generic[Job, Result]):
         self._done = done
         self._sent: deque[Job] = deque()
         pickled = pickle.dumps(setup)
-        self._process = subprocess.Popen(
-            _children.command(__name__),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            creationflags=_children.NO_WINDOW,
-        )
+        self._process = _started_early.pop() if _started_early else _start()
         Thread(target=self._run, args=(pickled,), daemon=True).start()
 
     def stop(self) -> None:
@@ -121,6 +132,16 @@ class _Worker(Generic[Job, Result]):
             self._done.put(result)
 
 
+def _start(*modules: str) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [*_children.command(__name__), *modules],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        creationflags=_children.NO_WINDOW,
+    )
+
+
 def _take(waiting: deque[Job]) -> Job | None:
     try:
         return waiting.popleft()
@@ -142,4 +163,6 @@ def _work(requests: IO[bytes], replies: IO[bytes]) -> None:
 
 if __name__ == "__main__":
     _children.settle_in()
+    for module in sys.argv[1:]:
+        import_module(module)
     _work(sys.stdin.buffer, sys.stdout.buffer)

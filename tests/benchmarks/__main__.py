@@ -149,8 +149,11 @@ class Run:
 
     def export(self):
         measures.sync(self._heavy)
-        ours, our_chats = sorted(measures.export(self._heavy) for _ in range(3))[1]
-        theirs, chats = sorted(peers.convx_export(self._heavy, self._cache) for _ in range(3))[1]
+        pairs = [
+            (*measures.export(self._heavy), *peers.convx_export(self._heavy, self._cache))
+            for _ in range(9)
+        ]
+        ours, our_chats, theirs, chats = sorted(pairs, key=lambda pair: pair[2] / pair[0])[4]
         measured = f"{our_chats} chats in {ours:.2f} s; convx {chats} in {theirs:.1f} s"
         row("Export a project as Markdown", measured, theirs / ours, " × faster", "≥ 4")
 

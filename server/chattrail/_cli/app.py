@@ -72,6 +72,8 @@ def main() -> NoReturn:
     except click.Abort:
         code = _INTERRUPTED
     _drop_unwritable_output()
+    # Python would end with several collections, which take a tenth of a short command's time.
+    gc.freeze()
     sys.exit(code)
 
 

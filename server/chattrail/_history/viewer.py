@@ -13,6 +13,12 @@ from chattrail._render.host import Host
 class ViewerHistory(AppHistory):
     """As in `History`, the renderers are imported when first called."""
 
+    def warm_up(self) -> None:
+        """Load them now, for a front end that will show pages and has a moment to spare."""
+        from chattrail._render.page import warm_up
+
+        warm_up()
+
     def transcript_page(
         self,
         id: str,

@@ -142,6 +142,8 @@ class Session(LanguageServer):
             self._bar.finish()
         if not self._has_synced:
             self.announce_change()
+            if self._is_extension:
+                self._spawn(asyncio.to_thread(self.history.warm_up))
         self._bar, self._has_synced = None, True
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:

@@ -99,8 +99,8 @@ class _Writer:
             blocks += self._call(message, message.tool)
         if text and message.role is not Role.TOOL:
             blocks.append(self._prose(text))
-        if attached := self._attachments(message):
-            blocks.append(f"Attached: {', '.join(attached)}")
+        if message.images or (message.files and message.role is Role.USER):
+            blocks.append(f"Attached: {', '.join(self._attachments(message))}")
         for edit in message.edits:
             blocks += self._edit(edit)
         if text and message.role is Role.TOOL:

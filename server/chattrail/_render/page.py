@@ -39,6 +39,12 @@ def page(catalog: Catalog, number: int, message: int | None, query: str, host: H
     return template.render(view=view, host=host, start=start, sheets=sheets, count=count)
 
 
+def warm_up() -> None:
+    """Compile the templates, which would double the wait for the first page."""
+    for name in templates.list_templates():
+        templates.get_template(name)
+
+
 def part(catalog: Catalog, number: int, params: Mapping[str, Any], host: Host) -> dict[str, Any]:
     """Answer one of the requests that `host.js` makes."""
     match params:

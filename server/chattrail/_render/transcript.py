@@ -1,7 +1,7 @@
 """A chat as every format shows it: at a level of detail, masked, with its subagents in place."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
@@ -69,7 +69,7 @@ class Transcript:
     @cached_property
     def items(self) -> "list[Entry | Transcript]":
         """The messages in order. A subagent follows the call that started it, or else them all."""
-        return list(self._with_subagents(enumerate(self._messages), is_end=True))
+        return list(self._with_subagents(self._messages, 0, is_end=True))
 
     @property
     def entries(self) -> list[Entry]:
@@ -77,8 +77,8 @@ class Transcript:
 
     def part(self, start: int, stop: int) -> "list[Entry | Transcript]":
         """The items of these positions, without reading the rest."""
-        messages = enumerate(self._catalog.messages(self._number, start, stop), start)
-        return list(self._with_subagents(messages, is_end=stop >= self.summary.length))
+        messages = self._catalog.messages(self._number, start, stop)
+        return list(self._with_subagents(messages, start, is_end=stop >= self.summary.length))
 
     @property
     def project(self) -> str:
@@ -141,13 +141,25 @@ class Transcript:
                     if edit.status is EditStatus.APPLIED:
                         yield ChangedFile(edit.path, *count_lines(edit.hunks))
 
+    def _shown(self, messages: list[Message], start: int) -> dict[int, Message]:
+        """By position."""
+        left = {
+            position: shown
+            for position, message in enumerate(messages, start)
+            if (shown := at_detail(message, self.detail))
+        }
+        if self._masker is None:
+            return left
+        return dict(zip(left, self._masker.messages(list(left.values())), strict=True))
+
     def _with_subagents(
-        self, messages: Iterable[tuple[int, Message]], *, is_end: bool
+        self, messages: list[Message], start: int, *, is_end: bool
     ) -> "Iterator[Entry | Transcript]":
+        shown = self._shown(messages, start)
         waiting = dict(self._subagents)
-        for position, message in messages:
-            if shown := at_detail(message, self.detail):
-                yield Entry(position, self._masker.message(shown) if self._masker else shown)
+        for position, message in enumerate(messages, start):
+            if position in shown:
+                yield Entry(position, shown[position])
             if message.tool and message.tool.subagent_id in waiting:
                 yield waiting.pop(message.tool.subagent_id or "")
         if is_end and waiting:

@@ -56,6 +56,7 @@ async def _serve(
     )
     sync.start()
     try:
+        await asyncio.to_thread(history.warm_up)
         announce(f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{token}/")
         await uvicorn.Server(config).serve([listener])
     finally:
