@@ -1,5 +1,7 @@
 """Our values as plain JSON data, and back."""
 
+from collections.abc import Callable
+from enum import Enum, EnumType
 from typing import Any, TypeVar
 
 import orjson
@@ -15,6 +17,13 @@ _STRINGS, _SCALARS = tuple[str, ...], (str | None, int | None)
 _compact.register_unstructure_hook_func(lambda kind: kind in (_STRINGS, *_SCALARS), identity)
 _compact.register_structure_hook_func(lambda kind: kind == _STRINGS, lambda value, _: tuple(value))
 _compact.register_structure_hook_func(lambda kind: kind in _SCALARS, lambda value, _: value)
+
+
+@_compact.register_structure_hook_factory(lambda kind: isinstance(kind, EnumType))
+def _by_value(kind: type[Enum]) -> Callable[[Any, Any], Enum]:
+    """A dictionary is several times quicker than calling the enum."""
+    members = {member.value: member for member in kind}
+    return lambda value, _: members.get(value) or kind(value)
 
 
 def plain(value: object) -> Any:

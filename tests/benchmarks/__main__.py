@@ -15,6 +15,10 @@ from tests.benchmarks import blame_accuracy, measures, peers, profiles
 
 ROOT = Path(__file__).parents[2]
 _BOUNDS = {"≤": operator.le, "≥": operator.ge}
+_EXPORTS = {
+    "chat": "Export prompts and replies, as convx does",
+    "tools": "Export tool calls and diffs too, our default",
+}
 
 
 def row(work, measured, value=None, unit="", must=""):
@@ -25,6 +29,14 @@ def row(work, measured, value=None, unit="", must=""):
         verdict = f"{must}{unit}: {'met' if _BOUNDS[sign](value, float(bound)) else 'MISSED'}"
     shown = "" if value is None else f"{value:.3g}{unit}"
     print(f"| {work} | {measured} | {shown} | {verdict} |", flush=True)
+
+
+def floor_row(work, rounds, must):
+    """The middle one of rounds that are in order of their ratio."""
+    ratios = [seconds / floor for seconds, floor in rounds]
+    seconds, floor = rounds[len(rounds) // 2]
+    measured = f"{seconds:.3g} s, floor {floor:.2f} s; rounds {ratios[0]:.3g} to {ratios[-1]:.3g}"
+    row(work, measured, seconds / floor, " × floor", must)
 
 
 def median_of(times, measure, *arguments):
@@ -55,22 +67,19 @@ class Run:
     def _heavy(self):
         return self._profile("heavy")
 
-    @cached_property
-    def _floor(self):
-        # The best, so that a cold file cache cannot flatter the ratios.
-        seconds = min(peers.floor(self._heavy) for _ in range(4))
-        row("Floor", f"{seconds:.2f} s", 1, " × floor")
-        return seconds
+    def _rounds(self, measure, times):
+        """Seconds, each with the floor around it: a shared machine's speed drifts by the minute."""
+        peers.floor(self._heavy)  # A cold file cache would flatter the ratios.
+        floors, rounds = [peers.floor(self._heavy)], []
+        for _ in range(times):
+            seconds = measure(self._heavy)
+            floors.append(peers.floor(self._heavy))
+            rounds.append((seconds, mean(floors[-2:])))
+        return sorted(rounds, key=lambda pair: pair[0] / pair[1])
 
     @cached_property
     def _first_syncs(self):
-        """Seconds, and multiples of the floor around each: a shared machine's speed drifts."""
-        before, rounds = peers.floor(self._heavy), []
-        for _ in range(7):
-            seconds, after = measures.first_sync(self._heavy), peers.floor(self._heavy)
-            rounds.append((seconds, seconds / mean((before, after))))
-            before = after
-        return rounds
+        return self._rounds(measures.first_sync, 9)
 
     @property
     def _first_sync(self):
@@ -80,43 +89,34 @@ class Run:
     def _during_first_sync(self):
         return measures.during_first_sync(self._heavy)
 
-    def _against_floor(self, work, measure, must=""):
-        floor, seconds = self._floor, measure()
-        measured = f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
-        row(work, measured, seconds / floor, " × floor", must)
-
     def sync(self):
         heavy = self._heavy
-        self._against_floor("First sync, against the best floor", lambda: self._first_sync)
-        ratios = sorted(ratio for _, ratio in self._first_syncs)
-        spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}"
-        row("First sync, against the floors around it", spread, median(ratios), " × floor", "≤ 4")
+        floor_row("First sync", self._first_syncs, "≤ 4")
         size = f"{heavy.db_path.stat().st_size / 1e9:.1f} GB in Cursor"
         row("Archive size", size, measures.archive_share(heavy) * 100, "%", "≤ 15")
-        self._against_floor(
-            "Sync, nothing new", lambda: median_of(9, measures.sync, heavy), "≤ 0.1"
-        )
-        self._against_floor(
-            "Sync, one new chat", lambda: median_of(5, measures.sync_after_one_chat, heavy), "≤ 0.2"
-        )
+        floor_row("Sync, nothing new", self._rounds(measures.sync, 3), "≤ 0.1")
+        floor_row("Sync, one new chat", self._rounds(measures.sync_after_one_chat, 5), "≤ 0.2")
 
     def server(self):
-        heavy = self._heavy
-        self._against_floor(
-            "Server start to the 20 newest chats",
-            lambda: median_of(3, measures.newest_chats, heavy),
-            "≤ 0.5",
-        )
-        row("Peak memory, all processes", "", self._during_first_sync[0], " MB", "≤ 300")
-        self._against_floor("Search during the first sync, p95", lambda: self._during_first_sync[1])
+        floor_row("Start to the 20 newest chats", self._rounds(measures.newest_chats, 5), "≤ 0.5")
+        memory, wait = self._during_first_sync
+        row("Peak memory, all processes", "", memory, " MB", "≤ 300")
+        row("Search during the first sync", "p95", wait * 1000, " ms")
 
     def search(self):
-        self._against_floor("Search, p95", lambda: measures.search(self._heavy), "≤ 0.015")
+        floor_row("Search, p95", self._rounds(measures.search, 3), "≤ 0.015")
 
     def blame(self):
-        cold, hover = measures.blame(self._heavy)
-        self._against_floor("Blame 2,000 lines with 200 edits", lambda: cold, "≤ 0.05")
-        self._against_floor("A hover after that", lambda: hover)
+        hovers = []
+
+        def blame(cursor):
+            cold, hover = measures.blame(cursor)
+            hovers.append(hover)
+            return cold
+
+        # One round, since its chats stay in the archive and would slow the next.
+        floor_row("Blame 2,000 lines with 200 edits", self._rounds(blame, 1), "≤ 0.05")
+        row("A hover after that", "", hovers[0] * 1000, " ms")
 
     def live(self):
         wait = measures.live_reply(self._heavy)
@@ -149,13 +149,16 @@ class Run:
 
     def export(self):
         measures.sync(self._heavy)
-        pairs = [
-            (*measures.export(self._heavy), *peers.convx_export(self._heavy, self._cache))
+        rounds = [
+            {"convx": peers.convx_export(self._heavy, self._cache)}
+            | {detail: measures.export(self._heavy, detail) for detail in _EXPORTS}
             for _ in range(9)
         ]
-        ours, our_chats, theirs, chats = sorted(pairs, key=lambda pair: pair[2] / pair[0])[4]
-        measured = f"{our_chats} chats in {ours:.2f} s; convx {chats} in {theirs:.1f} s"
-        row("Export a project as Markdown", measured, theirs / ours, " × faster", "≥ 4")
+        for detail, work in _EXPORTS.items():
+            pairs = [(*one[detail], *one["convx"]) for one in rounds]
+            ours, our_chats, theirs, chats = sorted(pairs, key=lambda pair: pair[2] / pair[0])[4]
+            measured = f"{our_chats} chats in {ours:.2f} s; convx {chats} in {theirs:.1f} s"
+            row(work, measured, theirs / ours, " × faster", "≥ 4")
 
     def agentsview(self):
         theirs = peers.agentsview_sync(self._heavy, self._cache)

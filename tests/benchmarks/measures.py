@@ -63,10 +63,11 @@ def archive_share(cursor):
     return ours / cursor.db_path.stat().st_size
 
 
-def export(cursor):
+def export(cursor, detail):
     """Seconds, and how many chats it wrote."""
     out = cursor.home / "exported"
-    seconds = timed([*CHATTRAIL, "export", "-w", main_project(cursor), "--out", out], cursor.env)
+    command = ["export", "-w", main_project(cursor), "--detail", detail, "--out", out]
+    seconds = timed([*CHATTRAIL, *command], cursor.env)
     written = len(list(out.glob("*.md"))) - 1
     shutil.rmtree(out)
     return seconds, written

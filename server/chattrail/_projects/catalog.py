@@ -116,7 +116,7 @@ class Catalog:
     def messages(
         self, number: int, start: int = 0, stop: int | None = None, *, lean: bool = False
     ) -> list[Message]:
-        """`lean` leaves out tool output, and the whole files that edits left."""
+        """`lean` leaves out tool output, thinking, and the whole files that edits left."""
         return contents.messages(self.db, number, start, stop, lean=lean)
 
     def assignment(self, number: int) -> Assignment:

@@ -1,6 +1,7 @@
 """The words for steps, edits and times, the same in every format."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
@@ -111,4 +112,4 @@ def iso_time(ms: int) -> str:
 
 def readable_time(ms: int) -> str:
     """In UTC, so that an export is the same wherever it is made."""
-    return iso_time(ms)[:16].replace("T", " ") + " UTC"
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(ms // 1000))

@@ -22,7 +22,7 @@ class Page(NamedTuple):
     """The position of its first message."""
     data: bytes
     bulk: bytes
-    """Tool output and whole files: nine tenths of a chat, which most views leave out."""
+    """Tool output, thinking and whole files: nine tenths of a chat, which most views leave out."""
 
 
 class Contents(NamedTuple):
@@ -69,7 +69,7 @@ def head(db: Connection, chat: int) -> Chat:
 def messages(
     db: Connection, chat: int, start: int = 0, stop: int | None = None, *, lean: bool = False
 ) -> list[Message]:
-    """`lean` leaves out tool output, and the whole files that edits left."""
+    """`lean` leaves out tool output, thinking, and the whole files that edits left."""
     pages = db.execute(
         f"SELECT start, data, {'NULL' if lean else 'bulk'} FROM pages"
         " WHERE chat = :chat AND start < coalesce(:stop, 1 << 62)"
@@ -108,7 +108,7 @@ def _unpacked(data: bytes, bulk: bytes | None) -> list[_Fields]:
 
 def _bulky(page: list[_Fields]) -> Iterator[tuple[_Fields, str]]:
     for message in page:
-        if message["role"] == "tool" and "text" in message:
+        if message["role"] in ("tool", "thinking") and "text" in message:
             yield message, "text"
         for edit in message.get("edits", ()):
             if "after" in edit:
