@@ -73,10 +73,10 @@ def results(
 
 
 @contextmanager
-def head_start(module: str) -> Iterator[None]:
-    """Have a worker import the module now, while a command is still finding out its jobs."""
+def head_start(*modules: str) -> Iterator[None]:
+    """Have a worker import these now, while a command is still finding out its jobs."""
     if _HAS_TWO_CORES:
-        _started_early.append(_start(module))
+        _started_early.append(_start(*modules))
     try:
         yield
     finally:

@@ -1,7 +1,6 @@
 """The table of commands, and how every failure becomes one line and an exit code."""
 
 import errno
-import gc
 import io
 import os
 import sys
@@ -40,9 +39,7 @@ _MODULES = {name: module for section in SECTIONS.values() for name, module in se
 _FAILURE, _WRONG_CALL, _INTERRUPTED = 1, 2, 130
 
 
-def main() -> NoReturn:
-    # Imports and chats make many objects and few cycles, so frequent collections are wasted.
-    gc.set_threshold(100_000)
+def run() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         # Windows would encode a pipe in the local code page, which lacks most of Unicode.
         if isinstance(stream, io.TextIOWrapper):
@@ -72,8 +69,6 @@ def main() -> NoReturn:
     except click.Abort:
         code = _INTERRUPTED
     _drop_unwritable_output()
-    # Python would end with several collections, which take a tenth of a short command's time.
-    gc.freeze()
     sys.exit(code)
 
 

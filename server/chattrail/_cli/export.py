@@ -8,7 +8,6 @@ from typing import BinaryIO
 
 import click
 
-from chattrail import _pool
 from chattrail._cli import options, remarks
 from chattrail._cli.call import Call
 from chattrail._cli.output import print_json, print_line
@@ -67,8 +66,6 @@ def export_command(
         raise UsageError("Give either IDs or --search, not both")
     if as_json and out == _STDOUT and format not in (None, Format.JSON):
         raise UsageError(f"--json and --format {format} cannot both have stdout")
-    if not ids and out != _STDOUT:
-        click.get_current_context().with_resource(_pool.head_start("chattrail._export.rendering"))
     history = call.synced(where.workspaces, deep=deep)
     chosen = list(ids) or None
     if query is not None:
