@@ -35,7 +35,9 @@ def floor_row(work, rounds, must):
     """The middle one of rounds that are in order of their ratio."""
     ratios = [seconds / floor for seconds, floor in rounds]
     seconds, floor = rounds[len(rounds) // 2]
-    measured = f"{seconds:.3g} s, floor {floor:.2f} s; rounds {ratios[0]:.3g} to {ratios[-1]:.3g}"
+    measured = f"{seconds:.3g} s, floor {floor:.2f} s"
+    if len(rounds) > 1:
+        measured += f"; rounds {ratios[0]:.3g} to {ratios[-1]:.3g}"
     row(work, measured, seconds / floor, " × floor", must)
 
 
