@@ -136,7 +136,7 @@ def epoch_ms(value: object) -> int | None:
     """
     if isinstance(value, str):
         try:
-            value = int(value) if value.isdecimal() else _iso_ms(value)
+            value = int(value) if _INTEGER.fullmatch(value) else _iso_ms(value)
         except ValueError:
             return None
     if isinstance(value, (int, float)) and _EARLIEST_MS <= value < _LATEST_MS:

@@ -176,6 +176,8 @@ def grepped(*matches):
             grepped({"lineNumber": 3, "content": "pay()"}, {"lineNumber": 4}, None),
             "a.py\n3: pay()\n4: ",
         ),
+        ("grep", grepped({"lineNumber": None, "content": "pay()"}), "a.py\n0: pay()"),
+        ("grep", grepped({"lineNumber": "third", "content": "pay()"}), "a.py\n0: pay()"),
         ("list_dir", {"files": [{"name": "src"}, {"name": "a.py"}]}, "src\na.py"),
         ("grep_search", {"internal": {"results": [{"resource": "a.py"}]}}, "a.py"),
         ("todo_write", {"finalTodos": [{"content": "ship", "status": "completed"}]}, "[x] ship"),

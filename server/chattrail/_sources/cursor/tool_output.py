@@ -50,14 +50,14 @@ def _matched_lines(file: Record) -> str:
     # A search can give thousands of lines, so they are first tried without the getters.
     try:
         return "".join([_label(m["lineNumber"]) + m["content"] for m in items(file, "matches")])
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, ValueError):
         matches = mappings(file, "matches")
         return "".join([_label(number(m, "lineNumber") or 0) + text(m, "content") for m in matches])
 
 
 @lru_cache(maxsize=4096)
 def _label(line: int) -> str:
-    return f"\n{line}: "
+    return f"\n{line:d}: "
 
 
 def _pruned_grep(result: Record) -> Iterator[str]:
