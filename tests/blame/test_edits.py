@@ -5,7 +5,9 @@ import pytest
 from chattrail._blame.context import explain
 from chattrail._blame.versions import edit_versions
 from chattrail._errors import UsageError
+from chattrail._paths import md5
 from tests.blame.shop import BY_HAND, CART, TOTAL
+from tests.support.agents import write_cli_chat
 from tests.support.cursor import START, edit, read, reply, shell, thinking, user
 
 
@@ -91,3 +93,19 @@ def test_an_edit_is_explained_by_the_prompt_and_replies_of_its_own_turn(shop):
     assert (found.prompt, found.prompt_message) == ("Add a total", 2)
     assert found.explanation == "I will sum the items.\n\nSmall orders have no total."
     assert (found.model, found.timestamp) == ("sonnet", START + 76_000)
+
+
+def test_an_edit_in_a_cli_store_is_credited_with_what_it_added(shop):
+    call = {"toolCallId": "t1", "toolName": "StrReplace"}
+    arguments = {"path": str(shop.file), "old_string": BY_HAND, "new_string": CART}
+    messages = [
+        {"role": "user", "content": "Add a total"},
+        {"role": "assistant", "content": [{"type": "tool-call", **call, "args": arguments}]},
+        {"role": "tool", "content": [{"type": "tool-result", **call, "result": "Done."}]},
+    ]
+    chats = shop.cursor.home / ".cursor/chats"
+    write_cli_chat(chats / md5(str(shop.root)) / "cli/store.db", messages)
+    shop.write(CART)
+
+    (found,) = shop.blame().ranges
+    assert (found.start, found.end, found.id, found.confidence) == (11, 17, "cli", "exact")
