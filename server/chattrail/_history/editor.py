@@ -12,7 +12,7 @@ from chattrail._blame.file_history import file_history
 from chattrail._blame.jump import locate
 from chattrail._blame.results import EditRef, Explanation, Target, Versions
 from chattrail._blame.versions import edit_versions
-from chattrail._errors import ChattrailError
+from chattrail._drafts import explained
 from chattrail._history.viewer import ViewerHistory
 from chattrail._listing import ChatList, ChatSummary, Filter
 from chattrail._model import EditStatus
@@ -131,12 +131,10 @@ class EditorHistory(ViewerHistory):
     def settings_file(self) -> Path:
         """Made if there is none, with a guide in its comments."""
         path = self.settings_path
-        try:
+        with explained(path):
             if not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(_SETTINGS_GUIDE)
-        except OSError as error:
-            raise ChattrailError(f"Cannot write {path}: {error.strerror}") from error
         return path
 
 

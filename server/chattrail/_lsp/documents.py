@@ -96,7 +96,7 @@ def _hit_symbol(context: Context, hit: Hit) -> types.SymbolInformation:
 
 
 def _start_of(context: Context, chat: ChatSummary, message: int | None) -> types.Range:
-    lines = _message_lines(context.history, chat, context.folders)
+    lines = () if message is None else _message_lines(context.history, chat, context.folders)
     return line_start(lines[message] + 1 if message is not None and message < len(lines) else 1)
 
 

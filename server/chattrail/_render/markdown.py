@@ -4,14 +4,14 @@ import html
 import posixpath
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from attrs import frozen
 
 from chattrail._diffs import count_lines
 from chattrail._mentions import parse_citation
-from chattrail._model import Edit, Message, Role, ToolCall, ToolKind
+from chattrail._model import Edit, FileRef, Image, Message, Role, ToolCall, ToolKind
 from chattrail._paths import Location
 from chattrail._projects.catalog import Catalog
 from chattrail._render import wording
@@ -99,8 +99,9 @@ class _Writer:
             blocks += self._call(message, message.tool)
         if text and message.role is not Role.TOOL:
             blocks.append(self._prose(text))
-        if message.images or (message.files and message.role is Role.USER):
-            blocks.append(f"Attached: {', '.join(self._attachments(message))}")
+        attached = message.files if message.role is Role.USER else ()
+        if attached or message.images:
+            blocks.append(self._attachments(attached, message.images))
         for edit in message.edits:
             blocks += self._edit(edit)
         if text and message.role is Role.TOOL:
@@ -142,10 +143,10 @@ class _Writer:
         diff = fenced(printable(wording.unified(edit)), "diff")
         return [f"{line} +{added} −{removed}{remark}", diff]
 
-    def _attachments(self, message: Message) -> list[str]:
-        files = message.files if message.role is Role.USER else ()
-        images = [f"{literal(one_line(image.name))} (image)" for image in message.images]
-        return [*(self._link(file.path, file.line) for file in files), *images]
+    def _attachments(self, files: Sequence[FileRef], images: Sequence[Image]) -> str:
+        names = [self._link(file.path, file.line) for file in files]
+        names += [f"{literal(one_line(image.name))} (image)" for image in images]
+        return f"Attached: {', '.join(names)}"
 
     def _subagent(self, subagent: Transcript) -> list[str]:
         title = html.escape(one_line(subagent.summary.title), quote=False)

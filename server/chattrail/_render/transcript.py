@@ -47,7 +47,7 @@ class Transcript:
         *,
         in_parts: bool = False,
     ) -> None:
-        """One that is shown `in_parts` reads tool output for `part` alone."""
+        """One that is shown `in_parts` reads tool output and thinking for `part` alone."""
         self._is_lean = in_parts or detail is not Detail.FULL
         self.detail = detail
         self._catalog = catalog
