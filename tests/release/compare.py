@@ -1,0 +1,26 @@
+"""Finds where today's answer breaks a release's. New fields are no break."""
+
+UNPROMISED = {"version", "archive_version", "archive_size", "score", "snippet", "marks"}
+"""Fields that must stay, with the same type, but whose values may change."""
+
+
+def differences(released, today, path=""):
+    """Yield a line for each value that changed and each field that is gone."""
+    if isinstance(released, dict) and isinstance(today, dict):
+        for name, value in released.items():
+            if name not in today:
+                yield f"{path}/{name} is gone"
+            elif name not in UNPROMISED or type(value) is not type(today[name]):
+                yield from differences(value, today[name], f"{path}/{name}")
+    elif isinstance(released, list) and isinstance(today, list) and len(released) == len(today):
+        for index, pair in enumerate(zip(_ordered(released), _ordered(today), strict=True)):
+            yield from differences(*pair, f"{path}/{index}")
+    elif released != today or type(released) is not type(today):
+        yield f"{path} was {released!r:.300} and is {today!r:.300}"
+
+
+def _ordered(items):
+    """Search promises which chats it finds, but not their ranking."""
+    if all(isinstance(item, dict) and "snippet" in item for item in items):
+        return sorted(items, key=lambda hit: hit.get("chat", hit)["id"])
+    return items
