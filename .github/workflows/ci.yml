@@ -29,6 +29,9 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          # tests/release installs a release from the history.
+          fetch-depth: 0
       - uses: ./.github/actions/tools
       - run: npm test -- ${{ matrix.groups }}
         shell: bash

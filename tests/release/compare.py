@@ -1,6 +1,7 @@
 """Finds where today's answer breaks a release's. New fields are no break."""
 
-UNPROMISED = {"version", "archive_version", "archive_size", "score", "snippet", "marks"}
+UNPROMISED = {"version", "archive_version", "archive_size", "looked", "reason", "hint"}
+UNPROMISED |= {"snippet", "marks", "title_marks"}
 """Fields that must stay, with the same type, but whose values may change."""
 
 
@@ -10,13 +11,19 @@ def differences(released, today, path=""):
         for name, value in released.items():
             if name not in today:
                 yield f"{path}/{name} is gone"
-            elif name not in UNPROMISED or type(value) is not type(today[name]):
+            elif _is_promised(name, released) or type(value) is not type(today[name]):
                 yield from differences(value, today[name], f"{path}/{name}")
     elif isinstance(released, list) and isinstance(today, list) and len(released) == len(today):
         for index, pair in enumerate(zip(_ordered(released), _ordered(today), strict=True)):
             yield from differences(*pair, f"{path}/{index}")
     elif released != today or type(released) is not type(today):
         yield f"{path} was {released!r:.300} and is {today!r:.300}"
+
+
+def _is_promised(name, fields):
+    is_diagnosis = name == "message" and "condition" in fields
+    is_tool_caption = name == "content" and "tool" in fields
+    return not (name in UNPROMISED or is_diagnosis or is_tool_caption)
 
 
 def _ordered(items):

@@ -117,7 +117,7 @@ def ask_api():
     }
 
 
-def ask_api_to_change_things():
+def make_changes():
     history, progress = History(), []
     options = {"workspaces": SHOP, "full": True, "deep": True}
     history.sync(progress=lambda done, total: progress.append(done <= total), **options)
@@ -129,9 +129,13 @@ def ask_api_to_change_things():
         "sync without data": outcome(lambda: History(cursor_dirs="empty").sync()),
         "extract": outcome(chattrail.extract_all_conversations),
         "forget": outcome(history.forget, "missing", "moved-1"),
-        "import": outcome(history.import_, BACKUP, moved=moved, identity=None),
+        "import": outcome(history.import_, "../chats.age", moved=moved, identity="../key.txt"),
         "link": outcome(history.link, SHOP.parent / "news", SHOP),
         "backup": outcome(history.backup, "new.backup", encrypt_to=(), push=None, force=True),
+        "CLI forget": run_cli("forget", "rewound-1", "--yes")[0],
+        "CLI link": run_cli("link", "../drafts", SHOP)[0],
+        "CLI backup": run_cli("backup", "new.backup", "--force")[0],
+        "CLI import": cli_json("import", BACKUP, "--map", "../notes", SHOP),
         "chats": outcome(history.chats, Filter(workspaces=SHOP, deleted=True)),
     }
 
@@ -160,6 +164,7 @@ def ask_lsp():
         client.notify("initialized")
         execute("sync", {})
         answers = {f"{name} {argument}": execute(name, argument) for name, argument in calls}
+        client.request("shutdown")
     commands = started["capabilities"]["executeCommandProvider"]["commands"]
     return answers | {
         "exported": read_json("lsp.json"),
@@ -276,7 +281,7 @@ def ask_archive():
         "CLI after a sync": ask_cli(),
         "API after a sync": ask_api(),
         "LSP": ask_lsp(),
-        "changes": ask_api_to_change_things(),
+        "changes": make_changes(),
     }
 
 

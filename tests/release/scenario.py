@@ -2,6 +2,8 @@
 
 import subprocess
 
+from pyrage import x25519
+
 from tests.support.cursor import FakeCursor, edit, read, reply, shell, task, thinking, user
 from tests.support.repository import Repository
 
@@ -20,8 +22,9 @@ def with_tax(amount, country):
 
 
 def write_scenario(release, root):
-    """Write `home`, the project `shop`, `chats.backup` and the archive. Return the fake Cursor."""
+    """Write the project, Cursor's data, the archive and the backups. Return the fake Cursor."""
     cursor, shop = FakeCursor(root / "home"), root / "shop"
+    cursor.env.pop("PYTHONPATH", None)  # It could lead the release to today's code.
 
     def run(*arguments):
         command = [release.python, "-m", "chattrail", *arguments]
@@ -36,7 +39,10 @@ def write_scenario(release, root):
     cursor.append("rewound-1", "Try a wombat", "The wombat fits.")
     run("forget", "forgotten-1", "--yes")
     run("link", root / "old shop", shop)
-    run("backup", root / "chats.backup")
+    run("backup", "chats.backup")
+    key = x25519.Identity.generate()
+    (root / "key.txt").write_text(str(key))
+    run("backup", "chats.age", "--encrypt-to", str(key.to_public()))
 
     # Work for the first sync after an upgrade.
     cursor.append("blog-1", "And the footer?", "Done too.")

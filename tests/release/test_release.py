@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from ast import literal_eval
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pytest
 
 from tests.release.compare import differences
 from tests.release.install import ROOT, TODAY, install
-from tests.release.scenario import write_scenario
+from tests.release.scenario import SECRET, write_scenario
 
 RELEASE = "31ef299e1869cbeb019365e9160917a0d33cbdc4"
 STAGES = ["CLI before a sync", "API before a sync", "sync", "CLI after a sync", "API after a sync"]
@@ -64,13 +65,77 @@ def test_answers_stay_the_same(answers, subject, stage):
     assert_compatible(released[stage], today[stage])
 
 
+def test_a_backup_imports_the_same(answers):
+    released, today = answers["backup"]
+    assert released["import"] == {"exit": 0, "json": {"added": 9, "updated": 0, "problems": 0}}
+    assert_compatible(released["import"], today["import"])
+
+
 @pytest.mark.parametrize("interface", ["CLI", "API", "MCP", "web"])
 def test_public_names_stay(answers, interface):
     released, today = answers["surface"]
     assert_compatible(released[interface], today[interface])
 
 
+def test_the_extension_keeps_its_commands_and_settings(release):
+    assert_compatible(extension_surface(release), extension_surface(TODAY))
+
+
+def extension_surface(installation):
+    manifest = json.loads((installation.source / "vscode-extension/package.json").read_bytes())
+    contributes = manifest["contributes"]
+    settings = {
+        name: {"default": setting["default"], "choices": dict.fromkeys(setting.get("enum", ()))}
+        for name, setting in contributes["configuration"]["properties"].items()
+    }
+    return settings | dict.fromkeys(entry["command"] for entry in contributes["commands"])
+
+
+def test_the_released_answers_cover_every_kind_of_chat(answers):
+    """Two versions would also agree on an empty archive, or on an error."""
+    released, _ = answers["archive"]
+    cli = {call: answer["json"] for call, answer in released[STAGES[0]].items() if "json" in answer}
+    states = {chat["id"]: chat["state"] for chat in cli["list --deleted"]}
+    assert (states["missing-1"], states["deleted-1"]) == ("missing", "deleted")
+    assert "forgotten-1" not in states
+    assert cli["search quokka"][0]["dropped"]
+    assert cli["view missing-1"]["subagents"]
+    assert "moved-1" in [chat["id"] for chat in cli["list -w ../shop"]]
+    assert [lines["id"] for lines in cli["blame ../shop/cart.py"]] == ["live-1", "missing-1"]
+    assert SECRET in str(cli["view live --detail chat --no-redact"])
+    assert SECRET not in str(cli["view live-1"])
+    assert released["sync"]["json"] == {"added": 1, "updated": 1, "problems": 0}
+    failed = [call for call, answer in released["changes"].items() if "raises" in str(answer)]
+    assert failed == ["sync without data"]
+
+
 def test_each_side_runs_its_own_code(answers, release):
     for released, today in answers.values():
         assert Path(released["package"]).is_relative_to(release.python.parents[1])
         assert Path(today["package"]).is_relative_to(ROOT)
+
+
+def test_child_processes_of_the_release_run_the_release(release):
+    """They start from the same interpreter, and may ignore the environment."""
+    command = [release.python, "-I", "-c", "import chattrail; print(ascii(chattrail.__file__))"]
+    package = literal_eval(subprocess.check_output(command, text=True))
+    assert Path(package).is_relative_to(release.python.parents[1])
+
+
+@pytest.mark.parametrize(
+    ("released", "today", "breaks"),
+    [
+        ({"id": 1}, {"id": 1, "new": 2}, False),
+        ({"id": 1}, {"id": 2}, True),
+        ({"id": None}, {}, True),
+        ({"id": 1}, {"id": True}, True),
+        ([1, 2], [2, 1], True),
+        ([1], [1, 2], True),
+        ({"reason": "Old words"}, {"reason": "New words"}, False),
+        ({"reason": "Old words"}, {"reason": None}, True),
+        ([{"id": n, "snippet": ""} for n in "ab"], [{"id": n, "snippet": ""} for n in "ba"], False),
+        ([{"id": "a", "snippet": ""}], [{"id": "b", "snippet": ""}], True),
+    ],
+)
+def test_what_counts_as_a_break(released, today, breaks):
+    assert any(differences(released, today)) == breaks
