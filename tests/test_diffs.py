@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chattrail._diffs import count_lines, diff, parse_patch, parse_unified, replacement, undo
-from chattrail._model import Edit, FileAction, Hunk
+from chattrail._core.diffs import count_lines, diff, parse_patch, parse_unified, replacement, undo
+from chattrail._core.model import Edit, FileAction, Hunk
 
 texts = st.lists(st.sampled_from(["", "a", "b", "ab", "}", "c", "d", "e\f"]), max_size=30).map(
     lambda lines: "".join(f"{line}\n" for line in lines)

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from chattrail import _pool
+from chattrail._core import pool
 
 pytestmark = pytest.mark.skipif(os.cpu_count() == 1, reason="one core gets no workers")
 
@@ -37,14 +37,14 @@ def in_worker(fatal):
 @pytest.mark.parametrize("busy", [True, False])
 @pytest.mark.parametrize("fatal", [1000, 590], ids=["healthy", "dying"])
 def test_each_job_gives_one_result(busy, fatal):
-    done = list(_pool.results(range(600), slowly, partial(in_worker, fatal), caller_is_busy=busy))
+    done = list(pool.results(range(600), slowly, partial(in_worker, fatal), caller_is_busy=busy))
     assert sorted(job for job, _ in done) == list(range(600))
     assert {process for _, process in done} > {os.getpid()}
 
 
 def test_stopping_early_leaves_no_worker():
     before = set(psutil.Process().children())
-    results = _pool.results(range(600), slowly, partial(in_worker, 1000), caller_is_busy=True)
+    results = pool.results(range(600), slowly, partial(in_worker, 1000), caller_is_busy=True)
     next(results)
     assert len(set(psutil.Process().children()) - before) == 2
     results.close()
@@ -53,10 +53,10 @@ def test_stopping_early_leaves_no_worker():
 
 def test_a_worker_with_a_head_start_takes_the_jobs_or_ends_unused():
     before = set(psutil.Process().children())
-    with _pool.head_start(__name__):
+    with pool.head_start(__name__):
         (early,) = set(psutil.Process().children()) - before
-        done = _pool.results(range(600), slowly, partial(in_worker, 1000), caller_is_busy=False)
+        done = pool.results(range(600), slowly, partial(in_worker, 1000), caller_is_busy=False)
         assert {process for _, process in done} == {os.getpid(), early.pid}
-    with _pool.head_start(__name__):
+    with pool.head_start(__name__):
         pass
     assert set(psutil.Process().children()) <= before

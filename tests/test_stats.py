@@ -7,9 +7,9 @@ from datetime import date, timedelta
 import pytest
 
 from chattrail import Filter, History
+from chattrail._core.times import DAY, HOUR
+from chattrail._query.stats import CommitShare, Day, EditedFile, Share, ToolUse
 from chattrail._render.charts import timeline
-from chattrail._stats import CommitShare, Day, EditedFile, Share, ToolUse
-from chattrail._times import DAY, HOUR
 from tests.support.cursor import START, edit, reply, shell, task, thinking, user
 
 

@@ -10,8 +10,8 @@ from jsonschema import Draft202012Validator
 from referencing import Registry
 
 from chattrail import ChattrailError, Filter
-from chattrail._errors import UsageError
-from chattrail._sources import log_records
+from chattrail._core.errors import UsageError
+from chattrail._sources.toolkit import log_records
 from tests.support.agents import CODEX_ID, FIXTURES, fixture, install_other_agents, records, write
 from tests.support.cursor import START, reply, shell, thinking, user
 

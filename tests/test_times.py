@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chattrail._errors import UsageError
-from chattrail._times import DAY, HOUR, MINUTE, age, parse_time
+from chattrail._core.errors import UsageError
+from chattrail._core.times import DAY, HOUR, MINUTE, age, parse_time
 
 
 def local(iso):

@@ -6,19 +6,21 @@ The names in `__all__` are the public interface. Every module with a leading und
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from chattrail._core.version import __version__ as __version__
+
 if TYPE_CHECKING:
-    from chattrail._errors import ChattrailError
+    from chattrail._core.errors import ChattrailError
     from chattrail._history.extract import extract_all_conversations
     from chattrail._history.history import History
-    from chattrail._listing import Filter
+    from chattrail._query.results import Filter
 
 __all__ = ["ChattrailError", "Filter", "History", "extract_all_conversations"]
-__version__ = "0.1.0"
+
 
 # Imported on first use, so that each command loads only what it needs.
 _HOMES = {
-    "ChattrailError": "_errors",
-    "Filter": "_listing",
+    "ChattrailError": "_core.errors",
+    "Filter": "_query.results",
     "History": "_history.history",
     "extract_all_conversations": "_history.extract",
 }

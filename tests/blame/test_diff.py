@@ -1,6 +1,6 @@
 import pytest
 
-from chattrail._errors import ChattrailError, UsageError
+from chattrail._core.errors import ChattrailError, UsageError
 from tests.blame.shop import CART, SHIPPING
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from chattrail._blame.context import explain
-from chattrail._blame.versions import edit_versions
-from chattrail._errors import UsageError
-from chattrail._paths import md5
+from chattrail._core.errors import UsageError
+from chattrail._core.paths import md5
+from chattrail._navigation.versions import edit_versions
 from tests.blame.shop import BY_HAND, CART, TOTAL
 from tests.support.agents import write_cli_chat
 from tests.support.cursor import START, edit, read, reply, shell, thinking, user

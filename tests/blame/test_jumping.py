@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from chattrail._blame.jump import locate
+from chattrail._navigation.jumps import locate
 from tests.blame.shop import BY_HAND, CART, SHIPPING, TOTAL
 from tests.support.cursor import delete_file, edit, read, reply, task, tool, user
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chattrail._blame.rewind import Rewind
-from chattrail._diffs import diff
+from chattrail._core.diffs import diff
 from tests.blame.shop import BY_HAND, CART, SHIPPING, TOTAL
 from tests.support.cursor import EDIT_FORMS, edit, read, tool
 

@@ -6,8 +6,8 @@ import psutil
 import pytest
 
 from chattrail import ChattrailError
-from chattrail._history.background import BackgroundSync
-from chattrail._ingest.watch import Watch
+from chattrail._sync.background import BackgroundSync
+from chattrail._sync.watch import Watch
 from tests.support.archives import archive_path, found, run_sql, titles, write_settings
 
 
@@ -29,7 +29,7 @@ async def background(cursor, history):
 
 def syncers():
     children = psutil.Process().children(recursive=True)
-    return [child for child in children if "chattrail._history.syncer" in child.cmdline()]
+    return [child for child in children if "chattrail._sync.background_process" in child.cmdline()]
 
 
 async def test_notices_first_data_a_streaming_reply_and_a_transcript(cursor, history, background):

@@ -9,7 +9,7 @@ import pytest
 
 import chattrail
 from chattrail import ChattrailError, Filter
-from chattrail._codec import plain
+from chattrail._core.codec import to_json_data
 from chattrail._history.app import AppHistory
 from tests.support.archives import titles, write_settings
 from tests.support.cursor import START, edit, read, reply, shell, tool, user
@@ -110,7 +110,7 @@ def test_info_holds_no_chat_text_or_credential(cursor, history):
 
     info = history.info()
     assert (info.chats, info.skipped, info.rules) == (1, {"bad_record": 1}, (str(rule),))
-    assert "zebrafish" not in json.dumps(plain([info, history.scan()])).lower()
+    assert "zebrafish" not in json.dumps(to_json_data([info, history.scan()])).lower()
 
 
 def test_first_run_is_announced_once(cursor):

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from attrs import fields_dict
 
-from chattrail import Filter, History, _settings
+from chattrail import Filter, History
+from chattrail._core import settings
+from chattrail._core.settings import load_settings
 from tests.support.archives import write_settings
 
 ROOT = Path(__file__).parents[2]
@@ -38,8 +40,8 @@ def test_python_pages_examples_run(cursor):
 def test_settings_example_is_valid_and_complete(cursor):
     (example,) = re.findall(r"```toml\n(.*?)```", page("docs/privacy.md"), re.DOTALL)
     write_settings(cursor, example)
-    assert _settings.load(cursor.machine.settings_path).problems == ()
-    assert all(name in example for name in fields_dict(_settings.Settings) if name != "problems")
+    assert load_settings(cursor.machine.settings_path).problems == ()
+    assert all(name in example for name in fields_dict(settings.Settings) if name != "problems")
 
 
 def test_links_between_pages_lead_somewhere():

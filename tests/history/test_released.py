@@ -6,8 +6,8 @@ import pytest
 from attrs import evolve
 
 from chattrail import History
+from chattrail._archive import schema
 from chattrail._backup import format
-from chattrail._store import schema
 from tests.support import released
 from tests.support.archives import archive_path, found, run_sql, states, texts, titles
 from tests.support.cursor import START

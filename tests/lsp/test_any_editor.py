@@ -5,7 +5,7 @@ from lsprotocol import types
 from markdown_it import MarkdownIt
 from pygls.exceptions import JsonRpcInvalidParams
 
-from chattrail._paths import resolve
+from chattrail._core.paths import resolve
 from tests.lsp.client import document
 from tests.lsp.shop import BY_HAND, TOTAL
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from chattrail._history.recall import recalling
 from chattrail._mcp.pages import MAX_REPLY, NOTICE
+from chattrail._mcp.recall import recalling
 from tests.support.agents import write
 from tests.support.cursor import edit, read, reply, shell, task, thinking, user
 

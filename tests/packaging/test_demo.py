@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from chattrail import Filter, History
-from chattrail._machine import Machine
+from chattrail._core.machine import Machine
 from tests.packaging.checkout import ROOT
 
 SCRIPT = [sys.executable, ROOT / "scripts" / "demo.py"]

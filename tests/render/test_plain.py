@@ -1,6 +1,6 @@
 import pytest
 
-from chattrail._render.plain import one_line, printable
+from chattrail._core.text import one_line, printable
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 
 from chattrail import Filter
-from chattrail._cancel import _stop, cancellable
-from chattrail._errors import Cancelled
-from chattrail._times import DAY
+from chattrail._core.cancel import _stop, cancellable
+from chattrail._core.errors import Cancelled
+from chattrail._core.times import DAY
 from tests.support.cursor import START, edit, read, reply, shell, task, thinking, user
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from chattrail._machine import Machine
+from chattrail._core.machine import Machine
 from chattrail._sources.discover import discover, stamp
 
 DB = "User/globalStorage/state.vscdb"

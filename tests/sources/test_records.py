@@ -1,8 +1,8 @@
 import pytest
 
-from chattrail._model import ProblemKind
-from chattrail._sources import records
-from chattrail._sources.records import BadRecord
+from chattrail._core.model import ProblemKind
+from chattrail._sources.toolkit import records
+from chattrail._sources.toolkit.records import BadRecord
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from chattrail._model import ToolStatus
-from chattrail._sources.tools import describe
+from chattrail._core.model import ToolStatus
+from chattrail._sources.toolkit.tools import describe
 from tests.support.agents import added_lines
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-old\n+new\n*** End Patch"

@@ -10,9 +10,9 @@ from contextlib import closing
 import pytest
 from attrs import evolve
 
-from chattrail._sources import vscdb
 from chattrail._sources.source import StoreUnavailable
-from chattrail._sources.vscdb import Database
+from chattrail._sources.toolkit import database as database_module
+from chattrail._sources.toolkit.database import Database
 from tests.support.cursor import read
 from tests.support.stores import read_everything
 
@@ -69,7 +69,7 @@ def test_no_write_fails_during_a_first_sync(cursor, history, mode):
 
 
 def test_no_lock_is_held_between_the_pages_of_a_long_read(cursor, monkeypatch):
-    monkeypatch.setattr(vscdb, "_STATEMENT_S", -1)
+    monkeypatch.setattr(database_module, "_STATEMENT_S", -1)
     cursor.add_chat("Chat", "one", "two", "three")
     sql = "SELECT key FROM cursorDiskKV WHERE key > ? ORDER BY key"
     keys = []
@@ -156,7 +156,7 @@ def test_failures_are_told_apart_and_come_with_a_hint(cursor, monkeypatch):
         assert raised.value.problem.hint
         return raised.value.problem.kind, raised.value.problem.reason
 
-    monkeypatch.setattr(vscdb, "_BUSY_TIMEOUT_S", 0)
+    monkeypatch.setattr(database_module, "_BUSY_TIMEOUT_S", 0)
     assert failure() == ("busy", "is gone")
     cursor.put("a", "1")
     with journal(cursor, "DELETE") as db:

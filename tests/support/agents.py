@@ -6,8 +6,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from chattrail._diffs import count_lines
-from chattrail._sources.readers import open_source
+from chattrail._core.diffs import count_lines
+from chattrail._sources.registry import open_source
 from chattrail._sources.source import Store
 
 FIXTURES = Path(__file__).parents[2] / "fixtures/agents"

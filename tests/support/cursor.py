@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from chattrail._machine import Machine
+from chattrail._core.machine import Machine
 from tests.support.bubbles import (
     EDIT_FORMS,
     changes_to_first_text,

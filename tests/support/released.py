@@ -9,8 +9,8 @@ from pathlib import Path
 from attrs import evolve
 
 from chattrail import History
+from chattrail._archive import schema
 from chattrail._backup import format
-from chattrail._store import schema
 from tests.support.archives import archive_path
 from tests.support.cursor import START, FakeCursor, edit, reply, shell, thinking, user
 

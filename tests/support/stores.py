@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from chattrail._sources.discover import discover
-from chattrail._sources.readers import open_source
+from chattrail._sources.registry import open_source
 from tests.support.cursor import HEADER_TABLE, TABLES
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "cursor"

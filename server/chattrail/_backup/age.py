@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from chattrail._errors import ChattrailError, UsageError
-from chattrail._sources.records import read_text
+from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._sources.toolkit.records import read_text
 
 _MAGIC = b"age-encryption.org/"
 

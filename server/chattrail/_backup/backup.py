@@ -7,9 +7,9 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from chattrail._backup import age, format, push
-from chattrail._drafts import make_folder, replacing
-from chattrail._errors import ChattrailError, UsageError
-from chattrail._ingest import transfer
+from chattrail._core.atomic_write import atomic_write, make_folder
+from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._sync import transfer
 
 
 def back_up(
@@ -30,7 +30,7 @@ def back_up(
 
     contents = transfer.extras(db), links, transfer.all_kept(db)
     make_folder(file.parent)
-    with replacing(file, mode=0o600) as out:
+    with atomic_write(file, mode=0o600) as out:
         if keys:
             # Nameless, and not beside the result, whose folder may be shared or synced.
             with tempfile.TemporaryFile() as plain:

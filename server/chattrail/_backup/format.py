@@ -13,10 +13,10 @@ import orjson
 import zstandard
 from attrs import field, frozen
 
-from chattrail import _codec
-from chattrail._errors import ChattrailError
-from chattrail._ingest.transfer import Extras, Kept
+from chattrail._core import codec
+from chattrail._core.errors import ChattrailError
 from chattrail._sources.source import StoreKind
+from chattrail._sync.transfer import BackupChat, BackupMetadata
 
 NAME = "chattrail-backup"
 VERSION = 1
@@ -28,17 +28,19 @@ _MALFORMED = (zstandard.ZstdError, ValueError, TypeError, KeyError, AttributeErr
 class Header:
     format: str
     version: int
-    extras: Extras
+    extras: BackupMetadata
     links: Mapping[str, str] = field(factory=dict)
 
 
-def write(out: IO[bytes], extras: Extras, links: Mapping[str, str], chats: Iterable[Kept]) -> int:
+def write(
+    out: IO[bytes], extras: BackupMetadata, links: Mapping[str, str], chats: Iterable[BackupChat]
+) -> int:
     count = 0
     compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
     with compressor.stream_writer(out, closefd=False) as stream:
-        stream.write(_codec.encode(Header(NAME, VERSION, extras, links)) + b"\n")
+        stream.write(codec.encode(Header(NAME, VERSION, extras, links)) + b"\n")
         for kept in chats:
-            stream.write(_codec.encode(kept) + b"\n")
+            stream.write(codec.encode(kept) + b"\n")
             count += 1
         stream.write(orjson.dumps({"chats": count}) + b"\n")
     return count
@@ -57,10 +59,10 @@ def verify(file: IO[bytes], name: Path) -> Header:
     for _ in read_chats(file, name):
         pass
     with _lines(file, name) as lines:
-        return _codec.decode(next(lines), Header)
+        return codec.decode(next(lines), Header)
 
 
-def read_chats(file: IO[bytes], name: Path) -> Iterator[Kept]:
+def read_chats(file: IO[bytes], name: Path) -> Iterator[BackupChat]:
     with _lines(file, name) as lines:
         header = orjson.loads(next(lines, b""))
         if header["format"] != NAME:
@@ -74,7 +76,7 @@ def read_chats(file: IO[bytes], name: Path) -> Iterator[Kept]:
             data = orjson.loads(line)
             if data == {"chats": count} and next(lines, None) is None:
                 return
-            kept = _codec.restore(data, Kept)
+            kept = codec.restore(data, BackupChat)
             StoreKind(kept.chat.source)
             yield kept
         raise ValueError

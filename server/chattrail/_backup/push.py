@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 import truststore
 
-from chattrail._errors import ChattrailError, UsageError
+from chattrail._core.errors import ChattrailError, UsageError
 
 _TIMEOUT_SECONDS = 120
 

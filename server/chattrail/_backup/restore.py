@@ -8,18 +8,18 @@ from typing import IO
 
 from attrs import evolve
 
+from chattrail._archive.connection import Archive
 from chattrail._backup import age, format
-from chattrail._errors import ChattrailError, UsageError
-from chattrail._ingest import transfer
-from chattrail._ingest.scope import Scope
-from chattrail._ingest.sync import Request, SyncResult, sync
-from chattrail._store.archive import Archive
+from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._sources.config import SourceConfig
+from chattrail._sync import transfer
+from chattrail._sync.sync import SyncRequest, SyncResult, sync
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 def restore(
-    archive: Archive, scope: Scope, path: Path, identity: Path | None
+    archive: Archive, scope: SourceConfig, path: Path, identity: Path | None
 ) -> tuple[SyncResult, Mapping[str, str]]:
     """Also return the folder links that came with it."""
     try:
@@ -35,7 +35,7 @@ def restore(
             header = format.verify(file, path)
             with archive.writing() as db:
                 chats = format.read_chats(file, path)
-                counts = transfer.adopt(db, Request(scope), chats, header.extras)
+                counts = transfer.import_chats(db, SyncRequest(scope), chats, header.extras)
             return SyncResult(*counts), header.links
     except ChattrailError:
         raise
@@ -48,12 +48,12 @@ def _is_database(path: Path) -> bool:
         return file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
 
 
-def _from_cursor(archive: Archive, scope: Scope, path: Path) -> SyncResult:
+def _from_cursor(archive: Archive, scope: SourceConfig, path: Path) -> SyncResult:
     """By way of a scratch archive, so that ours never depends on a folder that may be unplugged."""
     with archive.locked(), tempfile.TemporaryDirectory(dir=archive.folder) as folder:
         scratch = Archive(Path(folder))
-        read = sync(scratch, Request(evolve(scope, only=(path.resolve(),), also=())))
+        read = sync(scratch, SyncRequest(evolve(scope, only=(path.resolve(),), also=())))
         with scratch.reading() as theirs, archive.writing() as ours:
             chats, extras = transfer.all_kept(theirs), transfer.extras(theirs)
-            added, updated = transfer.adopt(ours, Request(scope), chats, extras)
+            added, updated = transfer.import_chats(ours, SyncRequest(scope), chats, extras)
     return evolve(read, added=added, updated=updated)

@@ -11,7 +11,7 @@ from itertools import islice
 from math import log2
 from typing import NamedTuple
 
-from chattrail._cancel import check_cancelled
+from chattrail._core.cancel import check_cancelled
 
 _SEED = 4
 """Tokens that must agree to start a block."""

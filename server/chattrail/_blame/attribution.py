@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from chattrail._blame.entry import Basis, unpack
-from chattrail._blame.marks import all_marks
+from chattrail._blame.fingerprints import all_marks
+from chattrail._blame.indexing import Basis, unpack
 from chattrail._blame.rewind import Rewind
-from chattrail._blame.seen import passages
 from chattrail._blame.sketches import with_context
-from chattrail._diffs import count_lines, diff, split_lines
-from chattrail._model import Hunk
+from chattrail._core.diffs import count_lines, diff, split_lines
+from chattrail._core.file_snapshots import passages
+from chattrail._core.model import Hunk
 
 _LONGEST_BRACKET = 200
 """Lines to look back for the one that opened a closing bracket."""

@@ -5,12 +5,11 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from chattrail._blame import git
-from chattrail._blame.disk import reachable
-from chattrail._blame.entry import Basis
 from chattrail._blame.file_edits import ChatEdit
-from chattrail._projects.catalog import Catalog
+from chattrail._blame.indexing import Basis
+from chattrail._core import git
 from chattrail._projects.checkouts import repository_root
+from chattrail._query.catalog import Catalog
 
 _DAY = 86_400_000
 
@@ -19,8 +18,8 @@ def committed_before(catalog: Catalog, edits: Sequence[ChatEdit]) -> list[str | 
     """For each blind edit, its file in the last commit before it; else None."""
     wanted: dict[Path, dict[int, tuple[str, int]]] = {}
     for index, (chat, edit) in enumerate(edits):
-        place = catalog.today(chat, edit.path) if Basis(edit.basis).is_blind else None
-        path = reachable(catalog, place) if place else None
+        place = catalog.current_path(chat, edit.path) if Basis(edit.basis).is_blind else None
+        path = catalog.local_path(place) if place else None
         if path and (root := repository_root(path.parent)):
             # An undated edit has its chat's last change for a time, and may be committed by then.
             at = edit.timestamp or edit.at - _DAY

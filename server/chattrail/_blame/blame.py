@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from chattrail import _paths
 from chattrail._blame import disk
 from chattrail._blame.attribution import Attribution, Written, attribute
 from chattrail._blame.baseline import committed_before
-from chattrail._blame.entry import Basis
 from chattrail._blame.file_edits import ChatEdit, edits_of, in_project, origins
-from chattrail._blame.renames import Renames
+from chattrail._blame.indexing import Basis
 from chattrail._blame.results import Blame, BlameRange, Confidence, EditRef
-from chattrail._paths import Location
-from chattrail._projects.catalog import Catalog
+from chattrail._core import paths
+from chattrail._core.paths import Location
+from chattrail._query.catalog import Catalog
+from chattrail._query.renames import Renames
 
 
 class _Owner(NamedTuple):
@@ -26,8 +26,8 @@ class _Owner(NamedTuple):
 def blame(catalog: Catalog, file: Location, text: str | None = None) -> Blame:
     """`text` stands in for the file on disk, when it is unsaved or on another machine."""
     try:
-        text = disk.read(catalog, file) if text is None else disk.fit(text)
-    except disk.Unfit as unfit:
+        text = disk.read(catalog, file) if text is None else disk.require_blameable(text)
+    except disk.NotBlameable as unfit:
         return Blame(reason=str(unfit))
     renames = Renames(catalog)
     edits = _applied(edits_of(catalog, file, renames))
@@ -89,6 +89,6 @@ def _ranges(owners: dict[int, _Owner]) -> Iterator[BlameRange]:
 
 
 def _is_in_a_project(catalog: Catalog, file: Location) -> bool:
-    known = (_paths.resolve(folder.location) for folder in catalog.project.known)
+    known = (paths.resolve(folder.location) for folder in catalog.project.known)
     place = in_project(catalog, file)
     return catalog.project.holds(place) or any(folder.contains(place) for folder in known)

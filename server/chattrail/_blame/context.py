@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from chattrail._blame.results import Explanation
-from chattrail._errors import UsageError
-from chattrail._model import Message, Role
-from chattrail._projects.catalog import Catalog
+from chattrail._core.errors import UsageError
+from chattrail._core.model import Message, Role
+from chattrail._query.catalog import Catalog
 
 _PAGE = 64
 

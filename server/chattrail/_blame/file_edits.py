@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cache
 
-from chattrail import _paths
+from chattrail._archive import edit_index
+from chattrail._archive.edit_index import EditRow
 from chattrail._blame import disk
-from chattrail._blame.marks import all_marks
-from chattrail._blame.renames import Renames
-from chattrail._paths import Location
-from chattrail._projects.catalog import Catalog
-from chattrail._store import edit_index
-from chattrail._store.edit_index import EditRow
+from chattrail._blame.fingerprints import all_marks
+from chattrail._core import paths
+from chattrail._core.paths import Location
+from chattrail._query.catalog import Catalog
+from chattrail._query.renames import Renames
 
 ChatEdit = tuple[int, EditRow]
 
@@ -23,8 +23,8 @@ _MOST_SUSPECTS = 12
 def edits_of(catalog: Catalog, file: Location, renames: Renames) -> list[ChatEdit]:
     """Newest first, the edits made under its former names included."""
     spellings = [file]
-    if (path := disk.reachable(catalog, file)) is not None:
-        spellings.append(_paths.resolve(os.path.realpath(path)))
+    if (path := catalog.local_path(file)) is not None:
+        spellings.append(paths.resolve(os.path.realpath(path)))
     names = {
         in_project(catalog, name): name
         for spelling in dict.fromkeys(spellings)
@@ -33,7 +33,7 @@ def edits_of(catalog: Catalog, file: Location, renames: Renames) -> list[ChatEdi
 
     @cache
     def name_for(chat: int, written: str) -> Location | None:
-        place = catalog.today(chat, written) if chat in catalog.rows else None
+        place = catalog.current_path(chat, written) if chat in catalog.rows else None
         return names.get(place) if place else None
 
     ids = []
@@ -59,7 +59,7 @@ def origins(
         if chat not in neighbours:
             roots = catalog.roots(chat) if chat in catalog.rows else ()
             neighbours[chat] = any(root.contains(here) for root in roots)
-        if neighbours[chat] and (place := catalog.today(chat, written)):
+        if neighbours[chat] and (place := catalog.current_path(chat, written)):
             suspects.setdefault(renames.follow(place, at), set()).add(mark)
     suspects.pop(here, None)
 
@@ -68,12 +68,12 @@ def origins(
     for place in sorted(suspects, key=lambda at: (-len(suspects[at]), at.key))[:_MOST_SUSPECTS]:
         try:
             texts[place] = disk.read(catalog, place)
-        except disk.Unfit:
-            texts[place] = "" if disk.exists(catalog, place) is False else None
+        except disk.NotBlameable:
+            texts[place] = "" if catalog.exists(place) is False else None
         lost[place] = len(suspects[place] - all_marks(texts[place] or ""))
     return [(place, texts[place]) for place, count in lost.most_common(_MOST_ORIGINS) if count]
 
 
 def in_project(catalog: Catalog, file: Location) -> Location:
-    """A file in the spelling that `Catalog.today` gives it."""
-    return catalog.project.spelled(catalog.project.aliases.canonical(file))
+    """A file in the spelling that `Catalog.current_path` gives it."""
+    return catalog.project.as_opened(catalog.project.aliases.canonical(file))

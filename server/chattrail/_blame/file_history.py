@@ -1,11 +1,11 @@
 """Each edit that chats made to a file."""
 
 from chattrail._blame.file_edits import edits_of
-from chattrail._blame.renames import Renames
 from chattrail._blame.results import FileEdit
-from chattrail._model import EditStatus, FileAction
-from chattrail._paths import Location
-from chattrail._projects.catalog import Catalog
+from chattrail._core.model import EditStatus, FileAction
+from chattrail._core.paths import Location
+from chattrail._query.catalog import Catalog
+from chattrail._query.renames import Renames
 
 
 def file_history(catalog: Catalog, file: Location) -> list[FileEdit]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from attrs import define
 
 from chattrail._blame.tokens import Vocabulary
-from chattrail._model import Hunk
+from chattrail._core.model import Hunk
 
 _GROUP = re.compile(r"[-+]+|[^-+]+")
 _LAYOUT = re.compile(r"""[\s"'`\\]+|[,;]\s*$""")

@@ -14,8 +14,8 @@ from chattrail._blame.claims import Claim, believable, claims
 from chattrail._blame.forebears import forebears
 from chattrail._blame.patch import Change, Patch, to_patch, widened
 from chattrail._blame.tokens import Vocabulary
-from chattrail._cancel import check_cancelled
-from chattrail._model import Hunk
+from chattrail._core.cancel import check_cancelled
+from chattrail._core.model import Hunk
 
 
 class Credit(NamedTuple):

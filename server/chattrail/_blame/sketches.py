@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from chattrail._model import Hunk
+from chattrail._core.model import Hunk
 
 _COMMON = 20
 """Characters up to which a line is likely to be written more than once."""

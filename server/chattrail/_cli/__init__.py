@@ -10,9 +10,9 @@ def main() -> None:
     gc.set_threshold(100_000)
     with ExitStack() as stack:
         if sys.argv[1:2] == ["export"]:
-            from chattrail import _pool
+            from chattrail._core import pool
 
-            stack.enter_context(_pool.head_start("chattrail._export.rendering", "markdown_it"))
+            stack.enter_context(pool.head_start("chattrail._export.rendering", "markdown_it"))
             # The thread that feeds the worker would otherwise wait 5 ms for each of its turns.
             sys.setswitchinterval(0.0003)
         # Python would end with several collections, which take a tenth of a short command's time.

@@ -10,10 +10,10 @@ from typing import Any, NoReturn
 
 import click
 
-from chattrail import __version__
-from chattrail._cli import remarks
-from chattrail._errors import ChattrailError, UsageError
-from chattrail._paths import is_text
+from chattrail._cli import stderr
+from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._core.text import is_well_formed
+from chattrail._core.version import __version__
 
 # Each command is imported when it is called, from the module named here.
 SECTIONS = {
@@ -62,7 +62,7 @@ def run() -> NoReturn:
         code = _fail(_explained(error), _FAILURE)
     except UnicodeEncodeError:
         # Python keeps an argument's stray bytes, which neither SQLite nor TOML can store.
-        stray = [arg for arg in sys.argv if not is_text(arg)]
+        stray = [arg for arg in sys.argv if not is_well_formed(arg)]
         if not stray:
             raise
         code = _fail(f"The argument {stray[0]!r} is not valid UTF-8", _WRONG_CALL)
@@ -114,7 +114,7 @@ def chattrail() -> None:
 
 def _fail(message: str, code: int) -> int:
     with suppress(OSError):
-        remarks.error(message)
+        stderr.error(message)
     return code
 
 

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import click
 
-from chattrail import _paths
 from chattrail._blame.results import BlameRange, Confidence, DiffBlame
-from chattrail._cli import options, remarks
+from chattrail._cli import options, stderr
 from chattrail._cli.call import Call
 from chattrail._cli.output import (
     field,
@@ -19,11 +18,11 @@ from chattrail._cli.output import (
     print_line,
     short_ids,
 )
-from chattrail._codec import plain
-from chattrail._errors import ChattrailError, UsageError
+from chattrail._core import paths
+from chattrail._core.codec import to_json_data
+from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._core.text import counted, open_text, printable
 from chattrail._history.history import History
-from chattrail._render.plain import counted, printable
-from chattrail._sources.records import open_text
 
 _LINES = re.compile(r"(.+?):([0-9]{1,9})(?:[-,]([0-9]{1,9}))?")
 _TITLE_WIDTH = 28
@@ -52,7 +51,7 @@ def blame_command(
         history = call.synced(workspaces)
         change = history.blame_diff(workspaces[0] if workspaces else ".", target)
         if as_json:
-            print_json(plain(change))
+            print_json(to_json_data(change))
         else:
             print_line("\n".join(_as_markdown(history, change)))
     elif target is None:
@@ -76,11 +75,11 @@ def _blame_file(call: Call, target: str, workspaces: Sequence[str], as_json: boo
     )
     ranges = [part for part in blame.ranges if part.start < shown.stop and part.end >= shown.start]
     if as_json:
-        print_json(plain(ranges))
+        print_json(to_json_data(ranges))
     elif ranges:
         _print_lines(history, ranges, {number: lines[number - 1] for number in shown})
     if not ranges:
-        remarks.note(blame.reason or f"No chat is known to have written {target}.")
+        stderr.note(blame.reason or f"No chat is known to have written {target}.")
 
 
 def _file_and_lines(target: str) -> tuple[str, range | None]:
@@ -95,7 +94,7 @@ def _file_and_lines(target: str) -> tuple[str, range | None]:
 
 def _local_file(file: str, workspaces: Sequence[str]) -> Path:
     """A relative path starts at the working directory or, failing that, at the project."""
-    places = [_paths.resolve(file), *(_paths.resolve(os.path.join(w, file)) for w in workspaces)]
+    places = [paths.resolve(file), *(paths.resolve(os.path.join(w, file)) for w in workspaces)]
     for place in places:
         if place.local and place.local.is_file():
             return place.local
@@ -147,8 +146,8 @@ def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int
 
 def _as_markdown(history: History, change: DiffBlame) -> Iterator[str]:
     """It is meant to be published, so titles are masked like an export's."""
-    from chattrail._redact import redact
-    from chattrail._render.isolate import code_span, literal
+    from chattrail._core.markdown import code_span, literal
+    from chattrail._core.redact import redact
 
     yield "### Chats behind this change\n"
     against = f"against {code_span(change.base)}"

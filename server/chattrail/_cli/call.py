@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from chattrail._cli import remarks
-from chattrail._errors import ChattrailError, NoDataError
+from chattrail._cli import stderr
+from chattrail._core.errors import ChattrailError, NoDataError
 from chattrail._history.app import AppHistory
-from chattrail._ingest.sync import SyncResult
+from chattrail._sync.sync import SyncResult
 
 
 class Call:
@@ -22,7 +22,7 @@ class Call:
         if self._syncs:
             self.sync(workspaces, deep=deep)
         for moved in self.history.moved_folders(workspaces) if workspaces else ():
-            remarks.hint(
+            stderr.hint(
                 f"{moved.old} is gone, and its chats seem to belong here: {moved.reason}."
                 f" To bring them along: chattrail link {_quoted(moved.old)} {_quoted(moved.new)}"
             )
@@ -32,38 +32,38 @@ class Call:
         self, workspaces: Sequence[str] = (), *, full: bool = False, deep: bool = False
     ) -> SyncResult:
         try:
-            with remarks.progress() as progress:
+            with stderr.progress() as progress:
                 result = self.history.sync(
                     workspaces=workspaces, full=full, deep=deep, progress=progress
                 )
         except NoDataError as error:
             offer = self._other_agents_offer()
             raise NoDataError(f"{error}\n{offer}" if offer else str(error)) from None
-        remarks.log(f"Synced: {result.added} added, {result.updated} updated")
+        stderr.log(f"Synced: {result.added} added, {result.updated} updated")
         self.report(result)
         if (offer := self._other_agents_offer()) and self.history.once("other agents"):
-            remarks.hint(offer)
+            stderr.hint(offer)
         return result
 
     def report(self, result: SyncResult) -> None:
         for notice in self.history.notices():
-            remarks.note(notice)
-        remarks.warn_of(result.warnings)
+            stderr.note(notice)
+        stderr.warn_of(result.warnings)
 
     def explain_empty(self, workspaces: Sequence[str], otherwise: str) -> None:
         """An empty answer is a failure when there is no chat at all, and none could be read."""
-        from chattrail._history.info import Condition
+        from chattrail._query.diagnostics import Condition
 
         info = self.history.info(workspaces=workspaces)
         condition, message = info.diagnosis.condition, info.diagnosis.message
         if condition is Condition.OK:
-            remarks.note(otherwise)
+            stderr.note(otherwise)
         elif condition is Condition.NO_CHATS:
-            remarks.note(message if self._syncs else "The archive is empty. Run `chattrail sync`.")
+            stderr.note(message if self._syncs else "The archive is empty. Run `chattrail sync`.")
         elif condition is Condition.NO_PROJECT_CHATS:
-            remarks.note(f"{message} Leave out --workspace to see all.")
+            stderr.note(f"{message} Leave out --workspace to see all.")
         elif info.chats:
-            remarks.note(f"{otherwise} {message}")
+            stderr.note(f"{otherwise} {message}")
         else:
             raise ChattrailError(message)
 

@@ -8,13 +8,13 @@ from typing import BinaryIO
 
 import click
 
-from chattrail._cli import options, remarks
+from chattrail._cli import options, stderr
 from chattrail._cli.call import Call
 from chattrail._cli.output import print_json, print_line
-from chattrail._errors import ChattrailError, NoDataError, UsageError
+from chattrail._core.errors import ChattrailError, NoDataError, UsageError
+from chattrail._core.text import counted
 from chattrail._export.options import ExportResult, Format
-from chattrail._listing import Filter
-from chattrail._render.plain import counted
+from chattrail._query.results import Filter
 
 _STDOUT = "-"
 
@@ -88,7 +88,7 @@ def export_command(
     if not result.chats and limit != 0:
         call.explain_empty(where.workspaces, "No chat passes the filters.")
     elif result.chats == limit and not ids:
-        remarks.note(f"Stopped at {counted(result.chats, 'chat')}, as --limit asks.")
+        stderr.note(f"Stopped at {counted(result.chats, 'chat')}, as --limit asks.")
     if result.skipped:
         others = f" and {len(result.skipped) - 1} more" if result.skipped[1:] else ""
         raise ChattrailError(
@@ -128,13 +128,13 @@ def merge_command(
     except NoDataError:
         if not logs:
             raise
-        remarks.note("No Cursor data found, so only the logs are merged.")
+        stderr.note("No Cursor data found, so only the logs are merged.")
     with _opened(out) as target:
         problems = call.history.merge(
             target, where, logs=logs, limit=limit, detail=detail, redact=redact, force=force
         )
     for problem in problems:
-        remarks.warn(str(problem))
+        stderr.warn(str(problem))
     if not logs and not call.history.chats(where, limit=0).total:
         call.explain_empty(where.workspaces, "No chat passes the filters.")
 
@@ -155,7 +155,7 @@ def _format_of(out: str) -> str:
 
 def _report(result: ExportResult, out: str, as_json: bool) -> None:
     if result.masked:
-        remarks.note(f"Masked {counted(result.masked, 'secret')}. To keep them, add --no-redact.")
+        stderr.note(f"Masked {counted(result.masked, 'secret')}. To keep them, add --no-redact.")
     if out == _STDOUT:
         return
     if as_json:

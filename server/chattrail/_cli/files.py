@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import click
 
 from chattrail._blame.results import ChatFile
-from chattrail._cli import options, remarks
+from chattrail._cli import options, stderr
 from chattrail._cli.call import Call
 from chattrail._cli.output import is_terminal, print_json, print_rows
-from chattrail._codec import plain
+from chattrail._core.codec import to_json_data
 
 _COLOURS = {"created": "green", "edited": "yellow", "deleted": "red"}
 
@@ -24,9 +24,9 @@ def files_command(
     """List the files of a chat, where they are today."""
     files = call.synced(workspaces).files(id, workspaces=workspaces, deleted=deleted)
     if as_json:
-        print_json(plain(files))
+        print_json(to_json_data(files))
     elif not files:
-        remarks.note("This chat names no file.")
+        stderr.note("This chat names no file.")
     elif is_terminal():
         _show(files)
     else:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from chattrail._cli import options, remarks
+from chattrail._cli import options, stderr
 from chattrail._cli.call import Call
 from chattrail._cli.output import is_terminal, local_time, print_json, print_rows
-from chattrail._codec import plain
-from chattrail._listing import ChatSummary, Filter
-from chattrail._render.plain import counted
+from chattrail._core.codec import to_json_data
+from chattrail._core.text import counted
+from chattrail._query.results import ChatSummary, Filter
 
 if TYPE_CHECKING:
     from chattrail._search.results import Hit, SearchResult
@@ -31,7 +31,7 @@ def list_command(call: Call, where: Filter, limit: int | None, as_json: bool) ->
         limit = _CHATS_ON_A_TERMINAL
     found = call.synced(where.workspaces).chats(where, limit=limit)
     if as_json:
-        print_json(plain(list(found.chats)))
+        print_json(to_json_data(list(found.chats)))
     elif not for_person:
         print_rows(map(_row, found.chats))
     elif found.chats:
@@ -41,7 +41,7 @@ def list_command(call: Call, where: Filter, limit: int | None, as_json: bool) ->
     if not found.total:
         call.explain_empty(where.workspaces, "No chat passes the filters.")
     elif len(found.chats) < found.total:
-        remarks.note(f"Showing {len(found.chats):,} of {found.total:,} chats. See --limit.")
+        stderr.note(f"Showing {len(found.chats):,} of {found.total:,} chats. See --limit.")
 
 
 class _TakesExclusions(click.Command):
@@ -88,19 +88,19 @@ def search_command(
 
         show_hits(result.hits)
     if result.more:
-        remarks.note(f"Showing the best {len(result.hits):,}; there are more. See --limit.")
+        stderr.note(f"Showing the best {len(result.hits):,}; there are more. See --limit.")
     elif result.elsewhere:
         others = counted(result.elsewhere, "chat")
-        remarks.note(f"No match here, but {others} in other projects. Leave out --workspace.")
+        stderr.note(f"No match here, but {others} in other projects. Leave out --workspace.")
     elif not result.hits:
         call.explain_empty(where.workspaces, "No chat matches.")
 
 
 def tell_how_it_was_read(result: "SearchResult") -> None:
     for sentence in result.ignored:
-        remarks.warn(sentence)
+        stderr.warn(sentence)
     if result.corrected:
-        remarks.note(f"Nothing matches as typed. Searched instead for: {result.corrected}")
+        stderr.note(f"Nothing matches as typed. Searched instead for: {result.corrected}")
 
 
 def _row(chat: ChatSummary, labels: Sequence[str] | None = None) -> tuple[object, ...]:
@@ -115,5 +115,5 @@ def _row(chat: ChatSummary, labels: Sequence[str] | None = None) -> tuple[object
 
 
 def _as_json(hit: "Hit") -> dict[str, Any]:
-    fields = plain(hit)
+    fields = to_json_data(hit)
     return {**fields.pop("chat"), **fields}

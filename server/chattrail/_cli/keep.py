@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from chattrail._cli import options, remarks
+from chattrail._cli import options, stderr
 from chattrail._cli.call import Call
 from chattrail._cli.output import field, print_json, print_line
-from chattrail._errors import UsageError
-from chattrail._ingest.sync import SyncResult
-from chattrail._render.plain import counted
+from chattrail._core.errors import UsageError
+from chattrail._core.text import counted
+from chattrail._sync.sync import SyncResult
 
 
 @click.command("sync")
@@ -33,7 +33,7 @@ def link_command(call: Call, old: str, new: str) -> None:
     count = call.synced().link(old, new)
     print_line(f"Linked {old} to {new}: {counted(count, 'chat')} will follow.")
     if not count:
-        remarks.warn(f"No chat belongs to {old}. `chattrail list` shows each chat's folder")
+        stderr.warn(f"No chat belongs to {old}. `chattrail list` shows each chat's folder")
 
 
 @click.command("forget")
@@ -57,7 +57,7 @@ def forget_command(call: Call, ids: tuple[str, ...], yes: bool) -> None:
     history.forget(*ids)
     print_line(f"Forgot {counted(len(set(ids)), 'chat')}.")
     for path in history.damaged_copies():
-        remarks.warn(f"The damaged archive {path} may still hold the text. Delete it to be sure")
+        stderr.warn(f"The damaged archive {path} may still hold the text. Delete it to be sure")
 
 
 @click.command("backup")

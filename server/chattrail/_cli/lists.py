@@ -7,12 +7,12 @@ from rich.padding import Padding
 from rich.table import Column
 from rich.text import Text
 
-from chattrail import _paths
 from chattrail._cli import terminal
 from chattrail._cli.output import field, short_ids
-from chattrail._listing import ChatSummary
-from chattrail._machine import Machine
-from chattrail._times import age
+from chattrail._core import paths
+from chattrail._core.machine import Machine
+from chattrail._core.times import age
+from chattrail._query.results import ChatSummary
 
 if TYPE_CHECKING:
     from chattrail._search.results import Hit
@@ -61,7 +61,7 @@ def show_hits(hits: Sequence["Hit"]) -> None:
 
 
 def _project(chat: ChatSummary) -> Text:
-    folders = [(_paths.resolve(folder).name, folder) for folder in chat.workspaces]
+    folders = [(paths.resolve(folder).name, folder) for folder in chat.workspaces]
     return Text(", ").join(terminal.link(name or folder, folder) for name, folder in folders)
 
 

@@ -8,13 +8,13 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from chattrail._cli import remarks
+from chattrail._cli import stderr
 from chattrail._cli.call import Call
-from chattrail._errors import ChattrailError, UsageError
+from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._core.machine import Machine
+from chattrail._core.text import one_line
 from chattrail._history.app import AppHistory
-from chattrail._listing import Filter
-from chattrail._machine import Machine
-from chattrail._render.plain import one_line
+from chattrail._query.results import Filter
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -72,7 +72,7 @@ def common(command: Command) -> Command:
         cursor_dirs: tuple[Path, ...], verbose: bool, log_file: Path | None, **rest: Any
     ) -> None:
         if verbose or log_file:
-            remarks.start_logging(verbose=verbose, file=log_file)
+            stderr.start_logging(verbose=verbose, file=log_file)
         command(call=Call(cursor_dirs, syncs=not rest.pop("no_sync", False)), **rest)
 
     return _standing_for(command, run)
@@ -113,7 +113,7 @@ def _standing_for(command: Command, wrapper: Command) -> Command:
 def _time(text: str | None, *, end: bool) -> int | None:
     if text is None:
         return None
-    from chattrail._times import parse_time
+    from chattrail._core.times import parse_time
 
     return parse_time(text, Machine.current().now(), end=end)
 

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 
-from chattrail._render.plain import printable
+from chattrail._core.text import printable
 
 # JSON may hold these as they are, but a terminal would obey them or UTF-8 could not encode them.
 _UNSAFE = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
-from chattrail._cli import options, remarks
+from chattrail._cli import options, stderr
 from chattrail._cli.call import Call
 from chattrail._cli.output import field, is_terminal, print_json, print_line, print_rows
-from chattrail._codec import plain
-from chattrail._errors import ChattrailError, NoDataError
-from chattrail._history.info import Condition, Info, StoreReport
-from chattrail._render.plain import counted
+from chattrail._core.codec import to_json_data
+from chattrail._core.errors import ChattrailError, NoDataError
+from chattrail._core.text import counted
+from chattrail._query.diagnostics import Condition, Info, StoreReport
 
 
 @click.command("scan")
@@ -20,7 +20,7 @@ def scan_command(call: Call, deep: bool, as_json: bool) -> None:
     """List every store of chats, and whether it can be read."""
     stores = call.history.scan(deep=deep)
     if as_json:
-        print_json(plain(stores))
+        print_json(to_json_data(stores))
     elif not is_terminal():
         print_rows((s.path, s.kind, s.size, s.chats, _verdict(s)) for s in stores)
     elif stores:
@@ -42,10 +42,10 @@ def info_command(call: Call, workspaces: tuple[str, ...], as_json: bool) -> None
     except NoDataError:
         pass  # The report says so itself.
     except ChattrailError as error:
-        remarks.warn(str(error))
+        stderr.warn(str(error))
     info = call.history.info(workspaces=workspaces)
     if as_json:
-        print_json(plain(info))
+        print_json(to_json_data(info))
         return
     for name, values in _facts(info):
         for index, value in enumerate(values):

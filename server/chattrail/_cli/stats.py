@@ -8,10 +8,10 @@ import click
 from chattrail._cli import options
 from chattrail._cli.call import Call
 from chattrail._cli.output import is_terminal, print_json, print_rows
-from chattrail._codec import plain
-from chattrail._listing import Filter
-from chattrail._render.plain import counted
-from chattrail._stats import Stats
+from chattrail._core.codec import to_json_data
+from chattrail._core.text import counted
+from chattrail._query.results import Filter
+from chattrail._query.stats import Stats
 
 _TOP = 8
 _BAR_WIDTH = 16
@@ -31,7 +31,7 @@ def stats_command(call: Call, where: Filter, limit: int | None, as_json: bool) -
     """Count chats, models, tools and changed lines."""
     stats = call.synced(where.workspaces).stats(where, limit=limit)
     if as_json:
-        print_json(plain(stats))
+        print_json(to_json_data(stats))
     elif not is_terminal():
         print_rows(_as_rows(stats))
     elif stats.chats:

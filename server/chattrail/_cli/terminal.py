@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from chattrail import _paths
 from chattrail._cli.output import field
+from chattrail._core import paths
 
 MARK = "bold yellow"
 ID = "cyan"
@@ -67,13 +67,13 @@ def labelled(title: Text, labels: Sequence[str]) -> Text:
 
 def link(label: str, path: str, style: str = "") -> Text:
     """Clickable in terminals that know hyperlinks, if the path is one of this machine."""
-    location = _paths.parse(path)
+    location = paths.parse(path)
     target = f" link {location.uri}" if location and location.local and path.isprintable() else ""
     return Text(field(label), style=(style + target).strip())
 
 
 def nearby(path: str) -> str:
     """From the working directory, for a path below it."""
-    here, location = _paths.resolve("."), _paths.parse(path)
+    here, location = paths.resolve("."), paths.parse(path)
     inside = location is not None and here.contains(location) and here.name
     return (here.relative(location) or path) if location and inside else path

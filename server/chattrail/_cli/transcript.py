@@ -12,11 +12,11 @@ from rich.syntax import Syntax
 from rich.text import Text
 from rich.theme import Theme
 
-from chattrail import _paths
 from chattrail._cli import terminal
 from chattrail._cli.output import field, local_time
+from chattrail._core import paths
+from chattrail._core.text import counted, printable
 from chattrail._render import wording
-from chattrail._render.plain import counted, printable
 
 Json = dict[str, Any]
 
@@ -117,9 +117,9 @@ def _step(*parts: str | Text, outcome: str = "done") -> Text:
 
 def _file(chat: Json, path: str) -> Text:
     """The export names a project's file from the project's folder."""
-    inside = _paths.parse(path) is None and len(chat["workspaces"]) == 1
+    inside = paths.parse(path) is None and len(chat["workspaces"]) == 1
     return terminal.link(
-        path, str(_paths.resolve(chat["workspaces"][0]).join(path)) if inside else path
+        path, str(paths.resolve(chat["workspaces"][0]).join(path)) if inside else path
     )
 
 

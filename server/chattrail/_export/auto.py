@@ -6,7 +6,7 @@ from pathlib import Path
 from chattrail._export import manifest, receipts
 from chattrail._export.folder import export_folder
 from chattrail._export.options import ExportOptions
-from chattrail._projects.catalog import Catalog
+from chattrail._query.catalog import Catalog
 from chattrail._render.transcript import version_of
 
 

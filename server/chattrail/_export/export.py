@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from chattrail import _paths
-from chattrail._cancel import check_cancelled
-from chattrail._drafts import explained
-from chattrail._errors import UsageError
+from chattrail._core import paths
+from chattrail._core.atomic_write import explain_write_errors
+from chattrail._core.cancel import check_cancelled
+from chattrail._core.errors import UsageError
+from chattrail._core.paths import Location
 from chattrail._export.folder import export_folder
 from chattrail._export.formats import render
 from chattrail._export.lone_file import write_file
 from chattrail._export.options import ExportOptions, ExportResult, Format
-from chattrail._paths import Location
-from chattrail._projects.catalog import Catalog
+from chattrail._query.catalog import Catalog
 from chattrail._render.masking import Masker
 from chattrail._render.transcript import Transcript
 
@@ -25,7 +25,7 @@ def export(
 ) -> ExportResult:
     """A folder gets a file a chat. A stream, or a name with the format's suffix, gets them all."""
     if not isinstance(out, Path):
-        with explained("the output"):
+        with explain_write_errors("the output"):
             masked = _write_all(catalog, numbers, options, None, out)
             out.flush()
         return ExportResult(len(numbers), masked=masked)
@@ -36,7 +36,7 @@ def export(
         raise UsageError(
             f"{out.name} is no name for a {options.format} file. Choose format {suffix}"
         )
-    write = partial(_write_all, catalog, numbers, options, _paths.resolve(out.parent))
+    write = partial(_write_all, catalog, numbers, options, paths.resolve(out.parent))
     masked, changed = write_file(catalog.machine, out, write, force=options.force)
     return ExportResult(len(numbers), (out,), written=int(changed), masked=masked)
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from chattrail import _paths
-from chattrail._cancel import check_cancelled
-from chattrail._drafts import explained, make_folder, replacing
+from chattrail._core import paths
+from chattrail._core.atomic_write import atomic_write, explain_write_errors, make_folder
+from chattrail._core.cancel import check_cancelled
 from chattrail._export import manifest
 from chattrail._export.index import index
 from chattrail._export.manifest import Written, checksum, checksum_of
 from chattrail._export.names import file_names
 from chattrail._export.options import ExportOptions, ExportResult
 from chattrail._export.rendering import Rendered, render_each
-from chattrail._projects.catalog import Catalog
+from chattrail._query.catalog import Catalog
 
 
 def export_folder(
@@ -24,7 +24,7 @@ def export_folder(
     files: dict[int, Path | None] = dict.fromkeys(numbers)
     masked = 0
     try:
-        with closing(render_each(catalog, numbers, options, _paths.resolve(path))) as chats:
+        with closing(render_each(catalog, numbers, options, paths.resolve(path))) as chats:
             for rendered in chats:
                 check_cancelled()
                 files[rendered.number] = folder.put_chat(rendered)
@@ -68,7 +68,7 @@ class _Folder:
         )
         path = self._put(name, data, file)
         if path and former and former != name:
-            with explained(self._path / former):
+            with explain_write_errors(self._path / former):
                 (self._path / former).unlink(missing_ok=True)
             del self._manifest[former]
         return path
@@ -97,7 +97,7 @@ class _Folder:
         if checksum_of(path) != file.checksum:
             if not self._may_replace(name):
                 return None
-            with replacing(path) as draft:
+            with atomic_write(path) as draft:
                 draft.write(data)
             self.written += 1
         self._manifest[name] = file

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import orjson
 
+from chattrail._core.paths import Location
 from chattrail._export.options import Format
-from chattrail._paths import Location
 from chattrail._render.conversation import as_conversation, as_lines
 from chattrail._render.markdown import markdown_text
 from chattrail._render.text import plain_text

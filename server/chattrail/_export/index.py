@@ -2,10 +2,10 @@
 
 from urllib.parse import quote
 
+from chattrail._core.markdown import literal
+from chattrail._core.text import one_line
 from chattrail._export.manifest import Manifest
 from chattrail._export.options import Format
-from chattrail._render.isolate import literal
-from chattrail._render.plain import one_line
 from chattrail._render.wording import iso_time
 
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from chattrail._drafts import make_folder, replacing
-from chattrail._errors import ChattrailError
+from chattrail._core.atomic_write import atomic_write, make_folder
+from chattrail._core.errors import ChattrailError
+from chattrail._core.machine import Machine
 from chattrail._export import receipts
 from chattrail._export.manifest import checksum, checksum_of
-from chattrail._machine import Machine
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ def write_file(
     make_folder(path.parent)
     before = checksum_of(path)
     is_ours = before in (None, checksum(b""), *receipts.load(machine, path))
-    with suppress(_Unchanged), replacing(path) as draft:
+    with suppress(_Unchanged), atomic_write(path) as draft:
         result = write(draft)
         draft.flush()
         after = checksum_of(Path(draft.name))

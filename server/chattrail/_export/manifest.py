@@ -9,8 +9,8 @@ from pathlib import Path
 import orjson
 from attrs import asdict, frozen
 
-from chattrail import _codec
-from chattrail._drafts import replacing
+from chattrail._core import codec
+from chattrail._core.atomic_write import atomic_write
 
 NAME = ".chattrail.json"
 
@@ -41,7 +41,7 @@ def load(folder: Path) -> Manifest:
     It may have come with a repository, so a name in it must not lead out of the folder.
     """
     try:
-        files = _codec.restore(orjson.loads((folder / NAME).read_bytes())["files"], Manifest)
+        files = codec.restore(orjson.loads((folder / NAME).read_bytes())["files"], Manifest)
         present = {unicodedata.normalize("NFC", name) for name in os.listdir(folder)}
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         return {}
@@ -55,7 +55,7 @@ def _is_sound(file: Written) -> bool:
 def save(folder: Path, manifest: Manifest) -> None:
     """A line for each file, so that git can merge what several people exported."""
     lines = [orjson.dumps({name: asdict(manifest[name])})[1:-1] for name in sorted(manifest)]
-    with replacing(folder / NAME) as draft:
+    with atomic_write(folder / NAME) as draft:
         draft.write(b'{"files": {\n' + b",\n".join(lines) + b"\n}}\n")
 
 

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from chattrail import _paths
+from chattrail._core import paths
 from chattrail._export.options import Format
-from chattrail._listing import ChatSummary
+from chattrail._query.results import ChatSummary
 from chattrail._render.wording import iso_time
 
 _MOST_CHARACTERS = 60
@@ -21,7 +21,7 @@ def file_names(chat: ChatSummary, format: Format) -> list[str]:
     """
     date = iso_time(chat.created_at)[:10] if chat.created_at else ""
     stem = "-".join(filter(None, [date, _slug(chat.title) or "chat"]))
-    hashed, own = _paths.md5(chat.id), _OWN_TAG.match(chat.id)
+    hashed, own = paths.md5(chat.id), _OWN_TAG.match(chat.id)
     return [f"{stem}-{tag}.{format}" for tag in (own[0] if own else hashed[:8], hashed[:16])]
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from attrs import field, frozen
 
-from chattrail._errors import UsageError
+from chattrail._core.errors import UsageError
 from chattrail._render.detail import Detail
 
 __all__ = ["Detail", "ExportOptions", "ExportResult", "Format"]

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from chattrail import _paths
-from chattrail._drafts import replacing
-from chattrail._errors import ChattrailError
-from chattrail._machine import Machine
+from chattrail._core import paths
+from chattrail._core.atomic_write import atomic_write
+from chattrail._core.errors import ChattrailError
+from chattrail._core.machine import Machine
 
 
 def load(machine: Machine, out: Path) -> set[str]:
@@ -24,9 +24,9 @@ def save(machine: Machine, out: Path, hashes: Iterable[str]) -> None:
     with suppress(OSError, ChattrailError):
         machine.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(exist_ok=True)
-        with replacing(path) as draft:
+        with atomic_write(path) as draft:
             draft.write("\n".join(hashes).encode())
 
 
 def _path(machine: Machine, out: Path) -> Path:
-    return machine.data_dir / "exports" / _paths.md5(_paths.resolve(os.path.realpath(out)).key)
+    return machine.data_dir / "exports" / paths.md5(paths.resolve(os.path.realpath(out)).key)

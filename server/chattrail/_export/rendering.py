@@ -6,19 +6,19 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from chattrail import _pool
+from chattrail._archive.connection import Archive, folder_of
+from chattrail._archive.meta import Revision
+from chattrail._core import pool
+from chattrail._core.machine import Machine
+from chattrail._core.paths import Location
+from chattrail._core.settings import Settings
 from chattrail._export.formats import render
 from chattrail._export.options import ExportOptions
-from chattrail._listing import ChatSummary
-from chattrail._machine import Machine
-from chattrail._paths import Location
-from chattrail._projects.catalog import Catalog
-from chattrail._projects.census import take_census
+from chattrail._query.catalog import Catalog
+from chattrail._query.chat_index import load_chat_index
+from chattrail._query.results import ChatSummary
 from chattrail._render.masking import Masker
 from chattrail._render.transcript import Transcript
-from chattrail._settings import Settings
-from chattrail._store.archive import Archive, folder_of
-from chattrail._store.meta import Revision
 
 
 class Rendered(NamedTuple):
@@ -49,7 +49,7 @@ def render_each(
     )
     here = partial(_render_one, catalog, options, folder)
     there = partial(_in_worker, view, options, folder)
-    return _pool.results(numbers, here, there, caller_is_busy=False)
+    return pool.results(numbers, here, there, caller_is_busy=False)
 
 
 def _render_one(
@@ -67,7 +67,7 @@ def _in_worker(
     view: _View, options: ExportOptions, folder: Location
 ) -> Iterator[Callable[[int], Rendered]]:
     with Archive(view.archive).reading() as db:
-        census = take_census(db, view.folders, view.settings, view.machine, None)
+        census = load_chat_index(db, view.folders, view.settings, view.machine, None)
         if census.revision != view.revision:
             raise SystemExit("A sync came between, so the main process must do it all")
         yield partial(_render_one, Catalog(db, census, deleted=True), options, folder)

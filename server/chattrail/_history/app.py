@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chattrail import _paths, _settings
+from chattrail._core import paths
+from chattrail._core.paths import PathLike, Paths
+from chattrail._core.settings import Settings, edit_settings
 from chattrail._history.history import History
-from chattrail._paths import PathLike, Paths
-from chattrail._settings import Settings
 
 if TYPE_CHECKING:
-    from chattrail._projects.moved import MovedFolder
+    from chattrail._query.moved_folders import MovedFolder
 
 
 class AppHistory(History):
@@ -35,7 +35,7 @@ class AppHistory(History):
                 " outlive Cursor's updates. It stays on this machine."
             )
         if any(self.once(path.name) for path in archive.damaged_copies()):
-            from chattrail._history.info import damage_reports
+            from chattrail._query.diagnostics import damage_reports
 
             with archive.reading() as db:
                 notices.append(f"{damage_reports(db, archive)[-1]}.")
@@ -46,7 +46,7 @@ class AppHistory(History):
 
     def once(self, topic: str) -> bool:
         """True the first time that any front end raises the topic."""
-        marker = self._archive.folder / "told" / _paths.md5(topic)
+        marker = self._archive.folder / "told" / paths.md5(topic)
         try:
             self._archive.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             marker.parent.mkdir(exist_ok=True)
@@ -57,7 +57,7 @@ class AppHistory(History):
 
     def moved_folders(self, workspaces: Paths) -> list["MovedFolder"]:
         """Gone folders whose chats plainly fit the project."""
-        from chattrail._projects.moved import moved_folders
+        from chattrail._query.moved_folders import moved_folders
 
         with self._open(workspaces) as catalog:
             return moved_folders(catalog)
@@ -69,22 +69,22 @@ class AppHistory(History):
         return sorted({store.kind.value for store in stores if store.kind.is_other_agent})
 
     def read_other_agents(self, wanted: bool) -> None:
-        with _settings.editing(self.settings_path) as document:
+        with edit_settings(self.settings_path) as document:
             document["other_agents"] = wanted
 
     def exclude(self, folder: PathLike) -> None:
         """Hide the folder's chats at once. The next sync erases those that Cursor still has."""
-        with _settings.editing(self.settings_path) as document:
+        with edit_settings(self.settings_path) as document:
             excluded = document.setdefault("exclude", [])
-            if _paths.resolve(folder) not in map(_paths.resolve, excluded):
-                excluded.append(str(_paths.resolve(folder)))
+            if paths.resolve(folder) not in map(paths.resolve, excluded):
+                excluded.append(str(paths.resolve(folder)))
 
     def set_auto_export(self, project: PathLike, folder: str | None) -> None:
         """None turns it off."""
-        place = _paths.resolve(project)
-        with _settings.editing(self.settings_path) as document:
+        place = paths.resolve(project)
+        with edit_settings(self.settings_path) as document:
             targets = document.setdefault("auto_export", {})
-            for spelled in [key for key in targets if _paths.resolve(key) == place]:
+            for spelled in [key for key in targets if paths.resolve(key) == place]:
                 del targets[spelled]
             if folder is not None:
                 targets[str(place)] = folder

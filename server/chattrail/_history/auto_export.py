@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from chattrail import _paths
-from chattrail._errors import ChattrailError
+from chattrail._core import paths
+from chattrail._core.errors import ChattrailError
+from chattrail._core.model import Problem, ProblemKind
 from chattrail._export.auto import auto_export
-from chattrail._listing import Filter
-from chattrail._model import Problem, ProblemKind
-from chattrail._projects.catalog import Catalog
+from chattrail._query.catalog import Catalog
+from chattrail._query.results import Filter
 
 
 def keep_current(
@@ -17,8 +17,8 @@ def keep_current(
 ) -> list[Problem]:
     failures = []
     for project, folder in targets.items():
-        root = _paths.resolve(project).local
-        out = _paths.local_path(folder)
+        root = paths.resolve(project).local
+        out = paths.local_path(folder)
         if not out.is_absolute():
             # A project that is remote, moved or unmounted must not be created again here.
             if root is None or not root.is_dir():

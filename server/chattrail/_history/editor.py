@@ -6,23 +6,23 @@ from typing import Any
 
 from attrs import frozen
 
-from chattrail import _paths
 from chattrail._blame.context import explain
 from chattrail._blame.file_history import file_history
-from chattrail._blame.jump import locate
 from chattrail._blame.results import EditRef, Explanation, Target, Versions
-from chattrail._blame.versions import edit_versions
-from chattrail._drafts import explained
+from chattrail._core import paths
+from chattrail._core.atomic_write import explain_write_errors
+from chattrail._core.model import EditStatus
+from chattrail._core.paths import Paths
 from chattrail._history.viewer import ViewerHistory
-from chattrail._listing import ChatList, ChatSummary, Filter
-from chattrail._model import EditStatus
-from chattrail._paths import Paths
-from chattrail._projects.catalog import Catalog
+from chattrail._navigation.jumps import locate
+from chattrail._navigation.versions import edit_versions
+from chattrail._query.catalog import Catalog
+from chattrail._query.results import ChatList, ChatSummary, Filter
 from chattrail._render.conversation import as_message
 from chattrail._render.detail import Detail
 from chattrail._render.digest import digest
 from chattrail._render.markdown import Document, markdown
-from chattrail._render.transcript import Entry, Transcript
+from chattrail._render.transcript import Transcript, TranscriptEntry
 from chattrail._search.results import SearchResult
 from chattrail._search.search import search
 
@@ -77,7 +77,9 @@ class EditorHistory(ViewerHistory):
         """Messages as in the JSON export, at full detail and unmasked."""
         with self._open(workspaces) as catalog:
             transcript = Transcript(catalog, catalog.number(id), Detail.FULL, in_parts=True)
-            entries = [e for e in transcript.part(offset, offset + limit) if isinstance(e, Entry)]
+            entries = [
+                e for e in transcript.part(offset, offset + limit) if isinstance(e, TranscriptEntry)
+            ]
             return transcript.summary, [as_message(e, transcript.label) for e in entries]
 
     def document(self, id: str, workspaces: Paths) -> Document:
@@ -109,7 +111,7 @@ class EditorHistory(ViewerHistory):
         """Each chat's last applied edit of the file, newest first. The file is not read."""
         with self._open(workspaces) as catalog:
             last: dict[int, EditRef] = {}
-            for edit in file_history(catalog, _paths.resolve(file)):
+            for edit in file_history(catalog, paths.resolve(file)):
                 if edit.status is EditStatus.APPLIED:
                     chat = catalog.top(catalog.number(edit.id))
                     last.setdefault(chat, EditRef(edit.id, edit.message, edit.edit))
@@ -125,13 +127,13 @@ class EditorHistory(ViewerHistory):
             return [found[edit] for edit in edits]
 
     def is_excluded(self, workspaces: Sequence[str]) -> bool:
-        excluded = [_paths.resolve(folder) for folder in self.settings.exclude]
-        return any(e.contains(_paths.resolve(folder)) for e in excluded for folder in workspaces)
+        excluded = [paths.resolve(folder) for folder in self.settings.exclude]
+        return any(e.contains(paths.resolve(folder)) for e in excluded for folder in workspaces)
 
     def settings_file(self) -> Path:
         """Made if there is none, with a guide in its comments."""
         path = self.settings_path
-        with explained(path):
+        with explain_write_errors(path):
             if not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(_SETTINGS_GUIDE)
@@ -142,7 +144,7 @@ def _about(catalog: Catalog, where: Filter, file: str | None) -> list[int]:
     numbers = catalog.select(where)
     if file is None:
         return numbers
-    place = _paths.resolve(file)
+    place = paths.resolve(file)
     knowing = [number for number, _, _ in catalog.touching(place)]
     editing = [catalog.number(edit.id) for edit in file_history(catalog, place)]
     about = set(map(catalog.top, knowing + editing))

@@ -13,21 +13,23 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from attrs import evolve
 
-from chattrail import _paths, _settings
-from chattrail._errors import UsageError
+from chattrail._core import paths
+from chattrail._core.errors import UsageError
+from chattrail._core.paths import PathLike, Paths
+from chattrail._core.settings import edit_settings
+from chattrail._core.text import is_well_formed
 from chattrail._history.base import HistoryBase, locations
-from chattrail._ingest.sync import Request, SyncResult, sync
-from chattrail._listing import ChatList, ChatSummary, Filter
-from chattrail._paths import PathLike, Paths
+from chattrail._query.results import ChatList, ChatSummary, Filter
+from chattrail._sync.sync import SyncRequest, SyncResult, sync
 
 if TYPE_CHECKING:
     from chattrail._blame.results import Blame, ChatFile, DiffBlame, FileEdit
+    from chattrail._core.model import Message, Problem
     from chattrail._export.options import ExportResult
-    from chattrail._history.info import Info, StoreReport
-    from chattrail._model import Message, Problem
-    from chattrail._projects.catalog import Catalog
+    from chattrail._query.catalog import Catalog
+    from chattrail._query.diagnostics import Info, StoreReport
+    from chattrail._query.stats import Stats
     from chattrail._search.results import SearchResult
-    from chattrail._stats import Stats
 
 _ALL = Filter()
 
@@ -53,7 +55,9 @@ class History(HistoryBase):
         Raises FileNotFoundError when there is neither Cursor data nor an archive.
         """
         scope = self._scope()
-        result = sync(self._archive, Request(scope, locations(workspaces), full, deep, progress))
+        result = sync(
+            self._archive, SyncRequest(scope, locations(workspaces), full, deep, progress)
+        )
         if scope.settings.auto_export and not self._cursor_dirs:
             from chattrail._history.auto_export import keep_current
 
@@ -113,7 +117,7 @@ class History(HistoryBase):
                 yield conversation(catalog, number, options.detail, redact)
 
     def files(self, id: str, *, workspaces: Paths = (), deleted: bool = False) -> list[ChatFile]:
-        from chattrail._blame.files import chat_files
+        from chattrail._navigation.files import chat_files
 
         with self._open(workspaces, deleted=deleted) as catalog:
             return chat_files(catalog, catalog.number(id))
@@ -123,21 +127,21 @@ class History(HistoryBase):
         from chattrail._blame.blame import blame
 
         with self._open(workspaces) as catalog:
-            return blame(catalog, _paths.resolve(file), text)
+            return blame(catalog, paths.resolve(file), text)
 
     def blame_diff(self, folder: PathLike, rev: str | None = None) -> DiffBlame:
         """The chats behind a repository's changes since `rev`, or behind its uncommitted ones."""
-        from chattrail._blame.branch import blame_diff
+        from chattrail._blame.commits import blame_diff
 
         with self._open(folder) as catalog:
-            return blame_diff(catalog, _paths.resolve(folder), rev)
+            return blame_diff(catalog, paths.resolve(folder), rev)
 
     def file_history(self, file: PathLike, *, workspaces: Paths = ()) -> list[FileEdit]:
         """Every edit that a chat made to the file, newest first."""
         from chattrail._blame.file_history import file_history
 
         with self._open(workspaces) as catalog:
-            return file_history(catalog, _paths.resolve(file))
+            return file_history(catalog, paths.resolve(file))
 
     def export(
         self,
@@ -157,12 +161,12 @@ class History(HistoryBase):
 
         _require_counts(limit=limit)
         options = ExportOptions(format, detail, redact, force)
-        target = _paths.local_path(out).absolute() if isinstance(out, str | os.PathLike) else out
+        target = paths.local_path(out).absolute() if isinstance(out, str | os.PathLike) else out
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             return export(catalog, self._select(catalog, where, ids)[:limit], target, options)
 
     def stats(self, where: Filter = _ALL, *, limit: int | None = None) -> Stats:
-        from chattrail._stats import stats
+        from chattrail._query.stats import stats
 
         _require_counts(limit=limit)
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
@@ -182,48 +186,48 @@ class History(HistoryBase):
         """Write the chats and the logs as one JSONL timeline. Return the lines left out."""
         from chattrail._export.lone_file import write_file
         from chattrail._export.options import ExportOptions
-        from chattrail._timeline import merge
+        from chattrail._export.timeline import merge
 
         _require_counts(limit=limit)
         options = ExportOptions("jsonl", detail, redact)
-        paths = [Path(log) for log in _paths.as_texts(logs)]
+        files = [Path(log) for log in paths.as_texts(logs)]
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            write = partial(merge, catalog, self._select(catalog, where)[:limit], paths, options)
+            write = partial(merge, catalog, self._select(catalog, where)[:limit], files, options)
             if isinstance(out, str | os.PathLike):
-                return write_file(self._machine, _paths.local_path(out), write, force=force)[0]
+                return write_file(self._machine, paths.local_path(out), write, force=force)[0]
             return write(out)
 
     def scan(self, *, deep: bool = False) -> list[StoreReport]:
         """Every store there is, each tried now."""
-        from chattrail._history.info import scan
+        from chattrail._query.diagnostics import scan
 
         return scan(self._scope(), deep=deep)
 
     def info(self, *, workspaces: Paths = ()) -> Info:
         """The state of things, without any chat's text."""
-        from chattrail._history.info import info
+        from chattrail._query.diagnostics import info
 
         with self._open(workspaces, deleted=True) as catalog:
             return info(catalog, self._archive, self._scope())
 
     def link(self, old: PathLike, new: PathLike) -> int:
         """Record that a folder has moved. Return how many chats that concerns."""
-        before, after = _paths.resolve(old), _paths.resolve(new)
-        if not _paths.is_text(before.path + after.path):
+        before, after = paths.resolve(old), paths.resolve(new)
+        if not is_well_formed(before.path + after.path):
             raise UsageError("A folder whose name is not valid UTF-8 cannot be linked")
         if before == after:
             raise UsageError(f"{before} cannot be linked to itself")
         count = self.chats(Filter(workspaces=old), limit=0).total
-        with _settings.editing(self._machine.settings_path) as document:
+        with edit_settings(self._machine.settings_path) as document:
             links = document.setdefault("links", {})
-            for spelled in [key for key in links if _paths.resolve(key) in (before, after)]:
+            for spelled in [key for key in links if paths.resolve(key) in (before, after)]:
                 del links[spelled]
             links[str(before)] = str(after)
         return count
 
     def forget(self, *ids: str) -> None:
         """Erase chats and their subagents from our files, for good. Cursor's copies stay."""
-        from chattrail._ingest.withhold import forget
+        from chattrail._sync.retention import forget
 
         with self._open(deleted=True) as catalog:
             whole_ids = [catalog.any_id(id_) for id_ in ids]
@@ -244,10 +248,10 @@ class History(HistoryBase):
         """
         from chattrail._backup.backup import back_up
 
-        recipients = _paths.as_texts(encrypt_to)
+        recipients = paths.as_texts(encrypt_to)
         links = self._scope().settings.links
         with self._mending(), self._archive.reading() as db:
-            return back_up(db, links, _paths.local_path(file), recipients, push, force=force)
+            return back_up(db, links, paths.local_path(file), recipients, push, force=force)
 
     def import_(
         self,
@@ -262,9 +266,9 @@ class History(HistoryBase):
         """
         from chattrail._backup.restore import restore
 
-        key_file = None if identity is None else _paths.local_path(identity)
+        key_file = None if identity is None else paths.local_path(identity)
         with self._mending():
-            result, links = restore(self._archive, self._scope(), _paths.local_path(path), key_file)
+            result, links = restore(self._archive, self._scope(), paths.local_path(path), key_file)
         ours = self._scope().settings.links
         theirs = {old: new for old, new in links.items() if old not in ours and new not in ours}
         for old, new in {**theirs, **(moved or {})}.items():
@@ -275,7 +279,7 @@ class History(HistoryBase):
     def _select(catalog: Catalog, where: Filter, ids: Iterable[str] | None = None) -> list[int]:
         """Chats named outright need not be in the project, but must meet the other conditions."""
         if ids is not None:
-            named = dict.fromkeys(map(catalog.number, _paths.as_texts(ids)))
+            named = dict.fromkeys(map(catalog.number, paths.as_texts(ids)))
             passing = set(History._select(catalog, evolve(where, everywhere=True)))
             return [number for number in named if catalog.top(number) in passing]
         numbers = catalog.select(where)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from chattrail._core.paths import Paths
 from chattrail._history.app import AppHistory
-from chattrail._listing import Filter
-from chattrail._paths import Paths
+from chattrail._query.results import Filter
 from chattrail._render.host import Host
 
 
@@ -43,8 +43,8 @@ class ViewerHistory(AppHistory):
             return part(catalog, catalog.number(id), params, Host(host))
 
     def stats_page(self, where: Filter, host: str = Host.EDITOR) -> str:
+        from chattrail._query.stats import stats
         from chattrail._render.charts import stats_page
-        from chattrail._stats import stats
 
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             project = () if where.everywhere else catalog.folders

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from attrs import evolve, fields_dict
 from cattrs import BaseValidationError, Converter, ForbiddenExtraKeysError, transform_error
 
-from chattrail._errors import UsageError
+from chattrail._core.errors import UsageError
 from chattrail._lsp.protocol import Options
 
 T = TypeVar("T")

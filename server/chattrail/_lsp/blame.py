@@ -6,17 +6,17 @@ from urllib.parse import quote
 
 from lsprotocol import types
 
-from chattrail import _paths
 from chattrail._blame.results import BlameRange, Confidence, EditRef
+from chattrail._core import paths
+from chattrail._core.text import counted, one_line
+from chattrail._core.times import age
 from chattrail._history.editor import Origin
-from chattrail._lsp import inert
 from chattrail._lsp import protocol as p
+from chattrail._lsp import safe_markdown
 from chattrail._lsp.context import Context, file_of
 from chattrail._lsp.positions import line_start
 from chattrail._lsp.rows import chat_row, joined, local_day
-from chattrail._render.plain import counted, one_line
 from chattrail._render.wording import outcome
-from chattrail._times import age
 
 _OPEN_CHAT = "chattrail.openChat"
 _EXCERPT_LENGTH = 400
@@ -102,7 +102,7 @@ def edits(context: Context, args: p.DocumentArgs) -> list[p.EditRow]:
 
 
 def _changes(context: Context, uri: str) -> list[EditRef]:
-    is_file = _paths.parse(uri) is not None
+    is_file = paths.parse(uri) is not None
     return context.history.last_changes(file_of(uri), context.folders) if is_file else []
 
 
@@ -122,13 +122,14 @@ def _hover_text(context: Context, blamed: BlameRange, origin: Origin) -> str:
         _doubt(blamed),
         f"{local_day(time)} ({age(time, context.history.now())})" if time else "",
         cause.model,
-        blamed.moved_from and f"moved from {_paths.resolve(blamed.moved_from).name}",
+        blamed.moved_from and f"moved from {paths.resolve(blamed.moved_from).name}",
         *origin.chat.labels,
     )
+    title = safe_markdown.literal(one_line(origin.chat.title))
     paragraphs = [
-        f"**{inert.literal(one_line(origin.chat.title))}**  \n{inert.literal(facts)}",
-        indent(inert.excerpt(cause.prompt, _EXCERPT_LENGTH), "> ", bool),
-        inert.excerpt(cause.explanation, _EXCERPT_LENGTH),
+        f"**{title}**  \n{safe_markdown.literal(facts)}",
+        indent(safe_markdown.excerpt(cause.prompt, _EXCERPT_LENGTH), "> ", bool),
+        safe_markdown.excerpt(cause.explanation, _EXCERPT_LENGTH),
         f"[Open the chat at this edit]({_link(context, origin)})",
     ]
     return "\n\n".join(filter(None, paragraphs))

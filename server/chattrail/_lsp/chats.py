@@ -2,15 +2,15 @@
 
 from attrs import evolve
 
-from chattrail._errors import UsageError
+from chattrail._core.errors import UsageError
+from chattrail._core.model import ChatState
+from chattrail._core.redact import redact
+from chattrail._core.text import one_line
 from chattrail._export.names import file_names
 from chattrail._export.options import Format
 from chattrail._lsp import protocol as p
 from chattrail._lsp import uris
 from chattrail._lsp.context import Context
-from chattrail._model import ChatState
-from chattrail._redact import redact
-from chattrail._render.plain import one_line
 from chattrail._sources.source import StoreKind
 
 

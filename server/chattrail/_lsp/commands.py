@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from chattrail import _paths
-from chattrail._codec import plain
-from chattrail._errors import UsageError
-from chattrail._listing import ChatSummary
+from chattrail._core import paths
+from chattrail._core.codec import to_json_data
+from chattrail._core.errors import UsageError
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
+from chattrail._query.results import ChatSummary
 
 
 def list_chats(context: Context, args: p.ListArgs) -> p.Json:
@@ -60,20 +60,23 @@ def export(context: Context, args: p.ExportArgs) -> p.Exported:
 
 
 def status(context: Context, _args: p.Nothing) -> p.Json:
-    return {**plain(context.history.info(workspaces=context.folders)), "complete": context.complete}
+    return {
+        **to_json_data(context.history.info(workspaces=context.folders)),
+        "complete": context.complete,
+    }
 
 
 def _chat(context: Context, chat: ChatSummary, message: int | None = None) -> p.Json:
-    return {**plain(chat), "uri": context.chat_uri(chat.id, chat.title, message)}
+    return {**to_json_data(chat), "uri": context.chat_uri(chat.id, chat.title, message)}
 
 
 def _local_path(context: Context, out: str) -> Path:
     """A relative path starts at the project: the server's working directory means nothing."""
     if out in ("", "-"):
         raise UsageError("out must name a file or folder")
-    place = _paths.resolve(out) if out.startswith("~") else _paths.parse(out)
+    place = paths.resolve(out) if out.startswith("~") else paths.parse(out)
     if place is None and context.folders and "://" not in out:
-        place = _paths.resolve(context.folders[0]).join(out)
+        place = paths.resolve(context.folders[0]).join(out)
     if place is None or place.local is None:
         raise UsageError(f"Cannot write to {place or out}: give a path on the server's machine")
     return place.local

@@ -6,12 +6,12 @@ from urllib.parse import unquote
 from attrs import frozen
 from pygls.workspace import PositionCodec
 
-from chattrail import _paths
-from chattrail._errors import UsageError
+from chattrail._core import paths
+from chattrail._core.errors import UsageError
 from chattrail._history.editor import EditorHistory
-from chattrail._listing import Filter
 from chattrail._lsp import uris
 from chattrail._lsp.protocol import Options, Scope
+from chattrail._query.results import Filter
 
 
 @frozen
@@ -39,6 +39,6 @@ class Context:
 
 def file_of(uri: str) -> str:
     """The path, or the remote URI, by which the history knows a document."""
-    if (location := _paths.parse(uri)) is None:
+    if (location := paths.parse(uri)) is None:
         raise UsageError(f"{uri} is not a file's URI or absolute path")
     return str(location)

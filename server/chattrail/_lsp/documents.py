@@ -6,18 +6,18 @@ from functools import lru_cache
 from lsprotocol import types
 
 from chattrail._blame.results import EditRef
-from chattrail._errors import UsageError
+from chattrail._core.errors import UsageError
+from chattrail._core.text import one_line
+from chattrail._core.times import age
 from chattrail._history.editor import EditorHistory
-from chattrail._listing import ChatSummary
-from chattrail._lsp import inert, uris
 from chattrail._lsp import protocol as p
+from chattrail._lsp import safe_markdown, uris
 from chattrail._lsp.context import Context
 from chattrail._lsp.positions import line_start
 from chattrail._lsp.rows import joined
 from chattrail._lsp.session import Session
-from chattrail._render.plain import one_line
+from chattrail._query.results import ChatSummary
 from chattrail._search.results import Hit
-from chattrail._times import age
 
 _MOST_HITS = 30
 
@@ -47,7 +47,7 @@ def content(
 
 async def open_chat(session: Session, args: p.OpenArgs) -> None:
     """What a lens runs in an editor that has no commands of ours."""
-    titles = (f"{n}. {inert.notice(title)}" for n, title in enumerate(args.titles, 1))
+    titles = (f"{n}. {safe_markdown.notice(title)}" for n, title in enumerate(args.titles, 1))
     choices = dict(zip(titles, args.uris, strict=False))
     chosen = next(iter(choices), "")
     if len(choices) > 1:

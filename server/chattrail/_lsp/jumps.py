@@ -1,11 +1,11 @@
 """From a chat to its code: where a file link leads today, and both sides of an edit."""
 
-from chattrail import _paths
 from chattrail._blame.results import EditRef, Target
+from chattrail._core import paths
+from chattrail._core.text import one_line
 from chattrail._lsp import protocol as p
 from chattrail._lsp import uris
 from chattrail._lsp.context import Context
-from chattrail._render.plain import one_line
 
 
 def jump(context: Context, args: p.JumpArgs) -> p.Jump:
@@ -39,5 +39,5 @@ def versions(context: Context, args: p.EditArgs) -> p.Versions:
 
 
 def _name(path: str) -> str:
-    place = _paths.parse(path)
+    place = paths.parse(path)
     return one_line(place.name if place else path.replace("\\", "/").rpartition("/")[2])

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from attrs import asdict
 from lsprotocol import types
 
+from chattrail._core.mentions import Mention, find_mentions
 from chattrail._lsp import arguments, uris
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context
 from chattrail._lsp.jumps import jump
 from chattrail._lsp.positions import line_start, within_line
-from chattrail._mentions import Mention, find_mentions
 
 _RESOLVED_AT_ONCE = 40
 """Finding today's line costs a reading of the chat, so further links wait to be resolved."""

@@ -7,11 +7,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.text import counted
 from chattrail._history.editor import EditorHistory
-from chattrail._lsp import inert
-from chattrail._model import Problem, ProblemKind
-from chattrail._projects.moved import MovedFolder
-from chattrail._render.plain import counted
+from chattrail._lsp import safe_markdown
+from chattrail._query.moved_folders import MovedFolder
 from chattrail._render.wording import agent_name
 
 _WORTH_A_WARNING = (
@@ -32,7 +32,7 @@ class Notices:
         if text not in self._said:
             self._said.add(text)
             self._server.window_show_message(
-                types.ShowMessageParams(type=kind, message=inert.notice(text))
+                types.ShowMessageParams(type=kind, message=safe_markdown.notice(text))
             )
 
     async def tell_news(self, problems: Iterable[Problem]) -> None:
@@ -70,7 +70,7 @@ class Notices:
             return False
         params = types.ShowMessageRequestParams(
             type=types.MessageType.Info,
-            message=inert.notice(question),
+            message=safe_markdown.notice(question),
             actions=[types.MessageActionItem(title=title) for title in (yes, "No")],
         )
         try:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
-from chattrail import _paths
-from chattrail._history.info import Condition
-from chattrail._listing import ChatList, ChatSummary
+from chattrail._core import paths
+from chattrail._core.text import counted, one_line
+from chattrail._core.times import age
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
-from chattrail._render.plain import counted, one_line
+from chattrail._query.diagnostics import Condition
+from chattrail._query.results import ChatList, ChatSummary
 from chattrail._search.results import Hit, SearchResult
-from chattrail._times import age
 
 _EMPTINESS: dict[Condition, p.Emptiness] = {
     Condition.OK: "noChatsHere",
@@ -53,11 +53,11 @@ def rows(context: Context, args: p.RowsArgs) -> p.Rows:
 def file_rows(context: Context, args: p.ChatArgs) -> list[p.FileRow]:
     history = context.history
     roots = list(
-        map(_paths.resolve, history.summary(args.id, workspaces=context.folders).workspaces)
+        map(paths.resolve, history.summary(args.id, workspaces=context.folders).workspaces)
     )
     found = []
     for file in history.files(args.id, workspaces=context.folders):
-        place = _paths.parse(file.path)
+        place = paths.parse(file.path)
         inside = (root.relative(place) for root in roots if place and root.contains(place))
         folder, _, name = next(inside, place.path if place else file.path).rpartition("/")
         description = joined(file.action, "gone" if file.exists is False else "", folder)
@@ -76,7 +76,7 @@ def chat_row(
 ) -> p.Row:
     now = context.history.now()
     time = time or chat.updated_at or chat.created_at
-    names = ", ".join(_paths.resolve(folder).name for folder in chat.workspaces)
+    names = ", ".join(paths.resolve(folder).name for folder in chat.workspaces)
     project = "" if chat.here else names or "no project"
     return p.Row(
         id=chat.id,

@@ -9,11 +9,12 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidParams
 
-from chattrail._cancel import cancellable
-from chattrail._codec import plain
-from chattrail._errors import ChattrailError, UnknownChatError, UsageError
+from chattrail._core.cancel import cancellable
+from chattrail._core.codec import to_json_data
+from chattrail._core.errors import ChattrailError, UnknownChatError, UsageError
 from chattrail._history.editor import EditorHistory
 from chattrail._lsp import (
+    archive_commands,
     arguments,
     blame,
     chats,
@@ -23,7 +24,6 @@ from chattrail._lsp import (
     links,
     protocol,
     rows,
-    upkeep,
 )
 from chattrail._lsp.session import Session
 
@@ -48,7 +48,7 @@ _COMMANDS: dict[str, Handler] = {
     "files": commands.files,
     "blame": commands.blame,
     "export": commands.export,
-    "sync": upkeep.sync,
+    "sync": archive_commands.sync,
     "status": commands.status,
 }
 _REQUESTS: dict[str, Handler] = {
@@ -66,11 +66,11 @@ _REQUESTS: dict[str, Handler] = {
     "why": blame.why,
     "annotations": blame.annotations,
     "edits": blame.edits,
-    "forget": upkeep.forget,
-    "exclude": upkeep.exclude,
-    "autoExport": upkeep.auto_export,
-    "setAutoExport": upkeep.set_auto_export,
-    "settingsFile": upkeep.settings_file,
+    "forget": archive_commands.forget,
+    "exclude": archive_commands.exclude,
+    "autoExport": archive_commands.auto_export,
+    "setAutoExport": archive_commands.set_auto_export,
+    "settingsFile": archive_commands.settings_file,
 }
 
 
@@ -124,7 +124,7 @@ def _serve(
             if kind is None:
                 return await _call(session, handler, params)
             # pygls's own converter would leave out every field that holds its default.
-            return plain(await _call(session, handler, arguments.read(params, kind)))
+            return to_json_data(await _call(session, handler, arguments.read(params, kind)))
         except (UsageError, UnknownChatError) as error:
             raise JsonRpcInvalidParams(str(error)) from None
         except ChattrailError as error:

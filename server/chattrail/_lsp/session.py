@@ -8,16 +8,17 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from chattrail import __version__, _paths
-from chattrail._errors import ChattrailError
-from chattrail._history.background import BackgroundSync
+from chattrail._core import paths
+from chattrail._core.errors import ChattrailError
+from chattrail._core.version import __version__
 from chattrail._history.editor import EditorHistory
-from chattrail._ingest.sync import SyncResult
 from chattrail._lsp import arguments, protocol, uris
 from chattrail._lsp.context import Context
 from chattrail._lsp.notices import Notices
 from chattrail._lsp.progress import SyncProgress
 from chattrail._lsp.transport import Transport
+from chattrail._sync.background import BackgroundSync
+from chattrail._sync.sync import SyncResult
 
 log = logging.getLogger(__name__)
 
@@ -73,8 +74,8 @@ class Session(LanguageServer):
             self._notices.say(f"Chattrail ignores a setting. {mistake}")
 
     def change_folders(self, event: types.WorkspaceFoldersChangeEvent) -> None:
-        removed = {_paths.parse(folder.uri) for folder in event.removed}
-        kept = [folder for folder in self._folders if _paths.parse(folder) not in removed]
+        removed = {paths.parse(folder.uri) for folder in event.removed}
+        kept = [folder for folder in self._folders if paths.parse(folder) not in removed]
         self._set_folders([*kept, *(folder.uri for folder in event.added)])
         self.announce_change()
         if self._has_synced:
@@ -104,7 +105,7 @@ class Session(LanguageServer):
 
     def _set_folders(self, given: list[str]) -> None:
         # A folder that is no place, such as a virtual one, stays, so that it matches no chat.
-        self._folders = tuple(dict.fromkeys(str(_paths.parse(uri) or uri) for uri in given if uri))
+        self._folders = tuple(dict.fromkeys(str(paths.parse(uri) or uri) for uri in given if uri))
         self.sync.set_workspaces(self._folders)
 
     def _announce(self) -> None:

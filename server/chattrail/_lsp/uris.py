@@ -9,9 +9,9 @@ from urllib.parse import quote, unquote, urlsplit
 
 from attrs import frozen
 
-from chattrail._errors import UsageError
+from chattrail._core.errors import UsageError
+from chattrail._core.text import one_line
 from chattrail._lsp.protocol import SCHEME
-from chattrail._render.plain import one_line
 
 Side = Literal["before", "after"]
 

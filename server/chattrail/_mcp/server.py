@@ -11,15 +11,15 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from chattrail import __version__
-from chattrail._cancel import cancellable
-from chattrail._errors import ChattrailError, UsageError
-from chattrail._history.background import BackgroundSync
+from chattrail._core.cancel import cancellable
+from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._core.version import __version__
 from chattrail._history.history import History
-from chattrail._history.recall import Recall, recalling
 from chattrail._mcp.pages import MAX_ITEMS, in_parts, page
+from chattrail._mcp.recall import Recall, recalling
 from chattrail._render.conversation import Json
 from chattrail._render.detail import Detail
+from chattrail._sync.background import BackgroundSync
 
 _INSTRUCTIONS = (
     "The user's earlier AI chats about this code. Consult them for past decisions, failed attempts"

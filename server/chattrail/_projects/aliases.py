@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from chattrail import _paths
-from chattrail._machine import Machine
-from chattrail._paths import Location
-from chattrail._store.folders import Folder
+from chattrail._archive.folders import Folder
+from chattrail._core import paths
+from chattrail._core.machine import Machine
+from chattrail._core.paths import Location
 
 _CURSOR_WORKTREE = re.compile(r".*/\.cursor/worktrees/([^/]+)/([^/]+)")
 
@@ -15,12 +15,12 @@ class Aliases:
     def __init__(self, folders: Iterable[Folder], links: Mapping[str, str], machine: Machine):
         self._machine = machine
         self._links = {
-            self.native(_paths.resolve(old)): self.native(_paths.resolve(new))
+            self.native(paths.resolve(old)): self.native(paths.resolve(new))
             for old, new in links.items()
         }
-        self._folders = {self.native(_paths.resolve(one.location)): one for one in folders}
+        self._folders = {self.native(paths.resolve(one.location)): one for one in folders}
         self._leads_to = {
-            location: _paths.resolve(folder.actual)
+            location: paths.resolve(folder.actual)
             for location, folder in self._folders.items()
             if folder.actual
         }
@@ -45,7 +45,7 @@ class Aliases:
         if location.authority.lower() == f"wsl+{distro.lower()}":
             return Location("", location.path)
         if not location.authority and location.path[2:3] == ":":
-            mounts = _paths.resolve(self._machine.mounts)
+            mounts = paths.resolve(self._machine.mounts)
             return mounts.join(location.path[1] + location.path[3:])
         return location
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from attrs import evolve
 
-from chattrail._model import Chat
-from chattrail._sources.source import Note
+from chattrail._core.model import Chat
+from chattrail._sources.source import ChatMetadata
 
 
-def with_notes(chat: Chat, notes: Iterable[Note]) -> Chat:
+def with_metadata(chat: Chat, notes: Iterable[ChatMetadata]) -> Chat:
     """The chat's own word stands; among notes, the earlier one's."""
     for note in notes:
         chat = evolve(

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from attrs import frozen
 
-from chattrail import _paths
-from chattrail._model import Evidence
-from chattrail._paths import Location
+from chattrail._core import paths
+from chattrail._core.model import Evidence
+from chattrail._core.paths import Location
 from chattrail._projects import clues as clue_sets
 from chattrail._projects.aliases import Aliases
 from chattrail._projects.clues import FOLDER_EVIDENCE, Clues
@@ -84,8 +84,7 @@ class Assigner:
         for evidence in FOLDER_EVIDENCE:
             yield evidence, _absolute(clues.get(evidence, ()))
 
-        paths = [path for evidence in _FILE_EVIDENCE for path in clues.get(evidence, ())]
-        files = _absolute(paths)
+        files = _absolute(path for evidence in _FILE_EVIDENCE for path in clues.get(evidence, ()))
         above = list(dict.fromkeys(folder for file in files for folder in file.parents))
         slugs = [s for s in clues.get(Evidence.SLUG, ()) if not _NO_FOLDER_SLUG.fullmatch(s)]
         hashes = clues.get(Evidence.HASH, [])
@@ -127,15 +126,15 @@ class Assigner:
 
     def _behind_worktree_slug(self, slugs: list[str]) -> Iterator[Location]:
         for folder in self._known + self._asked:
-            ending = re.compile(rf".*-cursor-worktrees-{_paths.slug(folder.name)}-[^-]+")
+            ending = re.compile(rf".*-cursor-worktrees-{paths.slug(folder.name)}-[^-]+")
             if any(map(ending.fullmatch, slugs)):
                 yield folder
 
-    def _by_files(self, paths: list[str], files: list[Location]) -> list[Location]:
-        relative = [path for path in paths if _paths.parse(path) is None]
+    def _by_files(self, used: list[str], files: list[Location]) -> list[Location]:
+        relative = [path for path in used if paths.parse(path) is None]
         return (
             self._only(_roots(relative, files))
-            or self._holding_most(_absolute(paths), least=1)
+            or self._holding_most(_absolute(used), least=1)
             or self._singled_out(relative)
         )
 
@@ -173,8 +172,8 @@ def exists(location: Location) -> bool:
     return location.local is not None and os.path.exists(location.local)
 
 
-def _absolute(paths: Iterable[str]) -> list[Location]:
-    return [location for location in map(_paths.parse, paths) if location]
+def _absolute(used: Iterable[str]) -> list[Location]:
+    return [location for location in map(paths.parse, used) if location]
 
 
 def _roots(relative: list[str], files: list[Location]) -> Iterator[Location]:
@@ -187,11 +186,11 @@ def _roots(relative: list[str], files: list[Location]) -> Iterator[Location]:
 
 
 def _has_slug(folder: Location, slug: str) -> bool:
-    own, wanted = _paths.slug(folder.path).lower(), _paths.slug(slug).lower()
+    own, wanted = paths.slug(folder.path).lower(), paths.slug(slug).lower()
     shortened = _SHORTENED_SLUG.fullmatch(wanted)
     return own == wanted or bool(shortened and own.startswith(shortened[1]))
 
 
 def _has_hash(folder: Location, digest: str) -> bool:
     path = str(Location("", folder.path))
-    return digest in (_paths.md5(path), _paths.md5(path[0].lower() + path[1:]))
+    return digest in (paths.md5(path), paths.md5(path[0].lower() + path[1:]))

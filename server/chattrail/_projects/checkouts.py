@@ -7,8 +7,9 @@ import os
 import re
 from pathlib import Path
 
-from chattrail._paths import Location, is_text
-from chattrail._store.folders import Folder
+from chattrail._archive.folders import Folder
+from chattrail._core.paths import Location
+from chattrail._core.text import is_well_formed
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
 _ADDRESS = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?([^/:]*)(?::\d+)?[:/]+(.*?)(?:\.git)?/*")
@@ -31,7 +32,7 @@ def inspect(location: Location) -> Folder | None:
         if (address := _remote(git_dir)) is not None:
             inside = Path(os.path.realpath(path)).relative_to(root).parts
             remote = "/".join((address, *inside))
-    if not is_text(f"{actual}{worktree}"):
+    if not is_well_formed(f"{actual}{worktree}"):
         return None
     return Folder(str(location), None if actual == path else str(actual), worktree, remote)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import orjson
 
-from chattrail import _paths
-from chattrail._model import Clue, Evidence
-from chattrail._store.archive import ArchiveDamaged
+from chattrail._archive.connection import ArchiveDamaged
+from chattrail._core import paths
+from chattrail._core.model import Clue, Evidence
 
 FOLDER_EVIDENCE = (
     Evidence.WORKSPACE,
@@ -27,7 +27,7 @@ def deciding(clues: Iterable[Clue]) -> Clues:
     for clue in clues:
         by_kind.setdefault(clue.evidence, set()).add(clue.value)
     for evidence in FOLDER_EVIDENCE:
-        if folders := {str(at) for at in map(_paths.parse, by_kind.pop(evidence, ())) if at}:
+        if folders := {str(at) for at in map(paths.parse, by_kind.pop(evidence, ())) if at}:
             return {evidence: sorted(folders)}
     return {
         evidence: _sample(sorted(by_kind[evidence])) for evidence in Evidence if evidence in by_kind

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from chattrail import _paths
-from chattrail._machine import Machine
-from chattrail._paths import Location
+from chattrail._archive.folders import Folder
+from chattrail._core import paths
+from chattrail._core.machine import Machine
+from chattrail._core.paths import Location
+from chattrail._core.settings import Settings
 from chattrail._projects import checkouts
 from chattrail._projects.aliases import Aliases
 from chattrail._projects.assign import Assigner, Assignment, exists
-from chattrail._settings import Settings
-from chattrail._store.folders import Folder
 
 
 class Project:
@@ -24,20 +24,20 @@ class Project:
         self.known = tuple(known)
         self.settings = settings
         self.machine = machine
-        excluded = [_paths.resolve(folder) for folder in settings.exclude]
-        asked = [*folders, *excluded, *map(_paths.resolve, settings.links)]
+        excluded = [paths.resolve(folder) for folder in settings.exclude]
+        asked = [*folders, *excluded, *map(paths.resolve, settings.links)]
         inspected = [checkouts.inspect(folder) for folder in asked]
         unseen = [Folder(str(folder)) for folder in asked]
         # Later entries win: the disk today, else what a sync saw while the folder existed.
         facts = [*unseen, *self.known, *filter(None, inspected)]
         self.aliases = Aliases(facts, settings.links, machine)
 
-        opened = [_paths.resolve(folder.location) for folder in self.known]
-        actual = [_paths.resolve(fact.actual) for fact in facts if fact.actual]
+        opened = [paths.resolve(folder.location) for folder in self.known]
+        actual = [paths.resolve(fact.actual) for fact in facts if fact.actual]
         self._assigner = Assigner(opened, [*asked, *actual], self.aliases)
         self._opened = set(map(self.aliases.canonical, opened))
         self._excluded = [*excluded, *map(self.aliases.canonical, excluded)]
-        self._home = _paths.resolve(machine.home)
+        self._home = paths.resolve(machine.home)
         self._spelled = {self.aliases.canonical(folder): folder for folder in folders}
         self._roots = [*self._spelled, *filter(None, map(self._project_around, self._spelled))]
 
@@ -62,25 +62,25 @@ class Project:
     def excludes(self, assignment: Assignment) -> bool:
         """In doubt it does: a slug cannot tell a subfolder from a neighbour with a longer name."""
         folders = assignment.found + assignment.folders
-        slugs = [f"{_paths.slug(slug).lower()}-" for slug in assignment.slugs]
+        slugs = [f"{paths.slug(slug).lower()}-" for slug in assignment.slugs]
         return any(
             any(map(excluded.contains, folders))
-            or any(slug.startswith(f"{_paths.slug(excluded.path).lower()}-") for slug in slugs)
+            or any(slug.startswith(f"{paths.slug(excluded.path).lower()}-") for slug in slugs)
             for excluded in self._excluded
         )
 
-    def today(self, assignment: Assignment, path: str) -> Location | None:
+    def current_path(self, assignment: Assignment, path: str) -> Location | None:
         """Where a path that the chat used leads now, in the spelling of the project's folders."""
         remote = next((folder for folder in assignment.found if folder.authority), None)
         # A Windows window writes a Linux remote's paths with backslashes.
-        location = _paths.parse(path.replace("\\", "/") if remote else path)
+        location = paths.parse(path.replace("\\", "/") if remote else path)
         if location is not None:
             if remote and not location.authority and location.is_windows == remote.is_windows:
                 location = Location(remote.authority, location.path)
-            return self.spelled(self.aliases.canonical(location))
+            return self.as_opened(self.aliases.canonical(location))
         if "://" in path:
             return None
-        roots = [self.spelled(folder) for folder in assignment.folders]
+        roots = [self.as_opened(folder) for folder in assignment.folders]
         candidates = [root.join(path) for root in roots]
         if len(roots) < 2:
             return next(iter(candidates), None)
@@ -89,7 +89,7 @@ class Project:
         candidates = [root.join(rest) for root in roots if root.name == first] + candidates
         return next(filter(exists, candidates), candidates[0])
 
-    def spelled(self, canonical: Location) -> Location:
+    def as_opened(self, canonical: Location) -> Location:
         """Back into the symlink or worktree by which the project was opened."""
         for root, folder in self._spelled.items():
             if root.contains(canonical):

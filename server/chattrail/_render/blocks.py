@@ -8,17 +8,17 @@ from urllib.parse import quote
 from attrs import evolve, frozen
 from markupsafe import Markup
 
-from chattrail import _paths
-from chattrail._model import Edit, Message, Role
-from chattrail._paths import Location
+from chattrail._core import paths
+from chattrail._core.model import Edit, Message, Role
+from chattrail._core.paths import Location
+from chattrail._core.text import printable
 from chattrail._render.highlight import highlight
 from chattrail._render.host import Host
 from chattrail._render.html import templates
 from chattrail._render.images import data_uri
 from chattrail._render.marking import marked
-from chattrail._render.plain import printable
 from chattrail._render.prose import code_block, prose
-from chattrail._render.transcript import Entry, Transcript
+from chattrail._render.transcript import Transcript, TranscriptEntry
 from chattrail._search.terms import Term
 
 _SHORTEST_RUN = 3
@@ -28,7 +28,7 @@ _SHORTEST_RUN = 3
 class Block(NamedTuple):
     kind: str
     """The name of its macro in `blocks.html`."""
-    content: "Entry | Transcript | list[Entry] | None" = None
+    content: "TranscriptEntry | Transcript | list[TranscriptEntry] | None" = None
 
 
 class DiffLine(NamedTuple):
@@ -50,14 +50,16 @@ class View:
     """Keeps element ids apart when a page holds several chats."""
     is_nested: bool = False
 
-    def render(self, items: Sequence[Entry | Transcript], before: Message | None = None) -> Markup:
+    def render(
+        self, items: Sequence[TranscriptEntry | Transcript], before: Message | None = None
+    ) -> Markup:
         """`before` is the message that precedes these items, if any."""
         blocks = _fold_runs(_blocks(items, before))
         template = templates.get_template("blocks.html")
         return Markup(template.render(view=self, blocks=blocks, data_uri=data_uri))
 
     def nested(self, subagent: Transcript) -> "View":
-        prefix = f"s{_paths.md5(subagent.summary.id)[:8]}-"
+        prefix = f"s{paths.md5(subagent.summary.id)[:8]}-"
         return evolve(self, transcript=subagent, prefix=prefix, is_nested=True)
 
     def mark(self, text: str) -> Markup:
@@ -104,7 +106,9 @@ class View:
         return f"cursor://file{quote(root.join(label).path, safe='/:')}:{line or 1}"
 
 
-def _blocks(items: Sequence[Entry | Transcript], before: Message | None) -> Iterator[Block]:
+def _blocks(
+    items: Sequence[TranscriptEntry | Transcript], before: Message | None
+) -> Iterator[Block]:
     for item in items:
         if isinstance(item, Transcript):
             yield Block("subagent", item)
@@ -128,7 +132,7 @@ def _blocks(items: Sequence[Entry | Transcript], before: Message | None) -> Iter
 def _fold_runs(blocks: Iterator[Block]) -> Iterator[Block]:
     for are_steps, group in groupby(blocks, lambda block: block.kind == "step"):
         run = list(group)
-        steps = [block.content for block in run if isinstance(block.content, Entry)]
+        steps = [block.content for block in run if isinstance(block.content, TranscriptEntry)]
         if are_steps and sum(step.message.tool is not None for step in steps) >= _SHORTEST_RUN:
             yield Block("run", steps)
         else:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from chattrail import _paths
-from chattrail._paths import Location
+from chattrail._core import paths
+from chattrail._core.paths import Location
+from chattrail._query.stats import Day, Stats
 from chattrail._render.host import Host
 from chattrail._render.html import templates
 from chattrail._render.lists import folder_names
-from chattrail._stats import Day, Stats
 
 _FEWEST_COLUMNS = 14
 _MOST_COLUMNS = 92
@@ -43,7 +43,7 @@ _PERIODS = (
 
 def stats_page(stats: Stats, project: Sequence[Location], host: Host) -> str:
     """`project` holds the folders that the figures are about; none when they cover all."""
-    roots = [root for share in stats.projects if (root := _paths.parse(share.name))]
+    roots = [root for share in stats.projects if (root := paths.parse(share.name))]
     return templates.get_template("stats.html").render(
         stats=stats,
         timeline=timeline(stats.days),
@@ -75,7 +75,7 @@ def timeline(days: Sequence[Day]) -> Timeline:
 
 
 def _short_path(path: str, project: Sequence[Location], roots: Sequence[Location]) -> str:
-    file = _paths.parse(path)
+    file = paths.parse(path)
     for root in project or roots:
         if file and root.contains(file):
             return (

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from chattrail._diffs import count_lines
-from chattrail._model import Edit, Role
-from chattrail._projects.catalog import Catalog
+from chattrail._core.diffs import count_lines
+from chattrail._core.model import Edit, Role
+from chattrail._query.catalog import Catalog
 from chattrail._render import wording
 from chattrail._render.detail import Detail
 from chattrail._render.masking import Masker
-from chattrail._render.transcript import Entry, Transcript
+from chattrail._render.transcript import Transcript, TranscriptEntry
 
 Json = dict[str, Any]
 
@@ -43,7 +43,7 @@ def as_lines(transcript: Transcript) -> Iterator[Json]:
     known = {"title": chat.title, "project": transcript.project, "model": chat.model}
     about = {name: value for name, value in known.items() if value}
     for item in transcript.items:
-        if isinstance(item, Entry):
+        if isinstance(item, TranscriptEntry):
             line = as_line(chat.id, chat.agent, item, transcript.label)
             yield line | {name: line.get(name, value) for name, value in about.items()}
         else:
@@ -52,7 +52,9 @@ def as_lines(transcript: Transcript) -> Iterator[Json]:
                 yield line | {"session": chat.id, "title": chat.title, "subagent": subagent}
 
 
-def as_line(session: str, agent: str, entry: Entry, label: Callable[[str], str] = str) -> Json:
+def as_line(
+    session: str, agent: str, entry: TranscriptEntry, label: Callable[[str], str] = str
+) -> Json:
     """`label` shortens a path."""
     fields = as_message(entry, label)
     role, timestamp = fields.pop("role"), fields.pop("timestamp")
@@ -63,7 +65,7 @@ def as_line(session: str, agent: str, entry: Entry, label: Callable[[str], str] 
     return line | fields | {"agent": agent}
 
 
-def as_message(entry: Entry, label: Callable[[str], str]) -> Json:
+def as_message(entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
     position, message = entry
     fields: Json = {
         "role": message.role.value,

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from attrs import evolve
 
-from chattrail._model import Message, Role
+from chattrail._core.model import Message, Role
 
 
 class Detail(StrEnum):

@@ -1,10 +1,10 @@
 """A short account of a chat, with which to continue it in a new one."""
 
-from chattrail._model import FileAction, Role
-from chattrail._projects.catalog import Catalog
+from chattrail._core.model import FileAction, Role
+from chattrail._core.text import one_line, printable
+from chattrail._query.catalog import Catalog
 from chattrail._render.detail import Detail
 from chattrail._render.masking import Masker
-from chattrail._render.plain import one_line, printable
 from chattrail._render.transcript import Transcript
 
 _MOST_PROMPTS = 6

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from chattrail._diffs import count_lines
+from chattrail._core.diffs import count_lines
+from chattrail._core.text import counted, one_line, printable
 from chattrail._render import wording
-from chattrail._render.plain import counted, one_line, printable
 
 _MODULE_SYNTAX = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
 

@@ -3,8 +3,8 @@
 import base64
 import re
 
-from chattrail import _paths
-from chattrail._model import Image
+from chattrail._core import paths
+from chattrail._core.model import Image
 
 _MOST_BYTES = 8 * 1024 * 1024
 # By content, so that a chat cannot have any other file of the user's copied into an export.
@@ -16,7 +16,7 @@ _SIGNATURE = re.compile(
 
 def data_uri(image: Image) -> str | None:
     """None when the file is gone, is on another machine, or is no picture."""
-    location = _paths.parse(image.path) if image.path else None
+    location = paths.parse(image.path) if image.path else None
     if location is None or location.local is None or location.path.startswith("//"):
         return None
     try:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from chattrail import _paths
-from chattrail._listing import ChatSummary
+from chattrail._core import paths
+from chattrail._query.results import ChatSummary
 from chattrail._render.host import Host
 from chattrail._render.html import templates
 from chattrail._render.marking import with_marks
@@ -71,5 +71,5 @@ def folder_names(folders: Sequence[str]) -> dict[str, str]:
 
 
 def folder_name(folder: str) -> str:
-    location = _paths.parse(folder)
+    location = paths.parse(folder)
     return (location and location.name) or folder

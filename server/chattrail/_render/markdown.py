@@ -9,16 +9,16 @@ from functools import lru_cache
 
 from attrs import frozen
 
-from chattrail._diffs import count_lines
-from chattrail._mentions import parse_citation
-from chattrail._model import Edit, FileRef, Image, Message, Role, ToolCall, ToolKind
-from chattrail._paths import Location
-from chattrail._projects.catalog import Catalog
+from chattrail._core.diffs import count_lines
+from chattrail._core.markdown import MARGIN_FENCE, code_span, fenced, isolate, literal
+from chattrail._core.mentions import parse_citation
+from chattrail._core.model import Edit, FileRef, Image, Message, Role, ToolCall, ToolKind
+from chattrail._core.paths import Location
+from chattrail._core.text import one_line, printable
+from chattrail._query.catalog import Catalog
 from chattrail._render import wording
 from chattrail._render.detail import Detail
-from chattrail._render.isolate import MARGIN_FENCE, code_span, fenced, isolate, literal
-from chattrail._render.plain import one_line, printable
-from chattrail._render.transcript import Entry, Transcript
+from chattrail._render.transcript import Transcript, TranscriptEntry
 
 _LONGEST_SUBJECT = 120
 
@@ -41,7 +41,7 @@ def markdown(catalog: Catalog, number: int, detail: Detail = Detail.TOOLS) -> Do
     lines: list[int] = []
     line = pieces[0].count("\n")
     for item, piece in writer.body():
-        if isinstance(item, Entry):
+        if isinstance(item, TranscriptEntry):
             lines += [line + 1] * (item.position + 1 - len(lines))
         pieces.append(piece)
         line += piece.count("\n")
@@ -65,7 +65,7 @@ class _Writer:
         facts = literal(one_line(" · ".join(wording.facts(chat, self.transcript.project)), 1000))
         return f"# {literal(one_line(chat.title))}\n\n{facts}\n"
 
-    def body(self) -> Iterator[tuple[Entry | Transcript, str]]:
+    def body(self) -> Iterator[tuple[TranscriptEntry | Transcript, str]]:
         """Each piece starts with a blank line and a block of ours, unless one of ours precedes it.
 
         Otherwise a message that begins with an indent would continue the list that ended the last.

@@ -2,9 +2,9 @@
 
 from attrs import evolve
 
-from chattrail._model import Edit, Message
-from chattrail._redact import redact
-from chattrail._render.plain import one_line
+from chattrail._core.model import Edit, Message
+from chattrail._core.redact import redact
+from chattrail._core.text import one_line
 
 
 class Masker:

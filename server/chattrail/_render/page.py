@@ -9,15 +9,15 @@ from typing import Any
 
 from markupsafe import Markup
 
-from chattrail._errors import UsageError
-from chattrail._paths import Location
-from chattrail._projects.catalog import Catalog
+from chattrail._core.errors import UsageError
+from chattrail._core.paths import Location
+from chattrail._query.catalog import Catalog
 from chattrail._render.blocks import View
 from chattrail._render.detail import Detail
 from chattrail._render.host import Host
 from chattrail._render.html import templates
 from chattrail._render.masking import all_text
-from chattrail._render.transcript import Entry, Transcript, version_of
+from chattrail._render.transcript import Transcript, TranscriptEntry, version_of
 from chattrail._search.query import parse_query
 
 SHEET = 64
@@ -104,7 +104,7 @@ def _counts(transcript: Transcript, text: str) -> list[int]:
     """How often each sheet holds the text. The page counts for itself in those it has."""
     counts, sheet = [0] * _sheet_count(transcript), 0
     for item in transcript.items:
-        if isinstance(item, Entry):
+        if isinstance(item, TranscriptEntry):
             sheet = item.position // SHEET
             counts[sheet] += all_text(item.message).lower().count(text)
         else:

@@ -11,9 +11,9 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import Markup, escape
 
-from chattrail._mentions import find_mentions, parse_citation
+from chattrail._core.markdown import LONGEST_PROSE
+from chattrail._core.mentions import find_mentions, parse_citation
 from chattrail._render.highlight import highlight
-from chattrail._render.isolate import LONGEST_PROSE
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"`]*[^\s<>\"`.,:;!?')\]]|mailto:\S+", re.IGNORECASE)
 _LINE_FRAGMENT = re.compile(r"(?:#L|:)(\d{1,7})(?:[-:]L?\d+)?$")

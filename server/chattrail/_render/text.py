@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from chattrail._model import Message, Role
+from chattrail._core.model import Message, Role
+from chattrail._core.text import one_line, printable
 from chattrail._render import wording
-from chattrail._render.plain import one_line, printable
 from chattrail._render.transcript import Transcript
 
 _INDENT = "    "

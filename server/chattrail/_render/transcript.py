@@ -8,16 +8,16 @@ from urllib.parse import quote
 
 from attrs import evolve
 
-from chattrail._diffs import count_lines
-from chattrail._listing import ChatSummary
-from chattrail._model import EditStatus, Message, Role
-from chattrail._paths import Location, md5
-from chattrail._projects.catalog import Catalog
+from chattrail._core.diffs import count_lines
+from chattrail._core.model import EditStatus, Message, Role
+from chattrail._core.paths import Location, md5
+from chattrail._query.catalog import Catalog
+from chattrail._query.results import ChatSummary
 from chattrail._render.detail import Detail, at_detail
 from chattrail._render.masking import Masker
 
 
-class Entry(NamedTuple):
+class TranscriptEntry(NamedTuple):
     position: int
     message: Message
 
@@ -67,15 +67,15 @@ class Transcript:
         )
 
     @cached_property
-    def items(self) -> "list[Entry | Transcript]":
+    def items(self) -> "list[TranscriptEntry | Transcript]":
         """The messages in order. A subagent follows the call that started it, or else them all."""
         return list(self._with_subagents(self._messages, 0, is_end=True))
 
     @property
-    def entries(self) -> list[Entry]:
-        return [item for item in self.items if isinstance(item, Entry)]
+    def entries(self) -> list[TranscriptEntry]:
+        return [item for item in self.items if isinstance(item, TranscriptEntry)]
 
-    def part(self, start: int, stop: int) -> "list[Entry | Transcript]":
+    def part(self, start: int, stop: int) -> "list[TranscriptEntry | Transcript]":
         """The items of these positions, without reading the rest."""
         messages = self._catalog.messages(self._number, start, stop)
         return list(self._with_subagents(messages, start, is_end=stop >= self.summary.length))
@@ -126,7 +126,7 @@ class Transcript:
         }
 
     def _locate(self, path: str) -> Place:
-        if location := self._catalog.today(self._number, path):
+        if location := self._catalog.current_path(self._number, path):
             for root in self._roots:
                 if root.contains(location):
                     return Place(root.relative(location) or ".", root)
@@ -154,12 +154,12 @@ class Transcript:
 
     def _with_subagents(
         self, messages: list[Message], start: int, *, is_end: bool
-    ) -> "Iterator[Entry | Transcript]":
+    ) -> "Iterator[TranscriptEntry | Transcript]":
         shown = self._shown(messages, start)
         waiting = dict(self._subagents)
         for position, message in enumerate(messages, start):
             if position in shown:
-                yield Entry(position, shown[position])
+                yield TranscriptEntry(position, shown[position])
             if message.tool and message.tool.subagent_id in waiting:
                 yield waiting.pop(message.tool.subagent_id or "")
         if is_end and waiting:

@@ -6,10 +6,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 
-from chattrail._diffs import count_lines
-from chattrail._listing import ChatSummary
-from chattrail._model import Edit, EditStatus, FileAction, Message, ToolCall, ToolKind, ToolStatus
-from chattrail._render.plain import counted
+from chattrail._core.diffs import count_lines
+from chattrail._core.model import (
+    Edit,
+    EditStatus,
+    FileAction,
+    Message,
+    ToolCall,
+    ToolKind,
+    ToolStatus,
+)
+from chattrail._core.text import counted
+from chattrail._query.results import ChatSummary
 
 GAP = "A message could not be read."
 DROPPED = "The messages below were dropped from the chat by a rewind or an edited prompt."

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable
 
 from attrs import frozen
 
-from chattrail._errors import UsageError
-from chattrail._listing import Filter
-from chattrail._model import ChatState
-from chattrail._projects.catalog import Catalog
+from chattrail._archive import files
+from chattrail._archive.search_index import Field
+from chattrail._core.errors import UsageError
+from chattrail._core.model import ChatState
+from chattrail._core.times import parse_time
+from chattrail._query.catalog import Catalog
+from chattrail._query.results import Filter
 from chattrail._search.lookup import INDEXED
 from chattrail._search.query import Condition
 from chattrail._search.words import is_edge
-from chattrail._store import files
-from chattrail._store.search_index import Field
-from chattrail._times import parse_time
 
 _PLACES = {"thinking": {Field.THINKING}, "output": {Field.OUTPUT}}
 _ROLES = {

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from chattrail._cancel import check_cancelled
-from chattrail._projects.catalog import Catalog
+from chattrail._archive import search_lookup
+from chattrail._archive.search_index import field_of
+from chattrail._core.cancel import check_cancelled
+from chattrail._query.catalog import Catalog
 from chattrail._search.lookup import INDEXED
 from chattrail._search.reading import family
 from chattrail._search.terms import Text
-from chattrail._store import search_lookup
-from chattrail._store.search_index import field_of
 
 
 def containing(catalog: Catalog, among: Sequence[int], text: str) -> list[int]:

@@ -7,11 +7,11 @@ from sqlite3 import Connection
 
 from attrs import frozen
 
-from chattrail._projects.catalog import Catalog
+from chattrail._archive import search_lookup
+from chattrail._archive.search_index import CHAT_SHIFT, Field, field_of, id_range
+from chattrail._query.catalog import Catalog
 from chattrail._search.rank import BEGUN, UNSEEN, WHOLE, weight
 from chattrail._search.terms import Need, Term
-from chattrail._store import search_lookup
-from chattrail._store.search_index import CHAT_SHIFT, Field, field_of, id_range
 
 INDEXED = frozenset(field for field in Field if field < Field.THINKING)
 COMMON = 8000

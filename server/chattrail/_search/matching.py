@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from chattrail._projects.catalog import Catalog
+from chattrail._archive.search_index import CHAT_SHIFT
+from chattrail._query.catalog import Catalog
 from chattrail._search import rank
 from chattrail._search.conditions import Scope
 from chattrail._search.lookup import INDEXED, Lookup, look_up
 from chattrail._search.query import SearchQuery
 from chattrail._search.reading import Evidence, Reading
 from chattrail._search.terms import Term, word_term
-from chattrail._store.search_index import CHAT_SHIFT
 
 _REMOTE_READINGS = 60
 _LONGEST_JOINED = 4

@@ -1,8 +1,8 @@
 """How much a match counts."""
 
-from chattrail._store.chats import ChatRow
-from chattrail._store.search_index import DROPPED, FIELD_SHIFT, Field
-from chattrail._times import DAY
+from chattrail._archive.chats import ChatRow
+from chattrail._archive.search_index import DROPPED, FIELD_SHIFT, Field
+from chattrail._core.times import DAY
 
 WHOLE = 1.0
 BEGUN = 0.6

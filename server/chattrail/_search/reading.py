@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from chattrail._cancel import check_cancelled
-from chattrail._model import Role
-from chattrail._projects.catalog import Catalog
-from chattrail._search.entry import passages_of
+from chattrail._archive import search_lookup
+from chattrail._archive.search_index import Field, Passage, field_of
+from chattrail._core.cancel import check_cancelled
+from chattrail._core.model import Role
+from chattrail._query.catalog import Catalog
+from chattrail._search.indexing import passages_of
 from chattrail._search.lookup import Lookup
 from chattrail._search.rank import BEGUN, WHOLE
 from chattrail._search.terms import Text
-from chattrail._store import search_lookup
-from chattrail._store.search_index import Field, Passage, field_of
 
 Evidence = dict[Lookup, dict[int, float]]
 """For each term, passages that hold it and how well."""

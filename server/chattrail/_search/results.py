@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from chattrail._listing import ChatSummary
+from chattrail._query.results import ChatSummary
 
 
 @frozen(kw_only=True)

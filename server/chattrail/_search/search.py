@@ -5,14 +5,14 @@ from itertools import islice
 
 from attrs import evolve
 
-from chattrail._projects.catalog import Catalog
+from chattrail._archive.search_index import Field
+from chattrail._query.catalog import Catalog
 from chattrail._search import hits, typos
 from chattrail._search.conditions import Scope, scope_of
 from chattrail._search.lookup import INDEXED, look_up
 from chattrail._search.matching import matching, plan_for
 from chattrail._search.query import SearchQuery, parse_query
 from chattrail._search.results import SearchResult
-from chattrail._store.search_index import Field
 
 _RERANKED = 24
 """The first chats are ordered again once their text shows how close the words stand."""

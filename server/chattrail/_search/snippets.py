@@ -6,9 +6,9 @@ from itertools import islice, pairwise
 
 from attrs import frozen
 
+from chattrail._archive.search_index import SEPARATOR, Passage
 from chattrail._search import words
 from chattrail._search.terms import Span, Term, Text
-from chattrail._store.search_index import SEPARATOR, Passage
 
 _LEAD = 40
 _WIDTH = 160

@@ -4,7 +4,7 @@ import difflib
 import string
 from sqlite3 import Connection
 
-from chattrail._store import search_lookup
+from chattrail._archive import search_lookup
 
 _SHORTEST = 4
 _HEAD = 3

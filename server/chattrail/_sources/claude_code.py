@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from chattrail._model import (
+from chattrail._core.model import (
     Chat,
     Clue,
     Edit,
@@ -15,7 +15,8 @@ from chattrail._model import (
     ToolKind,
     ToolStatus,
 )
-from chattrail._sources.dialogue import (
+from chattrail._sources.source import ReadResult, StoreKind
+from chattrail._sources.toolkit.dialogue import (
     Call,
     Dialogue,
     Outcome,
@@ -24,11 +25,18 @@ from chattrail._sources.dialogue import (
     last_model,
     time_span,
 )
-from chattrail._sources.folder_source import FolderSource
-from chattrail._sources.jsonl import LogFormat, Records, read_log
-from chattrail._sources.records import Record, epoch_ms, mapping, mappings, number, text, texts
-from chattrail._sources.source import Reading, StoreKind
-from chattrail._sources.tools import kind_of
+from chattrail._sources.toolkit.folder_source import FolderSource
+from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log
+from chattrail._sources.toolkit.records import (
+    Record,
+    epoch_ms,
+    mapping,
+    mappings,
+    number,
+    text,
+    texts,
+)
+from chattrail._sources.toolkit.tools import kind_of
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
 _INJECTED = re.compile(
@@ -47,7 +55,7 @@ class ClaudeCodeSource(FolderSource):
         placed = file.parent == self.folder or file.name.startswith("agent-")
         return file.stem if placed and file.suffix == ".jsonl" else None
 
-    def read_file(self, file: Path, chat_id: str) -> Reading:
+    def read_file(self, file: Path, chat_id: str) -> ReadResult:
         return read_log(file, FORMAT, chat_id)
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from chattrail._diffs import diff, parse_unified
-from chattrail._model import Chat, Clue, Edit, Evidence, FileAction, Image, Role, ToolStatus
-from chattrail._sources.dialogue import (
+from chattrail._core.diffs import diff, parse_unified
+from chattrail._core.model import Chat, Clue, Edit, Evidence, FileAction, Image, Role, ToolStatus
+from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
+from chattrail._sources.toolkit.dialogue import (
     Call,
     Dialogue,
     Outcome,
@@ -14,10 +15,9 @@ from chattrail._sources.dialogue import (
     content_text,
     time_span,
 )
-from chattrail._sources.folder_source import FolderSource
-from chattrail._sources.jsonl import LogFormat, Records, read_log
-from chattrail._sources.records import Record, embedded, epoch_ms, mapping, number, text
-from chattrail._sources.source import Note, Reading, StoreKind
+from chattrail._sources.toolkit.folder_source import FolderSource
+from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log
+from chattrail._sources.toolkit.records import Record, embedded, epoch_ms, mapping, number, text
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _FILE_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?(.+)\.jsonl")
@@ -42,11 +42,11 @@ class CodexSource(FolderSource):
         named = _FILE_NAME.fullmatch(file.name)
         return named[1] if named else None
 
-    def notes(self, files: dict[str, list[Path]]) -> tuple[Note, ...]:
+    def notes(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
         archived = self.folder.name == "archived_sessions"
-        return tuple(Note(chat_id, archived=True) for chat_id in files if archived)
+        return tuple(ChatMetadata(chat_id, archived=True) for chat_id in files if archived)
 
-    def read_file(self, file: Path, chat_id: str) -> Reading:
+    def read_file(self, file: Path, chat_id: str) -> ReadResult:
         return read_log(file, FORMAT, chat_id)
 
 

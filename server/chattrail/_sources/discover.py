@@ -7,12 +7,13 @@ from pathlib import Path
 
 from attrs import frozen
 
-from chattrail._machine import Machine
-from chattrail._model import Problem, ProblemKind
+from chattrail._core.machine import Machine
+from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.text import well_formed
 from chattrail._sources import locations
-from chattrail._sources.records import files_stamp, well_formed
 from chattrail._sources.source import Store, StoreKind, StoreUnavailable
-from chattrail._sources.vscdb import Database
+from chattrail._sources.toolkit.database import Database
+from chattrail._sources.toolkit.records import files_stamp
 
 _DATABASE = "state.vscdb"
 _SIDE_FILES = ("-wal", "-shm", "-journal")
@@ -211,3 +212,11 @@ def _user_data_above(path: Path) -> Path | None:
 def _is_old_database(name: str) -> bool:
     old = name.startswith((f"{_DATABASE}.backup", f"{_DATABASE}.corrupted"))
     return old and not name.endswith(_SIDE_FILES)
+
+
+def no_data_message(found: Discovery) -> str:
+    places = "".join(f"\n  {path}" for path in found.looked)
+    return (
+        f"No Cursor data found. We looked in:{places}\n"
+        "If yours is elsewhere, name its folder with --cursor-dir PATH."
+    )

@@ -4,8 +4,8 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
-from chattrail import _paths
-from chattrail._machine import Machine
+from chattrail._core import paths
+from chattrail._core.machine import Machine
 
 CURSOR_NAMES = ("Cursor", "Cursor Nightly", "Cursor - Insiders")
 VS_CODE_NAMES = ("Code", "Code - Insiders")
@@ -91,7 +91,7 @@ def _windows_home(machine: Machine) -> list[Path]:
 def _mounted(path: str, mounts: Path) -> Path | None:
     if Path(path).is_relative_to(mounts):
         return Path(path)
-    place = _paths.parse(path)
+    place = paths.parse(path)
     return mounts / place.path[1] / place.path[4:] if place and place.path[2:3] == ":" else None
 
 

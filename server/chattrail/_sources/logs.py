@@ -8,22 +8,16 @@ from pathlib import Path
 import orjson
 from attrs import frozen
 
-from chattrail._errors import UsageError
-from chattrail._model import Chat, Problem, ProblemKind
+from chattrail._core.errors import UsageError
+from chattrail._core.model import Chat, Problem, ProblemKind
+from chattrail._core.text import open_text, well_formed
 from chattrail._sources import claude_code, codex
 from chattrail._sources.copilot import store as copilot
-from chattrail._sources.cursor_agent import transcripts
-from chattrail._sources.dialogue import content_text
-from chattrail._sources.jsonl import LogFormat
-from chattrail._sources.log_records import Located, log_records
-from chattrail._sources.records import (
-    BadRecord,
-    Record,
-    epoch_ms,
-    open_text,
-    spelled_time,
-    well_formed,
-)
+from chattrail._sources.cursor.agent import transcripts
+from chattrail._sources.toolkit.dialogue import content_text
+from chattrail._sources.toolkit.jsonl import LogFormat
+from chattrail._sources.toolkit.log_records import Located, log_records
+from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, spelled_time
 
 _FORMATS = (claude_code.FORMAT, codex.FORMAT, copilot.FORMAT, transcripts.FORMAT)
 _RECORDS_TO_RECOGNISE = 1000

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from attrs import frozen
 
-from chattrail._model import Chat, Clue, FileRef, Problem
+from chattrail._core.model import Chat, Clue, FileRef, Problem
 
 READER_VERSION = 1
 """Raise it when a reader improves: every chat still in its store is then read again."""
@@ -47,7 +47,7 @@ class Store(NamedTuple):
     path: Path
 
 
-class Entry(NamedTuple):
+class ChatEntry(NamedTuple):
     """A chat that a store may hold."""
 
     id: str
@@ -61,7 +61,7 @@ class Entry(NamedTuple):
 
 
 @frozen
-class Note:
+class ChatMetadata:
     """What a store says about a chat, which may be kept in another store.
 
     The title, flag and parent fill in for a chat that does not give its own.
@@ -77,7 +77,7 @@ class Note:
     files: tuple[FileRef, ...] = ()
 
 
-class Commit(NamedTuple):
+class ScoredCommit(NamedTuple):
     """A commit whose lines an agent has scored."""
 
     hash: str
@@ -88,19 +88,19 @@ class Commit(NamedTuple):
 
 
 @frozen
-class Scan:
-    entries: tuple[Entry, ...] = ()
-    notes: tuple[Note, ...] = ()
+class ScanResult:
+    entries: tuple[ChatEntry, ...] = ()
+    notes: tuple[ChatMetadata, ...] = ()
     folders: tuple[str, ...] = ()
     """Folders known to have been opened as projects, with or without chats."""
-    commits: tuple[Commit, ...] = ()
+    commits: tuple[ScoredCommit, ...] = ()
     problems: tuple[Problem, ...] = ()
     complete: bool = True
     """False when part of the store could not be listed: a chat left out may still be there."""
 
 
 @frozen
-class Reading:
+class ReadResult:
     chat: Chat | None
     """None for a draft without messages, or when nothing of the chat could be read."""
     problems: tuple[Problem, ...] = ()
@@ -117,10 +117,10 @@ class StoreUnavailable(Exception):
 class Source(Protocol):
     """An open store. Damage comes back as problems; only `StoreUnavailable` is raised."""
 
-    def scan(self) -> Scan:
+    def scan(self) -> ScanResult:
         """List what the store holds, decoding as little as possible."""
 
-    def read(self, chat_id: str) -> Reading:
+    def read(self, chat_id: str) -> ReadResult:
         """Read one chat. It may run in a process that never called `scan`."""
 
     def pulse(self) -> str:

@@ -11,10 +11,10 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
-from chattrail._errors import ChattrailError, UnknownChatError, UsageError
+from chattrail._core.errors import ChattrailError, UnknownChatError, UsageError
 from chattrail._export.options import Format
 from chattrail._history.viewer import ViewerHistory
-from chattrail._listing import Filter
+from chattrail._query.results import Filter
 from chattrail._render.host import Host
 from chattrail._render.html import templates
 from chattrail._web.front import front

@@ -1,9 +1,9 @@
 """What the front page lists: the newest chats, or those that match a search."""
 
+from chattrail._core.text import counted
 from chattrail._history.viewer import ViewerHistory
-from chattrail._listing import Filter
+from chattrail._query.results import Filter
 from chattrail._render.lists import Front, Row, chat_row, front_page, hit_row
-from chattrail._render.plain import counted
 
 _STEP = 50
 

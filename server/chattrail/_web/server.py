@@ -10,9 +10,9 @@ from contextlib import suppress
 
 import uvicorn
 
-from chattrail._errors import ChattrailError, UsageError
-from chattrail._history.background import BackgroundSync
+from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._history.viewer import ViewerHistory
+from chattrail._sync.background import BackgroundSync
 from chattrail._web.app import create_app
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ import pytest
 from inline_snapshot import snapshot
 
 from chattrail import Filter, History
-from chattrail._model import ProblemKind
-from chattrail._paths import md5
+from chattrail._core.model import ProblemKind
+from chattrail._core.paths import md5
 from chattrail._sources.source import StoreKind
 from tests.support.agents import (
     Blobs,

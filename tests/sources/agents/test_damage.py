@@ -9,11 +9,11 @@ from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chattrail import _codec
-from chattrail._machine import Machine
-from chattrail._model import Chat, ProblemKind
-from chattrail._sources import records as limits
+from chattrail._core import codec
+from chattrail._core.machine import Machine
+from chattrail._core.model import Chat, ProblemKind
 from chattrail._sources.source import StoreKind
+from chattrail._sources.toolkit import records as limits
 from tests.support.agents import fixture, read_store, records, write, write_cli_chat
 
 LOGS = {
@@ -50,7 +50,7 @@ def read(name, content):
         (reading,) = read_store(kind, folder, Machine(folder))[1].values()
     if reading.chat:
         # The archive takes no lone surrogate, and no number or type that it does not expect.
-        assert _codec.decode(_codec.encode(reading.chat), Chat) == reading.chat
+        assert codec.decode(codec.encode(reading.chat), Chat) == reading.chat
         return evolve(reading, chat=evolve(reading.chat, updated_at=None))
     return reading
 

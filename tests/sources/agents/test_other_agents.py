@@ -6,7 +6,7 @@ import pytest
 from inline_snapshot import snapshot
 
 from chattrail import Filter
-from chattrail._model import ProblemKind, Role
+from chattrail._core.model import ProblemKind, Role
 from chattrail._sources.source import StoreKind
 from tests.support.agents import (
     CODEX_ID,

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from inline_snapshot import snapshot
 
-from chattrail._model import Clue, Evidence, FileAction, FileRef, ProblemKind
-from chattrail._sources.cursor_agent.state import read_state
-from chattrail._sources.cursor_agent.wire import Fields
-from chattrail._sources.records import BadRecord
+from chattrail._core.model import Clue, Evidence, FileAction, FileRef, ProblemKind
+from chattrail._sources.cursor.agent.state import read_state
+from chattrail._sources.cursor.agent.wire import Fields
+from chattrail._sources.toolkit.records import BadRecord
 from tests.support.agents import Blobs, outline, proto
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from chattrail import Filter
-from chattrail._model import FileAction, FileRef, ProblemKind
-from chattrail._sources.source import Commit, Note, StoreKind, StoreUnavailable
+from chattrail._core.model import FileAction, FileRef, ProblemKind
+from chattrail._sources.source import ChatMetadata, ScoredCommit, StoreKind, StoreUnavailable
 from tests.support.agents import read_store, write_tracking_db
 
 CART = FileRef("/w/shop/cart.py", FileAction.EDITED)
@@ -21,10 +21,10 @@ def test_files_and_scored_commits(cursor, path):
     found = scan(cursor, path)
 
     assert found.notes == (
-        Note("c1", files=(CART, FileRef("old_cart.py", FileAction.DELETED))),
-        Note("c2", title="Add tax", files=(FileRef("/w/shop/tax.py", FileAction.EDITED),)),
+        ChatMetadata("c1", files=(CART, FileRef("old_cart.py", FileAction.DELETED))),
+        ChatMetadata("c2", title="Add tax", files=(FileRef("/w/shop/tax.py", FileAction.EDITED),)),
     )
-    assert found.commits == (Commit("a1b2c3", "main", 1791227220000, 40, 30),)
+    assert found.commits == (ScoredCommit("a1b2c3", "main", 1791227220000, 40, 30),)
 
 
 def test_it_links_a_file_to_a_chat_that_never_names_it(cursor, history, path):
@@ -45,8 +45,8 @@ def test_older_file_with_odd_values(cursor, path):
     """
     found = scan(cursor, path, script)
 
-    assert found.notes == (Note("c1", files=(CART,)),)
-    assert found.commits == (Commit("a1", "", None, 3, 0),)
+    assert found.notes == (ChatMetadata("c1", files=(CART,)),)
+    assert found.commits == (ScoredCommit("a1", "", None, 3, 0),)
 
 
 def test_unknown_layout_is_reported(cursor, path):

@@ -4,7 +4,7 @@ import pytest
 from inline_snapshot import snapshot
 
 from chattrail import Filter, History
-from chattrail._model import FileAction, FileRef, Image, ProblemKind, Role
+from chattrail._core.model import FileAction, FileRef, Image, ProblemKind, Role
 from chattrail._sources.source import StoreKind
 from tests.support.agents import added_lines, fixture, outline, read_store, write
 

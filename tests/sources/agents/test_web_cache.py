@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chattrail._machine import Machine
+from chattrail._core.machine import Machine
 from chattrail._sources.source import StoreKind
 from tests.support.agents import fixture, outline, read_store, write
 

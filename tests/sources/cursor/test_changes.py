@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from chattrail._sources.readers import open_source
+from chattrail._sources.registry import open_source
 from chattrail._sources.source import Store, StoreKind
 from tests.support.cursor import reply, shell
 

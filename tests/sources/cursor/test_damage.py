@@ -9,9 +9,9 @@ from contextlib import closing
 
 import pytest
 
-from chattrail import _codec
-from chattrail._model import Chat, Gap
-from chattrail._sources import vscdb
+from chattrail._core import codec
+from chattrail._core.model import Chat, Gap
+from chattrail._sources.toolkit import database as database_module
 from tests.support.agents import outline
 from tests.support.cursor import EDIT_FORMS, FakeCursor, edit, reply
 from tests.support.stores import FIXTURES, load_fixture, read_everything, write_files
@@ -57,7 +57,7 @@ def test_half_an_emoji_and_blob_values(cursor, history):
 
 
 def test_records_past_the_limits_are_skipped_by_name(cursor, monkeypatch):
-    monkeypatch.setattr(vscdb, "MAX_RECORD_SIZE", 50_000)
+    monkeypatch.setattr(database_module, "MAX_RECORD_SIZE", 50_000)
     cursor.add_chat("Big", "one", "x" * 60_000, "", "four", id="c1")
     cursor.add_chat("Huge", "one", id="c0", padding="x" * 60_000)
     with cursor.transaction() as db:
@@ -250,6 +250,4 @@ def test_no_mutation_breaks_a_reader_or_costs_a_neighbour(tmp_path, name):
         chats, _ = read_everything(cursor.machine, deep=True)
 
         assert outline(chats["healthy"].messages) == ["user: still here"], seed
-        assert all(_codec.decode(_codec.encode(chat), Chat) == chat for chat in chats.values()), (
-            seed
-        )
+        assert all(codec.decode(codec.encode(chat), Chat) == chat for chat in chats.values()), seed

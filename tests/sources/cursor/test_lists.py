@@ -10,7 +10,7 @@ import pytest
 from attrs import evolve
 
 from chattrail import Filter, History
-from chattrail._model import Clue, Evidence
+from chattrail._core.model import Clue, Evidence
 from chattrail._sources.cursor.tables import Item, ItemPrefix
 from chattrail._sources.source import StoreKind
 from tests.support.agents import read_store

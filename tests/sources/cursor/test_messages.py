@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from chattrail._diffs import undo
-from chattrail._model import FileAction, FileRef, Hunk, Image
+from chattrail._core.diffs import undo
+from chattrail._core.model import FileAction, FileRef, Hunk, Image
 from tests.support.agents import added_lines, outline
 from tests.support.bubbles import uri_parts
 from tests.support.cursor import (

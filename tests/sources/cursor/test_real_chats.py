@@ -3,7 +3,7 @@
 from collections import Counter
 
 from chattrail import History
-from chattrail._diffs import count_lines, undo
+from chattrail._core.diffs import count_lines, undo
 from tests.support.agents import added_lines
 
 

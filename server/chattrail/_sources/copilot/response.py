@@ -6,10 +6,11 @@ in the request's metadata, and not always under the same ids.
 
 import re
 
-from chattrail._model import EditStatus, Role, ToolKind, ToolStatus
-from chattrail._sources.cursor.uris import path_of, same_file
-from chattrail._sources.dialogue import Call, Dialogue, Outcome
-from chattrail._sources.records import (
+from chattrail._core.model import EditStatus, Role, ToolKind, ToolStatus
+from chattrail._core.paths import same_file
+from chattrail._sources.cursor.uris import path_of
+from chattrail._sources.toolkit.dialogue import Call, Dialogue, Outcome
+from chattrail._sources.toolkit.records import (
     Record,
     embedded,
     epoch_ms,
@@ -20,7 +21,7 @@ from chattrail._sources.records import (
     text,
     texts,
 )
-from chattrail._sources.tools import kind_of, sketch
+from chattrail._sources.toolkit.tools import kind_of, sketch
 
 _DENIED, _SKIPPED = 0, 5
 _INTERNAL_TOOLS = ("vscode_editFile_internal", "vscode_fetchWebPage_internal")

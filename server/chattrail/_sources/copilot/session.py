@@ -4,12 +4,21 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from chattrail._model import Chat, EditStatus, FileAction, FileRef, Image, Message
+from chattrail._core.model import Chat, EditStatus, FileAction, FileRef, Image, Message
+from chattrail._core.paths import same_file
 from chattrail._sources.copilot.response import add_response
-from chattrail._sources.cursor.uris import path_of, same_file
-from chattrail._sources.dialogue import Dialogue, last_model, time_span
-from chattrail._sources.records import Record, epoch_ms, items, mapping, mappings, number, text
+from chattrail._sources.cursor.uris import path_of
 from chattrail._sources.source import StoreKind
+from chattrail._sources.toolkit.dialogue import Dialogue, last_model, time_span
+from chattrail._sources.toolkit.records import (
+    Record,
+    epoch_ms,
+    items,
+    mapping,
+    mappings,
+    number,
+    text,
+)
 
 _KEPT, _UNDONE = 1, 2
 

@@ -4,13 +4,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from chattrail._model import Chat, Clue, Evidence
+from chattrail._core.model import Chat, Clue, Evidence
 from chattrail._sources.copilot.session import read_session
 from chattrail._sources.cursor.workspaces import Workspaces
-from chattrail._sources.folder_source import FolderSource
-from chattrail._sources.jsonl import LogFormat, Records, read_log, unknown_layout
-from chattrail._sources.records import Record, items, mapping, number, parse_record, read_text
-from chattrail._sources.source import Note, Reading, StoreKind
+from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
+from chattrail._sources.toolkit.folder_source import FolderSource
+from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log, unknown_layout
+from chattrail._sources.toolkit.records import (
+    Record,
+    items,
+    mapping,
+    number,
+    parse_record,
+    read_text,
+)
 
 _WHOLE, _SET, _APPEND, _DELETE = range(4)
 
@@ -21,19 +28,19 @@ class CopilotSource(FolderSource):
         current = file.suffix == ".json" and not file.with_suffix(".jsonl").exists()
         return file.stem if current or file.suffix == ".jsonl" else None
 
-    def notes(self, files: dict[str, list[Path]]) -> tuple[Note, ...]:
+    def notes(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
         window = self.folder.parent
         folders = Workspaces(window.parent, self.machine).of_window(window.name)
         clues = tuple(Clue(Evidence.WINDOW, folder) for folder in folders)
-        return tuple(Note(chat_id, clues) for chat_id in files if clues)
+        return tuple(ChatMetadata(chat_id, clues) for chat_id in files if clues)
 
-    def read_file(self, file: Path, chat_id: str) -> Reading:
+    def read_file(self, file: Path, chat_id: str) -> ReadResult:
         if file.suffix == ".jsonl":
             return read_log(file, FORMAT, chat_id)
         session = parse_record(read_text(file).strip() or '{"requests": []}')
         if not _is_session(session):
             raise unknown_layout()
-        return Reading(read_session(session, chat_id, StoreKind.COPILOT))
+        return ReadResult(read_session(session, chat_id, StoreKind.COPILOT))
 
 
 def _is_session(record: Record) -> bool:

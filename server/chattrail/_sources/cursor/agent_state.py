@@ -5,10 +5,10 @@ import binascii
 from contextlib import suppress
 from functools import partial
 
-from chattrail._model import ProblemKind
+from chattrail._core.model import ProblemKind
+from chattrail._sources.cursor.agent.state import State, read_state
 from chattrail._sources.cursor.tables import Tables
-from chattrail._sources.cursor_agent.state import State, read_state
-from chattrail._sources.records import BadRecord, Record, text
+from chattrail._sources.toolkit.records import BadRecord, Record, text
 
 
 def agent_state(chat_id: str, composer: Record, tables: Tables) -> State:

@@ -5,18 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from chattrail._model import FileAction, FileRef, Image
-from chattrail._paths import file_name
-from chattrail._sources.cursor.uris import path_of, same_file
-from chattrail._sources.records import (
-    Record,
-    items,
-    mapping,
-    mappings,
-    number,
-    text,
-    well_formed,
-)
+from chattrail._core.model import FileAction, FileRef, Image
+from chattrail._core.paths import file_name, same_file
+from chattrail._core.text import well_formed
+from chattrail._sources.cursor.uris import path_of
+from chattrail._sources.toolkit.records import Record, items, mapping, mappings, number, text
 
 _FILE_LISTS = ("attachedFileCodeChunksUris", "allAttachedFileCodeChunksUris", "relevantFiles")
 _CHUNK_LISTS = ("attachedCodeChunks", "attachedFileCodeChunksMetadataOnly")

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from chattrail._model import Message, Role, ToolCall, ToolStatus
-from chattrail._sources import tools
+from chattrail._core.model import Message, Role, ToolCall, ToolStatus
 from chattrail._sources.cursor.attachments import PastedImages, attached_files, attached_images
 from chattrail._sources.cursor.code_blocks import CodeBlocks
 from chattrail._sources.cursor.rich_text import fence, rich_text
 from chattrail._sources.cursor.tool_calls import read_tool_call
 from chattrail._sources.cursor.tool_output import tool_output
 from chattrail._sources.cursor.uris import path_of
-from chattrail._sources.records import Record, embedded, epoch_ms, mapping, mappings, text
+from chattrail._sources.toolkit import tools
+from chattrail._sources.toolkit.records import Record, embedded, epoch_ms, mapping, mappings, text
 
 _PROMPT_TYPES = (1, "1", "user")
 _CONTENT_FIELDS = {

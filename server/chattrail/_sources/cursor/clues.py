@@ -3,11 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from chattrail import _paths
-from chattrail._model import Clue, Evidence
+from chattrail._core import paths
+from chattrail._core.model import Clue, Evidence
 from chattrail._sources.cursor.uris import path_of
 from chattrail._sources.cursor.workspaces import Workspaces
-from chattrail._sources.records import Record, embedded, items, mapping, mappings, number, text
+from chattrail._sources.toolkit.records import (
+    Record,
+    embedded,
+    items,
+    mapping,
+    mappings,
+    number,
+    text,
+)
 
 _ON_BRANCH = re.compile(r"On branch (\S+)|## (?!HEAD |No commits )(\S+?)(?:\.\.\.|\s|$)")
 
@@ -37,12 +45,12 @@ def context_clues(context: Record) -> Iterator[Clue]:
     for layout in map(embedded, items(context, "projectLayouts")):
         tree = mapping(mapping(layout, "listDirV2Result"), "directoryTreeRoot")
         if root := path_of(tree.get("absPath")) or path_of(layout.get("rootPath")):
-            yield Clue(Evidence.LAYOUT if _paths.parse(root) else Evidence.NAME, root)
+            yield Clue(Evidence.LAYOUT if paths.parse(root) else Evidence.NAME, root)
     editors = embedded(context.get("ideEditorsState"))
     for file in mappings(editors, "visibleFiles")[:1]:
         absolute, relative = text(file, "absolutePath"), text(file, "relativePath")
         root = absolute.removesuffix(relative)
-        if relative and root.endswith(("/", "\\")) and (place := _paths.parse(root)):
+        if relative and root.endswith(("/", "\\")) and (place := paths.parse(root)):
             yield Clue(Evidence.LAYOUT, str(place))
 
 

@@ -6,13 +6,13 @@ from functools import cached_property
 
 from attrs import evolve
 
-from chattrail._diffs import replacement
-from chattrail._model import Edit, EditStatus, FileAction, FileRef
-from chattrail._paths import file_name
-from chattrail._sources import tools
+from chattrail._core.diffs import replacement
+from chattrail._core.model import Edit, EditStatus, FileAction, FileRef
+from chattrail._core.paths import file_name, same_file
 from chattrail._sources.cursor.tables import Tables, objects
-from chattrail._sources.cursor.uris import path_of, same_file
-from chattrail._sources.records import Record, items, mapping, mappings, number, text
+from chattrail._sources.cursor.uris import path_of
+from chattrail._sources.toolkit import tools
+from chattrail._sources.toolkit.records import Record, items, mapping, mappings, number, text
 
 _CONTENT_KEYS = ("composer.content.", "ofsContent:")
 _FENCE = re.compile(r"^ *```.*\n((?s:.*?))^ *```", re.MULTILINE)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from chattrail._model import Chat, Evidence, FileRef, Gap, Message, ProblemKind, Role
+from chattrail._core.model import Chat, Evidence, FileRef, Gap, Message, ProblemKind, Role
 from chattrail._sources.cursor import clues, order
+from chattrail._sources.cursor.agent.state import State
 from chattrail._sources.cursor.agent_state import agent_state
 from chattrail._sources.cursor.attachments import attached_files, without_repeats
 from chattrail._sources.cursor.bubbles import Transcript, is_prompt, model_name
@@ -13,9 +14,8 @@ from chattrail._sources.cursor.code_blocks import CodeBlocks
 from chattrail._sources.cursor.headers import is_cloud_agent, last_activity
 from chattrail._sources.cursor.profile import Profile
 from chattrail._sources.cursor.tables import Tables
-from chattrail._sources.cursor_agent.state import State
-from chattrail._sources.dialogue import last_model, time_span
-from chattrail._sources.records import (
+from chattrail._sources.toolkit.dialogue import last_model, time_span
+from chattrail._sources.toolkit.records import (
     BadRecord,
     Record,
     embedded,

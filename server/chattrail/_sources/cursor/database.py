@@ -4,8 +4,8 @@ from contextlib import closing
 
 from attrs import evolve
 
-from chattrail._machine import Machine
-from chattrail._model import Chat, Evidence
+from chattrail._core.machine import Machine
+from chattrail._core.model import Chat, Evidence
 from chattrail._sources.cursor import fingerprints, headers
 from chattrail._sources.cursor.composers import read_composer
 from chattrail._sources.cursor.fingerprints import COMPOSERS, Composers
@@ -14,8 +14,8 @@ from chattrail._sources.cursor.item_chats import CHAT_ITEMS, ItemChat, chat_valu
 from chattrail._sources.cursor.layout import layout_problems
 from chattrail._sources.cursor.profile import Profile
 from chattrail._sources.cursor.tables import checksum
-from chattrail._sources.records import Record
-from chattrail._sources.source import Note, Reading, Scan, Store
+from chattrail._sources.source import ChatMetadata, ReadResult, ScanResult, Store
+from chattrail._sources.toolkit.records import Record
 
 
 class DatabaseSource:
@@ -28,15 +28,15 @@ class DatabaseSource:
         self._listed: dict[str, Header] | None = None
         self._item_chats: dict[str, ItemChat] | None = None
 
-    def scan(self) -> Scan:
+    def scan(self) -> ScanResult:
         with closing(Profile(self._store, self._machine)) as profile:
             return _scan(profile)
 
-    def read(self, chat_id: str) -> Reading:
+    def read(self, chat_id: str) -> ReadResult:
         chat = self._from_rows(chat_id)
         if chat is None and (held := self._in_items(chat_id)):
             chat = held.read()
-        return Reading(chat, self._profile.tables.take_problems())
+        return ReadResult(chat, self._profile.tables.take_problems())
 
     def pulse(self) -> str:
         with closing(Profile(self._store, self._machine)) as profile:
@@ -86,7 +86,7 @@ class DatabaseSource:
         return self._item_chats.get(chat_id)
 
 
-def _scan(profile: Profile) -> Scan:
+def _scan(profile: Profile) -> ScanResult:
     tables = profile.tables
     # Headers come first: one read after the composers could be of a chat created in between.
     listed = headers.read_headers(tables)
@@ -109,7 +109,7 @@ def _scan(profile: Profile) -> Scan:
     problems = (*tables.take_problems(), *profile.workspaces.problems)
     clues = (*profile.window_clues, *(clue for note in notes for clue in note.clues))
     opened = (clue.value for clue in clues if clue.evidence is not Evidence.REPOSITORY)
-    return Scan(
+    return ScanResult(
         tuple(entry for chat, entry in entries.items() if chat not in deleted),
         notes,
         tuple(dict.fromkeys(opened)),
@@ -120,13 +120,13 @@ def _scan(profile: Profile) -> Scan:
 
 def _notes(
     profile: Profile, listed: dict[str, Header], composers: Composers, deleted: set[str]
-) -> tuple[Note, ...]:
+) -> tuple[ChatMetadata, ...]:
     """One note a chat, with all that the database says about it."""
     tables, workspaces = profile.tables, profile.workspaces
     notes = {chat: headers.header_note(header, workspaces) for chat, header in listed.items()}
 
-    def note(chat: str) -> Note:
-        return notes.get(chat) or Note(chat)
+    def note(chat: str) -> ChatMetadata:
+        return notes.get(chat) or ChatMetadata(chat)
 
     if profile.window:
         placed = dict.fromkeys(headers.shown_in_window(tables), profile.window_clues)
@@ -138,5 +138,5 @@ def _notes(
         if not note(chat).parent_id and parent != chat:
             notes[chat] = evolve(note(chat), parent_id=parent)
     for chat in deleted:
-        notes[chat] = Note(chat, deleted=True)
+        notes[chat] = ChatMetadata(chat, deleted=True)
     return tuple(notes[chat] for chat in sorted(notes))

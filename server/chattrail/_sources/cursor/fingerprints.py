@@ -15,8 +15,8 @@ from chattrail._sources.cursor.clues import branch_of
 from chattrail._sources.cursor.headers import HEADER_TABLE, Header, last_activity
 from chattrail._sources.cursor.order import CHUNKS, bubble_prefix
 from chattrail._sources.cursor.tables import Tables, checksum
-from chattrail._sources.records import Record, embedded, number, text, texts
-from chattrail._sources.source import Entry
+from chattrail._sources.source import ChatEntry
+from chattrail._sources.toolkit.records import Record, embedded, number, text, texts
 
 COMPOSERS = "composerData:"
 _RECENT_CHATS = 8
@@ -35,7 +35,7 @@ _CHILDREN = re.compile(rb'"sub(?:agent)?ComposerIds": ?\[([^\]]*)\]')
 
 
 class Composers(NamedTuple):
-    entries: list[Entry]
+    entries: list[ChatEntry]
     tombstones: set[str]
     parents: dict[str, str]
     """By the id of each subagent that a composer lists."""
@@ -80,7 +80,7 @@ def scan_composers(tables: Tables, headers: Mapping[str, Header]) -> Composers:
         fingerprint = f"{sums[chat]:x}.{rows}.{newest}"
         if chat in watched and rows > 1:
             fingerprint += f"+{_tail(tables, chat, _TAIL):x}"
-        entries.append(Entry(chat, fingerprint, recency[chat]))
+        entries.append(ChatEntry(chat, fingerprint, recency[chat]))
         any_messages = any_messages or rows > 0
     return Composers(entries, tombstones, parents, any_messages)
 

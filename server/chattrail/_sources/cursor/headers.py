@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from chattrail._model import Clue, Evidence
+from chattrail._core.model import Clue, Evidence
 from chattrail._sources.cursor.clues import folder_clues, parent_of
 from chattrail._sources.cursor.tables import Item, ItemPrefix, Tables
 from chattrail._sources.cursor.workspaces import Workspaces
-from chattrail._sources.records import (
+from chattrail._sources.source import ChatMetadata
+from chattrail._sources.toolkit.records import (
     Record,
     embedded,
     epoch_ms,
@@ -17,7 +18,6 @@ from chattrail._sources.records import (
     text,
     texts,
 )
-from chattrail._sources.source import Note
 
 HEADER_TABLE = "composerHeaders"
 _PLACEHOLDER = "empty-state-draft"
@@ -102,10 +102,10 @@ def last_activity(fields: Record) -> int | None:
     return max(updated, checkpoint) if updated and checkpoint else updated or checkpoint
 
 
-def header_note(header: Header, workspaces: Workspaces) -> Note:
+def header_note(header: Header, workspaces: Workspaces) -> ChatMetadata:
     fields = header.fields
     archived = fields.get("isArchived")
-    return Note(
+    return ChatMetadata(
         header.id,
         tuple(folder_clues(fields, workspaces)),
         text(fields, "name") or None,

@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from chattrail._model import Chat, ProblemKind
-from chattrail._paths import md5
+from chattrail._core.model import Chat, ProblemKind
+from chattrail._core.paths import md5
 from chattrail._sources.copilot.session import read_session
 from chattrail._sources.cursor import plain_messages
 from chattrail._sources.cursor.composers import read_composer
 from chattrail._sources.cursor.headers import last_activity
 from chattrail._sources.cursor.profile import Profile
 from chattrail._sources.cursor.tables import Item, ItemPrefix, Raw, checksum
-from chattrail._sources.records import BadRecord, Record, epoch_ms, mappings, text
-from chattrail._sources.source import Entry, StoreKind
+from chattrail._sources.source import ChatEntry, StoreKind
+from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, mappings, text
 
 _Reader = Callable[[str, Record, StoreKind], Chat | None]
 CHAT_ITEMS = (Item.CHAT_PANEL, Item.WINDOW_LIST, Item.SESSIONS)
 
 
 class ItemChat(NamedTuple):
-    entry: Entry
+    entry: ChatEntry
     read: Callable[[], Chat | None]
 
 
@@ -40,7 +40,7 @@ def item_chats(profile: Profile) -> dict[str, ItemChat]:
         value = profile.tables.decode_any(key if key in CHAT_ITEMS else "ItemTable", raw)
         fingerprint = f"{checksum(raw, folders):x}"
         for found in _chats_in(key, value, profile):
-            entry = Entry(found.id, fingerprint, found.recency or 0)
+            entry = ChatEntry(found.id, fingerprint, found.recency or 0)
             chats.setdefault(found.id, ItemChat(entry, found.read))
     return chats
 

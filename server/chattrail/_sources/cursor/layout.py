@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from chattrail._model import Problem, ProblemKind
+from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.text import well_formed
 from chattrail._sources.cursor.headers import HEADER_TABLE, Header, last_activity
 from chattrail._sources.cursor.tables import Tables
-from chattrail._sources.records import epoch_ms, well_formed
-from chattrail._sources.source import Entry, StoreUnavailable
+from chattrail._sources.source import ChatEntry, StoreUnavailable
+from chattrail._sources.toolkit.records import epoch_ms
 
 _TABLES = {"ItemTable", "cursorDiskKV", HEADER_TABLE, "remoteAgentHeaders"}
 _PREFIXES = re.compile(
@@ -24,7 +25,7 @@ _DEEP = "`chattrail sync --deep` looks for what is left of them"
 
 
 def layout_problems(
-    tables: Tables, entries: Sequence[Entry], unheld: Sequence[Header], *, any_messages: bool
+    tables: Tables, entries: Sequence[ChatEntry], unheld: Sequence[Header], *, any_messages: bool
 ) -> Iterator[Problem]:
     """`unheld` are the headers of chats that the database should hold and does not."""
 

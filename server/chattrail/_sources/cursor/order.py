@@ -2,10 +2,10 @@
 
 from itertools import count, takewhile
 
-from chattrail._model import ProblemKind
+from chattrail._core.model import ProblemKind
 from chattrail._sources.cursor.bubbles import bubble_time
 from chattrail._sources.cursor.tables import Tables, objects
-from chattrail._sources.records import BadRecord, Record, mapping, mappings, number, text
+from chattrail._sources.toolkit.records import BadRecord, Record, mapping, mappings, number, text
 
 CHUNKS = "composerConvHeaders:"
 

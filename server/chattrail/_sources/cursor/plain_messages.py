@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from chattrail._model import Chat, Message, Role, ToolCall
-from chattrail._sources.dialogue import content_text, time_span
-from chattrail._sources.records import Record, epoch_ms, mappings, text
+from chattrail._core.model import Chat, Message, Role, ToolCall
 from chattrail._sources.source import StoreKind
+from chattrail._sources.toolkit.dialogue import content_text, time_span
+from chattrail._sources.toolkit.records import Record, epoch_ms, mappings, text
 
 _ROLES = {"user": Role.USER, "assistant": Role.ASSISTANT, "ai": Role.ASSISTANT, "tool": Role.TOOL}
 _DEPTH = 3

@@ -2,14 +2,14 @@
 
 from functools import cached_property
 
-from chattrail._machine import Machine
-from chattrail._model import Clue, Evidence
+from chattrail._core.machine import Machine
+from chattrail._core.model import Clue, Evidence
 from chattrail._sources.cursor.attachments import PastedImages
 from chattrail._sources.cursor.tables import Tables
 from chattrail._sources.cursor.workspaces import Workspaces
 from chattrail._sources.locations import is_window_storage
 from chattrail._sources.source import Store, StoreKind
-from chattrail._sources.vscdb import Database
+from chattrail._sources.toolkit.database import Database
 
 
 class Profile:

@@ -6,17 +6,24 @@ They have neither replies nor chat ids, and are a last resort for prompts kept n
 from collections import Counter
 from contextlib import closing, suppress
 
-from chattrail._machine import Machine
-from chattrail._model import Chat, Message, Role
-from chattrail._paths import md5
+from chattrail._core.machine import Machine
+from chattrail._core.model import Chat, Message, Role
+from chattrail._core.paths import md5
 from chattrail._sources.cursor import headers, order
 from chattrail._sources.cursor.clues import window_of
 from chattrail._sources.cursor.fingerprints import COMPOSERS
 from chattrail._sources.cursor.profile import Profile
 from chattrail._sources.cursor.tables import Item, Tables, checksum
-from chattrail._sources.dialogue import time_span
-from chattrail._sources.records import Record, epoch_ms, mappings, text
-from chattrail._sources.source import Entry, Reading, Scan, Store, StoreKind, StoreUnavailable
+from chattrail._sources.source import (
+    ChatEntry,
+    ReadResult,
+    ScanResult,
+    Store,
+    StoreKind,
+    StoreUnavailable,
+)
+from chattrail._sources.toolkit.dialogue import time_span
+from chattrail._sources.toolkit.records import Record, epoch_ms, mappings, text
 
 _LOGS = (Item.GENERATIONS, Item.PROMPTS)
 
@@ -27,20 +34,20 @@ class PromptLogSource:
         self._machine = machine
         self._chats: dict[str, Chat] | None = None
 
-    def scan(self) -> Scan:
+    def scan(self) -> ScanResult:
         with closing(Profile(self._store, self._machine)) as profile:
             self._chats = self._split(profile)
         entries = tuple(
-            Entry(chat.id, md5(repr((chat.messages, chat.clues))), chat.updated_at or 0)
+            ChatEntry(chat.id, md5(repr((chat.messages, chat.clues))), chat.updated_at or 0)
             for chat in self._chats.values()
         )
         problems = tuple(p for p in profile.tables.take_problems() if p.record in _LOGS)
-        return Scan(entries, problems=problems, complete=not problems)
+        return ScanResult(entries, problems=problems, complete=not problems)
 
-    def read(self, chat_id: str) -> Reading:
+    def read(self, chat_id: str) -> ReadResult:
         if self._chats is None:
             self.scan()
-        return Reading((self._chats or {}).get(chat_id))
+        return ReadResult((self._chats or {}).get(chat_id))
 
     def pulse(self) -> str:
         with closing(Profile(self._store, self._machine)) as profile:

@@ -2,7 +2,7 @@
 
 import re
 
-from chattrail._sources.records import Record, embedded, mapping, mappings, text
+from chattrail._sources.toolkit.records import Record, embedded, mapping, mappings, text
 
 _BLOCKS = ("paragraph", "heading", "quote", "blockquote", "listitem", "listItem")
 _BREAKS = {"linebreak": "\n", "hardBreak": "\n", "tab": "\t"}

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 from zlib import crc32
 
-from chattrail._model import Problem, ProblemKind
-from chattrail._sources.records import BadRecord, Record, parse_json, parse_record
+from chattrail._core.model import Problem, ProblemKind
 from chattrail._sources.source import StoreUnavailable
-from chattrail._sources.vscdb import Database, Row
+from chattrail._sources.toolkit.database import Database, Row
+from chattrail._sources.toolkit.records import BadRecord, Record, parse_json, parse_record
 
 Raw = bytes | BadRecord | None
 """A row's value: its bytes, why they cannot be had, or None for NULL."""

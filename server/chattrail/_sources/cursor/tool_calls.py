@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from chattrail._model import Edit, FileAction, FileRef, ToolCall, ToolKind, ToolStatus
-from chattrail._sources import tools
+from chattrail._core.model import Edit, FileAction, FileRef, ToolCall, ToolKind, ToolStatus
 from chattrail._sources.cursor.code_blocks import CodeBlocks
 from chattrail._sources.cursor.tool_edits import recorded_edit, shown_code
 from chattrail._sources.cursor.tool_output import error_text, tool_output
 from chattrail._sources.cursor.uris import path_of
-from chattrail._sources.records import Record, embedded, mapping, mappings, number, text
+from chattrail._sources.toolkit import tools
+from chattrail._sources.toolkit.records import Record, embedded, mapping, mappings, number, text
 
 _NAMES = {
     3: "grep_search",

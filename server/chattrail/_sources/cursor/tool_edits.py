@@ -3,12 +3,12 @@
 import base64
 from collections.abc import Iterator
 
-from chattrail import _diffs
-from chattrail._model import Edit, FileAction, Hunk
-from chattrail._sources import tools
+from chattrail._core import diffs
+from chattrail._core.model import Edit, FileAction, Hunk
+from chattrail._sources.cursor.agent.steps import edit_diff
 from chattrail._sources.cursor.code_blocks import CodeBlocks
-from chattrail._sources.cursor_agent.steps import edit_diff
-from chattrail._sources.records import Record, mapping, mappings, number, text
+from chattrail._sources.toolkit import tools
+from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
 
 _EMPTY_FILE = "composer.content.e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 _SPACED_SIGNS = {"+ ", "- ", "  ", "+", "-", " ", ""}
@@ -45,7 +45,7 @@ def shown_code(bubble: Record) -> str:
 def _shown_file(bubble: Record, hunks: tuple[Hunk, ...]) -> str | None:
     """The displayed code is the whole file after the edit, or else only the model's sketch."""
     code = shown_code(bubble)
-    lines = _diffs.split_lines(code)
+    lines = diffs.split_lines(code)
     for hunk in hunks:
         written = [line[1:] for line in hunk.lines if line[0] != "-"]
         if not hunk.new_start or lines[hunk.new_start - 1 :][: len(written)] != written:
@@ -55,13 +55,13 @@ def _shown_file(bubble: Record, hunks: tuple[Hunk, ...]) -> str | None:
 
 def _chunks(diff: Record) -> Iterator[Hunk]:
     for chunk in mappings(diff, "chunks"):
-        lines = _diffs.split_lines(text(chunk, "diffString"))
+        lines = diffs.split_lines(text(chunk, "diffString"))
         starts = _start(chunk, "oldStart"), _start(chunk, "newStart")
         # Cursor follows each sign with a space. Anything else is taken as a usual diff.
         if lines and _SPACED_SIGNS.issuperset([line[:2] for line in lines]):
             yield Hunk(tuple([(line[:1] or " ") + line[2:] for line in lines]), *starts)
         else:
-            for hunk in _diffs.parse_unified(text(chunk, "diffString")):
+            for hunk in diffs.parse_unified(text(chunk, "diffString")):
                 yield hunk if hunk.new_start else Hunk(hunk.lines, *starts)
 
 
@@ -89,7 +89,7 @@ def _precomputed(extra: Record) -> Iterator[Hunk]:
 
 def _binary(call: Record) -> tuple[Hunk, ...]:
     try:
-        return _diffs.parse_unified(edit_diff(base64.b64decode(text(call, "toolCallBinary"))))
+        return diffs.parse_unified(edit_diff(base64.b64decode(text(call, "toolCallBinary"))))
     except ValueError:
         return ()
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from chattrail._sources.records import (
+from chattrail._sources.toolkit.records import (
     Record,
     embedded,
     items,

@@ -1,9 +1,9 @@
 """Stores that are listed and reported, but give no chats."""
 
-from chattrail._machine import Machine
-from chattrail._model import Problem, ProblemKind
-from chattrail._sources.records import well_formed
-from chattrail._sources.source import Reading, Scan, Store, StoreKind
+from chattrail._core.machine import Machine
+from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.text import well_formed
+from chattrail._sources.source import ReadResult, ScanResult, Store, StoreKind
 
 
 class UnreadSource:
@@ -12,20 +12,20 @@ class UnreadSource:
     def __init__(self, store: Store, machine: Machine) -> None:
         self._store = store
 
-    def scan(self) -> Scan:
+    def scan(self) -> ScanResult:
         kind, path = self._store
         if kind is not StoreKind.AGENT_HOST or not any(path.glob("*/session.sqlite")):
-            return Scan()
+            return ScanResult()
         problem = Problem(
             ProblemKind.UNKNOWN_LAYOUT,
             well_formed(str(path)),
             "holds chats in the experimental format of Cursor's agent host, which is not read",
             hint="They are shown as long as Cursor also copies them to its main database",
         )
-        return Scan(problems=(problem,))
+        return ScanResult(problems=(problem,))
 
-    def read(self, chat_id: str) -> Reading:
-        return Reading(None)
+    def read(self, chat_id: str) -> ReadResult:
+        return ReadResult(None)
 
     def pulse(self) -> str:
         return ""

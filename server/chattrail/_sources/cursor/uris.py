@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from chattrail import _paths
-from chattrail._sources.records import text
+from chattrail._core import paths
+from chattrail._sources.toolkit.records import text
 
 
 def path_of(value: object) -> str:
@@ -18,24 +18,9 @@ def path_of(value: object) -> str:
         value = text(value, "external") or text(value, "fsPath")
     if not isinstance(value, str):
         return ""
-    return str(_paths.parse(value) or "") if "://" in value else value
-
-
-def same_file(one: str, other: str) -> bool:
-    """Whether two paths of one chat, of which either may be relative, name the same file."""
-    if one == other:
-        return True
-    first, second = _paths.parse(one), _paths.parse(other)
-    if first and second:
-        # Tools that run on a remote leave out its host.
-        return _paths.Location("", first.path) == _paths.Location("", second.path)
-    whole, relative = (first, other) if first else (second, one)
-    if whole is None:
-        return False
-    tail = relative.replace("\\", "/").removeprefix("./")
-    return whole.key.endswith(f"/{tail.lower() if whole.is_windows else tail}/")
+    return str(paths.parse(value) or "") if "://" in value else value
 
 
 @lru_cache(maxsize=4096)
 def _from_parts(scheme: str, authority: str, path: str) -> str:
-    return str(_paths.from_uri_parts(scheme, authority, path) or "")
+    return str(paths.from_uri_parts(scheme, authority, path) or "")

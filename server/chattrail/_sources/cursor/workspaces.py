@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from chattrail import _paths
-from chattrail._machine import Machine
-from chattrail._model import Problem, ProblemKind
-from chattrail._paths import Location
+from chattrail._core import paths
+from chattrail._core.machine import Machine
+from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.paths import Location
 from chattrail._sources.cursor.uris import path_of
-from chattrail._sources.records import (
+from chattrail._sources.toolkit.records import (
     BadRecord,
     Record,
     embedded,
@@ -50,7 +50,7 @@ class Workspaces:
             return (path,)
         file = path_of(workspace_file)
         if file not in self._by_file:
-            location = _paths.parse(file)
+            location = paths.parse(file)
             self._by_file[file] = self._roots(location) if location else ()
         return self._by_file[file]
 
@@ -85,8 +85,8 @@ class Workspaces:
 
 def _root(file: Location, folder: Record) -> Location | None:
     if uri := text(folder, "uri"):
-        return _paths.parse(uri)
+        return paths.parse(uri)
     path = text(folder, "path")
-    if absolute := _paths.parse(path):
+    if absolute := paths.parse(path):
         return Location(absolute.authority or file.authority, absolute.path)
     return file.join(f"../{path}") if path else None

@@ -1,0 +1,117 @@
+"""One row a chat: what lists show and filters ask."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from chattrail._core.model import ChatState
+
+
+class ChatRow(NamedTuple):
+    id: str
+    title: str
+    source: str
+    agent: str
+    created_at: int | None
+    updated_at: int | None
+    message_count: int
+    length: int
+    model: str | None
+    mode: str | None
+    status: str | None
+    branch: str | None
+    archived: bool
+    parent_id: str | None
+    prompts_only: bool
+    clues: str
+    """The clues that decide its project, in a form that chats of one project mostly share."""
+
+    # The rest is the archive's to fill in.
+    number: int = 0
+    state: str = ChatState.LIVE
+    revision: int = 0
+    parent: int | None = None
+    """The parent's number, if the archive has it."""
+
+
+_OWN = ChatRow._fields.index("number")
+_COLUMNS = ", ".join(ChatRow._fields[:_OWN])
+_PLACES = ", ".join("?" * _OWN)
+_REVISION = "(SELECT value FROM meta WHERE key = 'revision')"
+
+
+def write(db: Connection, row: ChatRow) -> int:
+    """Add or replace a chat's row, keeping its number."""
+    number = number_of(db, row.id)
+    if number is None:
+        insert = f"INSERT INTO chats ({_COLUMNS}, revision) VALUES ({_PLACES}, {_REVISION})"
+        return db.execute(insert, row[:_OWN]).lastrowid or 0
+    db.execute(
+        f"UPDATE chats SET ({_COLUMNS}) = ({_PLACES}), stale = 0, revision = {_REVISION}"
+        " WHERE number = ?",
+        (*row[:_OWN], number),
+    )
+    return number
+
+
+def erase(db: Connection, number: int) -> None:
+    db.execute("DELETE FROM chats WHERE number = ?", (number,))
+
+
+def number_of(db: Connection, chat_id: str) -> int | None:
+    row = db.execute("SELECT number FROM chats WHERE id = ?", (chat_id,)).fetchone()
+    return None if row is None else int(row[0])
+
+
+def rows(db: Connection) -> dict[int, ChatRow]:
+    """Every chat, newest first."""
+    columns = ", ".join(f"chat.{name}" for name in ChatRow._fields[:-1])
+    found = db.execute(
+        f"SELECT {columns}, parent.number FROM chats AS chat"
+        " LEFT JOIN chats AS parent ON parent.id = chat.parent_id"
+    )
+    newest_first = sorted(
+        map(ChatRow._make, found),
+        key=lambda row: (-(row.updated_at or row.created_at or 0), row.id),
+    )
+    return {row.number: row for row in newest_first}
+
+
+def count(db: Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM chats").fetchone()[0])
+
+
+def changed_since(db: Connection, revision: int) -> list[str]:
+    return [row[0] for row in db.execute("SELECT id FROM chats WHERE revision > ?", (revision,))]
+
+
+def set_state(db: Connection, chat_id: str, state: ChatState, now: int) -> bool:
+    """Whether that was news."""
+    changed = db.execute(
+        f"UPDATE chats SET state = ?, deleted_at = ?, revision = {_REVISION}"
+        " WHERE id = ? AND state != ?",
+        (state, now if state is ChatState.DELETED else None, chat_id, state),
+    )
+    return changed.rowcount > 0
+
+
+def deleted_before(db: Connection, time: int) -> list[str]:
+    return [row[0] for row in db.execute("SELECT id FROM chats WHERE deleted_at <= ?", (time,))]
+
+
+def mark_stale(db: Connection, chat_ids: Iterable[str]) -> None:
+    """Have their rows and derived tables made again, even if this sync is killed."""
+    db.executemany("UPDATE chats SET stale = 1 WHERE id = ?", ((id_,) for id_ in chat_ids))
+
+
+def stale(db: Connection) -> list[str]:
+    return [row[0] for row in db.execute("SELECT id FROM chats WHERE stale")]
+
+
+def unmark_stale(db: Connection, chat_id: str) -> None:
+    db.execute("UPDATE chats SET stale = 0 WHERE id = ? AND stale", (chat_id,))
+
+
+def parents(db: Connection) -> dict[str, str]:
+    """From each subagent's id to its parent's."""
+    return dict(db.execute("SELECT id, parent_id FROM chats WHERE parent_id IS NOT NULL"))

@@ -1,0 +1,130 @@
+"""The chats behind a branch or an uncommitted change."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from chattrail._blame import disk
+from chattrail._blame.blame import blame
+from chattrail._blame.results import ChatShare, DiffBlame
+from chattrail._core import git, paths
+from chattrail._core.diffs import diff
+from chattrail._core.errors import UsageError
+from chattrail._core.paths import Location
+from chattrail._projects.checkouts import repository_root
+from chattrail._query.catalog import Catalog
+
+_Changed = dict[str, tuple[str, str]]
+"""For each path, the ids of its old and new contents."""
+
+_REGULAR_FILE = "100"
+
+
+def blame_diff(catalog: Catalog, folder: Location, rev: str | None = None) -> DiffBlame:
+    """Blame the lines that are new since HEAD, or since HEAD parted from `rev`.
+
+    Uncommitted and untracked work counts, unless `rev` is a range such as `main..topic`.
+    """
+    root = repository_root(folder.local) if folder.local else None
+    if root is None:
+        raise UsageError(f"{folder} is not in a git repository on this machine")
+    top = paths.resolve(root)
+    total = 0
+    lines: Counter[str] = Counter()
+    first_message: dict[str, int] = {}
+    files: dict[str, dict[str, None]] = {}
+    for path, before, after in _versions(catalog, root, rev):
+        added = set(_added_lines(before, after))
+        total += len(added)
+        for found in blame(catalog, top.join(path), after).ranges if added else ():
+            if count := len(added.intersection(range(found.start, found.end + 1))):
+                lines[found.id] += count
+                first_message[found.id] = min(found.message, first_message.get(found.id, 2**62))
+                files.setdefault(found.id, {})[path] = None
+    shares = (
+        ChatShare(chat, first_message[chat], count, tuple(files[chat]))
+        for chat, count in lines.most_common()
+    )
+    return DiffBlame(rev or "HEAD", total, tuple(shares))
+
+
+def _versions(catalog: Catalog, root: Path, rev: str | None) -> Iterator[tuple[str, str, str]]:
+    """The path, the old text and the new text of each changed file that can be matched."""
+    since, is_range, until = (rev or "").replace("...", "..").partition("..")
+    tip = _commit(root, until or "HEAD") if rev else None
+    base = _merge_base(root, _commit(root, since or "HEAD"), tip) if tip else _head(root)
+    changed = _committed(root, base, tip) if tip and is_range else _uncommitted(root, base)
+    names = sorted(changed)
+    blobs = git.read_blobs(root, [blob for path in names for blob in changed[path]], git.PATIENT)
+    top = paths.resolve(root)
+    for path, before, after in zip(names, blobs[::2], blobs[1::2], strict=True):
+        try:
+            text = (
+                disk.require_blameable(after or "")
+                if is_range
+                else disk.read(catalog, top.join(path))
+            )
+        except disk.NotBlameable:
+            continue
+        yield path, before or "", text
+
+
+def _commit(root: Path, rev: str) -> str:
+    if not rev.startswith("-"):
+        with suppress(git.GitError):
+            return git.git(root, "rev-parse", "--verify", f"{rev}^{{commit}}").decode().strip()
+    git.git(root, "rev-parse", "--git-dir")  # Raises if git itself is the trouble.
+    raise UsageError(f"{rev!r} is not a branch or commit of {root}")
+
+
+def _head(root: Path) -> str:
+    """Before the first commit, the empty tree."""
+    try:
+        return _commit(root, "HEAD")
+    except UsageError:
+        return git.git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+
+
+def _merge_base(root: Path, one: str, other: str) -> str:
+    try:
+        return git.git(root, "merge-base", one, other, limit=git.PATIENT).decode().strip()
+    except git.GitError:
+        return one  # Unrelated histories, or a shallow clone.
+
+
+def _committed(root: Path, base: str, tip: str) -> _Changed:
+    options = ("-r", "-M", "-z", *git.NO_DRIVERS)
+    return _parse(git.git(root, "diff-tree", *options, base, tip, "--", limit=git.PATIENT))
+
+
+def _uncommitted(root: Path, base: str) -> _Changed:
+    def ask(*arguments: str) -> bytes:
+        return git.git(root, *arguments, limit=git.PATIENT, settings=settings)
+
+    settings = git.without_filters(root)
+    untracked = git.fields(ask("ls-files", "--others", "--exclude-standard", "-z"))
+    tracked = _parse(ask("diff-index", "-M", "-z", *git.NO_DRIVERS, base, "--"))
+    return dict.fromkeys(untracked, ("", "")) | tracked
+
+
+def _parse(output: bytes) -> _Changed:
+    """Git's raw format: `:old-mode new-mode old-id new-id status`, then one path or two."""
+    changed = {}
+    fields = iter(git.fields(output))
+    for field in fields:
+        _, mode, old, new, status = field.split()
+        path = next(fields)
+        if status.startswith(("R", "C")):
+            path = next(fields)
+        if mode.startswith(_REGULAR_FILE):
+            changed[path] = (old, new)
+    return changed
+
+
+def _added_lines(before: str, after: str) -> Iterator[int]:
+    for hunk in diff(before, after):
+        kept = (line for line in hunk.lines if line[0] != "-")
+        for number, line in enumerate(kept, hunk.new_start or 1):
+            if line[0] == "+" and line[1:].strip():
+                yield number

@@ -1,0 +1,245 @@
+"""Hunks: made from two texts, read from a patch, counted and undone.
+
+A hunk's lines carry no line break, so neither CRLF nor a missing last newline is a change. Its
+starts are where its first line stands, or would stand, in the old and the new text.
+"""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+
+from chattrail._core.model import Edit, FileAction, Hunk
+
+CONTEXT = 3
+_SMALL_REGION = 2_500
+"""Pairs of lines up to which difflib, which is quadratic at best, may compare a region."""
+_PASSES = 8
+"""How often, on average, a line may be looked at before what is left counts as replaced."""
+
+_HUNK_HEADER = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+_PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: *(.+)\n?", re.MULTILINE)
+_PATCH_MOVE = re.compile(r"\*\*\* Move to: *(.+)")
+
+_Region = tuple[int, int, int, int]
+"""Start and end in the old lines, then start and end in the new."""
+
+
+def diff(before: str, after: str) -> tuple[Hunk, ...]:
+    """The hunks that turn `before` into `after`, in time close to linear."""
+    if not before:
+        added = split_lines(after)
+        return (Hunk(tuple(["+" + line for line in added]), 1, 1),) if added else ()
+    start, cut = _common_ends(before, after)
+    old = split_lines(before[start : len(before) - cut])
+    new = split_lines(after[start : len(after) - cut])
+    return tuple(_hunks(old, new, before.count("\n", 0, start) + 1))
+
+
+def replacement(old: str, new: str) -> tuple[Hunk, ...]:
+    """The hunks of a search and replace, whose place in the file is unknown."""
+    return tuple(Hunk(hunk.lines) for hunk in diff(old, new))
+
+
+def undo(after: str, hunks: Iterable[Hunk]) -> str | None:
+    """The text before `hunks` were applied, or None when they do not fit `after`."""
+    lines = split_lines(after)
+    before: list[str] = []
+    done = 0
+    for hunk in hunks:
+        written = [line[1:] for line in hunk.lines if line[:1] != "-"]
+        at = _find(lines, written, done, hunk.new_start)
+        if at is None:
+            return None
+        before += lines[done:at]
+        before += [line[1:] for line in hunk.lines if line[:1] != "+"]
+        done = at + len(written)
+    before += lines[done:]
+    newline = "\r\n" if "\r\n" in after else "\n"
+    closed = before and (not after or after.endswith("\n"))
+    return newline.join(before) + (newline if closed else "")
+
+
+def count_lines(hunks: Iterable[Hunk]) -> tuple[int, int]:
+    """How many lines were added, and how many removed."""
+    signs = "".join([line[:1] for hunk in hunks for line in hunk.lines])
+    return signs.count("+"), signs.count("-")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as an editor counts them; `str.splitlines` also breaks at form feeds and the like."""
+    lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def parse_unified(text: str) -> tuple[Hunk, ...]:
+    """The hunks of one file's unified diff. Their `@@` lines may lack numbers, or be missing."""
+    lines = split_lines(text)
+    first = next((at for at, line in enumerate(lines) if line.startswith("@@")), 0)
+    if first and not any(line.startswith("+++ ") for line in lines[:first]):
+        first = 0
+    groups: list[tuple[str, list[str]]] = [("", [])]
+    for line in lines[first:]:
+        if line.startswith("@@"):
+            groups.append((line, []))
+        elif line[:1] in "+- ":
+            groups[-1][1].append(line or " ")
+    hunks = (Hunk(tuple(body), *_starts(header)) for header, body in groups)
+    return tuple(hunk for hunk in hunks if any(line[0] != " " for line in hunk.lines))
+
+
+def parse_patch(text: str) -> tuple[Edit, ...]:
+    """The edits of a `*** Begin Patch` text. A moved file is deleted, and edited anew."""
+    parts = _PATCH_FILE.split(text)
+    edits = []
+    for verb, named, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        path = named.strip()
+        body = body.partition("\n*** End Patch")[0].rstrip("\r\n") + "\n"
+        if verb == "Delete":
+            edits.append(Edit(path, FileAction.DELETED))
+        elif verb == "Add":
+            after = "".join(f"{line[1:]}\n" for line in split_lines(body) if line[:1] == "+")
+            edits.append(Edit(path, FileAction.CREATED, hunks=diff("", after), after=after))
+        else:
+            if moved := _PATCH_MOVE.match(body):
+                edits.append(Edit(path, FileAction.DELETED))
+                path = moved[1].strip()
+            hunks = tuple(part for hunk in parse_unified(body) for part in _tightened(hunk))
+            edits.append(Edit(path, hunks=hunks))
+    return tuple(edits)
+
+
+def _tightened(hunk: Hunk) -> tuple[Hunk, ...]:
+    """Models remove and add again whole blocks of which they change one line."""
+    old = "".join(f"{line[1:]}\n" for line in hunk.lines if line[0] != "+")
+    new = "".join(f"{line[1:]}\n" for line in hunk.lines if line[0] != "-")
+    return replacement(old, new)
+
+
+def _starts(header: str) -> tuple[int | None, int | None]:
+    found = _HUNK_HEADER.match(header)
+    if not found:
+        return None, None
+    # A side without lines names the line before it.
+    return int(found[1]) + (found[2] == "0"), int(found[3]) + (found[4] == "0")
+
+
+def _find(lines: list[str], wanted: list[str], start: int, hint: int | None) -> int | None:
+    """Where `wanted` stands: at the hinted line, or else at the only place from `start` on."""
+    hinted = hint is not None and start < hint <= len(lines) + 1
+    if hint and hinted and lines[hint - 1 : hint - 1 + len(wanted)] == wanted:
+        return hint - 1
+    if not wanted:
+        return None if lines else 0
+    text, needle = "\n".join(["", *lines[start:], ""]), "\n".join(["", *wanted, ""])
+    at = text.find(needle)
+    if at < 0 or text.find(needle, at + 1) >= 0:
+        return None
+    return start + text.count("\n", 0, at)
+
+
+def _common_ends(before: str, after: str) -> tuple[int, int]:
+    """How many characters, in whole lines, to leave out at each end while keeping the context."""
+    # Halving on slices compares at the speed of memcmp, where a loop over lines would not.
+    size = min(len(before), len(after))
+    head, limit = 0, size
+    while head < limit:
+        middle = (head + limit + 1) // 2
+        if after.startswith(before[head:middle], head):
+            head = middle
+        else:
+            limit = middle - 1
+    head = before.rfind("\n", 0, head) + 1
+    tail, limit = 0, size - head
+    while tail < limit:
+        middle = (tail + limit + 1) // 2
+        if after.startswith(before[-middle : len(before) - tail], len(after) - middle):
+            tail = middle
+        else:
+            limit = middle - 1
+    end = len(before) - tail
+    for _ in range(CONTEXT + 1):
+        end = before.find("\n", end) + 1 or len(before)
+    for _ in range(CONTEXT):
+        head = head and before.rfind("\n", 0, head - 1) + 1
+    return head, len(before) - end
+
+
+def _hunks(old: list[str], new: list[str], first_line: int) -> Iterator[Hunk]:
+    groups: list[list[_Region]] = []
+    for change in _changes(old, new):
+        if groups and change[0] - groups[-1][-1][1] <= 2 * CONTEXT:
+            groups[-1].append(change)
+        else:
+            groups.append([change])
+    for group in groups:
+        lead = min(CONTEXT, group[0][0])
+        done = group[0][0] - lead
+        lines: list[str] = []
+        for old_start, old_end, new_start, new_end in group:
+            lines += [" " + line for line in old[done:old_start]]
+            lines += ["-" + line for line in old[old_start:old_end]]
+            lines += ["+" + line for line in new[new_start:new_end]]
+            done = old_end
+        lines += [" " + line for line in old[done : done + CONTEXT]]
+        yield Hunk(tuple(lines), first_line + group[0][0] - lead, first_line + group[0][2] - lead)
+
+
+def _changes(old: list[str], new: list[str]) -> Iterator[_Region]:
+    """The regions that differ, in order, by patience diff."""
+    budget = _PASSES * (len(old) + len(new))
+    pending: list[_Region] = [(0, len(old), 0, len(new))]
+    while pending:
+        a, a_end, b, b_end = pending.pop()
+        while a < a_end and b < b_end and old[a] == new[b]:
+            a, b = a + 1, b + 1
+        while a < a_end and b < b_end and old[a_end - 1] == new[b_end - 1]:
+            a_end, b_end = a_end - 1, b_end - 1
+        if a == a_end and b == b_end:
+            continue
+        budget -= a_end - a + b_end - b
+        anchors = _anchors(old[a:a_end], new[b:b_end]) if budget >= 0 else ()
+        if not anchors:
+            yield a, a_end, b, b_end
+        else:
+            for i, j in reversed(anchors):
+                if a + i + 1 < a_end or b + j + 1 < b_end:
+                    pending.append((a + i + 1, a_end, b + j + 1, b_end))
+                a_end, b_end = a + i, b + j
+            pending.append((a, a_end, b, b_end))
+
+
+def _anchors(old: list[str], new: list[str]) -> Sequence[tuple[int, int]]:
+    """Pairs of equal lines, rising on both sides."""
+    if set(old).isdisjoint(new):
+        return ()
+    in_old, in_new = Counter(old), Counter(new)
+    unique = {line: j for j, line in enumerate(new) if in_new[line] == 1 == in_old.get(line)}
+    if unique:
+        return _rising([(i, unique[line]) for i, line in enumerate(old) if line in unique])
+    if len(old) * len(new) <= _SMALL_REGION:
+        blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+        return [(i + step, j + step) for i, j, size in blocks for step in range(size)]
+    # Every line repeats, as in a table of data: pair the nth copy with the nth.
+    places: dict[str, list[int]] = {}
+    for j in reversed(range(len(new))):
+        places.setdefault(new[j], []).append(j)
+    return _rising([(i, places[line].pop()) for i, line in enumerate(old) if places.get(line)])
+
+
+def _rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The longest run of `pairs` whose second numbers rise."""
+    tops: list[int] = []
+    piles = []
+    for _, j in pairs:
+        pile = bisect_left(tops, j)
+        tops[pile : pile + 1] = (j,)
+        piles.append(pile)
+    run: list[tuple[int, int]] = []
+    for pair, pile in zip(reversed(pairs), reversed(piles), strict=True):
+        if pile == len(tops) - 1 - len(run):
+            run.append(pair)
+    return run[::-1]

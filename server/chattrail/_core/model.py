@@ -1,0 +1,226 @@
+"""A chat, whichever store it came from.
+
+The archive keeps these values as JSON, so a field may be added with a default, but never renamed.
+Times are epoch milliseconds, or None when unknown. Lines count from 1. A `path` is as the chat
+knew it: absolute, a URI when remote, or relative to its workspace.
+"""
+
+from enum import StrEnum
+
+from attrs import frozen
+
+
+class Role(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+    TOOL = "tool"
+    THINKING = "thinking"
+
+
+class FileAction(StrEnum):
+    """What a chat did with a file, most telling first."""
+
+    CREATED = "created"
+    EDITED = "edited"
+    DELETED = "deleted"
+    READ = "read"
+    ATTACHED = "attached"
+    MENTIONED = "mentioned"
+
+
+@frozen
+class FileRef:
+    path: str
+    action: FileAction
+    line: int | None = None
+    excerpt: str = ""
+    """The text that stood at `line`, such as a selection, by which to find it again."""
+
+
+@frozen
+class Hunk:
+    lines: tuple[str, ...]
+    """Each led by one of "+", "-" and " ", without its line break."""
+    old_start: int | None = None
+    new_start: int | None = None
+
+
+class EditStatus(StrEnum):
+    APPLIED = "applied"
+    PROPOSED = "proposed"
+    REJECTED = "rejected"
+    FAILED = "failed"
+
+
+@frozen
+class Edit:
+    path: str
+    action: FileAction = FileAction.EDITED
+    status: EditStatus = EditStatus.APPLIED
+    hunks: tuple[Hunk, ...] = ()
+    after: str | None = None
+    """The whole file as the edit left it, where known. Undoing `hunks` gives the file before."""
+    blind: bool = False
+    """What it replaced is unknown, so its "+" lines may have stood there already."""
+
+
+class ToolKind(StrEnum):
+    READ = "read"
+    EDIT = "edit"
+    SHELL = "shell"
+    SEARCH = "search"
+    SUBAGENT = "subagent"
+    OTHER = "other"
+
+
+class ToolStatus(StrEnum):
+    DONE = "done"
+    RUNNING = "running"
+    FAILED = "failed"
+    REJECTED = "rejected"
+    CANCELLED = "cancelled"
+
+
+@frozen
+class ToolCall:
+    name: str
+    kind: ToolKind = ToolKind.OTHER
+    status: ToolStatus = ToolStatus.DONE
+    subject: str = ""
+    """What it was aimed at: the whole command, the path, the pattern or the task."""
+    details: str = ""
+    """Input worth reading that `subject` does not hold: a plan, a task's prompt, MCP arguments."""
+    subagent_id: str | None = None
+    whole_file: bool = False
+    """The output is the complete text of the one file that it read."""
+
+
+@frozen
+class Image:
+    name: str
+    path: str | None = None
+
+
+class Gap(StrEnum):
+    DAMAGED = "damaged"
+    """Its record could not be read. Views mark the place."""
+    ABSENT = "absent"
+    """Listed without a record. Ingest fills it from the archive, or else leaves it out."""
+
+
+@frozen
+class Message:
+    role: Role
+    text: str = ""
+    """Markdown; for a tool call, its output as plain text."""
+    key: str = ""
+    """The store's own id for it, where it has one."""
+    timestamp: int | None = None
+    model: str | None = None
+    tool: ToolCall | None = None
+    files: tuple[FileRef, ...] = ()
+    """Files read, attached or passed to a tool. Changed files are in `edits`."""
+    edits: tuple[Edit, ...] = ()
+    images: tuple[Image, ...] = ()
+    gap: Gap | None = None
+    dropped: bool = False
+    """A rewind took it out of the chat. Dropped messages follow all the others."""
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether it counts among a chat's messages: a prompt, or a reply with text."""
+        is_said = self.role is Role.USER or (self.role is Role.ASSISTANT and bool(self.text))
+        return is_said and not self.dropped and not self.gap
+
+
+class Evidence(StrEnum):
+    """Kinds of clue to a chat's project, strongest first."""
+
+    WORKSPACE = "workspace"
+    """A folder that the chat itself names as its workspace or working directory."""
+    WINDOW = "window"
+    """A folder of the window whose storage lists the chat."""
+    MEMBERSHIP = "membership"
+    """The folder of the project that the chat was filed under."""
+    REPOSITORY = "repository"
+    """The folder of a repository, worktree or environment that the chat ran in."""
+    LAYOUT = "layout"
+    """A folder whose layout or root was sent with a prompt."""
+    SLUG = "slug"
+    """`_paths.slug` of a folder."""
+    HASH = "hash"
+    """The hex MD5 of a folder's path."""
+    EDITED = "edited"
+    """A file that the chat changed. This kind and the next two may be relative."""
+    ATTACHED = "attached"
+    READ = "read"
+    NAME = "name"
+    """A folder's name alone."""
+
+
+@frozen(order=True)
+class Clue:
+    evidence: Evidence
+    value: str
+
+
+class ChatState(StrEnum):
+    LIVE = "live"
+    MISSING = "missing"
+    DELETED = "deleted"
+
+
+@frozen
+class Chat:
+    id: str
+    source: str
+    """The kind of store it was read from."""
+    messages: tuple[Message, ...] = ()
+    title: str | None = None
+    """The name its agent gave it. A chat without one is shown under its first prompt."""
+    agent: str = "cursor"
+    created_at: int | None = None
+    updated_at: int | None = None
+    """Its latest activity, by which a rewind is told from an old backup."""
+    model: str | None = None
+    mode: str | None = None
+    status: str | None = None
+    branch: str | None = None
+    archived: bool | None = None
+    parent_id: str | None = None
+    lines_added: int | None = None
+    """The agent's own count, where it keeps one; likewise `lines_removed`."""
+    lines_removed: int | None = None
+    prompts_only: bool = False
+    files: tuple[FileRef, ...] = ()
+    """Files that it is known to have touched, though no message says where."""
+    absent: tuple[str, ...] = ()
+    """The keys of messages that it lists but has lost, which an older copy may yet supply."""
+    clues: tuple[Clue, ...] = ()
+    """Ingest adds a clue for every file of the chat; readers give only the other kinds."""
+
+
+class ProblemKind(StrEnum):
+    BAD_RECORD = "bad_record"
+    OVER_LIMIT = "over_limit"
+    UNKNOWN_LAYOUT = "unknown_layout"
+    CORRUPT = "corrupt"
+    FORBIDDEN = "forbidden"
+    BUSY = "busy"
+    SETTINGS = "settings"
+    ARCHIVE = "archive"
+
+
+@frozen
+class Problem:
+    """Something skipped. It holds no chat text, token or account id, so that it can be shared."""
+
+    kind: ProblemKind
+    path: str
+    reason: str
+    record: str = ""
+    hint: str = ""
+
+    def __str__(self) -> str:
+        where = f"{self.path} ({self.record})" if self.record else self.path
+        return f"{where}: {self.reason}" + (f". {self.hint}" if self.hint else "")

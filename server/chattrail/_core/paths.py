@@ -1,0 +1,186 @@
+"""Paths and URIs of any system, as one comparable value."""
+
+import hashlib
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from attrs import field, frozen
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+
+_URI = re.compile(r"([A-Za-z][\w+.-]+)://([^/]*)(.*)", re.DOTALL)
+_DRIVE = re.compile(r"/?([A-Za-z]):(?=[\\/]|$)")
+_WSL_SHARES = ("wsl.localhost", "wsl$")
+_HEX_JSON = re.compile(r"7b(?:[0-9a-f]{2})+")
+
+
+@frozen
+class Location:
+    """A file or folder on some host. Two spellings of one place are equal."""
+
+    authority: str = field(eq=False)
+    """A remote's URI authority, such as `ssh-remote+box`; empty for this machine."""
+    path: str = field(eq=False)
+    """With forward slashes: `/w/shop`, `/c:/w/shop`, `//server/share`."""
+    key: str = field(init=False, repr=False)
+    """Host and path in comparable form, ending in a slash."""
+
+    @key.default
+    def _comparable(self) -> str:
+        path = self.path.lower() if self.is_windows else self.path
+        return f"{_host(self.authority)}{path.rstrip('/')}/"
+
+    @property
+    def is_windows(self) -> bool:
+        return self.path[2:3] == ":" or self.path.startswith("//")
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def parents(self) -> list["Location"]:
+        """The folders above, nearest first, without the root."""
+        parts = self.path.split("/")
+        above = ("/".join(parts[:count]) for count in range(len(parts) - 1, 1, -1))
+        return [Location(self.authority, path) for path in above if path != "/"]
+
+    @property
+    def uri(self) -> str:
+        if self.authority:
+            return f"vscode-remote://{quote(self.authority)}{quote(self.path)}"
+        return ("file:" if self.path.startswith("//") else "file://") + quote(self.path)
+
+    @property
+    def local(self) -> Path | None:
+        """The path by which this process can reach it, if any."""
+        if self.authority or self.is_windows != (os.name == "nt") or "\0" in self.path:
+            return None
+        return Path(str(self))
+
+    def contains(self, other: "Location") -> bool:
+        return other.key.startswith(self.key)
+
+    def relative(self, inner: "Location") -> str:
+        """The path from here to `inner`, which this contains."""
+        return "/".join(inner.path.split("/")[self.path.rstrip("/").count("/") + 1 :])
+
+    def join(self, relative: str) -> "Location":
+        tail = relative.replace("\\", "/")
+        return Location(self.authority, posixpath.normpath(f"{self.path.rstrip('/')}/{tail}"))
+
+    def __str__(self) -> str:
+        """A native path when local, a URI when remote."""
+        if self.authority:
+            return self.uri
+        if not self.is_windows:
+            return self.path
+        path = self.path if self.path[1] == "/" else self.path[1].upper() + self.path[2:]
+        return path.replace("/", "\\") + ("\\" if len(path) == 2 else "")
+
+
+@lru_cache(maxsize=8192)
+def parse(text: str) -> Location | None:
+    """Read an absolute path or a file URI. A relative path, or any other scheme, gives None."""
+    if uri := _URI.fullmatch(text):
+        return from_uri_parts(uri[1], unquote(uri[2]), unquote(uri[3]))
+    if text.startswith(("\\\\", "//")):
+        server, _, path = text[2:].replace("\\", "/").partition("/")
+        return from_uri_parts("file", server, f"/{path}")
+    if text.startswith("/") or _DRIVE.match(text):
+        return Location("", _normal(text))
+    return None
+
+
+def from_uri_parts(scheme: str, authority: str, path: str) -> Location | None:
+    """Build a location from the decoded parts of a URI."""
+    if scheme.lower() == "vscode-remote":
+        return Location(authority, _normal(path))
+    if scheme.lower() != "file":
+        return None
+    if authority.lower() in _WSL_SHARES:
+        distro, _, inside = path.lstrip("/").partition("/")
+        return Location(f"wsl+{distro}", _normal(inside))
+    if _DRIVE.fullmatch(authority):
+        return Location("", _normal(authority + path))
+    if authority and authority != "localhost":
+        return Location("", f"//{authority}{_normal(path)}".rstrip("/"))
+    return Location("", _normal(path))
+
+
+def resolve(text: PathLike) -> Location:
+    """Read a path or URI that a user gave; a relative one starts at the working directory."""
+    given = os.path.expanduser(text)
+    return parse(given) or parse(os.path.abspath(given)) or Location("", _normal(given))
+
+
+def local_path(text: PathLike) -> Path:
+    """As a user typed it. Unlike `Path.expanduser`, this takes `~draft` for a file's name."""
+    return Path(os.path.expanduser(text))
+
+
+def as_texts(paths: Paths) -> tuple[str, ...]:
+    """Take one or many, so that a lone string is never read letter by letter."""
+    many = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return tuple(os.fspath(path) for path in many)
+
+
+def file_name(path: str) -> str:
+    """The last part of a path or URI in lower case, which survives any move of its folder."""
+    name = path.replace("\\", "/").rpartition("/")[2]
+    return (unquote(name) if "://" in path else name).lower()
+
+
+def ends_with(path: str, tail: str) -> bool:
+    """Whether `tail` is `path` or its last parts. Case is ignored where `path` is Windows's."""
+    location = parse(path)
+    whole = (location.path if location else f"/{path}").replace("\\", "/")
+    end = "/" + tail.replace("\\", "/").removeprefix("./")
+    if location.is_windows if location else "\\" in path:
+        whole, end = whole.lower(), end.lower()
+    return path == tail or whole.endswith(end)
+
+
+def same_file(one: str, other: str) -> bool:
+    """Whether two paths of one chat, of which either may be relative, name the same file."""
+    first, second = parse(one), parse(other)
+    if first and second:
+        # Tools that run on a remote leave out its host.
+        return Location("", first.path) == Location("", second.path)
+    if first or second:
+        return ends_with(one, other) if first else ends_with(other, one)
+    return one == other
+
+
+def slug(text: str) -> str:
+    """A folder's path as Cursor names its transcript folder. It cannot be reversed."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")
+
+
+def md5(text: str) -> str:
+    return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
+
+
+def _normal(path: str) -> str:
+    if drive := _DRIVE.match(path):
+        path = f"{drive[1].lower()}:" + path[drive.end() :].replace("\\", "/")
+    return posixpath.normpath("/" + path.lstrip("/"))
+
+
+@lru_cache(maxsize=256)
+def _host(authority: str) -> str:
+    """One name for a remote, whether it is spelled out or given as hex-encoded JSON."""
+    kind, plus, name = authority.lower().partition("+")
+    name, at, via = name.partition("@")
+    if _HEX_JSON.fullmatch(name):
+        settings = bytes.fromhex(name).decode(errors="replace")
+        if found := re.search(r'"(hostName|hostPath)"\s*:\s*"([^"]*)"', settings):
+            path = found[2].replace("\\\\", "\\")
+            name = found[2].lower() if found[1] == "hostName" else path.encode().hex()
+    return kind + plus + name + (at + _host(via) if at else "")

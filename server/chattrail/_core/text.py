@@ -1,0 +1,59 @@
+"""Plain text: decoding it, and making it safe to store and to print."""
+
+import io
+import json
+import os
+import re
+from pathlib import Path
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROLS = re.compile(
+    r"""
+    \x1b\[ [0-?]* [ -/]* [@-~]                          # colours and cursor movement
+  | \x1b[\]PX^_] [^\x07\x1b\n]* (?:\x07|\x1b\\)         # titles, links, the clipboard
+  | \x1b[()][0-9A-Z]                                    # character sets
+  | [\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
+    """,
+    re.VERBOSE,
+)
+_HARMLESS_BYTES = bytes([9, 10, *range(32, 127)])
+
+
+def decode(data: bytes, errors: str = "replace") -> str:
+    """Decode UTF-8 or UTF-16, with or without a byte order mark."""
+    return data.decode(json.detect_encoding(data), errors)
+
+
+def open_text(path: Path) -> io.TextIOWrapper:
+    """Open a file to read it as `decode` would, with every kind of line break as LF."""
+    file = path.open("rb")
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), errors="replace")
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which file names and JSON can hold but SQLite and TOML refuse."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def is_well_formed(text: str | os.PathLike[str]) -> bool:
+    """Whether it has no lone surrogate. A file name has one where its bytes are not UTF-8."""
+    return not _SURROGATE.search(os.fspath(text))
+
+
+def printable(text: str) -> str:
+    """Without escape sequences, control characters and direction overrides; lines end in LF."""
+    unusual = text.encode(errors="replace").translate(None, _HARMLESS_BYTES)
+    if unusual.decode().isprintable():
+        return text
+    return _CONTROLS.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    """The printable start of `text` on a single line of at most `limit` characters."""
+    start = text.lstrip()[: limit * 8]
+    line = " ".join(printable(start).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,106 @@
+"""Times as people type and read them. Days begin at midnight in the local time zone."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
+
+from chattrail._core.errors import UsageError
+
+MINUTE = 60_000
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_UNITS = {
+    "year": 365 * DAY,
+    "month": 30 * DAY,
+    "week": 7 * DAY,
+    "day": DAY,
+    "hour": HOUR,
+    "minute": MINUTE,
+}
+_SHORT_UNITS = {
+    "y": "year",
+    "mo": "month",
+    "w": "week",
+    "d": "day",
+    "h": "hour",
+    "m": "minute",
+    "min": "minute",
+}
+_DAYS_BACK = {"today": 0, "yesterday": 1}
+_AGO = re.compile(r"([0-9]{1,5}) ?([a-z]+?)s?(?: ago)?")
+_YEAR_FIRST = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
+_YEAR_LAST = re.compile(r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})")
+
+
+def parse_time(text: str, now: int, *, end: bool = False) -> int:
+    """Epoch milliseconds for an ISO date or time, `3d`, `2 weeks ago`, `today` or `yesterday`.
+
+    A day, month or year stands for its first moment, or with `end` for its last.
+    """
+    typed = " ".join(text.lower().split())
+    if typed == "now":
+        return now
+    if (ago := _AGO.fullmatch(typed)) and (unit := _UNITS.get(_SHORT_UNITS.get(ago[2], ago[2]))):
+        return now - int(ago[1]) * unit
+    try:
+        if days := _days(typed, now):
+            first, after = (_epoch_ms(datetime.combine(day, time())) for day in days)
+            return after - 1 if end else first
+        return _epoch_ms(datetime.fromisoformat(typed.upper()))
+    except UsageError:
+        raise
+    except (ValueError, OverflowError, OSError):
+        raise UsageError(
+            f"{text!r} is not a time. Try 2026-11-07, 2026-11-07T14:10, 3d, 2w or yesterday."
+        ) from None
+
+
+def age(ms: int | None, now: int) -> str:
+    """How long ago, in its largest whole unit: `3 days ago`. An unknown time gives no text."""
+    if ms is None:
+        return ""
+    for name, unit in _UNITS.items():
+        if (count := (now - ms) // unit) > 0:
+            return f"{count} {name}{'s' if count > 1 else ''} ago"
+    return "just now"
+
+
+def _days(typed: str, now: int) -> tuple[date, date] | None:
+    """The first day of the period that `typed` names, and the day after its last."""
+    if typed in _DAYS_BACK:
+        today = datetime.fromtimestamp(now / 1000, UTC).astimezone().date()
+        day = today - timedelta(_DAYS_BACK[typed])
+    elif found := _YEAR_LAST.fullmatch(typed):
+        day = _only_reading(typed, *map(int, found.groups()))
+    elif found := _YEAR_FIRST.fullmatch(typed):
+        year, month = int(found[1]), int(found[2] or 1)
+        if not found[2]:
+            return date(year, 1, 1), date(year + 1, 1, 1)
+        if not found[3]:
+            return date(year, month, 1), date(year + month // 12, month % 12 + 1, 1)
+        day = date(year, month, int(found[3]))
+    else:
+        try:
+            day = date.fromisoformat(typed.upper())
+        except ValueError:
+            return None
+    return day, day + timedelta(1)
+
+
+def _only_reading(typed: str, first: int, second: int, year: int) -> date:
+    """Countries disagree on whether the day or the month comes first."""
+    readings: set[date] = set()
+    for month, day in ((first, second), (second, first)):
+        with suppress(ValueError):
+            readings.add(date(year, month, day))
+    if len(readings) > 1:
+        one, other = sorted(readings)
+        raise UsageError(f"The date {typed} is ambiguous. Write {one} or {other}.")
+    if not readings:
+        raise ValueError(typed)
+    return readings.pop()
+
+
+def _epoch_ms(moment: datetime) -> int:
+    return round(moment.timestamp() * 1000)

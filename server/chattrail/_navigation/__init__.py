@@ -1,0 +1,1 @@
+"""From a chat to its files: references, jumps and old versions."""

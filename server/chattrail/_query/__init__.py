@@ -1,0 +1,1 @@
+"""Asking the archive: which chats, their summaries, statistics and diagnostics."""

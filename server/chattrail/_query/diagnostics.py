@@ -1,0 +1,169 @@
+"""Reports on the stores and the archive. An empty list always has its reason here."""
+
+import os
+import platform
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+
+from attrs import frozen
+
+from chattrail._archive import meta, problems, schema
+from chattrail._archive.connection import Archive
+from chattrail._core.model import ChatState, Problem, ProblemKind
+from chattrail._core.version import __version__
+from chattrail._query.catalog import Catalog
+from chattrail._query.results import Filter
+from chattrail._sources.config import SourceConfig
+from chattrail._sources.discover import Discovery, no_data_message
+from chattrail._sources.registry import scan_store
+from chattrail._sources.source import Store, StoreKind
+
+
+class Condition(StrEnum):
+    OK = "ok"
+    NO_DATA = "no_data"
+    NO_CHATS = "no_chats"
+    NO_PROJECT_CHATS = "no_project_chats"
+    UNKNOWN_LAYOUT = "unknown_layout"
+    FORBIDDEN = "forbidden"
+    UNREADABLE = "unreadable"
+
+
+@frozen
+class Diagnosis:
+    condition: Condition
+    message: str
+
+
+@frozen
+class StoreReport:
+    path: str
+    kind: StoreKind
+    size: int
+    readable: bool
+    reason: str | None
+    """Why it is not readable, or not read."""
+    chats: int
+    """How many it lists, empty drafts included."""
+
+
+@frozen
+class Info:
+    version: str
+    python: str
+    sqlite: str
+    platform: str
+    archive: str
+    archive_version: int
+    archive_size: int
+    settings: str
+    chats: int
+    """All that a list of every project shows."""
+    project_chats: int | None
+    states: dict[str, int]
+    sources: dict[str, int]
+    stores: dict[str, int]
+    rules: tuple[str, ...]
+    looked: tuple[str, ...]
+    diagnosis: Diagnosis
+    skipped: dict[str, int]
+    problems: tuple[Problem, ...]
+
+
+_OBSTACLES = {
+    ProblemKind.FORBIDDEN: (Condition.FORBIDDEN, "There is Cursor data that we may not read"),
+    ProblemKind.UNKNOWN_LAYOUT: (
+        Condition.UNKNOWN_LAYOUT,
+        "There is Cursor data in a layout that we do not know",
+    ),
+    ProblemKind.CORRUPT: (Condition.UNREADABLE, "There is Cursor data, but it is damaged"),
+    ProblemKind.BUSY: (Condition.UNREADABLE, "There is Cursor data, but it is busy"),
+}
+
+
+def info(catalog: Catalog, archive: Archive, scope: SourceConfig) -> Info:
+    found = scope.readable()
+    met = (
+        *problems.standing(catalog.db),
+        *found.problems,
+        *scope.settings.problems,
+        *damage_reports(catalog.db, archive),
+    )
+    everywhere = [catalog.rows[number] for number in catalog.select(Filter(everywhere=True))]
+    shown = [row for row in everywhere if row.state != ChatState.DELETED]
+    here = sum(catalog.is_here(row.number) for row in shown) if catalog.folders else None
+    rules = (store.path for store in found.stores if store.kind is StoreKind.RULES)
+    return Info(
+        version=__version__,
+        python=platform.python_version(),
+        sqlite=sqlite3.sqlite_version,
+        platform=f"{scope.machine.platform} {platform.machine()}",
+        archive=str(archive.path),
+        archive_version=schema.VERSION,
+        archive_size=archive.size(),
+        settings=str(scope.machine.settings_path),
+        chats=len(shown),
+        project_chats=here,
+        states=dict(Counter(row.state for row in everywhere)),
+        sources=dict(Counter(row.source for row in shown)),
+        stores=dict(Counter(store.kind.value for store in found.stores)),
+        rules=tuple(sorted(file for folder in rules for file in _files_in(folder))),
+        looked=tuple(map(str, found.looked)),
+        diagnosis=_diagnose(len(shown), here, found, met),
+        skipped=dict(Counter(problem.kind.value for problem in met)),
+        problems=met,
+    )
+
+
+def scan(scope: SourceConfig, *, deep: bool) -> list[StoreReport]:
+    found = scope.everything(deep=deep)
+    return [_report(store, scope) for store in found.stores]
+
+
+def damage_reports(db: sqlite3.Connection, archive: Archive) -> list[Problem]:
+    return [
+        Problem(
+            ProblemKind.ARCHIVE,
+            str(path),
+            "the archive was damaged and is set aside here; "
+            f"{meta.get(db, path.name) or 0} chats were salvaged, and Cursor's are read again",
+            hint="Delete this file once you miss nothing",
+        )
+        for path in archive.damaged_copies()
+    ]
+
+
+def _diagnose(total: int, here: int | None, found: Discovery, met: Sequence[Problem]) -> Diagnosis:
+    if total and here != 0:
+        return Diagnosis(Condition.OK, "Chats are available.")
+    for kind, (condition, headline) in _OBSTACLES.items():
+        if obstacle := next((problem for problem in met if problem.kind is kind), None):
+            return Diagnosis(condition, f"{headline}. {obstacle}.")
+    if total:
+        others = "1 chat is" if total == 1 else f"{total} chats are"
+        message = f"This project has no chats. {others} in other projects."
+        return Diagnosis(Condition.NO_PROJECT_CHATS, message)
+    if not found.stores:
+        return Diagnosis(Condition.NO_DATA, no_data_message(found))
+    if met:
+        return Diagnosis(Condition.UNREADABLE, f"No chat could be read. {met[0]}.")
+    return Diagnosis(Condition.NO_CHATS, "Cursor's data is there, but it holds no chats.")
+
+
+def _report(store: Store, scope: SourceConfig) -> StoreReport:
+    files = _files_in(store.path) or [str(store.path), f"{store.path}-wal"]
+    size = sum(os.path.getsize(file) for file in files if os.path.isfile(file))
+    if store.kind.is_other_agent and not scope.settings.other_agents:
+        return StoreReport(str(store.path), store.kind, size, False, "other agents are off", 0)
+    listed = scan_store(store, scope.machine)
+    obstacle = next((problem for problem in listed.problems if problem.kind in _OBSTACLES), None)
+    readable = obstacle is None or bool(listed.entries)
+    reason = obstacle.reason if obstacle else None
+    return StoreReport(str(store.path), store.kind, size, readable, reason, len(listed.entries))
+
+
+def _files_in(folder: Path) -> list[str]:
+    return [os.path.join(root, name) for root, _, names in os.walk(folder) for name in names]

@@ -1,0 +1,80 @@
+"""Spotting that the open project is a folder whose chats were left behind by a move."""
+
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from chattrail._archive import files
+from chattrail._core import paths
+from chattrail._core.model import FileAction
+from chattrail._core.paths import Location
+from chattrail._projects import checkouts
+from chattrail._projects.assign import exists
+from chattrail._query.catalog import Catalog
+
+_CHATS_SAMPLED = 30
+_WORKED_ON = (FileAction.CREATED, FileAction.EDITED, FileAction.READ, FileAction.ATTACHED)
+# Any two projects may share these, so they show nothing.
+_COMMONPLACE = frozenset(
+    (".env", ".gitignore", "agents.md", "cargo.toml", "dockerfile", "go.mod", "license", "makefile",
+     "package.json", "pyproject.toml", "readme.md", "requirements.txt", "tsconfig.json")
+)  # fmt: skip
+
+
+@frozen
+class MovedFolder:
+    old: str
+    new: str
+    chats: int
+    reason: str
+
+
+def moved_folders(catalog: Catalog) -> list[MovedFolder]:
+    remotes = {
+        catalog.project.aliases.canonical(paths.resolve(folder.location)): folder.remote
+        for folder in catalog.project.known
+        if folder.remote
+    }
+    present = [(new, facts) for new in catalog.folders if (facts := checkouts.inspect(new))]
+    if not present:
+        return []
+    found = []
+    for old, numbers in _left_behind(catalog).items():
+        for new, facts in present:
+            if facts.remote and facts.remote == remotes.get(old):
+                reason = "they have the same git remote"
+            else:
+                reason = _shared_files(catalog, numbers, old, new)
+            if reason:
+                found.append(MovedFolder(str(old), str(new), len(numbers), reason))
+    return found
+
+
+def _left_behind(catalog: Catalog) -> dict[Location, list[int]]:
+    """The chats of each local folder that is gone."""
+    by_folder: dict[Location, list[int]] = {}
+    for number, row in catalog.rows.items():
+        if row.parent is None and not catalog.is_here(number):
+            for folder in catalog.assignment(number).folders:
+                by_folder.setdefault(folder, []).append(number)
+    return {old: chats for old, chats in by_folder.items() if not (old.authority or exists(old))}
+
+
+def _shared_files(catalog: Catalog, numbers: list[int], old: Location, new: Location) -> str:
+    paths = dict(_files_inside(catalog, numbers[:_CHATS_SAMPLED], old))
+    # Prose names files that never existed, so it counts only where there is nothing better.
+    telling = [path for path, action in paths.items() if action in _WORKED_ON] or list(paths)
+    present = sum(exists(new.join(path)) for path in telling)
+    if present * 2 <= len(telling):
+        return ""
+    return f"{present} of the {len(telling)} files that its chats name are here"
+
+
+def _files_inside(
+    catalog: Catalog, numbers: list[int], folder: Location
+) -> Iterator[tuple[str, FileAction]]:
+    for number in numbers:
+        for path, action in files.of_chat(catalog.db, number):
+            place = catalog.current_path(number, path)
+            if place and folder.contains(place) and place.name.lower() not in _COMMONPLACE:
+                yield folder.relative(place), action

@@ -1,0 +1,106 @@
+"""The names that files have had, as far as git knows. Without git there are no renames."""
+
+import os
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from chattrail._core import git, paths
+from chattrail._core.paths import Location
+from chattrail._projects.checkouts import repository_root
+from chattrail._query.catalog import Catalog
+
+_ONLY_RENAMES = ("-M", "-l1000", "--diff-filter=R", "--name-status", "-z", *git.NO_DRIVERS)
+_ALWAYS_READ = 50
+"""Commits that are read even if they seem older than every chat, since clocks can be wrong."""
+_STAGED = 2**62
+
+
+class Rename(NamedTuple):
+    old: Location
+    new: Location
+    at: int
+
+
+class Renames:
+    """Lives for one request. What git said is kept for as long as the checkout stays the same."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._by_folder: dict[str, list[Rename]] = {}
+        self._by_root: dict[Path | None, list[Rename]] = {None: []}
+
+    def follow(self, file: Location, at: int) -> Location:
+        """Today's name for what was called `file` at that time."""
+        renames = self._around(file)
+        away = [index for index, rename in enumerate(renames) if rename.old.key == file.key]
+        since = [index for index in away if renames[index].at >= at]
+        if not since and (not away or self._catalog.exists(file)):
+            return file
+        for rename in renames[since[0] if since else away[-1] :]:
+            if rename.old.key == file.key:
+                file = rename.new
+        return file
+
+    def names(self, file: Location) -> set[Location]:
+        """The file's name, and those it had before."""
+        names = {file}
+        for rename in reversed(self._around(file)):
+            if rename.new in names:
+                names.add(rename.old)
+        return names
+
+    def _around(self, file: Location) -> list[Rename]:
+        folder = file.key.rsplit("/", 2)[0]
+        if folder not in self._by_folder:
+            path = self._catalog.local_path(file)
+            root = repository_root(path.parent) if path else None
+            if root is not None and root not in self._by_root:
+                committed = _committed(root, git.head_stamp(root), self._first_chat)
+                self._by_root[root] = committed + _staged(root, git.stamp(root, "index", "HEAD"))
+            self._by_folder[folder] = self._by_root[root]
+        return self._by_folder[folder]
+
+    @cached_property
+    def _first_chat(self) -> int:
+        rows = self._catalog.rows.values()
+        return min(filter(None, (row.created_at or row.updated_at for row in rows)), default=0)
+
+
+@lru_cache(maxsize=16)
+def _committed(root: Path, _stamp: Hashable, since: int) -> list[Rename]:
+    """Oldest first. If git runs out of time, the newest that it had found."""
+    try:
+        last = git.git(
+            root, "rev-list", "--timestamp", "-1", f"--skip={_ALWAYS_READ}", "HEAD", "--"
+        )
+        oldest = min(since // 1000, int(last.split()[0]) if last else 0)
+        # `%x00` makes the time a field of its own, like the status and the two paths.
+        options = ("--format=%x00%ct", "--date-order", f"--max-age={max(oldest, 0)}")
+        output = git.git(root, "log", *options, *_ONLY_RENAMES, "HEAD", "--")
+    except git.GitError as error:
+        output = error.output
+    return list(_parse(root, output))[::-1]
+
+
+@lru_cache(maxsize=16)
+def _staged(root: Path, _stamp: Hashable) -> list[Rename]:
+    with suppress(git.GitError):
+        output = git.git(root, "diff-index", "--cached", *_ONLY_RENAMES, "HEAD", "--")
+        return list(_parse(root, output))
+    return []
+
+
+def _parse(root: Path, output: bytes) -> Iterator[Rename]:
+    top = paths.resolve(os.fspath(root))
+    at = _STAGED
+    fields = iter(git.fields(output))
+    for field in fields:
+        if field.isdecimal():
+            at = int(field) * 1000 + 999
+        elif field.lstrip().startswith("R"):
+            old, new = next(fields, ""), next(fields, "")
+            if new:
+                yield Rename(top.join(old), top.join(new), at)

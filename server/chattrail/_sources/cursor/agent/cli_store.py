@@ -1,0 +1,105 @@
+"""Chats of the Cursor CLI: `chats/<MD5 of the folder>/<id>/store.db` and `acp-sessions/<id>/`."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+
+from chattrail._core.model import Chat, Clue, Evidence, ProblemKind
+from chattrail._sources.cursor.agent.state import read_state
+from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind, StoreUnavailable
+from chattrail._sources.toolkit.database import Database
+from chattrail._sources.toolkit.dialogue import last_model, time_span
+from chattrail._sources.toolkit.folder_source import FolderSource, modified_at
+from chattrail._sources.toolkit.jsonl import unknown_layout
+from chattrail._sources.toolkit.records import (
+    BadRecord,
+    Record,
+    epoch_ms,
+    files_stamp,
+    mapping,
+    parse_record,
+    read_record,
+    text,
+)
+
+_MD5 = re.compile(r"[0-9a-f]{32}")
+_UNNAMED = ("New Agent", "New Chat")
+
+
+class CliSource(FolderSource):
+    def chat_id(self, file: Path) -> str | None:
+        return file.parent.name if file.name == "store.db" else None
+
+    def fingerprint(self, file: Path) -> str:
+        return f"{files_stamp(file)} {files_stamp(file.with_name('meta.json'))}"
+
+    def notes(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
+        return tuple(
+            ChatMetadata(chat_id, (Clue(Evidence.HASH, file.parent.parent.name),))
+            for chat_id, copies in files.items()
+            for file in copies
+            if _MD5.fullmatch(file.parent.parent.name)
+        )
+
+    def read_file(self, file: Path, chat_id: str) -> ReadResult:
+        try:
+            with closing(Database(file, self.machine)) as db:
+                return _read_store(db, chat_id)
+        except StoreUnavailable as unavailable:
+            # Each chat has a database of its own, so the others may be well.
+            return ReadResult(None, (unavailable.problem,))
+
+
+def _read_store(db: Database, chat_id: str) -> ReadResult:
+    def blob(blob_id: str) -> bytes | None:
+        rows = db.rows("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?", (blob_id,))
+        return rows[0][0] if rows else None
+
+    meta = _meta(db)
+    if meta and not isinstance(meta.get("latestRootBlobId"), str):
+        raise unknown_layout()
+    if not (root_id := text(meta, "latestRootBlobId")):
+        return ReadResult(None)
+    if (root := blob(root_id)) is None:
+        raise BadRecord(ProblemKind.BAD_RECORD, "its root blob is missing")
+    state = read_state(root, blob)
+    problems = tuple(bad.problem(db.path) for bad in state.damage)
+    if not state.messages:
+        return ReadResult(None, problems)
+    beside = read_record(db.path.with_name("meta.json"))
+    first, last = time_span(state.messages)
+    title, cwd = text(beside, "title") or text(meta, "name"), text(beside, "cwd")
+    chat = Chat(
+        chat_id,
+        StoreKind.CLI_STORE,
+        state.messages,
+        title if title and title not in _UNNAMED else None,
+        created_at=epoch_ms(meta.get("createdAt") or beside.get("createdAtMs"))
+        or state.started_at
+        or first,
+        updated_at=max(epoch_ms(beside.get("updatedAtMs")) or 0, last or 0) or _written_at(db.path),
+        model=text(meta, "lastUsedModel") or last_model(state.messages),
+        mode=text(meta, "mode").replace("default", "agent") or None,
+        branch=state.branch,
+        parent_id=text(mapping(meta, "subagentInfo"), "parentAgentId") or None,
+        clues=((Clue(Evidence.WORKSPACE, cwd),) if cwd else ()) + state.clues,
+    )
+    return ReadResult(chat, problems)
+
+
+def _meta(db: Database) -> Record:
+    """Empty until the CLI has written its first row."""
+    rows = db.tables() and db.rows("SELECT CAST(value AS TEXT) FROM meta WHERE key = '0'")
+    if not rows:
+        return {}
+    value = rows[0][0] or ""
+    try:
+        return parse_record(bytes.fromhex(value))
+    except ValueError:
+        return parse_record(value)
+
+
+def _written_at(file: Path) -> int | None:
+    log = file.with_name("store.db-wal")
+    logged = log.exists() and log.stat().st_size > 0
+    return epoch_ms(modified_at(log if logged else file))

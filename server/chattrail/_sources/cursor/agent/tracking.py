@@ -1,0 +1,94 @@
+"""`ai-code-tracking.db`: no messages, but which chat changed which file, and scored commits."""
+
+from collections.abc import Iterator
+
+from chattrail._core.machine import Machine
+from chattrail._core.model import FileAction, FileRef
+from chattrail._sources.source import (
+    ChatMetadata,
+    ReadResult,
+    ScanResult,
+    ScoredCommit,
+    Store,
+    StoreUnavailable,
+)
+from chattrail._sources.toolkit.database import Database
+from chattrail._sources.toolkit.jsonl import unknown_layout
+from chattrail._sources.toolkit.records import Record, files_stamp, number, spelled_time, text
+
+_FILE_TABLES = (
+    ("ai_code_hashes", "fileName", FileAction.EDITED),
+    ("tracked_file_content", "gitPath", FileAction.EDITED),
+    ("ai_deleted_files", "gitPath", FileAction.DELETED),
+)
+_COMMIT_COLUMNS = (
+    "commitHash",
+    "branchName",
+    "commitDate",
+    "linesAdded",
+    "tabLinesAdded",
+    "composerLinesAdded",
+)
+
+
+class TrackingSource:
+    def __init__(self, store: Store, machine: Machine) -> None:
+        self._db = Database(store.path, machine)
+
+    def scan(self) -> ScanResult:
+        tables = self._db.tables()
+        if tables and tables.isdisjoint(("ai_code_hashes", "scored_commits", "tracking_state")):
+            raise StoreUnavailable(unknown_layout().problem(self._db.path))
+        files = self._files()
+        titles = {
+            text(row, "conversationId"): text(row, "title")
+            for row in self._rows("conversation_summaries", "conversationId", "title")
+        }
+        notes = tuple(
+            ChatMetadata(
+                chat_id, title=titles.get(chat_id) or None, files=tuple(files.get(chat_id, ()))
+            )
+            for chat_id in sorted({*files, *titles} - {""})
+        )
+        return ScanResult(notes=notes, commits=tuple(self._commits()))
+
+    def read(self, chat_id: str) -> ReadResult:
+        return ReadResult(None)
+
+    def pulse(self) -> str:
+        return files_stamp(self._db.path)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _files(self) -> dict[str, list[FileRef]]:
+        links = dict.fromkeys(
+            (text(row, "conversationId") or text(row, "composerId"), text(row, column), action)
+            for table, column, action in _FILE_TABLES
+            for row in self._rows(table, "conversationId", "composerId", "source", column)
+            if row.get("source") != "human"
+        )
+        files: dict[str, list[FileRef]] = {}
+        for chat_id, path, action in links:
+            if path:
+                files.setdefault(chat_id, []).append(FileRef(path, action))
+        return files
+
+    def _commits(self) -> Iterator[ScoredCommit]:
+        for row in self._rows("scored_commits", *_COMMIT_COLUMNS):
+            added = number(row, "linesAdded")
+            # A commit that Cursor has seen but not scored has no counts.
+            if text(row, "commitHash") and added is not None:
+                by_ai = sum(number(row, f"{who}LinesAdded") or 0 for who in ("tab", "composer"))
+                time = spelled_time(text(row, "commitDate"))
+                yield ScoredCommit(
+                    text(row, "commitHash"), text(row, "branchName"), time, added, by_ai
+                )
+
+    def _rows(self, table: str, *wanted: str) -> Iterator[Record]:
+        """Older files lack some tables and columns."""
+        columns = [column for column in self._db.columns(table) if column in wanted]
+        if columns:
+            sql = f"SELECT rowid, {', '.join(columns)} FROM {table} WHERE rowid > ? ORDER BY rowid"
+            for _, *values in self._db.paged(sql, 0):
+                yield dict(zip(columns, values, strict=True))

@@ -1,0 +1,106 @@
+"""JSON messages in Chromium's CacheStorage. No Cursor version is known to keep chats there."""
+
+import os
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+from zlib import crc32
+
+from chattrail._core import paths
+from chattrail._core.machine import Machine
+from chattrail._core.model import Chat, Problem, ProblemKind
+from chattrail._sources.cursor.plain_messages import conversations, id_of, read_conversation
+from chattrail._sources.source import ChatEntry, ReadResult, ScanResult, Store, StoreKind
+from chattrail._sources.toolkit.folder_source import modified_at, unreadable
+from chattrail._sources.toolkit.records import BadRecord, check_size, files_stamp, parse_json
+
+# An entry is: header, key, body, end record, metadata, perhaps the key's hash, end record.
+_RECORD = struct.Struct("<QIII4x")
+_HEADER_MAGIC, _END_MAGIC = 0xFCFB6D1BA7725C30, 0xF4FA6F45970D41D8
+_HAS_CRC, _HAS_KEY_HASH = 1, 2
+_KEY_HASH_SIZE = 32
+
+
+class WebCacheSource:
+    """A file's name says nothing of its chats, so a scan opens every entry."""
+
+    def __init__(self, store: Store, machine: Machine) -> None:
+        self._folder = store.path
+        self._files: dict[str, Path] | None = None
+
+    def scan(self) -> ScanResult:
+        errors: list[OSError] = []
+        problems: list[Problem] = []
+        walk = os.walk(self._folder, onerror=errors.append)
+        files = [Path(folder, name) for folder, _, names in walk for name in names]
+        self._files = {}
+        for file in sorted(files, key=modified_at):
+            try:
+                if file.name.endswith("_0") and file.is_file():
+                    self._files |= {chat.id: file for chat in _chats(file)}
+            except BadRecord as bad:
+                problems.append(bad.problem(file))
+            except OSError as error:
+                errors.append(error)
+        problems += [unreadable(Path(error.filename or self._folder), error) for error in errors]
+        entries = (ChatEntry(id_, files_stamp(f), modified_at(f)) for id_, f in self._files.items())
+        return ScanResult(tuple(entries), problems=tuple(problems), complete=not errors)
+
+    def read(self, chat_id: str) -> ReadResult:
+        if self._files is None:
+            self.scan()
+        if (file := (self._files or {}).get(chat_id)) is None:
+            return ReadResult(None)
+        try:
+            return ReadResult(next((chat for chat in _chats(file) if chat.id == chat_id), None))
+        except BadRecord as bad:
+            return ReadResult(None, (bad.problem(file),))
+        except OSError as error:
+            return ReadResult(None, (unreadable(file, error),))
+
+    def pulse(self) -> str:
+        return files_stamp(self._folder)
+
+    def close(self) -> None:
+        self._files = None
+
+
+def _chats(path: Path) -> Iterator[Chat]:
+    with path.open("rb") as file:
+        body = _json_body(file)
+    # Most entries are scripts and pictures, or JSON of other kinds.
+    if b'"role"' not in body:
+        return
+    for index, found in enumerate(conversations(parse_json(body))):
+        # Chromium names a file after its URL, so this id outlasts a change of the body.
+        chat_id = id_of(found) or f"cache-{paths.md5(f'{path.name} {index}')[:16]}"
+        if chat := read_conversation(chat_id, found, StoreKind.WEB_CACHE):
+            yield chat
+
+
+def _json_body(file: BinaryIO) -> bytes:
+    """Empty unless the file is an entry whose body starts as JSON does."""
+    size = os.fstat(file.fileno()).st_size
+    magic, _, key_size, _ = _record_at(file, 0)
+    start = file.seek(_RECORD.size + key_size)
+    if magic != _HEADER_MAGIC or not file.read(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(
+        (b"{", b"[")
+    ):
+        return b""
+    last_magic, flags, _, metadata_size = _record_at(file, size - _RECORD.size)
+    end = size - 2 * _RECORD.size - metadata_size - (_KEY_HASH_SIZE if flags & _HAS_KEY_HASH else 0)
+    magic, flags, checksum, _ = _record_at(file, end)
+    if (magic, last_magic) != (_END_MAGIC, _END_MAGIC) or end < start:
+        raise BadRecord(ProblemKind.BAD_RECORD, "is not a whole cache entry")
+    check_size(end - start)
+    file.seek(start)
+    body = file.read(end - start)
+    if flags & _HAS_CRC and crc32(body) != checksum:
+        raise BadRecord(ProblemKind.BAD_RECORD, "does not match its checksum")
+    return body
+
+
+def _record_at(file: BinaryIO, offset: int) -> tuple[int, ...]:
+    file.seek(max(offset, 0))
+    return _RECORD.unpack(file.read(_RECORD.size).ljust(_RECORD.size, b"\0"))

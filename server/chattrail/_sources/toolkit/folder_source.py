@@ -1,0 +1,111 @@
+"""A store that is a folder with a file for each chat."""
+
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from attrs import evolve
+
+from chattrail._core.machine import Machine
+from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.text import well_formed
+from chattrail._sources.source import (
+    ChatEntry,
+    ChatMetadata,
+    ReadResult,
+    ScanResult,
+    Store,
+    StoreUnavailable,
+)
+from chattrail._sources.toolkit.records import BadRecord, files_stamp
+
+
+class FolderSource(ABC):
+    """The place of a file gives its chat's id, so a scan opens no chat."""
+
+    def __init__(self, store: Store, machine: Machine) -> None:
+        self.folder = store.path
+        self.machine = machine
+        self._files: dict[str, list[Path]] = {}
+
+    @abstractmethod
+    def chat_id(self, file: Path) -> str | None:
+        """The chat that a file holds, or None if it is some other file."""
+
+    @abstractmethod
+    def read_file(self, file: Path, chat_id: str) -> ReadResult:
+        """It may raise OSError and BadRecord."""
+
+    def notes(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
+        """What the places of the chats' files say about them."""
+        return ()
+
+    def fingerprint(self, file: Path) -> str:
+        return files_stamp(file)
+
+    def scan(self) -> ScanResult:
+        problems = self._list()
+        entries = tuple(
+            ChatEntry(chat_id, " ".join(map(self.fingerprint, files)), max(map(modified_at, files)))
+            for chat_id, files in self._files.items()
+        )
+        return ScanResult(
+            entries, self.notes(self._files), problems=problems, complete=not problems
+        )
+
+    def read(self, chat_id: str) -> ReadResult:
+        """Of several copies, as agents leave when they change format, take the fullest."""
+        files = self._files.get(chat_id)
+        if not files or not all(map(os.path.exists, files)):
+            self._list()
+        readings = [self._read_copy(file, chat_id) for file in self._files.get(chat_id, ())]
+        chats = [evolve(reading.chat, id=chat_id) for reading in readings if reading.chat]
+        return ReadResult(
+            max(chats, key=lambda chat: len(chat.messages), default=None),
+            tuple(problem for reading in readings for problem in reading.problems),
+        )
+
+    def pulse(self) -> str:
+        return files_stamp(self.folder)
+
+    def close(self) -> None:
+        self._files = {}
+
+    def _list(self) -> tuple[Problem, ...]:
+        errors: list[OSError] = []
+        walk = os.walk(self.folder, onerror=errors.append)
+        inside = (Path(folder, name) for folder, _, names in walk for name in names)
+        self._files = {}
+        # `--cursor-dir` may name one file.
+        for file in [self.folder] if os.path.isfile(self.folder) else sorted(inside):
+            # Opening a pipe would never return.
+            if (chat_id := self.chat_id(file)) and os.path.isfile(file):
+                self._files.setdefault(well_formed(chat_id), []).append(file)
+        problems = tuple(unreadable(Path(error.filename), error) for error in errors)
+        if errors and Path(errors[0].filename) == self.folder:
+            raise StoreUnavailable(problems[0])
+        return problems
+
+    def _read_copy(self, file: Path, chat_id: str) -> ReadResult:
+        try:
+            return self.read_file(file, chat_id)
+        except BadRecord as bad:
+            return ReadResult(None, (bad.problem(file),))
+        except OSError as error:
+            return ReadResult(None, (unreadable(file, error),))
+
+
+def modified_at(file: Path) -> int:
+    """In epoch milliseconds, or 0 if it is gone."""
+    try:
+        return file.stat().st_mtime_ns // 1_000_000
+    except OSError:
+        return 0
+
+
+def unreadable(path: Path, error: OSError) -> Problem:
+    where = well_formed(str(path))
+    if isinstance(error, FileNotFoundError):
+        return Problem(ProblemKind.BUSY, where, "is gone")
+    reason = f"cannot be read: {error.strerror}"
+    return Problem(ProblemKind.FORBIDDEN, where, reason, hint="Check its permissions")

@@ -1,0 +1,212 @@
+"""Other people's JSON, read without trusting its shape.
+
+Any field may be missing or of the wrong type, so each getter answers with an empty value instead.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import orjson
+
+from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.text import open_text, well_formed
+
+Record = dict[str, Any]
+
+MAX_RECORD_SIZE = 256 * 2**20
+MAX_NESTING = 1024
+"""Enforced by orjson. It exceeds Python's own limit, so never walk a record by plain recursion."""
+
+_EARLIEST_MS, _LATEST_MS = 10**12, 10**13
+_INTEGER = re.compile(r"-?[0-9]{1,18}")
+_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2})|\\)", re.IGNORECASE)
+_STRING = r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*+[\]}])", re.DOTALL)
+
+
+class BadRecord(Exception):
+    """A record that cannot be read. The reason quotes none of it."""
+
+    def __init__(self, kind: ProblemKind, reason: str) -> None:
+        super().__init__(kind, reason)
+        self.kind = kind
+        self.reason = reason
+
+    def problem(self, path: Path | str, record: str = "") -> Problem:
+        return Problem(self.kind, well_formed(str(path)), self.reason, well_formed(record))
+
+
+def parse_json(raw: str | bytes) -> object:
+    """Decode JSON. Half an emoji, or a byte that is not UTF-8, becomes U+FFFD."""
+    check_size(len(raw))
+    try:
+        return orjson.loads(raw)
+    except orjson.JSONDecodeError:
+        source = well_formed(raw) if isinstance(raw, str) else raw.decode(errors="replace")
+    mended = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], source)
+    try:
+        return orjson.loads(mended.removeprefix("\ufeff"))
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise BadRecord(ProblemKind.OVER_LIMIT, f"nested over {MAX_NESTING} deep") from None
+        raise BadRecord(ProblemKind.BAD_RECORD, "not valid JSON") from None
+
+
+def parse_record(raw: str | bytes) -> Record:
+    """Decode JSON that must be an object."""
+    value = parse_json(raw)
+    if not isinstance(value, dict):
+        raise BadRecord(ProblemKind.BAD_RECORD, "not a JSON object")
+    return value
+
+
+def parse_jsonc(source: str) -> object:
+    """Decode JSON with comments and trailing commas, as in a `.code-workspace` file."""
+    check_size(len(source))
+    for noise in (_COMMENT, _TRAILING_COMMA):
+        source = noise.sub(lambda found: found[1] or " ", source)
+    return parse_json(source)
+
+
+def check_size(size: int) -> None:
+    if size > MAX_RECORD_SIZE:
+        raise BadRecord(ProblemKind.OVER_LIMIT, f"larger than {MAX_RECORD_SIZE >> 20} MiB")
+
+
+def text(record: Record, key: str) -> str:
+    value = record.get(key)
+    return value if type(value) is str else ""
+
+
+def number(record: Record, key: str) -> int | None:
+    """An integer that SQLite can hold. Protobuf's JSON spells large ones as strings."""
+    value = record.get(key)
+    if type(value) is str:
+        return int(value) if _INTEGER.fullmatch(value) else None
+    if type(value) is int or type(value) is float:
+        return int(value) if abs(value) < 2**62 else None
+    return None
+
+
+def mapping(record: Record, key: str) -> Record:
+    value = record.get(key)
+    return value if type(value) is dict else {}
+
+
+def items(record: Record, key: str) -> list[Any]:
+    value = record.get(key)
+    return value if type(value) is list else []
+
+
+def mappings(record: Record, key: str) -> list[Record]:
+    return [item for item in items(record, key) if type(item) is dict]
+
+
+def texts(record: Record, key: str) -> list[str]:
+    return [item for item in items(record, key) if item and type(item) is str]
+
+
+def embedded(value: object) -> Record:
+    """An object that may be stored as a JSON string. Anything else gives an empty one."""
+    if value and isinstance(value, str):
+        try:
+            value = parse_json(value)
+        except BadRecord:
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def epoch_ms(value: object) -> int | None:
+    """A time from epoch milliseconds or ISO 8601, which is UTC unless it has an offset.
+
+    A number outside the years 2001 to 2286 is some other clock's, and gives None.
+    """
+    if isinstance(value, str):
+        try:
+            value = int(value) if _INTEGER.fullmatch(value) else _iso_ms(value)
+        except ValueError:
+            return None
+    if isinstance(value, (int, float)) and _EARLIEST_MS <= value < _LATEST_MS:
+        return int(value)
+    return None
+
+
+def spelled_time(written: str) -> int | None:
+    """Read ISO 8601, or a time with its zone as mail and git spell it: `5 Oct 2026 15:07 -0400`."""
+    from email.utils import parsedate_to_datetime  # Slow to import, and seldom needed.
+
+    if time := epoch_ms(written.upper().replace(" UTC", "Z")):
+        return time
+    try:
+        parsed = parsedate_to_datetime(written)
+    except (ValueError, OverflowError):
+        return None
+    return epoch_ms(parsed.timestamp() * 1000) if parsed.tzinfo else None
+
+
+def _iso_ms(iso: str) -> int:
+    time = datetime.fromisoformat(iso)
+    return round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000)
+
+
+def read_text(path: Path) -> str:
+    """The whole of a file that is one record. Raises OSError and BadRecord."""
+    check_size(path.stat().st_size)
+    with open_text(path) as file:
+        return file.read()
+
+
+def read_record(path: Path) -> Record:
+    """An optional file that holds one object. It is empty if the file is absent or damaged."""
+    try:
+        return parse_record(read_text(path))
+    except (OSError, BadRecord):
+        return {}
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Lines with their "\\n", which a half-written last one lacks. Raises OSError.
+
+    A line past the size limit is cut just beyond it, so that `parse_json` refuses it.
+    """
+    with open_text(path) as file:
+        while line := file.readline(MAX_RECORD_SIZE + 1):
+            rest = line
+            while rest and not rest.endswith("\n") and len(line) > MAX_RECORD_SIZE:
+                rest = file.readline(2**20)
+            yield line
+
+
+def files_stamp(path: Path) -> str:
+    """A token that changes with a file or its `-wal`, or with any file under a folder.
+
+    It opens no file. What is missing or forbidden has a token too.
+    """
+    if not os.path.isdir(path):
+        return f"{_stamp(path)}+{_stamp(f'{path}-wal')}"
+    stamps = sorted(
+        f"{folder}/{name} {_stamp(os.path.join(folder, name))}"
+        for folder, _, names in os.walk(path)
+        for name in names
+        # Readers touch a database's shared memory, so it would change with every look.
+        if not name.endswith("-shm")
+    )
+    listing = os.fsencode("\n".join(stamp for stamp in stamps if not stamp.endswith("-wal ")))
+    return f"{len(listing)}:{crc32(listing):x}"
+
+
+def _stamp(path: Path | str) -> str:
+    """Empty for an empty file as for none: merely reading a database can leave an empty -wal."""
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return ""
+    if not stat.st_size:
+        return ""
+    return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_mode:o}"

@@ -1,0 +1,235 @@
+"""What a tool call did, from its name and arguments, for every agent's tools."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import orjson
+
+from chattrail._core import diffs
+from chattrail._core.model import (
+    Edit,
+    EditStatus,
+    FileAction,
+    FileRef,
+    ToolCall,
+    ToolKind,
+    ToolStatus,
+)
+
+Arguments = Mapping[str, Any]
+
+EDIT_STATUS = {
+    ToolStatus.DONE: EditStatus.APPLIED,
+    ToolStatus.RUNNING: EditStatus.PROPOSED,
+    ToolStatus.FAILED: EditStatus.FAILED,
+    ToolStatus.REJECTED: EditStatus.REJECTED,
+    ToolStatus.CANCELLED: EditStatus.PROPOSED,
+}
+
+# Tool and argument names are compared in lower case and without underscores.
+_DELETES = "delete deletefile"
+_NAMES = {
+    ToolKind.READ: "read readfile view viewimage notebookread",
+    ToolKind.EDIT: f"""{_DELETES} edit editfile multiedit searchreplace strreplace write writefile
+        applypatch reapply editnotebook notebookedit createfile insertedit inserteditintofile
+        replacestring replacestringinfile multireplacestring multireplacestringinfile""",
+    ToolKind.SHELL: """shell bash powershell runterminalcmd runterminalcommand runinterminal
+        execcommand shellcommand localshell""",
+    ToolKind.SEARCH: """grep rg grepsearch ripgrepsearch ripgreprawsearch codebasesearch
+        semanticsearch semanticsearchfull searchcodebase searchsymbols glob globfilesearch
+        filesearch findfiles findtextinfiles ls listdir listdirectory websearch""",
+    ToolKind.SUBAGENT: "task agent runsubagent spawnagent",
+}
+_KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+_SPELLINGS = {
+    "path": "path filepath targetfile relativeworkspacepath notebookpath targetnotebook file",
+    "paths": "paths filepaths",
+    "folder": "targetdirectory directorypath",
+    "line": "offset startline startlineoneindexed",
+    "old": "oldstring oldstr oldtext",
+    "new": "newstring newstr newtext newsource",
+    "content": "contents content filetext",
+    "sketch": "codeedit code streamingcontent",
+    "patch": "patch input",
+    "edits": "edits replacements",
+    "command": "command cmd",
+    "query": "pattern query globpattern searchterm url",
+    "description": "description",
+    "title": "name title toolname",
+    "prompt": "prompt plan message",
+}
+_MEANINGS = {word: meaning for meaning, words in _SPELLINGS.items() for word in words.split()}
+_BARE_ARGUMENT = {ToolKind.READ: "path", ToolKind.EDIT: "patch", ToolKind.SHELL: "command"}
+
+_DECORATION = re.compile(r"^(?:copilot|vscode)_|_(?:v\d+|internal)$")
+_FILE_PATH = re.compile(r"(?:[A-Za-z]:|file://)?[^\s:*?\"<>|]*[/\\][^\s:*?\"<>|/\\]*\.\w{1,10}")
+_LONGEST_PATH = 1024
+_ELISION_WORDS = re.compile(r"\.\.\. ?(?:existing|rest of|keep) ")
+_ELISION = re.compile(rf"^.{{0,200}}{_ELISION_WORDS.pattern}.*$\n?", re.MULTILINE)
+
+
+class Described(NamedTuple):
+    call: ToolCall
+    files: tuple[FileRef, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    """As far as the arguments tell. One without hunks only names its file."""
+
+
+def describe(
+    name: str,
+    arguments: Arguments | str,
+    status: ToolStatus = ToolStatus.DONE,
+    *,
+    subagent_id: str | None = None,
+    whole_file: bool = False,
+) -> Described:
+    """Read a call's decoded arguments, or the bare patch or command that some tools take."""
+    kind = kind_of(name)
+    if isinstance(arguments, str):
+        arguments = {_BARE_ARGUMENT.get(kind, "query"): arguments} if arguments else {}
+    given = _by_meaning(arguments)
+    path = _text(given, "path")
+    subject = details = ""
+    files: tuple[FileRef, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    if kind is ToolKind.READ:
+        subject = path
+        files = (FileRef(path, FileAction.READ, _line(given.get("line"))),) if path else ()
+    elif kind is ToolKind.SEARCH:
+        subject = _text(given, "query") or path or _text(given, "folder")
+    elif kind is ToolKind.SHELL:
+        subject = _command(given.get("command"))
+        edits = _patch_edits(subject, status) if "apply_patch" in subject else ()
+    elif kind is ToolKind.EDIT:
+        edits = _edits(name, given, status)
+        subject = ", ".join(dict.fromkeys([edit.path for edit in edits]))
+    else:
+        labels = (_text(given, meaning) for meaning in ("description", "title", "query"))
+        subject = next(filter(None, labels), path)
+        details = _text(given, "prompt") or _as_json(arguments)
+        files = _mentioned(arguments, given)
+    call = ToolCall(name, kind, status, subject, details, subagent_id, whole_file)
+    return Described(call, files, edits)
+
+
+@lru_cache(maxsize=512)
+def kind_of(name: str) -> ToolKind:
+    return _KINDS.get(_plain(name), ToolKind.OTHER)
+
+
+def rewrite(path: str, before: str | None, after: str, status: EditStatus) -> Edit:
+    """The edit that left a file as `after`. `before` is empty for a new file, None if unknown."""
+    action = FileAction.CREATED if before == "" else FileAction.EDITED
+    return Edit(path, action, status, diffs.diff(before or "", after), after, before is None)
+
+
+def sketch(path: str, code: str, status: EditStatus) -> Edit:
+    """An edit given as new code alone, perhaps with comments that stand for the unchanged parts."""
+    parts = (
+        part.strip("\r\n") for part in (_ELISION.split(code) if has_elisions(code) else [code])
+    )
+    hunks = tuple(hunk for part in parts for hunk in diffs.replacement("", part))
+    return Edit(path, FileAction.EDITED, status, hunks, blind=True)
+
+
+def has_elisions(code: str) -> bool:
+    return bool(_ELISION_WORDS.search(code) and _ELISION.search(code))
+
+
+def _edits(name: str, given: Arguments, status: ToolStatus) -> tuple[Edit, ...]:
+    path, outcome = _text(given, "path"), EDIT_STATUS[status]
+    patch = _text(given, "patch")
+    if patch and (edits := _patch_edits(patch, status)):
+        return edits
+    if edits := tuple(_replacements(given, outcome)):
+        return edits
+    if not path:
+        return ()
+    if _plain(name) in _DELETES.split():
+        return (Edit(path, FileAction.DELETED, outcome),)
+    if code := _text(given, "sketch"):
+        return (sketch(path, code, outcome),)
+    if content := _text(given, "content"):
+        if _plain(name) == "editfile":
+            return (sketch(path, content, outcome),)
+        return (rewrite(path, "" if _plain(name) == "createfile" else None, content, outcome),)
+    return (Edit(path, FileAction.EDITED, outcome, diffs.parse_unified(patch) if patch else ()),)
+
+
+def _patch_edits(patch: str, status: ToolStatus) -> tuple[Edit, ...]:
+    return tuple(
+        Edit(edit.path, edit.action, EDIT_STATUS[status], edit.hunks, edit.after)
+        for edit in diffs.parse_patch(patch)
+    )
+
+
+def _replacements(given: Arguments, status: EditStatus) -> Iterator[Edit]:
+    listed = given.get("edits")
+    steps = [given]
+    if isinstance(listed, list):
+        steps = [_by_meaning(step) for step in listed if isinstance(step, dict)]
+    by_path: dict[str, list[Arguments]] = {}
+    for step in steps:
+        path = _text(step, "path") or _text(given, "path")
+        if path and ("old" in step or "new" in step):
+            by_path.setdefault(path, []).append(step)
+    for path, its_steps in by_path.items():
+        pairs = [(_text(step, "old"), _text(step, "new")) for step in its_steps]
+        hunks = tuple(hunk for old, new in pairs for hunk in diffs.replacement(old, new))
+        yield Edit(path, FileAction.EDITED, status, hunks)
+
+
+def _mentioned(arguments: Arguments, given: Arguments) -> tuple[FileRef, ...]:
+    """The files among the arguments of a tool that we do not know."""
+    listed = given.get("paths")
+    values = [*arguments.values(), *(listed if isinstance(listed, list) else ())]
+    named = _text(given, "path")
+    paths = (
+        value
+        for value in values
+        if isinstance(value, str) and len(value) < _LONGEST_PATH
+        if _FILE_PATH.fullmatch(value) or (value == named and "." in value[1:] and ":" not in value)
+    )
+    return tuple(FileRef(path, FileAction.MENTIONED) for path in dict.fromkeys(paths))
+
+
+def _by_meaning(arguments: Arguments) -> dict[str, Any]:
+    return {_meaning(key): value for key, value in arguments.items() if value}
+
+
+@lru_cache(maxsize=1024)
+def _meaning(key: str) -> str:
+    return _MEANINGS.get(key.replace("_", "").lower(), "")
+
+
+@lru_cache(maxsize=512)
+def _plain(name: str) -> str:
+    return _DECORATION.sub("", name).replace("_", "").lower()
+
+
+def _text(given: Arguments, meaning: str) -> str:
+    value = given.get(meaning)
+    return value if isinstance(value, str) else ""
+
+
+def _line(value: object) -> int | None:
+    return value if type(value) is int and 0 < value < 2**31 else None
+
+
+def _command(value: object) -> str:
+    """Codex gives a list, usually `["bash", "-lc", script]`."""
+    if not isinstance(value, list):
+        return value if isinstance(value, str) else ""
+    words = [word for word in value if isinstance(word, str)]
+    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(words)
+
+
+def _as_json(arguments: Arguments) -> str:
+    # Cursor's `repositoryInfo` names the user's account.
+    shown = {key: value for key, value in arguments.items() if key != "repositoryInfo"}
+    try:
+        return orjson.dumps(shown, option=orjson.OPT_INDENT_2).decode() if shown else ""
+    except orjson.JSONEncodeError:
+        return ""

@@ -1,0 +1,1 @@
+"""Every type and error that `History` returns or raises."""
