@@ -2,7 +2,7 @@
 
 import pytest
 
-from chattrail._blame.context import explain
+from chattrail._blame.explain import explain
 from chattrail._core.errors import UsageError
 from chattrail._core.paths import md5
 from chattrail._navigation.versions import edit_versions

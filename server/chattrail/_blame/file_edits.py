@@ -9,7 +9,9 @@ from chattrail._archive import edit_index
 from chattrail._archive.edit_index import EditRow
 from chattrail._blame import disk
 from chattrail._blame.fingerprints import all_marks
+from chattrail._blame.results import FileEdit
 from chattrail._core import paths
+from chattrail._core.model import EditStatus, FileAction
 from chattrail._core.paths import Location
 from chattrail._query.catalog import Catalog
 from chattrail._query.renames import Renames
@@ -77,3 +79,21 @@ def origins(
 def in_project(catalog: Catalog, file: Location) -> Location:
     """A file in the spelling that `Catalog.current_path` gives it."""
     return catalog.project.as_opened(catalog.project.aliases.canonical(file))
+
+
+def file_history(catalog: Catalog, file: Location) -> list[FileEdit]:
+    """Newest first. Edits that were never applied are listed too, since they hold lost work."""
+    return [
+        FileEdit(
+            id=catalog.rows[chat].id,
+            message=edit.message,
+            edit=edit.position,
+            timestamp=edit.timestamp,
+            path=edit.path,
+            action=FileAction(edit.action),
+            status=EditStatus(edit.status),
+            lines_added=edit.added,
+            lines_removed=edit.removed,
+        )
+        for chat, edit in edits_of(catalog, file, Renames(catalog))
+    ]

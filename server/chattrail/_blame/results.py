@@ -85,18 +85,6 @@ class FileEdit:
 
 
 @frozen
-class Versions:
-    """A file on either side of one edit."""
-
-    path: str
-    """The file as the chat knew it."""
-    before: str
-    after: str
-    whole: bool
-    """False when the chat holds only the changed passages, which the texts then consist of."""
-
-
-@frozen
 class Explanation:
     """What led to a message."""
 
@@ -106,30 +94,3 @@ class Explanation:
     """Markdown: the reply that announced the edit and the one that ended its turn, if any."""
     model: str | None
     timestamp: int | None
-
-
-@frozen
-class ChatFile:
-    path: str
-    """Where it is today."""
-    action: FileAction
-    line: int | None
-    exists: bool | None
-    """None for a file that this process cannot see, such as a remote one."""
-    message: int | None
-    actions: tuple[FileAction, ...]
-    """All that the chat did with it. `action` is the first, and the most telling."""
-
-
-@frozen
-class Target:
-    """Where a link to a file leads today."""
-
-    path: str
-    uri: str | None
-    """None for a relative path in a chat that has no folder."""
-    line: int | None
-    exists: bool | None
-    """None when this process cannot see the file: ask again with its text for today's line."""
-    last_seen: str | None = None
-    """Unless the file exists, its text as the chat last saw it, if it did. `line` is in this."""

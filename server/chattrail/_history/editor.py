@@ -6,15 +6,16 @@ from typing import Any
 
 from attrs import frozen
 
-from chattrail._blame.context import explain
-from chattrail._blame.file_history import file_history
-from chattrail._blame.results import EditRef, Explanation, Target, Versions
+from chattrail._blame.explain import explain
+from chattrail._blame.file_edits import file_history
+from chattrail._blame.results import EditRef, Explanation
 from chattrail._core import paths
 from chattrail._core.atomic_write import explain_write_errors
 from chattrail._core.model import EditStatus
 from chattrail._core.paths import Paths
 from chattrail._history.viewer import ViewerHistory
 from chattrail._navigation.jumps import locate
+from chattrail._navigation.results import Target, Versions
 from chattrail._navigation.versions import edit_versions
 from chattrail._query.catalog import Catalog
 from chattrail._query.results import ChatList, ChatSummary, Filter

@@ -23,9 +23,10 @@ from chattrail._query.results import ChatList, ChatSummary, Filter
 from chattrail._sync.sync import SyncRequest, SyncResult, sync
 
 if TYPE_CHECKING:
-    from chattrail._blame.results import Blame, ChatFile, DiffBlame, FileEdit
+    from chattrail._blame.results import Blame, DiffBlame, FileEdit
     from chattrail._core.model import Message, Problem
     from chattrail._export.options import ExportResult
+    from chattrail._navigation.results import ChatFile
     from chattrail._query.catalog import Catalog
     from chattrail._query.diagnostics import Info, StoreReport
     from chattrail._query.stats import Stats
@@ -117,7 +118,7 @@ class History(HistoryBase):
                 yield conversation(catalog, number, options.detail, redact)
 
     def files(self, id: str, *, workspaces: Paths = (), deleted: bool = False) -> list[ChatFile]:
-        from chattrail._navigation.files import chat_files
+        from chattrail._navigation.jumps import chat_files
 
         with self._open(workspaces, deleted=deleted) as catalog:
             return chat_files(catalog, catalog.number(id))
@@ -138,7 +139,7 @@ class History(HistoryBase):
 
     def file_history(self, file: PathLike, *, workspaces: Paths = ()) -> list[FileEdit]:
         """Every edit that a chat made to the file, newest first."""
-        from chattrail._blame.file_history import file_history
+        from chattrail._blame.file_edits import file_history
 
         with self._open(workspaces) as catalog:
             return file_history(catalog, paths.resolve(file))

@@ -1,11 +1,12 @@
 """From a chat to its code: where a file link leads today, and both sides of an edit."""
 
-from chattrail._blame.results import EditRef, Target
+from chattrail._blame.results import EditRef
 from chattrail._core import paths
 from chattrail._core.text import one_line
 from chattrail._lsp import protocol as p
 from chattrail._lsp import uris
 from chattrail._lsp.context import Context
+from chattrail._navigation.results import Target
 
 
 def jump(context: Context, args: p.JumpArgs) -> p.Jump:

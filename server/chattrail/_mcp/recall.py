@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from attrs import evolve
 
 from chattrail._blame.blame import blame
-from chattrail._blame.context import explain
-from chattrail._blame.file_history import file_history
+from chattrail._blame.explain import explain
+from chattrail._blame.file_edits import file_history
 from chattrail._blame.results import BlameRange
 from chattrail._core import paths
 from chattrail._core.cancel import check_cancelled

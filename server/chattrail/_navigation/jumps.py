@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 
+from attrs import evolve
+
 from chattrail._blame import disk
-from chattrail._blame.results import Target
 from chattrail._core.model import FileAction, FileRef
 from chattrail._core.paths import Location
 from chattrail._navigation.anchors import Spot, find_line
 from chattrail._navigation.references import Place, Reference, References
+from chattrail._navigation.results import ChatFile, Target
 from chattrail._query.catalog import Catalog
 
 
@@ -61,3 +63,27 @@ def line_today(
         if text and (found := find_line(disk.require_blameable(text), spots)):
             return found
     return next((spot.line for spot in spots if spot.line), None)
+
+
+def chat_files(catalog: Catalog, number: int) -> list[ChatFile]:
+    """Each file once, changed ones first. Those of its subagents count, without a message."""
+    found = _own_files(catalog, number)
+    for child in catalog.children(number):
+        found += [evolve(file, message=None) for file in chat_files(catalog, child)]
+    most_telling: dict[str, ChatFile] = {}
+    for file in sorted(found, key=lambda file: list(FileAction).index(file.action)):
+        most_telling.setdefault(file.path, file)
+    return list(most_telling.values())
+
+
+def _own_files(catalog: Catalog, number: int) -> list[ChatFile]:
+    references = References(catalog, number)
+    found = []
+    for place, known in references.by_place().items():
+        best, spots = references.first_with_spots(place, known)
+        line = line_today(catalog, place, spots)
+        exists = place_exists(catalog, place)
+        message = (best or known[0]).message
+        actions = tuple(dict.fromkeys(reference.ref.action for reference in known))
+        found.append(ChatFile(str(place), actions[0], line, exists, message, actions))
+    return found

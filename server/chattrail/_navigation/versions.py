@@ -2,7 +2,6 @@
 
 from attrs import evolve
 
-from chattrail._blame.results import Versions
 from chattrail._core.diffs import undo
 from chattrail._core.errors import UsageError
 from chattrail._core.file_snapshots import (
@@ -14,6 +13,7 @@ from chattrail._core.file_snapshots import (
     whole_text,
 )
 from chattrail._core.model import Edit, EditStatus
+from chattrail._navigation.results import Versions
 from chattrail._query.catalog import Catalog
 
 
