@@ -120,6 +120,21 @@ def resolve(text: PathLike) -> Location:
     return parse(given) or parse(os.path.abspath(given)) or Location("", _normal(given))
 
 
+def in_wsl(location: Location, distro: str | None, mounts: Path) -> Location:
+    """Return the location as a process inside the WSL distribution `distro` reaches it.
+
+    A Windows drive is under `mounts`, and the distribution's own URIs are local paths. Any other
+    location, and every location when `distro` is None, is returned as it is.
+    """
+    if distro is None:
+        return location
+    if location.authority.lower() == f"wsl+{distro.lower()}":
+        return Location("", location.path)
+    if not location.authority and location.path[2:3] == ":":
+        return resolve(mounts).join(location.path[1] + location.path[3:])
+    return location
+
+
 def local_path(text: PathLike) -> Path:
     """As a user typed it. Unlike `Path.expanduser`, this takes `~draft` for a file's name."""
     return Path(os.path.expanduser(text))
