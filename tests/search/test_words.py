@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chattrail._search import lookup
-from chattrail._search.marks import find_marks
+from chattrail._search.query import find_marks
 from tests.search.conftest import bracketed
 from tests.support.cursor import edit, reply, shell, task, thinking, user
 

@@ -52,7 +52,7 @@ class Call:
 
     def explain_empty(self, workspaces: Sequence[str], otherwise: str) -> None:
         """An empty answer is a failure when there is no chat at all, and none could be read."""
-        from chattrail._query.diagnostics import Condition
+        from chattrail._query.results import Condition
 
         info = self.history.info(workspaces=workspaces)
         condition, message = info.diagnosis.condition, info.diagnosis.message

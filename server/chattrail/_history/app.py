@@ -9,7 +9,7 @@ from chattrail._core.settings import Settings, edit_settings
 from chattrail._history.history import History
 
 if TYPE_CHECKING:
-    from chattrail._query.moved_folders import MovedFolder
+    from chattrail._query.results import MovedFolder
 
 
 class AppHistory(History):

@@ -28,8 +28,7 @@ if TYPE_CHECKING:
     from chattrail._export.options import ExportResult
     from chattrail._navigation.results import ChatFile
     from chattrail._query.catalog import Catalog
-    from chattrail._query.diagnostics import Info, StoreReport
-    from chattrail._query.stats import Stats
+    from chattrail._query.results import Info, Stats, StoreReport
     from chattrail._search.results import SearchResult
 
 _ALL = Filter()
@@ -286,7 +285,7 @@ class History(HistoryBase):
         numbers = catalog.select(where)
         if not where.contains:
             return numbers
-        from chattrail._search.contains import containing
+        from chattrail._search.search import containing
 
         return containing(catalog, numbers, where.contains)
 

@@ -11,7 +11,7 @@ from chattrail._core.model import Problem, ProblemKind
 from chattrail._core.text import counted
 from chattrail._history.editor import EditorHistory
 from chattrail._lsp import safe_markdown
-from chattrail._query.moved_folders import MovedFolder
+from chattrail._query.results import MovedFolder
 from chattrail._render.wording import agent_name
 
 _WORTH_A_WARNING = (

@@ -9,8 +9,7 @@ from chattrail._core.text import counted, one_line
 from chattrail._core.times import age
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
-from chattrail._query.diagnostics import Condition
-from chattrail._query.results import ChatList, ChatSummary
+from chattrail._query.results import ChatList, ChatSummary, Condition
 from chattrail._search.results import Hit, SearchResult
 
 _EMPTINESS: dict[Condition, p.Emptiness] = {

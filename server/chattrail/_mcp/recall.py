@@ -25,7 +25,7 @@ from chattrail._render.conversation import Json, as_line
 from chattrail._render.detail import Detail, at_detail
 from chattrail._render.masking import Masker, all_text
 from chattrail._render.transcript import Transcript, TranscriptEntry
-from chattrail._search.marks import find_marks
+from chattrail._search.query import find_marks
 from chattrail._search.results import Hit
 from chattrail._search.search import search
 

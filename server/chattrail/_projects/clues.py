@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterable
 
 import orjson
+from attrs import evolve
 
 from chattrail._archive.connection import ArchiveDamaged
 from chattrail._core import paths
-from chattrail._core.model import Clue, Evidence
+from chattrail._core.model import Chat, Clue, Evidence
+from chattrail._sources.source import ChatMetadata
 
 FOLDER_EVIDENCE = (
     Evidence.WORKSPACE,
@@ -52,3 +54,17 @@ def decode(text: str) -> Clues:
         return {Evidence(evidence): values for evidence, values in orjson.loads(text).items()}
     except ValueError as error:
         raise ArchiveDamaged("A chat's clues in the archive are damaged") from error
+
+
+def with_metadata(chat: Chat, notes: Iterable[ChatMetadata]) -> Chat:
+    """The chat's own word stands; among notes, the earlier one's."""
+    for note in notes:
+        chat = evolve(
+            chat,
+            title=chat.title or note.title,
+            archived=note.archived if chat.archived is None else chat.archived,
+            parent_id=chat.parent_id or note.parent_id,
+            clues=tuple(dict.fromkeys(chat.clues + note.clues)),
+            files=tuple(dict.fromkeys(chat.files + note.files)),
+        )
+    return chat

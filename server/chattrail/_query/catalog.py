@@ -15,7 +15,7 @@ from chattrail._core.errors import UnknownChatError, UsageError
 from chattrail._core.model import Chat, ChatState, FileAction, Message
 from chattrail._core.paths import Location
 from chattrail._core.text import is_well_formed
-from chattrail._projects import annotate
+from chattrail._projects import clues
 from chattrail._projects.assign import Assignment
 from chattrail._query.chat_index import ChatIndex
 from chattrail._query.results import ChatSummary, Filter
@@ -120,7 +120,7 @@ class Catalog:
     def head(self, number: int) -> Chat:
         """The chat without its messages."""
         row = self.rows[number]
-        head = annotate.with_metadata(
+        head = clues.with_metadata(
             contents.head(self.db, number), chat_metadata.about(self.db, row.id)
         )
         return evolve(head, title=row.title)

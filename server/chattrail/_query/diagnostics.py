@@ -5,73 +5,18 @@ import platform
 import sqlite3
 from collections import Counter
 from collections.abc import Sequence
-from enum import StrEnum
 from pathlib import Path
-
-from attrs import frozen
 
 from chattrail._archive import meta, problems, schema
 from chattrail._archive.connection import Archive
 from chattrail._core.model import ChatState, Problem, ProblemKind
 from chattrail._core.version import __version__
 from chattrail._query.catalog import Catalog
-from chattrail._query.results import Filter
+from chattrail._query.results import Condition, Diagnosis, Filter, Info, StoreReport
 from chattrail._sources.config import SourceConfig
 from chattrail._sources.discover import Discovery, no_data_message
 from chattrail._sources.registry import scan_store
 from chattrail._sources.source import Store, StoreKind
-
-
-class Condition(StrEnum):
-    OK = "ok"
-    NO_DATA = "no_data"
-    NO_CHATS = "no_chats"
-    NO_PROJECT_CHATS = "no_project_chats"
-    UNKNOWN_LAYOUT = "unknown_layout"
-    FORBIDDEN = "forbidden"
-    UNREADABLE = "unreadable"
-
-
-@frozen
-class Diagnosis:
-    condition: Condition
-    message: str
-
-
-@frozen
-class StoreReport:
-    path: str
-    kind: StoreKind
-    size: int
-    readable: bool
-    reason: str | None
-    """Why it is not readable, or not read."""
-    chats: int
-    """How many it lists, empty drafts included."""
-
-
-@frozen
-class Info:
-    version: str
-    python: str
-    sqlite: str
-    platform: str
-    archive: str
-    archive_version: int
-    archive_size: int
-    settings: str
-    chats: int
-    """All that a list of every project shows."""
-    project_chats: int | None
-    states: dict[str, int]
-    sources: dict[str, int]
-    stores: dict[str, int]
-    rules: tuple[str, ...]
-    looked: tuple[str, ...]
-    diagnosis: Diagnosis
-    skipped: dict[str, int]
-    problems: tuple[Problem, ...]
-
 
 _OBSTACLES = {
     ProblemKind.FORBIDDEN: (Condition.FORBIDDEN, "There is Cursor data that we may not read"),

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from attrs import frozen
-
 from chattrail._archive import files
 from chattrail._core import paths
 from chattrail._core.model import FileAction
@@ -11,6 +9,7 @@ from chattrail._core.paths import Location
 from chattrail._projects import checkouts
 from chattrail._projects.assign import exists
 from chattrail._query.catalog import Catalog
+from chattrail._query.results import MovedFolder
 
 _CHATS_SAMPLED = 30
 _WORKED_ON = (FileAction.CREATED, FileAction.EDITED, FileAction.READ, FileAction.ATTACHED)
@@ -19,14 +18,6 @@ _COMMONPLACE = frozenset(
     (".env", ".gitignore", "agents.md", "cargo.toml", "dockerfile", "go.mod", "license", "makefile",
      "package.json", "pyproject.toml", "readme.md", "requirements.txt", "tsconfig.json")
 )  # fmt: skip
-
-
-@frozen
-class MovedFolder:
-    old: str
-    new: str
-    chats: int
-    reason: str
 
 
 def moved_folders(catalog: Catalog) -> list[MovedFolder]:

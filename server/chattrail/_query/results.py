@@ -1,9 +1,12 @@
 """Which chats a query is about, and what a list says of each."""
 
+from enum import StrEnum
+
 from attrs import field, frozen
 
-from chattrail._core.model import ChatState
+from chattrail._core.model import ChatState, Problem
 from chattrail._core.paths import as_texts
+from chattrail._sources.source import StoreKind
 
 
 @frozen(kw_only=True)
@@ -70,3 +73,120 @@ class ChatList:
     chats: tuple[ChatSummary, ...]
     total: int
     """How many there are before `limit` and `offset`."""
+
+
+@frozen
+class Day:
+    date: str
+    """In ISO form, in the local time zone."""
+    chats: int
+    """How many began that day."""
+    messages: int
+
+
+@frozen
+class Share:
+    name: str
+    chats: int
+    messages: int
+
+
+@frozen
+class EditedFile:
+    path: str
+    edits: int
+    lines_added: int
+    lines_removed: int
+
+
+@frozen
+class ToolUse:
+    name: str
+    calls: int
+    failures: int
+
+
+@frozen
+class CommitShare:
+    commits: int
+    lines_added: int
+    ai_lines_added: int
+
+
+@frozen
+class Stats:
+    """A subagent's edits and tool calls count with its parent's; its messages do not."""
+
+    chats: int
+    messages: int
+    lines_added: int
+    lines_removed: int
+    days: tuple[Day, ...]
+    """Those with any activity, in order. The other lists put the largest first."""
+    projects: tuple[Share, ...]
+    models: tuple[Share, ...]
+    modes: tuple[Share, ...]
+    files: tuple[EditedFile, ...]
+    """The most edited."""
+    tools: tuple[ToolUse, ...]
+    commits: CommitShare | None
+    """Those that Cursor scored while these chats ran. It does not record their repository."""
+
+
+class Condition(StrEnum):
+    OK = "ok"
+    NO_DATA = "no_data"
+    NO_CHATS = "no_chats"
+    NO_PROJECT_CHATS = "no_project_chats"
+    UNKNOWN_LAYOUT = "unknown_layout"
+    FORBIDDEN = "forbidden"
+    UNREADABLE = "unreadable"
+
+
+@frozen
+class Diagnosis:
+    condition: Condition
+    message: str
+
+
+@frozen
+class StoreReport:
+    path: str
+    kind: StoreKind
+    size: int
+    readable: bool
+    reason: str | None
+    """Why it is not readable, or not read."""
+    chats: int
+    """How many it lists, empty drafts included."""
+
+
+@frozen
+class Info:
+    version: str
+    python: str
+    sqlite: str
+    platform: str
+    archive: str
+    archive_version: int
+    archive_size: int
+    settings: str
+    chats: int
+    """All that a list of every project shows."""
+    project_chats: int | None
+    states: dict[str, int]
+    sources: dict[str, int]
+    stores: dict[str, int]
+    rules: tuple[str, ...]
+    looked: tuple[str, ...]
+    diagnosis: Diagnosis
+    skipped: dict[str, int]
+    problems: tuple[Problem, ...]
+
+
+@frozen
+class MovedFolder:
+    old: str
+    new: str
+    chats: int
+    reason: str

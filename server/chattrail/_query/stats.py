@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from attrs import frozen
-
 from chattrail._archive import commits, stats_index
 from chattrail._archive.stats_index import ChatStats
 from chattrail._core.diffs import count_lines
 from chattrail._core.model import Chat, EditStatus, Role, ToolStatus
 from chattrail._core.times import DAY, MINUTE
+from chattrail._query.results import CommitShare, Day, EditedFile, Share, Stats, ToolUse
 
 if TYPE_CHECKING:
     from chattrail._query.catalog import Catalog
@@ -20,64 +19,6 @@ UNKNOWN = "unknown"
 _MOST_FILES = 20
 # Every time zone is a whole number of these from UTC, so a tally is right wherever it is read.
 _QUARTER_HOUR = 15 * MINUTE
-
-
-@frozen
-class Day:
-    date: str
-    """In ISO form, in the local time zone."""
-    chats: int
-    """How many began that day."""
-    messages: int
-
-
-@frozen
-class Share:
-    name: str
-    chats: int
-    messages: int
-
-
-@frozen
-class EditedFile:
-    path: str
-    edits: int
-    lines_added: int
-    lines_removed: int
-
-
-@frozen
-class ToolUse:
-    name: str
-    calls: int
-    failures: int
-
-
-@frozen
-class CommitShare:
-    commits: int
-    lines_added: int
-    ai_lines_added: int
-
-
-@frozen
-class Stats:
-    """A subagent's edits and tool calls count with its parent's; its messages do not."""
-
-    chats: int
-    messages: int
-    lines_added: int
-    lines_removed: int
-    days: tuple[Day, ...]
-    """Those with any activity, in order. The other lists put the largest first."""
-    projects: tuple[Share, ...]
-    models: tuple[Share, ...]
-    modes: tuple[Share, ...]
-    files: tuple[EditedFile, ...]
-    """The most edited."""
-    tools: tuple[ToolUse, ...]
-    commits: CommitShare | None
-    """Those that Cursor scored while these chats ran. It does not record their repository."""
 
 
 def stats(catalog: "Catalog", numbers: Sequence[int]) -> Stats:

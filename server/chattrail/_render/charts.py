@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from chattrail._core import paths
 from chattrail._core.paths import Location
-from chattrail._query.stats import Day, Stats
+from chattrail._query.results import Day, Stats
 from chattrail._render.host import Host
 from chattrail._render.html import templates
 from chattrail._render.lists import folder_names

@@ -6,7 +6,7 @@ from html import unescape
 
 from markupsafe import Markup, escape
 
-from chattrail._search.marks import term_marks
+from chattrail._search.query import term_marks
 from chattrail._search.terms import Term
 
 _TAG = re.compile(r"(<[^>]*>)")

@@ -7,7 +7,7 @@ from chattrail._archive import search_lookup
 from chattrail._archive.search_index import CHAT_SHIFT, DROPPED, Field, field_of
 from chattrail._query.catalog import Catalog
 from chattrail._search import rank
-from chattrail._search.marks import term_marks
+from chattrail._search.query import term_marks
 from chattrail._search.reading import Evidence, Reading
 from chattrail._search.results import Hit
 from chattrail._search.snippets import Snippet, snippet

@@ -1,11 +1,13 @@
 """What the user typed, as a value. Every text is a query: nothing here can fail."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from attrs import frozen
 
-from chattrail._search.terms import Term, phrase_term, word_term
+from chattrail._search import words
+from chattrail._search.terms import Span, Term, Text, phrase_term, word_term
 
 _KEYS = "agent|branch|file|in|is|mode|model|role|since|status|until"
 _PIECE = re.compile(
@@ -70,3 +72,23 @@ def parse_query(typed: str) -> SearchQuery:
         elif term:
             words.append(Word(term, *piece.span()))
     return SearchQuery(text, tuple(words), tuple(excluded[:_MOST_TERMS]), tuple(conditions))
+
+
+def find_marks(query: str, text: str) -> list[Span]:
+    """The spans to mark, in order and apart. Filters and excluded words mark nothing."""
+    return term_marks(parse_query(query).terms, text)
+
+
+def term_marks(terms: Iterable[Term], original: str) -> list[Span]:
+    text = Text(original)
+    spans: list[Span] = []
+    for start, end in sorted(match for term in terms for match in term.find(text)):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    if not spans or text.plain == original:
+        return spans
+    origin = words.origins(original)
+    # One character may have become several, as ß does: a span that ends among them takes it all.
+    return [(origin[start], max(origin[end], origin[end - 1] + 1)) for start, end in spans]

@@ -5,14 +5,18 @@ from itertools import islice
 
 from attrs import evolve
 
-from chattrail._archive.search_index import Field
+from chattrail._archive import search_lookup
+from chattrail._archive.search_index import Field, field_of
+from chattrail._core.cancel import check_cancelled
 from chattrail._query.catalog import Catalog
 from chattrail._search import hits, typos
 from chattrail._search.conditions import Scope, scope_of
 from chattrail._search.lookup import INDEXED, look_up
 from chattrail._search.matching import matching, plan_for
 from chattrail._search.query import SearchQuery, parse_query
+from chattrail._search.reading import family
 from chattrail._search.results import SearchResult
+from chattrail._search.terms import Text
 
 _RERANKED = 24
 """The first chats are ordered again once their text shows how close the words stand."""
@@ -72,3 +76,18 @@ def _corrected(catalog: Catalog, query: SearchQuery, scope: Scope) -> str:
 
 def _is_empty(result: SearchResult) -> bool:
     return not (result.hits or result.more or result.elsewhere)
+
+
+def containing(catalog: Catalog, among: Sequence[int], text: str) -> list[int]:
+    """Those that hold it, whatever its case and accents, in what a search covers by default."""
+    wanted = Text(text).folded
+    return [top for top in among if any(_holds(catalog, n, wanted) for n in family(catalog, top))]
+
+
+def _holds(catalog: Catalog, number: int, wanted: str) -> bool:
+    check_cancelled()
+    return any(
+        wanted in Text(search_lookup.passage(catalog.db, id_).text).folded
+        for id_ in search_lookup.passage_ids(catalog.db, number)
+        if field_of(id_) in INDEXED
+    )

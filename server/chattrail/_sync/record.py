@@ -19,7 +19,6 @@ from chattrail._archive import (
 from chattrail._blame.indexing import edit_entry
 from chattrail._core.mentions import files_of
 from chattrail._core.model import Chat, Clue, Evidence, FileAction, Role
-from chattrail._projects import annotate
 from chattrail._projects import clues as clue_sets
 from chattrail._query.stats import chat_stats
 from chattrail._search.indexing import search_entry
@@ -48,7 +47,7 @@ class Record:
 
 
 def make(as_read: Chat, notes: Iterable[ChatMetadata]) -> Record:
-    chat = annotate.with_metadata(as_read, notes)
+    chat = clue_sets.with_metadata(as_read, notes)
     title = " ".join((chat.title or "").split()) or _first_words(chat)
     chat = evolve(chat, title=title)
     actions = _actions(chat)
@@ -116,7 +115,7 @@ def prompt_digests(chat: Chat) -> set[int]:
 
 def log_name(chat: Chat, notes: Iterable[ChatMetadata]) -> str:
     """What the parts of one workspace's prompt log have in common."""
-    return _deciding_clues(annotate.with_metadata(chat, notes), {})
+    return _deciding_clues(clue_sets.with_metadata(chat, notes), {})
 
 
 def _erase_derived(db: Connection, number: int) -> None:

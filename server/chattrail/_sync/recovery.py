@@ -19,7 +19,7 @@ from chattrail._archive import (
 )
 from chattrail._archive.connection import Archive, transaction
 from chattrail._core.errors import ArchiveError
-from chattrail._projects import annotate
+from chattrail._projects import clues
 from chattrail._sources.config import SourceConfig
 from chattrail._sync import transfer
 from chattrail._sync.sync import SyncRequest
@@ -60,7 +60,7 @@ def _readable_chats(old: Connection) -> Iterator[BackupChat]:
         with suppress(*_UNREADABLE):
             chat = contents.whole(old, number)
             with suppress(*_UNREADABLE):
-                chat = annotate.with_metadata(chat, chat_metadata.about(old, chat.id))
+                chat = clues.with_metadata(chat, chat_metadata.about(old, chat.id))
             yield BackupChat(chat, chat.id in deleted)
 
 

@@ -19,7 +19,7 @@ from chattrail._archive.blocklist import BlockReason
 from chattrail._archive.connection import transaction
 from chattrail._archive.folders import Folder
 from chattrail._core.model import Chat, ChatState
-from chattrail._projects import annotate
+from chattrail._projects import clues
 from chattrail._projects.project import Project
 from chattrail._sources.source import ChatMetadata, ScoredCommit
 from chattrail._sync import record, retention, states
@@ -48,7 +48,7 @@ class BackupMetadata:
 
 
 def kept(db: Connection, row: chats.ChatRow) -> BackupChat:
-    chat = annotate.with_metadata(contents.whole(db, row.number), chat_metadata.about(db, row.id))
+    chat = clues.with_metadata(contents.whole(db, row.number), chat_metadata.about(db, row.id))
     return BackupChat(chat, deleted=row.state == ChatState.DELETED)
 
 
