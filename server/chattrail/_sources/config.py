@@ -9,6 +9,7 @@ from chattrail._core.model import Problem, ProblemKind
 from chattrail._core.settings import Settings
 from chattrail._core.text import is_well_formed
 from chattrail._sources.discover import Discovery, discover
+from chattrail._sources.registry import is_opt_in
 
 
 @frozen
@@ -35,4 +36,4 @@ class SourceConfig:
         found = self.everything(deep=deep)
         if self.settings.other_agents:
             return found
-        return evolve(found, stores=tuple(s for s in found.stores if not s.kind.is_other_agent))
+        return evolve(found, stores=tuple(s for s in found.stores if not is_opt_in(s.kind)))

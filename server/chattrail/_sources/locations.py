@@ -1,78 +1,201 @@
-"""Where Cursor and other agents keep their folders on each system. None of them need exist."""
+"""The folders in which Cursor and other agents keep their data, on each system."""
 
 import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 
 from chattrail._core import paths
 from chattrail._core.machine import Machine
+from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.text import well_formed
+from chattrail._sources.source import StoreUnavailable
+from chattrail._sources.toolkit.database import Database
 
-CURSOR_NAMES = ("Cursor", "Cursor Nightly", "Cursor - Insiders")
-VS_CODE_NAMES = ("Code", "Code - Insiders")
-
-
-def cursor_user_data(machine: Machine) -> list[Path]:
-    """The folders that hold a `User` folder of Cursor's."""
-    installed = [parent / name for parent in _application_data(machine) for name in CURSOR_NAMES]
-    return [*installed, machine.home / ".cursor-server" / "data"]
-
-
-def vs_code_user_data(machine: Machine) -> list[Path]:
-    installed = [parent / name for parent in _application_data(machine) for name in VS_CODE_NAMES]
-    return [*installed, machine.home / ".vscode-server" / "data"]
+DATABASE = "state.vscdb"
+_CURSOR_NAMES = ("Cursor", "Cursor Nightly", "Cursor - Insiders")
+_VS_CODE_NAMES = ("Code", "Code - Insiders")
+_SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
-def portable_user_data(machine: Machine) -> list[Path]:
-    """Of a portable editor, which may be Cursor or VS Code: both read the same variable."""
-    return [folder / "user-data" for folder in _named(machine, "VSCODE_PORTABLE")]
+class Finder:
+    """Finds the paths that match patterns such as `projects/*/rules` in the agents' folders.
 
+    A pattern that ends in a slash matches only folders. Unlike `glob`, it reports a folder that
+    may not be listed, whose chats must not be taken for gone.
+    """
 
-def cursor_homes(machine: Machine) -> list[Path]:
-    """`~/.cursor`, and the other places where Cursor's CLI keeps the same things."""
-    return [
-        *_named(machine, "CURSOR_DATA_DIR"),
-        *_named(machine, "CURSOR_CONFIG_DIR"),
-        *(home / ".cursor" for home in (machine.home, *_windows_home(machine))),
-        *(folder / "cursor" for folder in _xdg_config(machine)),
-    ]
+    def __init__(self, machine: Machine, *, only: Sequence[Path], also: Sequence[Path]) -> None:
+        """`only` replaces the usual folders. `also` adds those of the editor that we run in."""
+        self.problems: list[Problem] = []
+        self._machine = machine
+        self._is_limited = bool(only)
+        self._listings: dict[Path, list[str]] = {}
+        if only:
+            # A folder that the user names may be any of Cursor's three kinds.
+            self._user_data = self._homes = list(only)
+            self._users = [folder for path in only for folder in (path / "User", path)]
+            self._vs_code_users = []
+        else:
+            self._user_data, vs_code = self._editor_user_data(also)
+            self._homes = _cursor_homes(machine)
+            self._users = [folder / "User" for folder in self._user_data]
+            self._vs_code_users = [folder / "User" for folder in vs_code]
+        self.looked = tuple(dict.fromkeys(self._user_data + self._homes))
+        """The folders searched for Cursor's data."""
 
+    def in_cursor_user_data(self, *patterns: str) -> list[Path]:
+        """Search the folders that hold Cursor's `User` folder, such as `~/.config/Cursor`."""
+        return self._search(self._user_data, patterns)
 
-def claude_code_homes(machine: Machine) -> list[Path]:
-    return _named(machine, "CLAUDE_CONFIG_DIR") or [machine.home / ".claude"]
+    def in_cursor_user(self, *patterns: str) -> list[Path]:
+        """Search Cursor's `User` folders."""
+        return self._search(self._users, patterns)
 
+    def in_cursor_home(self, *patterns: str) -> list[Path]:
+        """Search `~/.cursor`, and the other places where Cursor's CLI keeps the same things."""
+        return self._search(self._homes, patterns)
 
-def codex_homes(machine: Machine) -> list[Path]:
-    return _named(machine, "CODEX_HOME") or [machine.home / ".codex"]
+    def in_vs_code_user(self, *patterns: str) -> list[Path]:
+        """Search VS Code's `User` folders."""
+        return self._search(self._vs_code_users, patterns)
+
+    def in_home(self, name: str, *patterns: str, env: str = "") -> list[Path]:
+        """Search `~/name`, or else the folder that the environment variable `env` names."""
+        folders = _from_env(self._machine, env) or [self._machine.home / name]
+        return [] if self._is_limited else self._search(folders, patterns)
+
+    def tables(self, file: Path) -> set[str] | None:
+        """Return the names of a database's tables, or None if it cannot be read now."""
+        try:
+            with closing(Database(file, self._machine)) as database:
+                return database.tables()
+        except StoreUnavailable:
+            return None
+
+    def names_in(self, folder: Path) -> list[str]:
+        """Return the sorted names in a folder, which is listed only once."""
+        if folder not in self._listings:
+            try:
+                self._listings[folder] = sorted(os.listdir(folder))
+            except OSError as error:
+                self._listings[folder] = []
+                self._report(error, folder)
+        return self._listings[folder]
+
+    def _search(self, folders: Iterable[Path], patterns: Sequence[str]) -> list[Path]:
+        distinct: dict[str, Path] = {}
+        for folder in folders:
+            distinct.setdefault(os.path.normcase(os.path.realpath(folder)), folder)
+        return [
+            path
+            for folder in distinct.values()
+            for pattern in patterns
+            for path in self._matches(folder, pattern.rstrip("/").split("/"))
+            if not pattern.endswith("/") or os.path.isdir(path)
+        ]
+
+    def _matches(self, folder: Path, parts: Sequence[str]) -> Iterator[Path]:
+        part, *rest = parts
+        if "*" in part:
+            listed = (name for name in self.names_in(folder) if fnmatchcase(name, part))
+            names = [name for name in listed if rest or not name.endswith(_SQLITE_SIDE_FILES)]
+        else:
+            names = [part] if rest or self._exists(folder / part) else []
+        for name in names:
+            yield from self._matches(folder / name, rest) if rest else [folder / name]
+
+    def _exists(self, path: Path) -> bool:
+        try:
+            os.lstat(path)
+        except OSError as error:
+            self._report(error, path.parent)
+            return False
+        return True
+
+    def _report(self, error: OSError, folder: Path) -> None:
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            return
+        while not os.path.lexists(folder) and folder != folder.parent:
+            folder = folder.parent
+        hint = "Check that you may read it"
+        path = well_formed(str(folder))
+        self.problems.append(Problem(ProblemKind.FORBIDDEN, path, "cannot be listed", hint=hint))
+
+    def _editor_user_data(self, also: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+        """Return the user data folders of Cursor, and those of VS Code."""
+        machine = self._machine
+        cursor = _user_data(machine, _CURSOR_NAMES, ".cursor-server")
+        vs_code = _user_data(machine, _VS_CODE_NAMES, ".vscode-server")
+        # Both editors read this variable, and either may be the one that we run in.
+        portable = [folder / "user-data" for folder in _from_env(machine, "VSCODE_PORTABLE")]
+        running = (_user_data_above(Path(os.path.abspath(path))) for path in also)
+        for folder in (*portable, *filter(None, running)):
+            (cursor if self._is_cursor(folder) else vs_code).append(folder)
+        return cursor, vs_code
+
+    def _is_cursor(self, user_data: Path) -> bool:
+        if user_data.name in (*_CURSOR_NAMES, *_VS_CODE_NAMES):
+            return user_data.name in _CURSOR_NAMES
+        storage = user_data / "User" / "globalStorage"
+        names = self.names_in(storage)
+        if any(name.startswith("anysphere.") for name in names):
+            return True
+        if DATABASE not in names:
+            return False
+        # One that cannot be read now is kept, so that the user hears why.
+        tables = self.tables(storage / DATABASE)
+        return tables is None or "cursorDiskKV" in tables
 
 
 def is_window_storage(folder: Path) -> bool:
-    """Whether a folder is one of `workspaceStorage`, or a copy of one."""
+    """Whether a folder is one of those in `workspaceStorage`, or a copy of one."""
     return folder.parent.name == "workspaceStorage" or os.path.exists(folder / "workspace.json")
+
+
+def _user_data(machine: Machine, names: Sequence[str], remote_server: str) -> list[Path]:
+    installed = [parent / name for parent in _application_data(machine) for name in names]
+    return [*installed, machine.home / remote_server / "data"]
+
+
+def _user_data_above(path: Path) -> Path | None:
+    return next((folder.parent for folder in (path, *path.parents) if folder.name == "User"), None)
+
+
+def _cursor_homes(machine: Machine) -> list[Path]:
+    return [
+        *_from_env(machine, "CURSOR_DATA_DIR"),
+        *_from_env(machine, "CURSOR_CONFIG_DIR"),
+        *(home / ".cursor" for home in (machine.home, *_windows_home(machine))),
+        *(folder / "cursor" for folder in _xdg_config(machine)),
+    ]
 
 
 def _application_data(machine: Machine) -> list[Path]:
     if machine.platform == "darwin":
         usual = [machine.home / "Library" / "Application Support"]
     elif machine.platform == "win32":
-        usual = _named(machine, "APPDATA") or [machine.home / "AppData" / "Roaming"]
+        usual = _from_env(machine, "APPDATA") or [machine.home / "AppData" / "Roaming"]
     else:
         windows = (home / "AppData" / "Roaming" for home in _windows_home(machine))
         usual = [*_xdg_config(machine), *windows]
-    return _named(machine, "VSCODE_APPDATA") + usual
+    return _from_env(machine, "VSCODE_APPDATA") + usual
 
 
 def _xdg_config(machine: Machine) -> list[Path]:
     # An editor started from the desktop may not see a variable that the shell sets.
-    return [*_named(machine, "XDG_CONFIG_HOME"), machine.home / ".config"]
+    return [*_from_env(machine, "XDG_CONFIG_HOME"), machine.home / ".config"]
 
 
-def _named(machine: Machine, variable: str) -> list[Path]:
+def _from_env(machine: Machine, variable: str) -> list[Path]:
     value = machine.env.get(variable)
     return [Path(value).absolute()] if value else []
 
 
 def _windows_home(machine: Machine) -> list[Path]:
-    """From inside WSL, the home of the Windows user who runs it. It is never guessed by name."""
+    """Return the home of the Windows user who runs this WSL. It is never guessed by name."""
     if not machine.wsl_distro:
         return []
     env, mounts = machine.env, machine.mounts

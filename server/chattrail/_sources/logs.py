@@ -11,15 +11,12 @@ from attrs import frozen
 from chattrail._core.errors import UsageError
 from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._core.text import open_text, well_formed
-from chattrail._sources import claude_code, codex
-from chattrail._sources.copilot import store as copilot
-from chattrail._sources.cursor.agent import transcripts
+from chattrail._sources import registry
 from chattrail._sources.toolkit.dialogue import content_text
 from chattrail._sources.toolkit.jsonl import LogFormat
 from chattrail._sources.toolkit.log_records import Located, log_records
 from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, spelled_time
 
-_FORMATS = (claude_code.FORMAT, codex.FORMAT, copilot.FORMAT, transcripts.FORMAT)
 _RECORDS_TO_RECOGNISE = 1000
 _PLAIN_FIELDS = ("timestamp", "actor", "content", "session", "agent")
 _NUMBER = re.compile(r"[0-9]{1,20}(?:\.[0-9]*)?")
@@ -51,6 +48,9 @@ def read_any_log(path: Path, name: str) -> Iterator[Chat | PlainLine | Problem]:
 def _read(
     path: Path, name: str, records: Iterator[Located]
 ) -> Iterable[Chat | PlainLine | Problem]:
+    formats: list[LogFormat] = [
+        registry.load(reader.log_format) for reader in registry.READERS if reader.log_format
+    ]
     skimmed: list[Located] = []
     for located in islice(records, _RECORDS_TO_RECOGNISE):
         skimmed.append(located)
@@ -58,7 +58,7 @@ def _read(
             continue
         if {"actor", "content"} <= _fields(record).keys():
             return _plain_lines(path, name, chain(skimmed, records))
-        for log_format in _FORMATS:
+        for log_format in formats:
             if log_format.recognises(record):
                 return _agent_chat(path, chain(skimmed, records), log_format)
     if not skimmed:

@@ -1,65 +1,199 @@
-"""The reader of each kind of store."""
+"""The table of readers: where each kind of store is found, and which class reads it.
+
+To add a reader, write its module and add one row to `READERS`. Rows name their classes as text,
+so that a sync that finds nothing new imports no reader.
+"""
 
 import logging
+from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from attrs import frozen
 
 from chattrail._core.machine import Machine
 from chattrail._core.model import Problem, ProblemKind
+from chattrail._sources.locations import Finder
 from chattrail._sources.source import ScanResult, Source, Store, StoreKind, StoreUnavailable
 
 log = logging.getLogger(__name__)
 
 
+@frozen
+class Reader:
+    """One kind of store, and how to find and read it."""
+
+    name: str
+    """Stored in the archive as the source of its chats, so it never changes."""
+    rank: int
+    """Where several stores hold one chat, the copy with the lowest rank is the true one."""
+    discover: Callable[[Finder], list[Path]]
+    """Returns the paths of its stores on this machine."""
+    open: str
+    """Its `Source` class, as `module:name` within this package."""
+    log_format: str = ""
+    """Its `LogFormat`, named likewise, if users may give one of its files to `timeline`."""
+    opt_in: bool = True
+    """Read only when the `other_agents` setting is on."""
+    holds_lost_chats: bool = False
+    """Read only by a deep sync. A chat found nowhere else is one that Cursor has lost."""
+
+
+_GLOBAL_DB = "globalStorage/state.vscdb"
+_WINDOW_DBS = "workspaceStorage/*/state.vscdb"
+_OLD_DBS = [f"{db}.{how}*" for db in (_GLOBAL_DB, _WINDOW_DBS) for how in ("backup", "corrupted")]
+
+READERS = (
+    Reader(
+        StoreKind.GLOBAL_DB,
+        rank=10,
+        discover=lambda find: find.in_cursor_user(_GLOBAL_DB),
+        open="cursor.database:DatabaseSource",
+        opt_in=False,
+    ),
+    Reader(
+        StoreKind.WORKSPACE_DB,
+        rank=20,
+        discover=lambda find: find.in_cursor_user(_WINDOW_DBS),
+        open="cursor.database:DatabaseSource",
+        opt_in=False,
+    ),
+    Reader(
+        StoreKind.CLI_STORE,
+        rank=30,
+        discover=lambda find: find.in_cursor_home("chats", "acp-sessions"),
+        open="cursor.agent.cli_store:CliSource",
+        opt_in=False,
+    ),
+    Reader(
+        StoreKind.OLD_DB,
+        rank=40,
+        discover=lambda find: find.in_cursor_user(*_OLD_DBS),
+        open="cursor.database:DatabaseSource",
+        opt_in=False,
+        holds_lost_chats=True,
+    ),
+    Reader(
+        StoreKind.ORPHANS,
+        rank=50,
+        discover=lambda find: find.in_cursor_user(_GLOBAL_DB),
+        open="cursor.orphans:OrphanSource",
+        opt_in=False,
+        holds_lost_chats=True,
+    ),
+    Reader(
+        StoreKind.TRANSCRIPTS,
+        rank=60,
+        discover=lambda find: find.in_cursor_home("projects/*/agent-transcripts"),
+        open="cursor.agent.transcripts:TranscriptSource",
+        log_format="cursor.agent.transcripts:FORMAT",
+        opt_in=False,
+    ),
+    Reader(
+        StoreKind.WEB_CACHE,
+        rank=70,
+        discover=lambda find: find.in_cursor_user_data("WebStorage"),
+        open="cursor.agent.web_cache:WebCacheSource",
+        opt_in=False,
+        holds_lost_chats=True,
+    ),
+    Reader(
+        StoreKind.COPILOT,
+        rank=80,
+        discover=lambda find: find.in_vs_code_user(
+            "globalStorage/emptyWindowChatSessions", "workspaceStorage/*/chatSessions"
+        ),
+        open="copilot.store:CopilotSource",
+        log_format="copilot.store:FORMAT",
+    ),
+    Reader(
+        StoreKind.CLAUDE_CODE,
+        rank=90,
+        discover=lambda find: find.in_home(".claude", "projects/*/", env="CLAUDE_CONFIG_DIR"),
+        open="claude_code:ClaudeCodeSource",
+        log_format="claude_code:FORMAT",
+    ),
+    Reader(
+        StoreKind.CODEX,
+        rank=100,
+        discover=lambda find: find.in_home(
+            ".codex", "sessions", "archived_sessions", env="CODEX_HOME"
+        ),
+        open="codex:CodexSource",
+        log_format="codex:FORMAT",
+    ),
+    Reader(
+        StoreKind.PROMPT_LOG,
+        rank=900,
+        discover=lambda find: find.in_cursor_user(_WINDOW_DBS),
+        open="cursor.prompt_log:PromptLogSource",
+        opt_in=False,
+    ),
+    Reader(
+        StoreKind.TRACKING_DB,
+        rank=910,
+        discover=lambda find: find.in_cursor_home("ai-tracking/ai-code-tracking.db"),
+        open="cursor.agent.tracking:TrackingSource",
+        opt_in=False,
+    ),
+    Reader(
+        StoreKind.RULES,
+        rank=920,
+        discover=lambda find: find.in_cursor_home("projects/*/rules"),
+        open="cursor.unread:UnreadSource",
+        opt_in=False,
+    ),
+    Reader(
+        StoreKind.AGENT_HOST,
+        rank=930,
+        discover=lambda find: find.in_cursor_user(
+            "globalStorage/anysphere.cursor-agent-host/sessions"
+        ),
+        open="cursor.unread:UnreadSource",
+        opt_in=False,
+    ),
+)
+
+_BY_NAME = {reader.name: reader for reader in READERS}
+_UNKNOWN = Reader("", rank=1_000_000, discover=lambda _: [], open="")
+"""Answers for a kind that a later release wrote to the archive."""
+
+
+def is_known(kind: str) -> bool:
+    """Whether this release has a reader for a store kind or a chat's source."""
+    return kind in _BY_NAME
+
+
+def rank(kind: str) -> int:
+    """Return a kind's rank, of which the lowest is best. An unknown kind comes last."""
+    return _BY_NAME.get(kind, _UNKNOWN).rank
+
+
+def is_opt_in(kind: str) -> bool:
+    """Whether a kind needs the `other_agents` setting, as an unknown one does."""
+    return _BY_NAME.get(kind, _UNKNOWN).opt_in
+
+
+def holds_lost_chats(kind: str) -> bool:
+    """Whether a kind is read only by a deep sync, for chats that Cursor has lost."""
+    return _BY_NAME.get(kind, _UNKNOWN).holds_lost_chats
+
+
+def load(name: str) -> Any:
+    """Import and return what a row names as `module:name`."""
+    return resolve_name(f"{__package__}.{name}")
+
+
 def open_source(store: Store, machine: Machine) -> Source:
-    """A reader is imported only when needed, which a sync with nothing new never does."""
-    match store.kind:
-        case StoreKind.GLOBAL_DB | StoreKind.WORKSPACE_DB | StoreKind.OLD_DB:
-            from chattrail._sources.cursor.database import DatabaseSource
-
-            return DatabaseSource(store, machine)
-        case StoreKind.ORPHANS:
-            from chattrail._sources.cursor.orphans import OrphanSource
-
-            return OrphanSource(store, machine)
-        case StoreKind.PROMPT_LOG:
-            from chattrail._sources.cursor.prompt_log import PromptLogSource
-
-            return PromptLogSource(store, machine)
-        case StoreKind.RULES | StoreKind.AGENT_HOST:
-            from chattrail._sources.cursor.unread import UnreadSource
-
-            return UnreadSource(store, machine)
-        case StoreKind.CLI_STORE:
-            from chattrail._sources.cursor.agent.cli_store import CliSource
-
-            return CliSource(store, machine)
-        case StoreKind.TRANSCRIPTS:
-            from chattrail._sources.cursor.agent.transcripts import TranscriptSource
-
-            return TranscriptSource(store, machine)
-        case StoreKind.WEB_CACHE:
-            from chattrail._sources.cursor.agent.web_cache import WebCacheSource
-
-            return WebCacheSource(store, machine)
-        case StoreKind.TRACKING_DB:
-            from chattrail._sources.cursor.agent.tracking import TrackingSource
-
-            return TrackingSource(store, machine)
-        case StoreKind.COPILOT:
-            from chattrail._sources.copilot.store import CopilotSource
-
-            return CopilotSource(store, machine)
-        case StoreKind.CLAUDE_CODE:
-            from chattrail._sources.claude_code import ClaudeCodeSource
-
-            return ClaudeCodeSource(store, machine)
-        case StoreKind.CODEX:
-            from chattrail._sources.codex import CodexSource
-
-            return CodexSource(store, machine)
+    """Open a store of a known kind with its reader."""
+    source: Source = load(_BY_NAME[store.kind].open)(store, machine)
+    return source
 
 
 def scan_store(store: Store, machine: Machine) -> ScanResult:
+    """Open, scan and close a store. A failure comes back as a problem in the result."""
     try:
         with closing(open_source(store, machine)) as source:
             scan = source.scan()

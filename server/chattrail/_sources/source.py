@@ -13,7 +13,11 @@ READER_VERSION = 1
 
 
 class StoreKind(StrEnum):
-    """Kinds of store, best first. Where several hold one chat, the earliest has the true copy."""
+    """The name of a kind of store, which is also the `source` of the chats read from it.
+
+    Any string is accepted, as in `StoreKind("aider")`: a new reader needs no member here, and
+    a later release may have written names of its own to the archive.
+    """
 
     GLOBAL_DB = "cursor-db"
     WORKSPACE_DB = "cursor-workspace-db"
@@ -29,6 +33,18 @@ class StoreKind(StrEnum):
     TRACKING_DB = "cursor-tracking-db"
     RULES = "cursor-rules"
     AGENT_HOST = "cursor-agent-host"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "StoreKind | None":
+        if not isinstance(value, str):
+            return None
+        kind = str.__new__(cls, value)
+        kind._name_, kind._value_ = value.upper().replace("-", "_"), value
+        return kind
+
+    def __reduce_ex__(self, protocol: object) -> tuple[type["StoreKind"], tuple[str]]:
+        # Some versions of Python pickle a member by its name, which only those above have.
+        return StoreKind, (self.value,)
 
     @property
     def holds_lost_chats(self) -> bool:

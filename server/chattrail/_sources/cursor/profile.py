@@ -11,13 +11,15 @@ from chattrail._sources.locations import is_window_storage
 from chattrail._sources.source import Store, StoreKind
 from chattrail._sources.toolkit.database import Database
 
+_MAY_BE_CUT_SHORT = (StoreKind.OLD_DB, StoreKind.ORPHANS)
+
 
 class Profile:
     """It remembers what it has looked up, so it serves for one sync at most."""
 
     def __init__(self, store: Store, machine: Machine) -> None:
         self.kind = store.kind
-        self.tables = Tables(Database(store.path, machine, salvage=self.kind.holds_lost_chats))
+        self.tables = Tables(Database(store.path, machine, salvage=self.kind in _MAY_BE_CUT_SHORT))
         folder = store.path.parent
         self.window = folder.name if is_window_storage(folder) else None
         """The id of the window that the database belongs to. The global one belongs to none."""
