@@ -1,22 +1,22 @@
-"""Syncing in a child process, because parsing in a thread stalls an event loop for seconds."""
+"""Syncing in a child process, because parsing in a thread stalls an event loop for seconds.
+
+This is the parent's side. The child is `background_process`.
+"""
 
 import asyncio
-import json
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
-from typing import Any
+from threading import Thread
 
-from chattrail._core import codec, processes
 from chattrail._core.errors import ChattrailError
-from chattrail._history.history import History
-from chattrail._sync.sync import SyncResult
+from chattrail._core.processes import Child
+from chattrail._sync.request import SyncResult, SyncSetup
 
 log = logging.getLogger(__name__)
 
-_LONGEST_LINE = 1 << 26
-_LONGEST_PAUSE = 60
+_LONGEST_PAUSE_SECONDS = 60
 
 
 def _ignore(*_: object) -> None:
@@ -28,7 +28,7 @@ class BackgroundSync:
 
     def __init__(
         self,
-        history: History,
+        get_setup: Callable[[], SyncSetup],
         workspaces: Sequence[str] = (),
         *,
         on_progress: Callable[[int, int], object] = _ignore,
@@ -36,21 +36,23 @@ class BackgroundSync:
         on_synced: Callable[[SyncResult], object] = _ignore,
         on_error: Callable[[str], object] = _ignore,
     ) -> None:
-        """Every sync ends in `on_synced` or `on_error`.
+        """Prepare to sync. `get_setup` is called each time that a child process starts.
 
-        `on_change` gets the ids of the chats that were written, by whichever process. It gets none
-        when chats were only erased, or the settings changed.
+        Every sync ends in `on_synced` or `on_error`. `on_change` gets the ids of the chats that any
+        process wrote; it gets none when chats were only erased, or the settings changed.
         """
         self.complete = False
         """Whether the first sync has ended."""
-        self._history = history
+        self._get_setup = get_setup
         self._workspaces = list(workspaces)
         self._on_progress, self._on_change = on_progress, on_change
         self._on_synced, self._on_error = on_synced, on_error
-        self._numbers = count()
-        self._asked: dict[int, asyncio.Future[SyncResult]] = {}
-        self._outbox: list[object] = []
-        self._process: asyncio.subprocess.Process | None = None
+        self._request_ids = count()
+        self._pending: dict[int, asyncio.Future[SyncResult]] = {}
+        self._unsent: list[object] = []
+        self._crashes = 0
+        """How many children have ended since one last finished a sync."""
+        self._child: Child | None = None
         self._task: asyncio.Task[None] | None = None
 
     def start(self) -> None:
@@ -63,87 +65,86 @@ class BackgroundSync:
                 await self._task
 
     def set_workspaces(self, workspaces: Sequence[str]) -> None:
+        """Name the folders of the project whose chats are read first."""
         self._workspaces = list(workspaces)
         self._send({"workspaces": self._workspaces})
 
     async def sync(self, *, full: bool = False, deep: bool = False) -> SyncResult:
-        """Answer when a sync that began after this call has finished."""
-        number = next(self._numbers)
-        self._asked[number] = asyncio.get_running_loop().create_future()
-        self._send({"request": number, "full": full, "deep": deep})
+        """Return the result of a sync that begins after this call."""
+        request = next(self._request_ids)
+        self._pending[request] = asyncio.get_running_loop().create_future()
+        self._send({"request": request, "full": full, "deep": deep})
         try:
-            return await self._asked[number]
+            return await self._pending[request]
         finally:
-            del self._asked[number]
+            del self._pending[request]
 
     async def _keep_running(self) -> None:
-        for failures in count():
+        """Run a child, and replace it whenever it ends. Report the second crash in a row."""
+        while True:
             try:
                 reason = f"The sync process ended with code {await self._run_child()}"
             except OSError as error:
                 reason = f"The sync process cannot start: {error}"
             log.warning("%s", reason)
-            if failures == 1:
+            self._crashes += 1
+            if self._crashes == 2:
                 self.complete = True
                 self._on_error(reason)
-            for number in self._asked:
-                self._answer({"request": number, "error": reason})
-            await asyncio.sleep(min(2**failures, _LONGEST_PAUSE))
+            for future in self._pending.values():
+                if not future.done():
+                    future.set_exception(ChattrailError(reason))
+            await asyncio.sleep(min(2 ** (self._crashes - 1), _LONGEST_PAUSE_SECONDS))
 
     async def _run_child(self) -> int:
-        history = self._history
-        process = await asyncio.create_subprocess_exec(
-            *processes.command("chattrail._sync.background_process"),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            env=dict(history._machine.env),
-            limit=_LONGEST_LINE,
-            creationflags=processes.NO_WINDOW,
-        )
-        assert process.stdout is not None
-        setup = {
-            "cursor_dirs": list(map(str, history._cursor_dirs)),
-            "editor_dirs": list(map(str, history._editor_dirs)),
-            "workspaces": self._workspaces,
-        }
-        self._process, queued, self._outbox = process, self._outbox, []
+        """Start a child and handle its events until it ends. Return its exit code."""
+        setup = self._get_setup()
+        loop = asyncio.get_running_loop()
+        events: asyncio.Queue[object] = asyncio.Queue()
+        self._child = child = Child("chattrail._sync.background_process", setup.machine.env)
+
+        def listen() -> None:
+            # The loop may have closed meanwhile, which raises RuntimeError.
+            with suppress(EOFError, RuntimeError):
+                while True:
+                    loop.call_soon_threadsafe(events.put_nowait, child.receive())
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(events.put_nowait, None)
+
+        Thread(target=listen, daemon=True).start()
+        unsent, self._unsent = self._unsent, []
         try:
-            for message in (setup, *queued):
+            for message in ((setup.cursor_dirs, setup.editor_dirs, self._workspaces), *unsent):
                 self._send(message)
-            async for line in process.stdout:
-                self._receive(json.loads(line))
-            return await process.wait()
+            while (event := await events.get()) is not None:
+                self._handle(event)
         finally:
-            self._process = None
-            if process.returncode is None:
-                process.kill()
-                await process.wait()
+            self._child = None
+            child.kill()
+            code = child.close()
+        return code
 
     def _send(self, message: object) -> None:
-        if self._process is None or self._process.stdin is None:
-            self._outbox.append(message)
+        if self._child is None:
+            self._unsent.append(message)
         else:
-            self._process.stdin.write(json.dumps(message).encode() + b"\n")
+            # If the child has ended, `_keep_running` is about to learn of it.
+            with suppress(OSError):
+                self._child.send(message)
 
-    def _receive(self, event: dict[str, Any]) -> None:
+    def _handle(self, event: object) -> None:
         match event:
             case {"done": done, "total": total}:
                 self._on_progress(done, total)
             case {"changed": ids}:
                 self._on_change(ids)
-            case {"result": result}:
-                self.complete = True
-                self._on_synced(codec.restore(result, SyncResult))
-            case {"error": reason}:
+            case {"request": request, "result": result}:
+                self.complete, self._crashes = True, 0
+                self._on_synced(result)
+                if (future := self._pending.get(request)) and not future.done():
+                    future.set_result(result)
+            case {"request": request, "error": reason}:
                 self.complete = True
                 self._on_error(reason)
-        self._answer(event)
-
-    def _answer(self, event: dict[str, Any]) -> None:
-        asked = self._asked.get(event.get("request", -1))
-        if asked is None or asked.done():
-            return
-        if "error" in event:
-            asked.set_exception(ChattrailError(event["error"]))
-        else:
-            asked.set_result(codec.restore(event["result"], SyncResult))
+                if (future := self._pending.get(request)) and not future.done():
+                    future.set_exception(ChattrailError(reason))

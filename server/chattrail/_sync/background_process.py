@@ -1,91 +1,94 @@
-"""The child process of `BackgroundSync`. It speaks lines of JSON, and ends with its stdin."""
+"""The child process of `BackgroundSync`: it syncs when asked to, and when a store changes."""
 
-import json
 import os
-import sys
+import traceback
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
 
-from attrs import asdict
-
 from chattrail._archive import chats, meta
-from chattrail._core import processes
+from chattrail._core import paths, processes
 from chattrail._core.errors import ChattrailError, NoDataError
-from chattrail._history.app import AppHistory
+from chattrail._core.machine import Machine
 from chattrail._sources.toolkit.records import files_stamp
-from chattrail._sync.sync import SyncResult
+from chattrail._sync.request import SyncRequest, SyncResult, SyncSetup
+from chattrail._sync.sync import sync
 from chattrail._sync.watch import Watch
 
 _TICK_SECONDS = 0.8
 
+_Message = dict[str, Any]
 
-class Syncer(AppHistory):
-    def __init__(self, setup: dict[str, Any]) -> None:
-        super().__init__(setup["cursor_dirs"])
-        for path in setup["editor_dirs"]:
-            self.add_editor_dir(path)
-        self._workspaces: list[str] = setup["workspaces"]
+
+class _SyncLoop:
+    """Syncs whenever it is due, and reports results, progress and changed chats to the parent."""
+
+    def __init__(self, parent: processes.Channel, setup: SyncSetup, workspaces: list[str]) -> None:
+        self._parent = parent
+        self._setup = setup
+        self._archive = setup.archive
+        self._workspaces = workspaces
         self._watch: Watch | None = None
         self._settings_stamp: str | None = None
         self._archive_stamp = ""
         self._revision: meta.Revision | None = None
-        self._count = 0
+        self._chat_count = 0
         self._was_replaced = False
         """A request that met damage has started a new archive, which lacks Cursor's chats."""
 
-    def run(self, orders: SimpleQueue[dict[str, Any]]) -> None:
-        order: dict[str, Any] = {}
+    def run(self, messages: SimpleQueue[_Message]) -> None:
+        message: _Message = {}
         while True:
-            self._workspaces = order.get("workspaces", self._workspaces)
-            if self._is_due() or self._was_replaced or "request" in order:
-                self._sync(order)
-            self._tell_changes()
+            self._workspaces = message.get("workspaces", self._workspaces)
+            if self._is_due() or self._was_replaced or "request" in message:
+                self._sync(message)
+            self._report_changes()
             try:
-                order = orders.get(timeout=_TICK_SECONDS)
+                message = messages.get(timeout=_TICK_SECONDS)
             except Empty:
-                order = {}
+                message = {}
 
     def _is_due(self) -> bool:
-        if (stamp := files_stamp(self.settings_path)) == self._settings_stamp:
+        """Whether the settings or a store have changed."""
+        if (stamp := files_stamp(self._setup.machine.settings_path)) == self._settings_stamp:
             return self._watch is not None and self._watch.is_due()
         if self._settings_stamp is not None:
-            _tell(changed=[])
+            self._parent.send({"changed": []})
         self._settings_stamp, self._watch = stamp, None
         # The sync that follows reports what is wrong with the settings.
         with suppress(ChattrailError):
-            self._watch = Watch(self._scope())
+            self._watch = Watch(self._setup.load_config())
         return True
 
-    def _sync(self, order: dict[str, Any]) -> None:
+    def _sync(self, message: _Message) -> None:
         self._was_replaced = False
-        outcome: dict[str, Any] = {"request": order.get("request", -1)}
+        reply: _Message = {"request": message.get("request")}
         try:
-            result = self.sync(
-                workspaces=self._workspaces,
-                full=order.get("full", False),
-                deep=order.get("deep", False),
-                progress=self._tell_progress,
+            request = SyncRequest(
+                self._setup.load_config(),
+                first=[paths.resolve(folder) for folder in self._workspaces],
+                full=message.get("full", False),
+                deep=message.get("deep", False),
+                progress=self._report_progress,
             )
+            reply["result"] = sync(self._archive, request)
         except NoDataError:
             # Not a failure here: the editor's empty state explains it, and data may yet appear.
-            outcome["result"] = asdict(SyncResult())
+            reply["result"] = SyncResult()
         except ChattrailError as error:
-            outcome["error"] = str(error)
-        else:
-            outcome["result"] = asdict(result)
-        if self._watch and ("error" in outcome or outcome["result"]["warnings"]):
+            reply["error"] = str(error)
+        if self._watch and ("error" in reply or reply["result"].warnings):
             self._watch.sweep_soon()
-        self._tell_changes()
-        _tell(**outcome)
+        self._report_changes()
+        self._parent.send(reply)
 
-    def _tell_progress(self, done: int, total: int) -> None:
-        _tell(done=done, total=total)
-        self._tell_changes()
+    def _report_progress(self, done: int, total: int) -> None:
+        self._parent.send({"done": done, "total": total})
+        self._report_changes()
 
-    def _tell_changes(self) -> None:
-        """Whoever made them: another window may be the one that syncs."""
+    def _report_changes(self) -> None:
+        """Report the chats that any process wrote: another window may be the one that syncs."""
         if (stamp := files_stamp(self._archive.path)) == self._archive_stamp:
             return
         self._archive_stamp = stamp
@@ -95,31 +98,33 @@ class Syncer(AppHistory):
             self._was_replaced |= last is not None and not is_same
             since = last.number if last and is_same else 0
             changed, count = chats.changed_since(db, since), chats.count(db)
-            if changed or count != self._count:
-                _tell(changed=changed)
-            self._count = count
+            if changed or count != self._chat_count:
+                self._parent.send({"changed": changed})
+            self._chat_count = count
 
 
-def _tell(**event: object) -> None:
-    sys.stdout.write(json.dumps(event) + "\n")
-    sys.stdout.flush()
-
-
-def _listen(orders: SimpleQueue[dict[str, Any]]) -> None:
-    for line in sys.stdin.buffer:
-        orders.put(json.loads(line))
+def _listen(parent: processes.Channel, messages: SimpleQueue[Any]) -> None:
+    with suppress(EOFError):
+        while True:
+            messages.put(parent.receive())
     # The archive is safe at any point of a sync, so there is nothing to wait for.
     os._exit(0)
 
 
 def main() -> None:
-    processes.init_child()
-    orders: SimpleQueue[dict[str, Any]] = SimpleQueue()
-    Thread(target=_listen, args=(orders,), daemon=True).start()
+    parent = processes.init_child()
+    messages: SimpleQueue[Any] = SimpleQueue()
+    Thread(target=_listen, args=(parent, messages), daemon=True).start()
+    cursor_dirs, editor_dirs, workspaces = messages.get()
+    setup = SyncSetup(Machine.current(), cursor_dirs, editor_dirs)
+    # Python aborts if it shuts down in the usual way while a thread is reading stdin.
     try:
-        Syncer(orders.get()).run(orders)
+        _SyncLoop(parent, setup, workspaces).run(messages)
     except BrokenPipeError:
         os._exit(0)
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from chattrail._core.errors import ArchiveError
 from chattrail._projects import clues
 from chattrail._sources.config import SourceConfig
 from chattrail._sync import transfer
-from chattrail._sync.sync import SyncRequest
+from chattrail._sync.request import SyncRequest
 from chattrail._sync.transfer import BackupChat, BackupMetadata
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from chattrail._core.model import ChatState
 from chattrail._projects.project import Project
 from chattrail._query.chat_index import ChatIndex
 from chattrail._sync import record
-from chattrail._sync.sync import SyncRequest
+from chattrail._sync.request import SyncRequest, expiry_time
 
 
 def forget(db: Connection, chat_ids: Collection[str]) -> None:
@@ -27,10 +27,10 @@ def apply(db: Connection, request: SyncRequest) -> None:
     """Erase whatever the settings, or a parent's fate, no longer let us keep."""
     bars = blocklist.read(db)
     deleted = chat_metadata.deleted(db)
-    if not (bars or deleted or request.scope.settings.exclude):
+    if not (bars or deleted or request.config.settings.exclude):
         return
     doomed: dict[BlockReason | None, set[str]] = {
-        None: set(chats.deleted_before(db, request.expiry)),
+        None: set(chats.deleted_before(db, expiry_time(request.config))),
         BlockReason.EXCLUDED: _excluded(db, request),
         BlockReason.FORGOTTEN: set(),
         BlockReason.PARENT_DELETED: set(),
@@ -51,7 +51,7 @@ def apply(db: Connection, request: SyncRequest) -> None:
 
 def _excluded(db: Connection, request: SyncRequest) -> set[str]:
     """Only those that Cursor still has: the others are hidden, as ours may be the last copy."""
-    settings, machine = request.scope.settings, request.scope.machine
+    settings, machine = request.config.settings, request.config.machine
     if not settings.exclude:
         return set()
     census = ChatIndex(db, Project((), folders.read(db), settings, machine))

@@ -24,7 +24,7 @@ from chattrail._projects.project import Project
 from chattrail._sources.source import ChatMetadata, ScoredCommit
 from chattrail._sync import record, retention, states
 from chattrail._sync.merge import merge
-from chattrail._sync.sync import SyncRequest
+from chattrail._sync.request import SyncRequest
 
 
 @frozen
@@ -75,7 +75,7 @@ def import_chats(
 
     Another archive's marks never erase a chat that this one holds.
     """
-    settings, machine = request.scope.settings, request.scope.machine
+    settings, machine = request.config.settings, request.config.machine
     added = updated = 0
     with transaction(db):
         folders.add(db, besides.folders)

@@ -30,7 +30,8 @@ from chattrail._sync import record, recovery, retention, states
 from chattrail._sync.jobs import Job
 from chattrail._sync.plan import PASSING, Survey
 from chattrail._sync.read import Outcome, Preparer, prepare_apart
-from chattrail._sync.sync import SyncRequest, changed_stamps
+from chattrail._sync.changes import changed_stores, outdated_inputs
+from chattrail._sync.request import SyncRequest
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +44,8 @@ def update(
     db: Connection, archive: Archive, request: SyncRequest, present: Sequence[Store]
 ) -> tuple[int, int]:
     """Return how many chats were added, and how many updated. Hold the archive's lock."""
-    machine, settings = request.scope.machine, request.scope.settings
-    recovery.finish(db, archive, request.scope)
+    machine, settings = request.config.machine, request.config.settings
+    recovery.finish(db, archive, request.config)
     _rebase(db, request)
     survey = _survey(db, request, present)
     project = Project(request.first, folders.read(db), settings, machine)
@@ -77,13 +78,13 @@ def update(
 def _survey(db: Connection, request: SyncRequest, present: Sequence[Store]) -> Survey:
     deleted = chat_metadata.deleted(db)
     # Stamps are taken again: another process may have synced while we waited for the lock.
-    survey = Survey(db, changed_stamps(db, present), request.scope.machine)
+    survey = Survey(db, changed_stores(db, present), request.config.machine)
     if deleted <= chat_metadata.deleted(db):
         return survey
     # Cursor has a deleted chat again, so what was kept out on its account may come in.
     with transaction(db):
         _readmit(db, BlockReason.PARENT_DELETED)
-    return Survey(db, changed_stamps(db, present), request.scope.machine)
+    return Survey(db, changed_stores(db, present), request.config.machine)
 
 
 def _readmit(db: Connection, bar: BlockReason) -> None:
@@ -119,7 +120,7 @@ class _Writer:
             for outcome in batch:
                 self._write_chat(outcome)
                 self._write_verdicts(outcome)
-                if states.refresh(self._db, outcome.chat_id, self._request.scope.machine.now()):
+                if states.refresh(self._db, outcome.chat_id, self._request.config.machine.now()):
                     self.updated.add(outcome.chat_id)
                 self._done = min(self._done + 1, self._total)
         self._report()
@@ -152,7 +153,7 @@ class _Writer:
     def _is_excluded(self, row: chats.ChatRow) -> bool:
         """One that we hold already is left to `withhold`, which knows whether it can be spared."""
         return (
-            bool(self._request.scope.settings.exclude)
+            bool(self._request.config.settings.exclude)
             and self._project.excludes(self._project.assign(row.clues))
             and chats.number_of(self._db, row.id) is None
         )
@@ -164,7 +165,7 @@ class _Writer:
 
 def _rebase(db: Connection, request: SyncRequest) -> None:
     """Mark for reading again whatever a new reader, or new exclusions, would see differently."""
-    outdated = {key for key, value in request.basis.items() if meta.get(db, key) != value}
+    outdated = outdated_inputs(db, request.config.settings)
     if not outdated and not request.full:
         return
     with transaction(db):
@@ -173,8 +174,8 @@ def _rebase(db: Connection, request: SyncRequest) -> None:
             source_copies.mark_all_stale(db)
         if "exclusions" in outdated:
             _readmit(db, BlockReason.EXCLUDED)
-        for key in outdated:
-            meta.put(db, key, request.basis[key])
+        for key, value in outdated.items():
+            meta.put(db, key, value)
 
 
 def _is_log(job: Job) -> bool:
