@@ -14,7 +14,7 @@ from tests.support.archives import archive_path, found, run_sql, titles, write_s
 @pytest.fixture
 async def background(cursor, history):
     changes = asyncio.Queue()
-    background = BackgroundSync(history, on_change=changes.put_nowait)
+    background = BackgroundSync(history._setup, on_change=changes.put_nowait)
 
     async def until(holds):
         async with asyncio.timeout(60):

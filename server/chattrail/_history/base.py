@@ -1,19 +1,18 @@
 """Which archive a History stands on, and how a request opens it."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from chattrail._archive.connection import Archive, ArchiveDamaged
+from chattrail._archive.connection import ArchiveDamaged
 from chattrail._core import paths
 from chattrail._core.errors import ArchiveError
 from chattrail._core.machine import Machine
 from chattrail._core.paths import Location, Paths
-from chattrail._core.settings import load_settings
 from chattrail._sources.config import SourceConfig
+from chattrail._sync.request import SyncSetup
 
 if TYPE_CHECKING:
     from chattrail._query.catalog import Catalog
@@ -29,15 +28,14 @@ class HistoryBase:
         given = {paths.local_path(path).resolve() for path in paths.as_texts(cursor_dirs)}
         self._cursor_dirs = tuple(sorted(given))
         self._editor_dirs: tuple[Path, ...] = ()
-        folder = self._machine.data_dir
-        if self._cursor_dirs:
-            folder /= f"separate/{paths.md5(os.pathsep.join(map(str, self._cursor_dirs)))[:12]}"
-        self._archive = Archive(folder)
+        self._archive = self._setup().archive
         self._censuses: dict[tuple[str, ...], ChatIndex] = {}
 
+    def _setup(self) -> SyncSetup:
+        return SyncSetup(self._machine, self._cursor_dirs, self._editor_dirs)
+
     def _scope(self) -> SourceConfig:
-        settings = load_settings(self._machine.settings_path)
-        return SourceConfig(self._machine, settings, self._cursor_dirs, self._editor_dirs)
+        return self._setup().load_config()
 
     @contextmanager
     def _open(self, workspaces: Paths = (), *, deleted: bool = False) -> Iterator["Catalog"]:

@@ -54,17 +54,8 @@ class History(HistoryBase):
         `full` reads every chat again, and `deep` also searches for chats that Cursor has lost.
         Raises FileNotFoundError when there is neither Cursor data nor an archive.
         """
-        scope = self._scope()
-        result = sync(
-            self._archive, SyncRequest(scope, locations(workspaces), full, deep, progress)
-        )
-        if scope.settings.auto_export and not self._cursor_dirs:
-            from chattrail._history.auto_export import keep_current
-
-            with self._archive.locked():
-                failures = keep_current(scope.settings.auto_export, self._open)
-            result = evolve(result, warnings=(*result.warnings, *failures))
-        return result
+        request = SyncRequest(self._scope(), locations(workspaces), full, deep, progress)
+        return sync(self._archive, request)
 
     def chats(self, where: Filter = _ALL, *, limit: int | None = None, offset: int = 0) -> ChatList:
         """Newest first."""

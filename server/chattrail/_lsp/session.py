@@ -31,7 +31,7 @@ class Session(LanguageServer):
         super().__init__("chattrail", __version__, protocol_cls=Transport)
         self.history = history
         self.sync = BackgroundSync(
-            history,
+            history._setup,
             on_progress=self._on_progress,
             on_change=lambda _ids: self.announce_change(),
             on_synced=self._on_synced,

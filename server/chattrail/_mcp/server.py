@@ -38,7 +38,7 @@ def run(history: History, workspaces: Sequence[str]) -> None:
 
 
 def _server(history: History, workspaces: Sequence[str]) -> MCPServer[None]:
-    sync = BackgroundSync(history, workspaces)
+    sync = BackgroundSync(history._setup, workspaces)
 
     @asynccontextmanager
     async def syncing(_: MCPServer[None]) -> AsyncIterator[None]:

@@ -27,10 +27,10 @@ from chattrail._projects import checkouts
 from chattrail._projects.project import Project
 from chattrail._sources.source import Store, StoreKind
 from chattrail._sync import record, recovery, retention, states
+from chattrail._sync.changes import changed_stores, outdated_inputs
 from chattrail._sync.jobs import Job
 from chattrail._sync.plan import PASSING, Survey
 from chattrail._sync.read import Outcome, Preparer, prepare_apart
-from chattrail._sync.changes import changed_stores, outdated_inputs
 from chattrail._sync.request import SyncRequest
 
 log = logging.getLogger(__name__)

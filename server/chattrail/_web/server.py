@@ -40,7 +40,7 @@ async def _serve(
     history: ViewerHistory, listener: socket.socket, announce: Callable[[str], object]
 ) -> None:
     token = secrets.token_urlsafe(24)
-    sync = BackgroundSync(history, on_error=lambda reason: log.warning("%s", reason))
+    sync = BackgroundSync(history._setup, on_error=lambda reason: log.warning("%s", reason))
     app = create_app(history, token, is_syncing=lambda: not sync.complete)
     # An access log would hold the token and the words searched for.
     config = uvicorn.Config(
