@@ -1,7 +1,7 @@
-/** A column beside the code that names the chat behind each block, for the files one asks about. */
+/** Draws a column beside the code that names the chat that wrote each block. */
 
 import * as vscode from "vscode";
-import { complain, inform } from "./messages";
+import { showError, showInfo } from "./notifications";
 import type { Annotation } from "./protocol";
 import type { Server } from "./server";
 
@@ -17,7 +17,7 @@ export class Annotations {
       color: new vscode.ThemeColor("editor.foreground"),
     },
   });
-  private readonly shown = new WeakSet<vscode.TextDocument>();
+  private readonly annotated = new WeakSet<vscode.TextDocument>();
   private readonly listeners: vscode.Disposable[];
   private timer: NodeJS.Timeout | undefined;
 
@@ -26,42 +26,43 @@ export class Annotations {
       server.onDidChange(this.redrawSoon),
       vscode.window.onDidChangeVisibleTextEditors(this.redrawSoon),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
-        if (this.shown.has(document)) this.redrawSoon();
+        if (this.annotated.has(document)) this.redrawSoon();
       }),
     ];
   }
 
   async toggle(document: vscode.TextDocument): Promise<void> {
-    if (this.shown.delete(document)) {
-      this.paint(document, []);
+    if (this.annotated.delete(document)) {
+      this.decorate(document, []);
       return;
     }
-    this.shown.add(document);
+    this.annotated.add(document);
     const notice = await this.draw(document);
     if (!notice) return;
-    this.shown.delete(document);
-    void inform(notice);
+    this.annotated.delete(document);
+    void showInfo(notice);
   }
 
   private readonly redrawSoon = (): void => {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       for (const { document } of vscode.window.visibleTextEditors) {
-        if (this.shown.has(document)) this.draw(document).catch(complain);
+        if (this.annotated.has(document)) this.draw(document).catch(showError);
       }
     }, REDRAW_DELAY_MS);
   };
 
-  /** Returns the reason when there is nothing to draw. */
+  /** Fetches and draws the annotations. Returns the reason if there are none, or else "". */
   private async draw(document: vscode.TextDocument): Promise<string> {
     const { version } = document;
-    const asked = { uri: document.uri.toString(), text: document.getText() };
-    const { blocks, notice } = await this.server.ask("annotations", asked);
-    if (this.shown.has(document) && document.version === version) this.paint(document, blocks);
+    const params = { uri: document.uri.toString(), text: document.getText() };
+    const { blocks, notice } = await this.server.ask("annotations", params);
+    if (this.annotated.has(document) && document.version === version)
+      this.decorate(document, blocks);
     return notice;
   }
 
-  private paint(document: vscode.TextDocument, blocks: Annotation[]): void {
+  private decorate(document: vscode.TextDocument, blocks: Annotation[]): void {
     // Every line gets a cell, or the code would no longer line up.
     const cells = Array.from({ length: blocks.length > 0 ? document.lineCount : 0 }, () => ({
       contentText: BLANK,

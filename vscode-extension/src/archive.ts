@@ -1,7 +1,8 @@
-/** Commands that decide what the archive holds. */
+/** The commands that add chats to the archive or erase them from it. */
 
 import * as vscode from "vscode";
-import { confirm, count, inform } from "./messages";
+import { confirm, plural, showInfo } from "./notifications";
+import { browseForFolder } from "./pickers";
 import type { Server } from "./server";
 import type { Transcripts } from "./transcripts";
 
@@ -11,8 +12,9 @@ export async function sync(server: Server, deep: boolean): Promise<void> {
     { location: vscode.ProgressLocation.Window, title },
     () => server.run("sync", { deep }),
   );
-  const skipped = problems > 0 ? ` Met ${count(problems, "problem")}.` : "";
-  void inform(`Added ${count(added, "chat")} and updated ${updated}.${skipped}`);
+  const skipped =
+    problems > 0 ? ` Skipped ${plural(problems, "record")} that could not be read.` : "";
+  void showInfo(`Added ${plural(added, "chat")} and updated ${updated}.${skipped}`);
 }
 
 export async function forget(
@@ -22,24 +24,18 @@ export async function forget(
 ): Promise<void> {
   const chats = await Promise.all(ids.map((id) => server.ask("describe", { id })));
   const titles = chats.map(({ title }) => title).join("\n");
-  const detail = `${titles}\n\nThis erases Chattrail's copy for good. Cursor's own is not touched.`;
-  if (!(await confirm(`Forget ${count(ids.length, "chat")}?`, detail, "Forget"))) return;
+  const detail = `${titles}\n\nThis permanently erases Chattrail's copy. Cursor's copy is not changed.`;
+  if (!(await confirm(`Forget ${plural(ids.length, "chat")}?`, detail, "Forget"))) return;
   await server.ask("forget", { ids });
   transcripts.close(ids);
 }
 
 export async function excludeFolder(server: Server): Promise<void> {
-  const [folder] =
-    (await vscode.window.showOpenDialog({
-      title: "Exclude a Folder from the Archive",
-      canSelectFiles: false,
-      canSelectFolders: true,
-      defaultUri: vscode.workspace.workspaceFolders?.[0]?.uri,
-    })) ?? [];
+  const folder = await browseForFolder("Exclude a Folder from the Archive");
   if (!folder) return;
   const detail =
     "Chattrail erases its copy of this folder's chats, and reads no new ones. " +
-    "Cursor's own are not touched. The settings file lists the excluded folders.";
+    "Cursor's copy is not changed. The settings file lists the excluded folders.";
   if (await confirm(`Exclude ${folder.path}?`, detail, "Exclude")) {
     await server.ask("exclude", { folder: folder.toString() });
   }

@@ -1,17 +1,17 @@
-/** Exports: asking for a format and a place, and telling what was written. */
+/** The export commands: they ask for a format and a destination, and report what was written. */
 
 import * as vscode from "vscode";
-import { exportThroughMirror } from "./mirror";
-import { confirm, count, inform } from "./messages";
-import { chooseProjectFolder } from "./picks";
+import { confirm, plural, showInfo } from "./notifications";
+import { browseForFolder, chooseProjectFolder } from "./pickers";
 import type { Detail, ExportArgs, Exported, Format } from "./protocol";
+import { exportToRemoteFolder } from "./remote-export";
 import type { Server } from "./server";
 
 const FORMATS: (vscode.QuickPickItem & { format: Format })[] = [
   { format: "md", label: "Markdown", description: "to read, or to keep in a repository" },
   { format: "html", label: "HTML", description: "a self-contained page" },
   { format: "json", label: "JSON", description: "for scripts" },
-  { format: "jsonl", label: "JSONL", description: "one message a line, for analysis" },
+  { format: "jsonl", label: "JSONL", description: "one message per line, for analysis" },
   { format: "txt", label: "Text" },
 ];
 
@@ -39,9 +39,9 @@ export async function exportToFile(server: Server, id: string): Promise<void> {
 }
 
 export async function exportToFolder(server: Server, chats: Chats): Promise<void> {
-  if (chats.ids?.length === 0) return void inform("There are no chats to export.");
+  if (chats.ids?.length === 0) return void showInfo("There are no chats to export.");
   const format = await chooseFormat();
-  const folder = format && (await chooseFolder());
+  const folder = format && (await chooseExportFolder());
   if (folder) await write(server, { ...chats, format }, folder);
 }
 
@@ -51,19 +51,20 @@ export async function toggleAutoExport(server: Server): Promise<void> {
   const folder = project.uri.toString();
   if (await server.ask("autoExport", { folder })) {
     await server.ask("setAutoExport", { folder });
-    return void inform(`Auto-export is off for ${project.name}. The files it wrote remain.`);
+    return void showInfo(`Auto-export is off for ${project.name}. The files it wrote remain.`);
   }
-  const out = await chooseFolder(project);
+  const out = await chooseExportFolder(project);
   if (!out) return;
   await server.ask("setAutoExport", { folder, out: out.toString() });
-  void inform(
-    `Auto-export is on: ${vscode.workspace.asRelativePath(out)} will follow the chats of ${project.name}.`,
+  void showInfo(
+    `Auto-export is on: the chats of ${project.name} are kept up to date in ${vscode.workspace.asRelativePath(out)}.`,
   );
 }
 
+/** Exports into `folder`, or into its file `name`, and asks before replacing the user's files. */
 async function write(
   server: Server,
-  asked: Omit<ExportArgs, "out">,
+  request: Omit<ExportArgs, "out">,
   folder: vscode.Uri,
   name?: string,
 ): Promise<void> {
@@ -71,7 +72,7 @@ async function write(
   const options = {
     detail: settings.get<Detail>("detail"),
     redact: settings.get<boolean>("redact"),
-    ...asked,
+    ...request,
   };
   const progress = {
     location: vscode.ProgressLocation.Notification,
@@ -87,26 +88,26 @@ async function write(
       );
     return folder.scheme === "file"
       ? into(folder)
-      : exportThroughMirror(folder, `.${asked.format}`, into);
+      : exportToRemoteFolder(folder, `.${request.format}`, into);
   });
 
   const { files, masked, skipped } = exported;
   if (skipped.length > 0) {
-    const question = `Replace ${count(skipped.length, "file")} that Chattrail did not write, or that you have edited?`;
+    const question = `Replace ${plural(skipped.length, "file")} that Chattrail did not write, or that you have edited?`;
     const names = skipped.map((path) => path.split(/[\\/]/).at(-1)).join("\n");
     if (await confirm(question, names, "Replace"))
-      return write(server, { ...asked, force: true }, folder, name);
+      return write(server, { ...request, force: true }, folder, name);
   }
-  if (files.length === 0) return void inform("Nothing was exported.");
+  if (files.length === 0) return void showInfo("Nothing was exported.");
   const out = vscode.Uri.joinPath(folder, name ?? "");
-  const secrets = masked > 0 ? ` Masked ${count(masked, "secret")}.` : "";
-  const text = `Exported ${name ? "the chat" : count(files.length, "chat")} to ${vscode.workspace.asRelativePath(out)}.`;
-  void inform(text + secrets, name ? "Open" : "Show").then(
-    (pressed) => pressed && show(out, pressed),
+  const secrets = masked > 0 ? ` Masked ${plural(masked, "secret")}.` : "";
+  const text = `Exported ${name ? "the chat" : plural(files.length, "chat")} to ${vscode.workspace.asRelativePath(out)}.`;
+  void showInfo(text + secrets, name ? "Open" : "Show").then(
+    (pressed) => pressed && showExported(out, pressed),
   );
 }
 
-function show(out: vscode.Uri, how: "Open" | "Show"): Thenable<unknown> {
+function showExported(out: vscode.Uri, how: "Open" | "Show"): Thenable<unknown> {
   const reveal = vscode.workspace.getWorkspaceFolder(out) ? "revealInExplorer" : "revealFileInOS";
   return vscode.commands.executeCommand(how === "Open" ? "vscode.open" : reveal, out);
 }
@@ -115,25 +116,17 @@ async function chooseFormat(): Promise<Format | undefined> {
   return (await vscode.window.showQuickPick(FORMATS, { title: "Export as" }))?.format;
 }
 
-async function chooseFolder(
+async function chooseExportFolder(
   project = vscode.workspace.workspaceFolders?.[0],
 ): Promise<vscode.Uri | undefined> {
   if (project) {
-    const usual = { label: "$(folder) exports", description: `in ${project.name}` };
+    const suggested = { label: "$(folder) exports", description: `in ${project.name}` };
     const chosen = await vscode.window.showQuickPick(
-      [usual, { label: "$(folder-opened) Another Folder…" }],
-      {
-        title: "Export to",
-      },
+      [suggested, { label: "$(folder-opened) Another Folder…" }],
+      { title: "Export to" },
     );
     if (!chosen) return undefined;
-    if (chosen === usual) return vscode.Uri.joinPath(project.uri, "exports");
+    if (chosen === suggested) return vscode.Uri.joinPath(project.uri, "exports");
   }
-  const folders = await vscode.window.showOpenDialog({
-    title: "Export to",
-    canSelectFiles: false,
-    canSelectFolders: true,
-    defaultUri: project?.uri,
-  });
-  return folders?.[0];
+  return browseForFolder("Export to", project);
 }

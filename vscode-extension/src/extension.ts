@@ -4,40 +4,39 @@ import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { Annotations } from "./annotations";
 import { excludeFolder, forget, openSettingsFile, sync } from "./archive";
-import { activeEditor, fileHistory, whyThisLine } from "./blame";
+import { showChatsOfSelection, showFileHistory } from "./blame";
+import { continueChat, openInCursor } from "./cursor-commands";
 import { exportToFile, exportToFolder, toggleAutoExport } from "./exports";
-import { continueChat, openInCursor } from "./handover";
-import { openFile } from "./jumps";
-import { installCli, refreshLaunchers } from "./launcher";
-import { Mcp } from "./mcp";
-import { complain, inform } from "./messages";
-import { chooseChat, chooseChats } from "./picks";
+import { installCli, refreshLaunchers } from "./launchers";
+import { McpRegistration } from "./mcp";
+import { openFile } from "./navigation";
+import { showError, showInfo } from "./notifications";
+import { activeEditor, chooseChat, chooseChats } from "./pickers";
 import type { JumpArgs, Scope } from "./protocol";
-import { reportBug } from "./report";
+import { showBugReport, showStatistics } from "./reports";
 import { Search } from "./search";
 import { Server } from "./server";
 import { Sidebar } from "./sidebar";
-import { showStatistics } from "./statistics";
-import { TRANSCRIPT, Transcripts } from "./transcripts";
+import { TRANSCRIPT_VIEW_TYPE, Transcripts } from "./transcripts";
 
 /** What a menu passes: a sidebar node, or the URI of a tab or file. */
-type Clicked = { id?: string } | undefined;
+type MenuTarget = { id?: string } | undefined;
 
-let running: Server | undefined;
+let runningServer: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const server = (running = new Server(context));
+  const server = (runningServer = new Server(context));
   const transcripts = new Transcripts(server);
   const annotations = new Annotations(server);
-  const mcp = new Mcp(context);
+  const mcp = new McpRegistration(context);
 
-  const onChat = (action: (id: string) => unknown) => async (clicked: Clicked) => {
-    const id = clicked?.id ?? transcripts.active ?? (await chooseChat(server));
+  const onChat = (action: (id: string) => unknown) => async (target: MenuTarget) => {
+    const id = target?.id ?? transcripts.active ?? (await chooseChat(server));
     if (id) await action(id);
   };
   const fileOf = (given?: vscode.Uri | string) =>
     typeof given === "string" ? vscode.Uri.parse(given) : (given ?? activeEditor().document.uri);
-  const idsOf = (selection?: Clicked[]) => selection?.flatMap((node) => node?.id ?? []);
+  const idsOf = (selection?: MenuTarget[]) => selection?.flatMap((node) => node?.id ?? []);
   const search = (scope: Scope, file?: vscode.Uri) => {
     new Search(server, transcripts, scope, file).show();
   };
@@ -49,19 +48,19 @@ export function activate(context: vscode.ExtensionContext): void {
     openChat: (uri: string) => transcripts.open(uri),
     openFile: (link: JumpArgs) => openFile(server, link),
 
-    whyThisLine: () => whyThisLine(server, transcripts),
-    fileHistory: (file?: vscode.Uri | string) => fileHistory(server, transcripts, fileOf(file)),
+    whyThisLine: () => showChatsOfSelection(server, transcripts),
+    fileHistory: (file?: vscode.Uri | string) => showFileHistory(server, transcripts, fileOf(file)),
     toggleAnnotations: () => annotations.toggle(activeEditor().document),
 
     exportChat: onChat((id) => exportToFile(server, id)),
-    exportSelected: async (_: Clicked, selection?: Clicked[]) => {
+    exportSelected: async (_: MenuTarget, selection?: MenuTarget[]) => {
       const ids = idsOf(selection) ?? (await chooseChats(server));
       if (ids) await exportToFolder(server, { ids });
     },
     exportProject: () => exportToFolder(server, { scope: "project" }),
     exportSearch: async () => {
       if (!Search.latest)
-        throw new Error("Search first; this exports the latest search's results.");
+        throw new Error("There are no search results to export. Run Search Chats first.");
       await exportToFolder(server, { ids: idsOf((await server.ask("rows", Search.latest)).rows) });
     },
     exportAll: () => exportToFolder(server, { scope: "all" }),
@@ -69,11 +68,11 @@ export function activate(context: vscode.ExtensionContext): void {
 
     openInCursor: onChat((id) => openInCursor(server, id)),
     continueChat: onChat((id) => continueChat(server, id)),
-    explainChat: onChat(async (id) => void inform((await server.ask("describe", { id })).reason)),
-    forgetChat: (clicked: Clicked, selection?: unknown) =>
+    explainChat: onChat(async (id) => void showInfo((await server.ask("describe", { id })).reason)),
+    forgetChat: (target: MenuTarget, selection?: unknown) =>
       Array.isArray(selection)
-        ? forget(server, transcripts, idsOf(selection as Clicked[]) ?? [])
-        : onChat((id) => forget(server, transcripts, [id]))(clicked),
+        ? forget(server, transcripts, idsOf(selection as MenuTarget[]) ?? [])
+        : onChat((id) => forget(server, transcripts, [id]))(target),
     excludeFolder: () => excludeFolder(server),
     syncNow: () => sync(server, false),
     findLostChats: () => sync(server, true),
@@ -82,7 +81,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showStatistics: () => showStatistics(server),
     toggleMcp: () => mcp.toggle(),
     installCli: () => installCli(context),
-    reportBug: () => reportBug(context, server),
+    reportBug: () => showBugReport(context, server),
     restartServer: () => server.restart(),
   };
 
@@ -90,13 +89,13 @@ export function activate(context: vscode.ExtensionContext): void {
     annotations,
     mcp,
     new Sidebar(server),
-    vscode.window.registerCustomEditorProvider(TRANSCRIPT, transcripts, {
-      // Readers go to a file and back all the time, and a page loaded anew is slow to return.
+    vscode.window.registerCustomEditorProvider(TRANSCRIPT_VIEW_TYPE, transcripts, {
+      // Users often switch to a file and back, and loading the page again is slow.
       webviewOptions: { retainContextWhenHidden: true },
     }),
-    vscode.workspace.onDidChangeWorkspaceFolders(explained(() => mcp.refresh())),
+    vscode.workspace.onDidChangeWorkspaceFolders(showingErrors(() => mcp.refresh())),
     vscode.workspace.onDidChangeConfiguration(
-      explained(async (event) => {
+      showingErrors(async (event) => {
         const changed = (name: string) => event.affectsConfiguration(`chattrail.${name}`);
         if (changed("serverPath") || changed("cursorDirs")) {
           server.restart();
@@ -107,28 +106,28 @@ export function activate(context: vscode.ExtensionContext): void {
       }),
     ),
     ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`chattrail.${name}`, explained(run)),
+      vscode.commands.registerCommand(`chattrail.${name}`, showingErrors(run)),
     ),
   );
-  void explained(() => {
+  void showingErrors(() => {
     mcp.refresh();
     refreshLaunchers(context);
   })();
 }
 
 export async function deactivate(): Promise<void> {
-  await running?.stop();
+  await runningServer?.stop();
 }
 
-/** Shows a failure as one sentence. A request that the user cancelled is none. */
-function explained<Args extends unknown[]>(
+/** Wraps `run` so that an error, other than a cancellation, is shown as a notification. */
+function showingErrors<Args extends unknown[]>(
   run: (...args: Args) => unknown,
 ): (...args: Args) => Promise<void> {
   return async (...args) => {
     try {
       await run(...args);
     } catch (error) {
-      if (!isCancellation(error)) void complain(error);
+      if (!isCancellation(error)) void showError(error);
     }
   };
 }

@@ -1,14 +1,14 @@
-/** Offering `chattrail mcp` to the editor's agent, once the user has asked for it. */
+/** Registers `chattrail mcp` with the editor's agent, once the user has turned it on. */
 
 import * as vscode from "vscode";
-import { type Program, chattrail, serverProgram } from "./launch";
-import { privateLauncher } from "./launcher";
-import { confirm, inform } from "./messages";
+import { writePrivateLauncher } from "./launchers";
+import { confirm, showInfo, showJson } from "./notifications";
+import { type Program, findProgram, serverProgram } from "./program";
 
-const ENABLED = "mcp";
+const ENABLED_KEY = "mcp";
 const WARNING =
   "The agent will be able to search and read this project's old chats. " +
-  "What it reads is sent to the model's provider. Secrets are masked, as far as they can be recognised.";
+  "What it reads is sent to the model's provider. Secrets are masked, but some may be missed.";
 
 /** The parts of Cursor's API, and of VS Code's since 1.101, that our oldest typings lack. */
 interface McpApis {
@@ -28,31 +28,31 @@ interface McpApis {
 }
 const apis = vscode as unknown as McpApis;
 
-export class Mcp {
+export class McpRegistration {
   private registration: vscode.Disposable | undefined;
 
   constructor(private readonly context: vscode.ExtensionContext) {}
 
   async toggle(): Promise<void> {
     const state = this.context.workspaceState;
-    if (state.get(ENABLED)) {
-      await state.update(ENABLED, false);
+    if (state.get(ENABLED_KEY)) {
+      await state.update(ENABLED_KEY, false);
       this.refresh();
-      return void inform("The MCP server is off.");
+      return void showInfo("The MCP server is off.");
     }
     if (!vscode.workspace.workspaceFolders) throw new Error("Open a folder first.");
     if (!(await confirm("Let the agent read this project's chats?", WARNING, "Turn On"))) return;
     this.registration = register(this.program());
-    if (!this.registration) return this.showEntry();
-    await state.update(ENABLED, true);
-    void inform("The MCP server is on for this project.");
+    if (!this.registration) return this.showConfigEntry();
+    await state.update(ENABLED_KEY, true);
+    void showInfo("The MCP server is on for this project.");
   }
 
-  /** Registers the server for the window's present folders, if it is on. */
+  /** Registers the server for the window's current folders, if it is on. */
   refresh(): void {
     this.dispose();
-    // Without a folder, the server would have no project to keep to.
-    if (this.context.workspaceState.get(ENABLED) && vscode.workspace.workspaceFolders?.length) {
+    // Without a folder, the server would have no project to limit itself to.
+    if (this.context.workspaceState.get(ENABLED_KEY) && vscode.workspace.workspaceFolders?.length) {
       this.registration = register(this.program());
     }
   }
@@ -70,19 +70,19 @@ export class Mcp {
     return { command, args: [...args, ...folders.flatMap((folder) => ["--workspace", folder])] };
   }
 
-  private async showEntry(): Promise<void> {
-    const args = this.program().args.slice(chattrail(this.context).args.length);
-    const entry = { mcpServers: { chattrail: { command: privateLauncher(this.context), args } } };
-    const content = JSON.stringify(entry, null, 2);
-    await vscode.window.showTextDocument(
-      await vscode.workspace.openTextDocument({ language: "json", content }),
-    );
-    void inform(
+  private async showConfigEntry(): Promise<void> {
+    const args = this.program().args.slice(findProgram(this.context).args.length);
+    const entry = {
+      mcpServers: { chattrail: { command: writePrivateLauncher(this.context), args } },
+    };
+    await showJson(entry);
+    void showInfo(
       "This editor cannot register MCP servers by itself. Add this entry to your mcp.json.",
     );
   }
 }
 
+/** Registers the server. Returns undefined if the editor has no API for that. */
 function register({ command, args }: Program): vscode.Disposable | undefined {
   const cursor = apis.cursor?.mcp;
   if (cursor) {

@@ -1,12 +1,13 @@
-/** The pick list that searches as one types, and previews as one moves. */
+/** The search list: it searches as the user types, and previews the highlighted chat. */
 
 import * as vscode from "vscode";
-import { complain, pickItem, reasonOf } from "./messages";
+import { errorMessage, showError } from "./notifications";
+import { button, toPickItem } from "./pickers";
 import type { Row, RowsArgs, Scope } from "./protocol";
 import type { Server } from "./server";
 import type { Transcripts } from "./transcripts";
 
-const ROWS_SHOWN = 50;
+const MAX_ROWS = 50;
 const PREVIEW_DELAY_MS = 120;
 
 type Item = vscode.QuickPickItem & { row?: Row };
@@ -20,13 +21,13 @@ const SCOPES = {
     switchText: "Search This Project",
   },
 } as const;
-const EXPORT = { iconPath: new vscode.ThemeIcon("export"), tooltip: "Export These Chats" };
+const EXPORT = button("export", "Export These Chats");
 
 /** One search, from opening the list to closing it. */
 export class Search {
   /** The search that is open now. */
   static current: Search | undefined;
-  /** What the latest search asked, kept for "Export Search Results". */
+  /** The latest search's parameters, kept for "Export Search Results". */
   static latest: RowsArgs | undefined;
 
   private readonly pick = vscode.window.createQuickPick<Item>();
@@ -54,15 +55,15 @@ export class Search {
       this.preview(item);
     });
     pick.onDidAccept(() => void this.accept());
-    pick.onDidTriggerButton((button) => {
-      if (button === EXPORT) void vscode.commands.executeCommand("chattrail.exportSearch");
+    pick.onDidTriggerButton((pressed) => {
+      if (pressed === EXPORT) void vscode.commands.executeCommand("chattrail.exportSearch");
       else this.toggleScope();
     });
-    const following = this.server.onDidChange(() => {
+    const subscription = this.server.onDidChange(() => {
       if (!this.hasMoved) void this.load();
     });
     pick.onDidHide(() => {
-      following.dispose();
+      subscription.dispose();
       this.close();
     });
     Search.current = this;
@@ -81,7 +82,7 @@ export class Search {
     const { pick } = this;
     this.request.cancel();
     const { token } = (this.request = new vscode.CancellationTokenSource());
-    const asked = (Search.latest = {
+    const params = (Search.latest = {
       scope: this.scope,
       query: pick.value,
       file: this.file?.toString(),
@@ -89,16 +90,16 @@ export class Search {
     const scope = SCOPES[this.scope];
     const about = this.file ? ` about ${vscode.workspace.asRelativePath(this.file)}` : "";
     const title = `Chats${about} in ${scope.name}`;
-    const toggle = { iconPath: new vscode.ThemeIcon(scope.icon), tooltip: scope.switchText };
+    const toggle = button(scope.icon, scope.switchText);
     pick.title ??= title;
     pick.buttons = vscode.workspace.workspaceFolders ? [EXPORT, toggle] : [EXPORT];
     pick.busy = true;
     const { rows, notice } = await this.server
-      .ask("rows", { ...asked, limit: ROWS_SHOWN }, token)
-      .catch((error: unknown) => ({ rows: [], notice: reasonOf(error) }));
+      .ask("rows", { ...params, limit: MAX_ROWS }, token)
+      .catch((error: unknown) => ({ rows: [], notice: errorMessage(error) }));
     if (token.isCancellationRequested) return;
 
-    const items: Item[] = rows.map(pickItem);
+    const items: Item[] = rows.map(toPickItem);
     if (this.scope === "project") items.push({ label: `$(globe) ${scope.switchText}` });
     this.hasMoved = false;
     pick.title = notice ? `${title}: ${notice}` : title;
@@ -123,9 +124,9 @@ export class Search {
     const [item] = this.pick.selectedItems;
     if (item?.row) {
       clearTimeout(this.previewTimer);
-      const opening = this.transcripts.choose(item.row.uri, this.pick.value);
+      const opening = this.transcripts.openChosen(item.row.uri, this.pick.value);
       this.pick.hide();
-      await opening.catch(complain);
+      await opening.catch(showError);
     } else if (item) {
       this.toggleScope();
     }

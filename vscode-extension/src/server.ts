@@ -1,4 +1,4 @@
-/** The language server's process: starting it, asking it, and saying why it failed. */
+/** Runs the language server, sends it requests, and restarts it after a crash. */
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -10,14 +10,14 @@ import {
   LanguageClient,
   State,
 } from "vscode-languageclient/node";
-import { serverProgram } from "./launch";
-import { complain, reasonOf } from "./messages";
+import { CrashCounter } from "./crash-counter";
+import { syncOnDemand } from "./document-sync";
+import { errorMessage, showError } from "./notifications";
+import { serverProgram } from "./program";
 import { type Commands, DID_CHANGE, type Extension, type Requests } from "./protocol";
-import { sharingOnDemand } from "./sharing";
 
-const CRASHES_TOLERATED = 3;
-const STDERR_KEPT = 4000;
-/** The library would send a token that is `undefined` as one more parameter. */
+const MAX_STDERR_LENGTH = 4000;
+/** The default token: the library would send `undefined` as one more parameter. */
 const NEVER_CANCELLED = new vscode.CancellationTokenSource().token;
 
 export class Server {
@@ -26,14 +26,15 @@ export class Server {
   readonly onDidChange = this.changed.event;
   private readonly log = vscode.window.createOutputChannel("Chattrail", { log: true });
   private client: Promise<LanguageClient>;
-  private crashes = 0;
+  private readonly crashes = new CrashCounter();
   /** The end of what the process last wrote to stderr. */
   stderr = "";
 
   constructor(private readonly context: vscode.ExtensionContext) {
-    this.client = this.watch(this.start());
+    this.client = this.reportOutcome(this.start());
   }
 
+  /** Sends one of the requests that exist only for this extension. */
   async ask<Name extends keyof Requests>(
     name: Name,
     params: Requests[Name]["params"],
@@ -42,6 +43,7 @@ export class Server {
     return (await this.client).sendRequest(`_chattrail/${name}`, params, token);
   }
 
+  /** Runs one of the server's public commands. */
   async run<Name extends keyof Commands>(
     name: Name,
     argument: Commands[Name]["params"],
@@ -51,9 +53,9 @@ export class Server {
     return (await this.client).sendRequest("workspace/executeCommand", params, token);
   }
 
-  /** Waits for the old process, so that two never overlap. */
+  /** Starts a new process once the old one has ended. */
   restart(): void {
-    this.client = this.watch(this.stop().then(() => this.start()));
+    this.client = this.reportOutcome(this.stop().then(() => this.start()));
   }
 
   async stop(): Promise<void> {
@@ -67,7 +69,7 @@ export class Server {
     const child = spawn(command, args, { cwd: this.context.extensionPath, windowsHide: true });
     await once(child, "spawn");
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      this.stderr = (this.stderr + text).slice(-STDERR_KEPT);
+      this.stderr = (this.stderr + text).slice(-MAX_STDERR_LENGTH);
     });
     const ended = new Promise<Error>((resolve) => {
       child.once("close", (code, signal) => {
@@ -83,6 +85,7 @@ export class Server {
       child.stdin.end();
       throw await ended;
     });
+    this.crashes.recordStart(performance.now());
     return client;
   }
 
@@ -92,7 +95,7 @@ export class Server {
       initializationOptions: options,
       outputChannel: this.log,
       markdown: { isTrusted: { enabledCommands: ["chattrail.openChat"] } },
-      middleware: sharingOnDemand(
+      middleware: syncOnDemand(
         () => client,
         (uri) => this.ask("touched", { uri }),
       ),
@@ -100,7 +103,7 @@ export class Server {
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue, handled: true }),
         closed: () => {
-          if (client.state === State.Running) void ended.then(this.recover);
+          if (client.state === State.Running) void ended.then(this.handleCrash);
           return { action: CloseAction.DoNotRestart, handled: true };
         },
       },
@@ -108,14 +111,10 @@ export class Server {
     return client;
   }
 
-  private readonly recover = (error: Error): void => {
+  private readonly handleCrash = (error: Error): void => {
     this.log.error(error.message);
-    if (++this.crashes <= CRASHES_TOLERATED) {
-      this.restart();
-    } else {
-      this.crashes = 0;
-      this.client = this.watch(Promise.reject(error));
-    }
+    if (this.crashes.recordCrash(performance.now()) === "restart") this.restart();
+    else this.client = this.reportOutcome(Promise.reject(error));
   };
 
   async sendOptions(): Promise<void> {
@@ -123,15 +122,16 @@ export class Server {
     await (await this.client).sendNotification("workspace/didChangeConfiguration", { settings });
   }
 
-  private watch(starting: Promise<LanguageClient>): Promise<LanguageClient> {
+  /** Tells the views when a start has ended, and the user if it failed. Returns `starting`. */
+  private reportOutcome(starting: Promise<LanguageClient>): Promise<LanguageClient> {
     starting.then(
       () => {
         this.changed.fire();
       },
       async (error: unknown) => {
-        this.log.error(reasonOf(error));
+        this.log.error(errorMessage(error));
         this.changed.fire();
-        if (await complain(error, "Show Log")) this.log.show();
+        if (await showError(error, "Show Log")) this.log.show();
       },
     );
     return starting;
@@ -158,7 +158,7 @@ class Client extends LanguageClient {
     params.capabilities.experimental = { chattrail };
   }
 
-  /** The library's own pop-ups name no cause; `Server` shows one that does. */
+  /** Logs an error without the library's pop-up, which names no cause. `Server` shows its own. */
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
   }

@@ -1,11 +1,11 @@
 /** The sidebar: days, their chats, and each chat's files. */
 
 import * as vscode from "vscode";
-import { reasonOf } from "./messages";
+import { errorMessage } from "./notifications";
 import type { Emptiness, FileRow, Row } from "./protocol";
 import type { Server } from "./server";
 
-const CHATS_SHOWN = 500;
+const MAX_CHATS = 500;
 
 type Node =
   | { kind: "day"; name: string; rows: Row[] }
@@ -77,8 +77,12 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
 
   private async days(): Promise<Node[]> {
     const { rows, notice, empty } = await this.server
-      .ask("rows", { scope: "project", limit: CHATS_SHOWN })
-      .catch((error: unknown) => ({ rows: [], notice: reasonOf(error), empty: "failed" as const }));
+      .ask("rows", { scope: "project", limit: MAX_CHATS })
+      .catch((error: unknown) => ({
+        rows: [],
+        notice: errorMessage(error),
+        empty: "failed" as const,
+      }));
     // The editor hides the text for an empty view while the view has a message.
     this.view.message = rows.length > 0 ? notice : undefined;
     await showEmptyState(empty);
@@ -95,7 +99,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
   }
 }
 
-/** Chooses among the `viewsWelcome` entries of package.json. */
+/** Shows the `viewsWelcome` entry of package.json that explains an empty sidebar. */
 function showEmptyState(state: Emptiness | "failed" | null | undefined): Thenable<unknown> {
   return vscode.commands.executeCommand("setContext", "chattrail.empty", state);
 }

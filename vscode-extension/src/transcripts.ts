@@ -1,13 +1,13 @@
 /** Transcript tabs: each hosts the page that the server renders, and passes its messages on. */
 
 import * as vscode from "vscode";
-import { openEdit, openFile } from "./jumps";
-import { complain, reasonOf } from "./messages";
+import { openEdit, openFile } from "./navigation";
+import { showError, errorMessage } from "./notifications";
 import type { Server } from "./server";
 
-export const TRANSCRIPT = "chattrail.transcript";
+export const TRANSCRIPT_VIEW_TYPE = "chattrail.transcript";
 
-type FromPage =
+type PageMessage =
   | { type: "part"; request: unknown; params: Record<string, unknown> }
   | { type: "openFile"; chat: string; path: string; line: number | null; message: number | null }
   | { type: "openEdit"; chat: string; message: number; edit: number; against: "before" | "today" }
@@ -38,29 +38,35 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
     });
   }
 
-  /** The chat in the active tab. */
+  /** The id of the chat in the active tab. */
   get active(): string | undefined {
     return [...this.tabs].find(([panel]) => panel.active)?.[1].id;
   }
 
+  /** Opens a chat at the URI's message with the query's words marked, in its tab if it has one. */
   async open(uri: string, query = "", options: vscode.TextDocumentShowOptions = {}): Promise<void> {
     const { id, message } = await this.server.ask("place", { uri });
     const [panel, tab] = [...this.tabs].find(([, each]) => each.id === id) ?? [];
     const target = tab?.uri ?? vscode.Uri.parse(uri);
     if (!panel) this.queries.set(target.toString(), query);
-    const shown = { preview: false, viewColumn: panel?.viewColumn, ...options };
-    await vscode.commands.executeCommand("vscode.openWith", target, TRANSCRIPT, shown);
+    const placement = { preview: false, viewColumn: panel?.viewColumn, ...options };
+    await vscode.commands.executeCommand(
+      "vscode.openWith",
+      target,
+      TRANSCRIPT_VIEW_TYPE,
+      placement,
+    );
     if (message !== null) await panel?.webview.postMessage({ type: "reveal", message, query });
   }
 
   async preview(uri: string, query: string): Promise<void> {
     this.previewing ??= { before: allTabs(), editor: vscode.window.activeTextEditor };
     const show = () => this.open(uri, query, { preview: true, preserveFocus: true });
-    await (this.lastPreview = this.lastPreview.then(show).catch((error) => void complain(error)));
+    await (this.lastPreview = this.lastPreview.then(show).catch((error) => void showError(error)));
   }
 
-  /** Ends the previews with the chat that was chosen. */
-  async choose(uri: string, query: string): Promise<void> {
+  /** Ends the previews, and opens the chat that the user chose. */
+  async openChosen(uri: string, query: string): Promise<void> {
     this.previewing = undefined;
     await this.lastPreview;
     await this.open(uri, query);
@@ -93,30 +99,34 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
     const query = this.queries.get(key);
     this.queries.delete(key);
     const { webview } = panel;
-    const life = new vscode.CancellationTokenSource();
+    const closed = new vscode.CancellationTokenSource();
     panel.onDidDispose(() => {
-      life.cancel();
+      closed.cancel();
       this.tabs.delete(panel);
     });
     const [{ id }, html] = await Promise.all([
       this.server.ask("place", { uri: key }),
       this.server.ask("transcript", { uri: key, query }),
     ]);
-    if (life.token.isCancellationRequested) return;
+    if (closed.token.isCancellationRequested) return;
     this.tabs.set(panel, { id, uri });
     webview.options = { enableScripts: true, localResourceRoots: [] };
-    webview.onDidReceiveMessage((message: FromPage) =>
-      this.answer(id, webview, message).catch(complain),
+    webview.onDidReceiveMessage((message: PageMessage) =>
+      this.handleMessage(id, webview, message).catch(showError),
     );
     webview.html = html;
   }
 
-  private async answer(id: string, webview: vscode.Webview, message: FromPage): Promise<unknown> {
+  private async handleMessage(
+    id: string,
+    webview: vscode.Webview,
+    message: PageMessage,
+  ): Promise<unknown> {
     switch (message.type) {
       case "part": {
         const outcome = await this.server.ask("part", { id, params: message.params }).then(
           (result) => ({ result }),
-          (error: unknown) => ({ error: reasonOf(error) }),
+          (error: unknown) => ({ error: errorMessage(error) }),
         );
         return webview.postMessage({ type: "part", request: message.request, ...outcome });
       }

@@ -1,13 +1,13 @@
-/** From a chat to its code: a file at today's line, or an edit as a diff. */
+/** Opens the code that a chat refers to: a file at the current line, or an edit as a diff. */
 
 import * as vscode from "vscode";
-import { inform } from "./messages";
+import { showInfo } from "./notifications";
 import type { EditArgs, Jump, JumpArgs } from "./protocol";
 import type { Server } from "./server";
 
 export async function openFile(server: Server, link: JumpArgs): Promise<void> {
-  const { uri, line, notice } = await follow(server, link);
-  if (notice) void inform(notice);
+  const { uri, line, notice } = await resolveLink(server, link);
+  if (notice) void showInfo(notice);
   if (!uri) return;
   const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
   await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(uri), { selection });
@@ -24,14 +24,14 @@ export async function openEdit(
     await showDiff(before, after, `${name} (before ↔ after the edit${extent})`);
     return;
   }
-  const today = await follow(server, { id: edit.id, message: edit.message, path });
+  const today = await resolveLink(server, { id: edit.id, message: edit.message, path });
   if (today.uri && !today.notice)
     await showDiff(after, today.uri, `${name} (after the edit${extent} ↔ today)`);
-  else void inform(`${name} is gone, so there is nothing to compare the edit with.`);
+  else void showInfo(`${name} is gone, so there is nothing to compare the edit with.`);
 }
 
-/** In a remote window the server cannot see the file, so it asks for the text. */
-async function follow(server: Server, link: JumpArgs): Promise<Jump> {
+/** Returns where a link leads today. The server cannot read a remote file, so we send its text. */
+async function resolveLink(server: Server, link: JumpArgs): Promise<Jump> {
   const jump = await server.ask("jump", link);
   if (!jump.uri || !jump.needsText) return jump;
   const uri = vscode.Uri.parse(jump.uri);

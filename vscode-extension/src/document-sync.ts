@@ -3,18 +3,19 @@
 import * as vscode from "vscode";
 import type { LanguageClient, Middleware } from "vscode-languageclient/node";
 
-export function sharingOnDemand(
+/** Returns middleware that holds back each document until a hover or a lens needs it. */
+export function syncOnDemand(
   client: () => LanguageClient,
   isTouched: (uri: string) => Promise<boolean>,
 ): Middleware {
-  const shared = new WeakSet<vscode.TextDocument>();
+  const sent = new WeakSet<vscode.TextDocument>();
   const settings = () => vscode.workspace.getConfiguration("chattrail");
 
-  async function share(document: vscode.TextDocument): Promise<boolean> {
-    if (!shared.has(document) && !(await isTouched(document.uri.toString()))) return false;
-    // Another request may have shared it while this one was asking.
-    if (!shared.has(document) && !document.isClosed) {
-      shared.add(document);
+  async function sendIfTouched(document: vscode.TextDocument): Promise<boolean> {
+    if (!sent.has(document) && !(await isTouched(document.uri.toString()))) return false;
+    // Another request may have sent it while this one was asking.
+    if (!sent.has(document) && !document.isClosed) {
+      sent.add(document);
       const params = client().code2ProtocolConverter.asOpenTextDocumentParams(document);
       await client().sendNotification("textDocument/didOpen", params);
     }
@@ -24,15 +25,17 @@ export function sharingOnDemand(
   return {
     didOpen: () => Promise.resolve(),
     didChange: async (event, next) => {
-      if (shared.has(event.document)) await next(event);
+      if (sent.has(event.document)) await next(event);
     },
     didClose: async (document, next) => {
-      if (shared.delete(document)) await next(document);
+      if (sent.delete(document)) await next(document);
     },
     provideHover: async (document, position, token, next) =>
-      settings().get("hover") && (await share(document)) ? next(document, position, token) : null,
+      settings().get("hover") && (await sendIfTouched(document))
+        ? next(document, position, token)
+        : null,
     provideCodeLenses: async (document, token, next) => {
-      if (settings().get("codeLens") === "blocks" && !(await share(document))) return null;
+      if (settings().get("codeLens") === "blocks" && !(await sendIfTouched(document))) return null;
       return next(document, token);
     },
   };

@@ -1,0 +1,43 @@
+/** Shows messages to the user. Their text may come from a chat, so it never becomes a link. */
+
+import * as vscode from "vscode";
+
+export function showInfo<T extends string>(text: string, ...choices: T[]): Thenable<T | undefined> {
+  return vscode.window.showInformationMessage(withoutLinks(text), ...choices);
+}
+
+export function showError<T extends string>(
+  error: unknown,
+  ...choices: T[]
+): Thenable<T | undefined> {
+  return vscode.window.showErrorMessage(
+    withoutLinks(`Chattrail: ${errorMessage(error)}`),
+    ...choices,
+  );
+}
+
+export async function confirm(question: string, detail: string, action: string): Promise<boolean> {
+  const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, action);
+  return answer === action;
+}
+
+/** Opens a value as JSON in an unsaved document, for the user to copy. */
+export async function showJson(value: unknown): Promise<void> {
+  const content = JSON.stringify(value, null, 2);
+  await vscode.window.showTextDocument(
+    await vscode.workspace.openTextDocument({ language: "json", content }),
+  );
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function plural(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** Breaks up `[text](command:…)`, which a notification would turn into a link that runs it. */
+function withoutLinks(text: string): string {
+  return text.replaceAll("](", "]\u200b(");
+}

@@ -1,0 +1,64 @@
+/** Finds out which chat, file or folder a command is about, asking the user where needed. */
+
+import * as vscode from "vscode";
+import type { Row } from "./protocol";
+import type { Server } from "./server";
+
+type RowItem = vscode.QuickPickItem & { row: Row };
+
+export async function chooseChat(server: Server): Promise<string | undefined> {
+  const chosen = await vscode.window.showQuickPick(projectChats(server), {
+    title: "Choose a Chat",
+  });
+  return chosen?.row.id;
+}
+
+export async function chooseChats(server: Server): Promise<string[] | undefined> {
+  const chosen = await vscode.window.showQuickPick(projectChats(server), {
+    title: "Choose Chats",
+    canPickMany: true,
+  });
+  return chosen?.map(({ row }) => row.id);
+}
+
+export async function chooseProjectFolder(): Promise<vscode.WorkspaceFolder | undefined> {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  if (folders.length === 0) throw new Error("Open a folder first.");
+  return folders.length === 1 ? folders[0] : vscode.window.showWorkspaceFolderPick();
+}
+
+export async function browseForFolder(
+  title: string,
+  startIn = vscode.workspace.workspaceFolders?.[0],
+): Promise<vscode.Uri | undefined> {
+  const options = { title, canSelectFiles: false, canSelectFolders: true };
+  return (await vscode.window.showOpenDialog({ ...options, defaultUri: startIn?.uri }))?.[0];
+}
+
+export function activeEditor(): vscode.TextEditor {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) throw new Error("Open a file first.");
+  return editor;
+}
+
+export function toPickItem(row: Row): RowItem {
+  return {
+    row,
+    label: withoutIcons(row.title),
+    description: withoutIcons(row.description),
+    detail: withoutIcons(row.detail),
+  };
+}
+
+export function button(icon: string, tooltip: string): vscode.QuickInputButton {
+  return { iconPath: new vscode.ThemeIcon(icon), tooltip };
+}
+
+/** Breaks up `$(name)`, which a pick list would draw as an icon. */
+function withoutIcons(text: string): string {
+  return text.replaceAll("$(", "$\u200b(");
+}
+
+async function projectChats(server: Server): Promise<RowItem[]> {
+  return (await server.ask("rows", { scope: "project" })).rows.map(toPickItem);
+}

@@ -1,0 +1,45 @@
+/** The commands that show a report: the statistics, and the details for a bug report. */
+
+import * as vscode from "vscode";
+import { errorMessage, showJson } from "./notifications";
+import type { Scope } from "./protocol";
+import type { Server } from "./server";
+
+const SCOPES: (vscode.QuickPickItem & { scope: Scope })[] = [
+  { scope: "project", label: "This Project" },
+  { scope: "all", label: "All Projects" },
+];
+
+export async function showStatistics(server: Server): Promise<void> {
+  const chosen = vscode.workspace.workspaceFolders
+    ? await vscode.window.showQuickPick(SCOPES, { title: "Statistics of" })
+    : SCOPES[1];
+  if (!chosen) return;
+  const html = await server.ask("statistics", { scope: chosen.scope });
+  const title = `Chat Statistics: ${chosen.label}`;
+  const panel = vscode.window.createWebviewPanel(
+    "chattrail.statistics",
+    title,
+    vscode.ViewColumn.Active,
+    { localResourceRoots: [] },
+  );
+  panel.webview.html = html;
+}
+
+/** Shows versions and the server's status. It holds no chat text, and needs no working server. */
+export async function showBugReport(
+  context: vscode.ExtensionContext,
+  server: Server,
+): Promise<void> {
+  const { version } = context.extension.packageJSON as { version: string };
+  await showJson({
+    extension: version,
+    editor: `${vscode.env.appName} ${vscode.version}`,
+    platform: `${process.platform}-${process.arch}`,
+    remote: vscode.env.remoteName ?? null,
+    server: await server.run("status", {}).catch((error: unknown) => ({
+      failure: errorMessage(error),
+      stderr: server.stderr.trim().split("\n"),
+    })),
+  });
+}
