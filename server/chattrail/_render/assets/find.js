@@ -1,13 +1,13 @@
 // Find in page, which also reaches folded steps and sheets that are not loaded yet.
 
-import { fetchPart, host, report } from "./host.js";
-import { currentPlace, loadSheet, sheets, unfold } from "./sheets.js";
+import { fetchPart, host, showError } from "./host.js";
+import { scrollPosition, loadSheet, sheets, unfold } from "./sheets.js";
 
 const findBox = document.getElementById("find");
 const findInput = findBox.querySelector("input");
 const TYPING_PAUSE_MS = 120;
 
-/** `counts` has a number for each sheet: ours where it is loaded, else the server's estimate. */
+/** The current search. Its `counts` are per sheet: exact if loaded, else the server's estimate. */
 let found;
 let typingTimer;
 
@@ -21,44 +21,44 @@ export function openFind() {
 export function closeFind() {
   findBox.hidden = true;
   found = undefined;
-  paintMatches();
+  highlightMatches();
 }
 
 /** Go to the next match, or with -1 to the previous one, around the ends. */
-export async function stepMatch(direction) {
-  const mine = found;
-  if (!mine) return;
-  let { sheet, index } = mine;
+export async function goToMatch(direction) {
+  const search = found;
+  if (!search) return;
+  let { sheet, index } = search;
   index += direction;
   for (let tried = 0; tried <= sheets.length; tried++) {
-    if (mine.counts[sheet]) await loadSheet(sheets[sheet]);
-    if (found !== mine) return;
-    const range = mine.ranges.get(sheets[sheet])?.[index];
+    if (search.counts[sheet]) await loadSheet(sheets[sheet]);
+    if (found !== search) return;
+    const range = search.ranges.get(sheets[sheet])?.[index];
     if (range) {
-      Object.assign(mine, { sheet, index });
+      Object.assign(search, { sheet, index });
       showRange(range);
       break;
     }
     sheet = (sheet + direction + sheets.length) % sheets.length;
-    if (direction < 0 && mine.counts[sheet]) await loadSheet(sheets[sheet]);
-    index = direction > 0 ? 0 : mine.counts[sheet] - 1;
+    if (direction < 0 && search.counts[sheet]) await loadSheet(sheets[sheet]);
+    index = direction > 0 ? 0 : search.counts[sheet] - 1;
   }
-  paintMatches();
+  highlightMatches();
 }
 
 async function findText() {
   const text = findInput.value;
   found = undefined;
-  if (!text) return paintMatches();
-  const estimate = host !== "file" && (await fetchPart({ kind: "find", text }).catch(report));
+  if (!text) return highlightMatches();
+  const estimate = host !== "file" && (await fetchPart({ kind: "find", text }).catch(showError));
   if (text !== findInput.value || findBox.hidden) return;
   const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
-  const sheet = currentPlace()?.sheet ?? 0;
+  const sheet = scrollPosition()?.sheet ?? 0;
   found = { pattern, counts: estimate?.counts ?? [], ranges: new Map(), sheet, index: -1 };
   document.querySelectorAll(".sheet:not([data-stale], .placeholder)").forEach(searchSheet);
   const isAbove = (range) => range.startContainer.parentElement.getBoundingClientRect().bottom < 0;
   found.index = found.ranges.get(sheets[sheet])?.findLastIndex(isAbove) ?? -1;
-  await stepMatch(1);
+  await goToMatch(1);
 }
 
 function searchSheet(sheet) {
@@ -100,7 +100,7 @@ function showRange(range) {
   if (top < 80 || top > innerHeight - 80) scrollBy(0, top - innerHeight / 3);
 }
 
-function paintMatches() {
+function highlightMatches() {
   const sum = (counts) => counts.reduce((total, count) => total + count, 0);
   const all = new Highlight();
   found?.ranges.forEach((ranges) => ranges.forEach((range) => all.add(range)));
@@ -121,10 +121,10 @@ findInput.addEventListener("input", () => {
   typingTimer = setTimeout(findText, TYPING_PAUSE_MS);
 });
 findInput.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && !event.isComposing) stepMatch(event.shiftKey ? -1 : 1);
+  if (event.key === "Enter" && !event.isComposing) goToMatch(event.shiftKey ? -1 : 1);
 });
-document.addEventListener("filled", ({ target }) => {
+document.addEventListener("sheetloaded", ({ target }) => {
   if (!found) return;
   searchSheet(target);
-  paintMatches();
+  highlightMatches();
 });

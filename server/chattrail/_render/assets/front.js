@@ -1,4 +1,4 @@
-// The web viewer's front page: results as one types, and the arrow keys to move among them.
+// The web viewer's front page: it searches as the user types, and arrow keys move through results.
 
 import { localizeTimes } from "./times.js";
 
@@ -23,10 +23,10 @@ async function showResults(address) {
     document.getElementById(id).replaceWith(fresh.getElementById(id));
   }
   history.replaceState(null, "", address);
-  awaitFirstSync();
+  pollDuringFirstSync();
 }
 
-function awaitFirstSync() {
+function pollDuringFirstSync() {
   clearTimeout(syncTimer);
   if (document.querySelector("[data-syncing]")) {
     syncTimer = setTimeout(() => showResults(location.href), 1000);
@@ -54,4 +54,4 @@ addEventListener("keydown", (event) => {
   }
 });
 
-awaitFirstSync();
+pollDuringFirstSync();

@@ -1,4 +1,4 @@
-// Whatever shows the page: the editor, the web viewer, or for an export nothing at all.
+// Talks to the page's host: the editor or the web viewer. An exported file has no host to ask.
 
 const POLL_MS = 1000;
 
@@ -6,8 +6,8 @@ export const host = document.body.dataset.host;
 export const start = JSON.parse(document.getElementById("bar").dataset.start);
 
 const editor = host === "editor" ? acquireVsCodeApi() : undefined;
-const unanswered = new Map();
-// An answer meant for the page that this one replaced must not fit a request of ours.
+const pendingRequests = new Map();
+// Random, so that an answer meant for the page that this one replaced matches no request of ours.
 let lastRequest = Math.floor(Math.random() * 2 ** 30);
 
 /** Ask for a part of the chat. The kinds are in `page.py`. */
@@ -15,7 +15,7 @@ export async function fetchPart(params) {
   if (editor) {
     const request = ++lastRequest;
     editor.postMessage({ type: "part", request, params });
-    return new Promise((resolve, reject) => unanswered.set(request, { resolve, reject }));
+    return new Promise((resolve, reject) => pendingRequests.set(request, { resolve, reject }));
   }
   const query = new URLSearchParams({ id: start.chat, params: JSON.stringify(params) });
   const response = await fetch(`part?${query}`);
@@ -23,14 +23,14 @@ export async function fetchPart(params) {
   return response.json();
 }
 
-export function tellEditor(message) {
+export function postToEditor(message) {
   editor?.postMessage(message);
 }
 
 export function listenToHost({ changed, reveal }) {
   if (editor) {
     window.addEventListener("message", ({ data }) => {
-      if (data.type === "part") settle(data);
+      if (data.type === "part") settleRequest(data);
       else if (data.type === "changed") changed();
       else if (data.type === "reveal") reveal(data.message, data.query ?? "");
     });
@@ -39,24 +39,24 @@ export function listenToHost({ changed, reveal }) {
   }
 }
 
-function settle({ request, result, error }) {
-  const waiting = unanswered.get(request);
-  unanswered.delete(request);
+function settleRequest({ request, result, error }) {
+  const waiting = pendingRequests.get(request);
+  pendingRequests.delete(request);
   if (error) waiting?.reject(new Error(error.message ?? error));
   else waiting?.resolve(result);
 }
 
-/** What the page saved before it was reloaded. */
-export function recall() {
+/** Return what the page saved before it was reloaded. */
+export function loadState() {
   return editor ? editor.getState()?.page : history.state;
 }
 
-export function remember(page) {
+export function saveState(page) {
   if (editor) editor.setState({ ...editor.getState(), page });
   else history.replaceState(page, "");
 }
 
-/** Say what went wrong in the toolbar; without an error, clear it. */
-export function report(error) {
+/** Show an error in the toolbar. Without an error, clear the last one. */
+export function showError(error) {
   document.getElementById("notice").textContent = error?.message ?? "";
 }

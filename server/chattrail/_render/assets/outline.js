@@ -1,4 +1,4 @@
-// Going to a message, and the outline that shows where the reader is.
+// The outline of prompts: it shows where the reader is, and scrolls to a message.
 
 import { loadSheet, sheetOf, unfold } from "./sheets.js";
 
@@ -7,14 +7,14 @@ const entries = outline.getElementsByTagName("a");
 /** A block is the one being read once its top has passed this far down the window. */
 const READING_LINE = 90;
 
-let lastWanted;
+let lastRequested;
 
 /** Show a message, or the nearest one after it when it has nothing to show. */
 export async function showMessage(position) {
-  lastWanted = position;
+  lastRequested = position;
   const sheet = sheetOf(position);
   await loadSheet(sheet);
-  if (lastWanted !== position) return undefined;
+  if (lastRequested !== position) return undefined;
   const messages = [...sheet.querySelectorAll("[data-message]")];
   const message = messages.find((each) => each.dataset.message >= position) ?? messages.at(-1);
   if (message) showBlock(message);
@@ -38,7 +38,7 @@ export async function showEntry(link) {
 }
 
 /** Go to the next entry, or with -1 back to the start of this one or the one before. */
-export function stepOutline(direction) {
+export function goToEntry(direction) {
   const focused = [...entries].findIndex((link) => link.hash === `#${document.activeElement.id}`);
   const top = document.activeElement.getBoundingClientRect().top;
   const passed = lastAbove(direction > 0 ? READING_LINE : 0);
@@ -67,7 +67,7 @@ export function markCurrentEntry() {
   outline.scrollTop = current.parentElement.offsetTop - outline.clientHeight / 2;
 }
 
-/** The index of the last entry whose block begins above this line, or else -1. */
+/** Return the index of the last entry whose block begins above this line, or else -1. */
 function lastAbove(line) {
   let [above, below] = [-1, entries.length];
   while (below - above > 1) {

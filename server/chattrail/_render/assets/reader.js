@@ -1,34 +1,34 @@
-// The transcript page's entry point: clicks, keys, the host's messages, and the place to start at.
+// The transcript page's entry point: clicks, keys, the host's messages, and where to start.
 
-import { closeFind, openFind, stepMatch } from "./find.js";
+import { closeFind, openFind, goToMatch } from "./find.js";
 import {
   fetchPart,
   host,
   listenToHost,
-  recall,
-  remember,
-  report,
+  loadState,
+  saveState,
+  showError,
   start,
-  tellEditor,
+  postToEditor,
 } from "./host.js";
 import {
   closeOutline,
   markCurrentEntry,
   showEntry,
   showMessage,
-  stepOutline,
+  goToEntry,
   toggleOutline,
 } from "./outline.js";
 import {
-  adopt,
+  recordHtml,
   applyFolds,
-  currentPlace,
+  scrollPosition,
   expireSheets,
-  keepingPlace,
+  preserveScroll,
   loadSheet,
-  reading,
-  renew,
-  returnTo,
+  viewState,
+  updateChildren,
+  restoreScroll,
   sheets,
   unfold,
   watchSheets,
@@ -37,36 +37,37 @@ import {
 const ACTIONS = {
   find: openFind,
   closeFind,
-  next: () => stepMatch(1),
-  previous: () => stepMatch(-1),
+  next: () => goToMatch(1),
+  previous: () => goToMatch(-1),
   outline: toggleOutline,
   ...(host === "web" && {
     export: () => location.assign(`export?${new URLSearchParams({ id: start.chat })}`),
   }),
 };
-const KEYS = { "/": openFind, j: () => stepOutline(1), k: () => stepOutline(-1), o: toggleOutline };
+const KEYS = { "/": openFind, j: () => goToEntry(1), k: () => goToEntry(-1), o: toggleOutline };
 const CLICKS = {
   "[data-action]": ({ dataset: { action } }) =>
-    action in ACTIONS ? ACTIONS[action]() : tellEditor({ type: "action", name: action }),
+    action in ACTIONS ? ACTIONS[action]() : postToEditor({ type: "action", name: action }),
   ".copy": copyCode,
   "#outline a": showEntry,
   "a[data-path]": (link) => {
     const line = link.dataset.line ? Number(link.dataset.line) : null;
-    tellEditor({ type: "openFile", ...originOf(link), path: link.dataset.path, line });
+    postToEditor({ type: "openFile", ...originOf(link), path: link.dataset.path, line });
   },
   "[data-against]": (button) => {
     const edit = Number(button.closest("[data-edit]").dataset.edit);
-    tellEditor({ type: "openEdit", ...originOf(button), edit, against: button.dataset.against });
+    postToEditor({ type: "openEdit", ...originOf(button), edit, against: button.dataset.against });
   },
   "[data-host=editor] [data-open-chat]": (link) =>
-    tellEditor({ type: "openChat", chat: link.dataset.openChat }),
+    postToEditor({ type: "openChat", chat: link.dataset.openChat }),
 };
 
 const openedAs = JSON.stringify([start.chat, start.message, start.query]);
 let version = start.version;
-let following = Promise.resolve();
+let lastRefresh = Promise.resolve();
 let savingTimer;
 
+/** Return the chat and the message that an element belongs to. */
 function originOf(element) {
   const message = element.closest("[data-message], [data-submessage]")?.dataset;
   return {
@@ -78,24 +79,24 @@ function originOf(element) {
 async function copyCode(button) {
   const code = button.parentElement.querySelector("code").cloneNode(true);
   code.querySelectorAll("del").forEach((line) => line.remove());
-  await navigator.clipboard.writeText(code.textContent).catch(report);
+  await navigator.clipboard.writeText(code.textContent).catch(showError);
   button.toggleAttribute("data-done", true);
   setTimeout(() => button.removeAttribute("data-done"), 1500);
 }
 
-/** Catch up with the chat. Calls queue, so an older answer never replaces a newer one. */
-function follow() {
-  following = following.then(catchUp).then(() => report(), report);
+/** Update the page if the chat has changed. Calls queue, so an older answer never replaces a newer one. */
+function queueRefresh() {
+  lastRefresh = lastRefresh.then(refresh).then(() => showError(), showError);
 }
 
-async function catchUp() {
-  const head = await fetchPart({ kind: "head", version, query: reading.query });
+async function refresh() {
+  const head = await fetchPart({ kind: "head", version, query: viewState.query });
   if (head.version === version) return;
   version = head.version;
   document.title = document.getElementById("bar-title").textContent = head.title;
-  keepingPlace(() => {
-    renew(document.getElementById("header"), head.header);
-    renew(document.getElementById("prompts"), head.outline);
+  preserveScroll(() => {
+    updateChildren(document.getElementById("header"), head.header);
+    updateChildren(document.getElementById("prompts"), head.outline);
     expireSheets(head.sheets);
   });
   watchSheets();
@@ -103,14 +104,14 @@ async function catchUp() {
 }
 
 function markWords(query) {
-  if (query === reading.query) return;
-  reading.query = query;
+  if (query === viewState.query) return;
+  viewState.query = query;
   version = "";
   expireSheets();
-  follow();
+  queueRefresh();
 }
 
-/** Show the message that a search or a link led to, opened as far as its marked words. */
+/** Show the message that a search or a link led to, and unfold it to show the marked words. */
 async function reveal(position, query) {
   markWords(query);
   const message = position == null ? undefined : await showMessage(position);
@@ -124,37 +125,37 @@ async function reveal(position, query) {
   if (mark) mark.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
-function save() {
+function saveSoon() {
   clearTimeout(savingTimer);
   savingTimer = setTimeout(() => {
-    remember({ openedAs, ...reading, place: scrollY ? currentPlace() : undefined });
+    saveState({ openedAs, ...viewState, place: scrollY ? scrollPosition() : undefined });
   }, 100);
 }
 
-async function begin() {
-  document.querySelectorAll("#header, #prompts, .sheet").forEach(adopt);
-  const saved = recall();
+async function initialize() {
+  document.querySelectorAll("#header, #prompts, .sheet").forEach(recordHtml);
+  const saved = loadState();
   const isSameChat = saved && JSON.parse(saved.openedAs)[0] === start.chat;
   if (isSameChat && (saved.openedAs === openedAs || start.message == null)) {
-    reading.folds = saved.folds;
+    viewState.folds = saved.folds;
     applyFolds(document);
     if (saved.openedAs === openedAs) markWords(saved.query);
     if (sheets[saved.place?.sheet]) await loadSheet(sheets[saved.place.sheet]);
-    returnTo(saved.place);
+    restoreScroll(saved.place);
   } else {
-    await reveal(start.message, reading.query);
+    await reveal(start.message, viewState.query);
   }
   watchSheets();
   onScroll();
   addEventListener("scroll", onScroll, { passive: true });
   // A webview that was hidden comes back as it was first rendered, which may be long ago.
-  if (host === "editor") follow();
+  if (host === "editor") queueRefresh();
 }
 
 function onScroll() {
   document.body.classList.toggle("scrolled", scrollY > 70);
   markCurrentEntry();
-  save();
+  saveSoon();
 }
 
 // In the capturing phase, or the editor's own handler would follow `href="#"` to the top.
@@ -170,8 +171,8 @@ addEventListener(
     }
     if (!event.target.closest("#outline")) closeOutline();
     const fold = event.target.closest("summary")?.parentElement;
-    if (fold && !event.target.closest("a[href]")) reading.folds[fold.id] = !fold.open;
-    save();
+    if (fold && !event.target.closest("a[href]")) viewState.folds[fold.id] = !fold.open;
+    saveSoon();
   },
   true,
 );
@@ -180,7 +181,7 @@ addEventListener("keydown", (event) => {
   const isCommand = event.ctrlKey || event.metaKey;
   let act = isCommand || event.target.matches("input") ? undefined : KEYS[event.key];
   if (isCommand && event.key === "f" && !event.shiftKey) act = openFind;
-  if (event.key === "F3") act = () => stepMatch(event.shiftKey ? -1 : 1);
+  if (event.key === "F3") act = () => goToMatch(event.shiftKey ? -1 : 1);
   if (event.key === "Escape") [closeFind, closeOutline].forEach((close) => close());
   if (act && !event.altKey) {
     event.preventDefault();
@@ -196,5 +197,5 @@ addEventListener("beforeprint", () => {
 });
 
 history.scrollRestoration = "manual";
-listenToHost({ changed: follow, reveal });
-begin();
+listenToHost({ changed: queueRefresh, reveal });
+initialize();

@@ -1,48 +1,51 @@
-// Loading and renewing sheets of messages without moving what is being read.
+// Loads a chat in sheets of messages, and updates them without moving what is being read.
 
-import { fetchPart, report, start } from "./host.js";
+import { fetchPart, showError, start } from "./host.js";
 import { localizeTimes } from "./times.js";
 
 export const sheets = document.getElementsByClassName("sheet");
 /** The search whose words are marked, and the folds that the reader opened or closed, by id. */
-export const reading = { query: start.query ?? "", folds: {} };
+export const viewState = { query: start.query ?? "", folds: {} };
 
 const sheetLoads = new WeakMap();
-const sources = new WeakMap();
+const serverHtml = new WeakMap();
 const nearby = new IntersectionObserver(
   (entries) => entries.forEach((entry) => entry.isIntersecting && loadSheet(entry.target)),
   { root: document, rootMargin: "100% 0px" },
 );
 
-/** Sheets load as they come near the window from now on. */
+/** Start loading each sheet when it comes near the window. */
 export function watchSheets() {
   nearby.disconnect();
   for (const sheet of sheets) nearby.observe(sheet);
 }
 
-/** Resolves when the sheet is there and current, or could not be had. */
+/** Load a sheet if it is stale. Resolves when that has succeeded or failed. */
 export function loadSheet(sheet) {
   if (sheet.hasAttribute("data-stale")) {
     sheet.removeAttribute("data-stale");
     const earlier = sheetLoads.get(sheet) ?? Promise.resolve();
-    sheetLoads.set(sheet, earlier.then(() => fillSheet(sheet)));
+    sheetLoads.set(
+      sheet,
+      earlier.then(() => fetchSheet(sheet)),
+    );
   }
   return sheetLoads.get(sheet);
 }
 
-async function fillSheet(sheet) {
+async function fetchSheet(sheet) {
   const index = [...sheets].indexOf(sheet);
   if (index < 0) return;
   try {
-    const { html } = await fetchPart({ kind: "sheet", index, query: reading.query });
-    keepingPlace(() => {
-      renew(sheet, html);
+    const { html } = await fetchPart({ kind: "sheet", index, query: viewState.query });
+    preserveScroll(() => {
+      updateChildren(sheet, html);
       sheet.classList.remove("placeholder");
     });
-    sheet.dispatchEvent(new Event("filled", { bubbles: true }));
+    sheet.dispatchEvent(new Event("sheetloaded", { bubbles: true }));
   } catch (error) {
     sheet.toggleAttribute("data-stale", true);
-    report(error);
+    showError(error);
   }
 }
 
@@ -60,21 +63,21 @@ export function expireSheets(count = sheets.length) {
   for (const sheet of sheets) sheet.toggleAttribute("data-stale", true);
 }
 
-/** Note what the server sent for these children, before the reader folds or unfolds them. */
-export function adopt(parent) {
-  for (const child of parent.children) sources.set(child, child.outerHTML);
+/** Record the children's HTML as the server sent it, before the reader folds or unfolds them. */
+export function recordHtml(parent) {
+  for (const child of parent.children) serverHtml.set(child, child.outerHTML);
 }
 
-/** Give `parent` new children. Those that are as they were stay, with any selection or focus. */
-export function renew(parent, html) {
+/** Replace the children that differ from `html`. The others keep their selection and focus. */
+export function updateChildren(parent, html) {
   const template = document.createElement("template");
   template.innerHTML = html;
   localizeTimes(template.content);
-  adopt(template.content);
+  recordHtml(template.content);
   const old = [...parent.children];
   for (const [index, child] of [...template.content.children].entries()) {
     if (!old[index]) parent.append(child);
-    else if (sources.get(old[index]) !== sources.get(child)) old[index].replaceWith(child);
+    else if (serverHtml.get(old[index]) !== serverHtml.get(child)) old[index].replaceWith(child);
     old[index] = undefined;
   }
   old.forEach((child) => child?.remove());
@@ -83,7 +86,7 @@ export function renew(parent, html) {
 
 export function applyFolds(root) {
   for (const fold of root.querySelectorAll("details[id]")) {
-    if (fold.id in reading.folds) fold.open = reading.folds[fold.id];
+    if (fold.id in viewState.folds) fold.open = viewState.folds[fold.id];
   }
 }
 
@@ -91,12 +94,12 @@ export function applyFolds(root) {
 export function unfold(node) {
   for (let parent = node.parentElement; parent; parent = parent.parentElement) {
     const isHeading = parent.firstElementChild?.contains(node);
-    if (parent.matches("details") && !isHeading) parent.open = reading.folds[parent.id] = true;
+    if (parent.matches("details") && !isHeading) parent.open = viewState.folds[parent.id] = true;
   }
 }
 
-/** The first block that begins or continues in the window, and how far down it begins. */
-export function currentPlace() {
+/** Return the first block that is in the window, and how far down it begins. */
+export function scrollPosition() {
   const isBelowTop = (element) => element.getBoundingClientRect().bottom > 0;
   for (const sheet of [...sheets].filter(isBelowTop)) {
     if (sheet.getBoundingClientRect().top > innerHeight) break;
@@ -109,18 +112,18 @@ export function currentPlace() {
   return undefined;
 }
 
-export function returnTo(place) {
+export function restoreScroll(place) {
   const block = place && document.getElementById(place.id);
   if (block) scrollBy(0, block.getBoundingClientRect().top - place.top);
 }
 
-/** Make a change. A reader at the very end stays at the end; any other stays where they are. */
-export function keepingPlace(change) {
+/** Make a change and keep the scroll position. A reader at the very end stays at the end. */
+export function preserveScroll(change) {
   const page = document.documentElement;
   const wasAtTop = scrollY === 0;
   const wasAtEnd = !wasAtTop && scrollY + innerHeight >= page.scrollHeight - 4;
-  const place = currentPlace();
+  const place = scrollPosition();
   change();
   if (wasAtEnd) scrollTo(0, page.scrollHeight);
-  else if (!wasAtTop) returnTo(place);
+  else if (!wasAtTop) restoreScroll(place);
 }

@@ -1,4 +1,4 @@
-// Pages are rendered in UTC, and shown in the reader's zone and language.
+// Shows the page's times, which the server renders in UTC, in the reader's zone and language.
 
 const timeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
