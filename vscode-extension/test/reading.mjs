@@ -35,7 +35,7 @@ export function testReading(shared) {
     const { window } = shared;
     const page = await window.openChat("exponential", RETRY);
     await page.locator("[data-action=continue]").click();
-    await window.notification("digest").waitFor();
+    await window.notification("summary").waitFor();
     assert.match(await window.clipboard(), /earlier chat, "Retry unlocks[^]*- spoke\/retry\.py/);
     await window.run("Chattrail: Open in Cursor");
     await window.notification("Its title is on the clipboard").waitFor();
