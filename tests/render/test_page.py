@@ -93,9 +93,9 @@ def test_a_subagent_appears_once_whether_or_not_a_call_names_it(cursor, history,
     cursor.add_chat("Called", "first task", id="s1", parent="c1")
     cursor.add_chat("Loose", "second task", id="s2", parent="c1")
 
-    sheets = [main(message=position) for position in (0, 71)]
+    chunks = [main(message=position) for position in (0, 71)]
 
-    assert [re.findall(r"(\w+) task", sheet) for sheet in sheets] == [["first"], ["second"]]
+    assert [re.findall(r"(\w+) task", chunk) for chunk in chunks] == [["first"], ["second"]]
     assert 'data-open-chat="c1"' in history.transcript_page("s1")
 
 

@@ -1,6 +1,6 @@
 """The transcript page, and the parts that it fetches as one reads.
 
-A chat is divided into sheets of a fixed number of messages. The page arrives with the sheet that is
+A chat is divided into chunks of a fixed number of messages. The page arrives with the chunk that is
 wanted and a placeholder for each of the others, so its cost does not grow with the chat.
 """
 
@@ -20,23 +20,23 @@ from chattrail._render.masking import all_text
 from chattrail._render.transcript import Transcript, TranscriptEntry, version_of
 from chattrail._search.query import parse_query
 
-SHEET = 64
+CHUNK_SIZE = 64
 
 
 def page(catalog: Catalog, number: int, message: int | None, query: str, host: Host) -> str:
     view = _view(catalog, number, query, host)
-    count = _sheet_count(view.transcript)
-    first = min(max(message or 0, 0) // SHEET, count - 1)
+    count = _chunk_count(view.transcript)
+    first = min(max(message or 0, 0) // CHUNK_SIZE, count - 1)
     start = {
         "chat": view.transcript.summary.id,
         "message": message,
         "query": query,
-        "sheetSize": SHEET,
+        "chunkSize": CHUNK_SIZE,
         "version": version_of(catalog, number),
     }
-    sheets = {first: _sheet(catalog, number, view, first)}
+    chunks = {first: _chunk(catalog, number, view, first)}
     template = templates.get_template("transcript.html")
-    return template.render(view=view, host=host, start=start, sheets=sheets, count=count)
+    return template.render(view=view, host=host, start=start, chunks=chunks, count=count)
 
 
 def warm_up() -> None:
@@ -48,9 +48,9 @@ def warm_up() -> None:
 def part(catalog: Catalog, number: int, params: Mapping[str, Any], host: Host) -> dict[str, Any]:
     """Answer one of the requests that `host.js` makes."""
     match params:
-        case {"kind": "sheet", "index": int(index), "query": str(query)} if 0 <= index < 2**31:
+        case {"kind": "chunk", "index": int(index), "query": str(query)} if 0 <= index < 2**31:
             view = _view(catalog, number, query, host)
-            return {"html": str(_sheet(catalog, number, view, index))}
+            return {"html": str(_chunk(catalog, number, view, index))}
         case {"kind": "head", "version": str(known), "query": str(query)}:
             version = version_of(catalog, number)
             if version == known:
@@ -61,7 +61,7 @@ def part(catalog: Catalog, number: int, params: Mapping[str, Any], host: Host) -
                 "title": view.transcript.summary.title,
                 "header": templates.get_template("header.html").render(view=view),
                 "outline": templates.get_template("outline.html").render(view=view),
-                "sheets": _sheet_count(view.transcript),
+                "chunks": _chunk_count(view.transcript),
             }
         case {"kind": "find", "text": str(text)} if text:
             return {"counts": _counts(Transcript(catalog, number, Detail.FULL), text.lower())}
@@ -72,7 +72,7 @@ def whole_page(transcript: Transcript, folder: Location | None) -> Iterator[str]
     """One chat with nothing left to fetch."""
     view = View(transcript, Host.FILE, folder=folder)
     return templates.get_template("transcript.html").generate(
-        view=view, host=Host.FILE, start={}, sheets={0: view.render(transcript.items)}, count=1
+        view=view, host=Host.FILE, start={}, chunks={0: view.render(transcript.items)}, count=1
     )
 
 
@@ -90,23 +90,23 @@ def _view(catalog: Catalog, number: int, query: str, host: Host) -> View:
     return View(transcript, host, parse_query(query).terms)
 
 
-def _sheet(catalog: Catalog, number: int, view: View, index: int) -> Markup:
-    start = index * SHEET
+def _chunk(catalog: Catalog, number: int, view: View, index: int) -> Markup:
+    start = index * CHUNK_SIZE
     before = catalog.messages(number, start - 1, start, lean=True) if start else []
-    return view.render(view.transcript.part(start, start + SHEET), *before)
+    return view.render(view.transcript.part(start, start + CHUNK_SIZE), *before)
 
 
-def _sheet_count(transcript: Transcript) -> int:
-    return max(-(-transcript.summary.length // SHEET), 1)
+def _chunk_count(transcript: Transcript) -> int:
+    return max(-(-transcript.summary.length // CHUNK_SIZE), 1)
 
 
 def _counts(transcript: Transcript, text: str) -> list[int]:
-    """How often each sheet holds the text. The page counts for itself in those it has."""
-    counts, sheet = [0] * _sheet_count(transcript), 0
+    """How often each chunk holds the text. The page counts for itself in those it has."""
+    counts, chunk = [0] * _chunk_count(transcript), 0
     for item in transcript.items:
         if isinstance(item, TranscriptEntry):
-            sheet = item.position // SHEET
-            counts[sheet] += all_text(item.message).lower().count(text)
+            chunk = item.position // CHUNK_SIZE
+            counts[chunk] += all_text(item.message).lower().count(text)
         else:
-            counts[sheet] += sum(_counts(item, text))
+            counts[chunk] += sum(_counts(item, text))
     return counts

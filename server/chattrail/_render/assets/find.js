@@ -1,13 +1,13 @@
-// Find in page, which also reaches folded steps and sheets that are not loaded yet.
+// Find in page, which also reaches folded steps and chunks that are not loaded yet.
 
 import { fetchPart, host, showError } from "./host.js";
-import { scrollPosition, loadSheet, sheets, unfold } from "./sheets.js";
+import { chunks, loadChunk, scrollPosition, unfold } from "./chunks.js";
 
 const findBox = document.getElementById("find");
 const findInput = findBox.querySelector("input");
 const TYPING_PAUSE_MS = 120;
 
-/** The current search. Its `counts` are per sheet: exact if loaded, else the server's estimate. */
+/** The current search. Its `counts` are per chunk: exact if loaded, else the server's estimate. */
 let found;
 let typingTimer;
 
@@ -28,20 +28,20 @@ export function closeFind() {
 export async function goToMatch(direction) {
   const search = found;
   if (!search) return;
-  let { sheet, index } = search;
+  let { chunk, index } = search;
   index += direction;
-  for (let tried = 0; tried <= sheets.length; tried++) {
-    if (search.counts[sheet]) await loadSheet(sheets[sheet]);
+  for (let tried = 0; tried <= chunks.length; tried++) {
+    if (search.counts[chunk]) await loadChunk(chunks[chunk]);
     if (found !== search) return;
-    const range = search.ranges.get(sheets[sheet])?.[index];
+    const range = search.ranges.get(chunks[chunk])?.[index];
     if (range) {
-      Object.assign(search, { sheet, index });
+      Object.assign(search, { chunk, index });
       showRange(range);
       break;
     }
-    sheet = (sheet + direction + sheets.length) % sheets.length;
-    if (direction < 0 && search.counts[sheet]) await loadSheet(sheets[sheet]);
-    index = direction > 0 ? 0 : search.counts[sheet] - 1;
+    chunk = (chunk + direction + chunks.length) % chunks.length;
+    if (direction < 0 && search.counts[chunk]) await loadChunk(chunks[chunk]);
+    index = direction > 0 ? 0 : search.counts[chunk] - 1;
   }
   highlightMatches();
 }
@@ -53,19 +53,19 @@ async function findText() {
   const estimate = host !== "file" && (await fetchPart({ kind: "find", text }).catch(showError));
   if (text !== findInput.value || findBox.hidden) return;
   const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
-  const sheet = scrollPosition()?.sheet ?? 0;
-  found = { pattern, counts: estimate?.counts ?? [], ranges: new Map(), sheet, index: -1 };
-  document.querySelectorAll(".sheet:not([data-stale], .placeholder)").forEach(searchSheet);
+  const chunk = scrollPosition()?.chunk ?? 0;
+  found = { pattern, counts: estimate?.counts ?? [], ranges: new Map(), chunk, index: -1 };
+  document.querySelectorAll(".chunk:not([data-stale], .placeholder)").forEach(searchChunk);
   const isAbove = (range) => range.startContainer.parentElement.getBoundingClientRect().bottom < 0;
-  found.index = found.ranges.get(sheets[sheet])?.findLastIndex(isAbove) ?? -1;
+  found.index = found.ranges.get(chunks[chunk])?.findLastIndex(isAbove) ?? -1;
   await goToMatch(1);
 }
 
-function searchSheet(sheet) {
-  const blocks = sheet.querySelectorAll(".content:not(.content *)");
+function searchChunk(chunk) {
+  const blocks = chunk.querySelectorAll(".content:not(.content *)");
   const ranges = [...blocks].flatMap((block) => matchesIn(block, found.pattern));
-  found.ranges.set(sheet, ranges);
-  found.counts[[...sheets].indexOf(sheet)] = ranges.length;
+  found.ranges.set(chunk, ranges);
+  found.counts[[...chunks].indexOf(chunk)] = ranges.length;
 }
 
 function matchesIn(block, pattern) {
@@ -104,12 +104,12 @@ function highlightMatches() {
   const sum = (counts) => counts.reduce((total, count) => total + count, 0);
   const all = new Highlight();
   found?.ranges.forEach((ranges) => ranges.forEach((range) => all.add(range)));
-  const current = found?.ranges.get(sheets[found.sheet])?.[found.index];
+  const current = found?.ranges.get(chunks[found.chunk])?.[found.index];
   CSS.highlights.set("match", all);
   CSS.highlights.set("current-match", current ? new Highlight(current) : new Highlight());
   let status = "";
   if (found) {
-    const position = current ? sum(found.counts.slice(0, found.sheet)) + found.index + 1 : "?";
+    const position = current ? sum(found.counts.slice(0, found.chunk)) + found.index + 1 : "?";
     status = sum(found.counts) ? `${position} of ${sum(found.counts)}` : "No matches";
   }
   findBox.querySelector("output").textContent = status;
@@ -123,8 +123,8 @@ findInput.addEventListener("input", () => {
 findInput.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !event.isComposing) goToMatch(event.shiftKey ? -1 : 1);
 });
-document.addEventListener("sheetloaded", ({ target }) => {
+document.addEventListener("chunkloaded", ({ target }) => {
   if (!found) return;
-  searchSheet(target);
+  searchChunk(target);
   highlightMatches();
 });

@@ -1,6 +1,6 @@
 // The outline of prompts: it shows where the reader is, and scrolls to a message.
 
-import { loadSheet, sheetOf, unfold } from "./sheets.js";
+import { chunkOf, loadChunk, unfold } from "./chunks.js";
 
 const outline = document.getElementById("outline");
 const entries = outline.getElementsByTagName("a");
@@ -12,10 +12,10 @@ let lastRequested;
 /** Show a message, or the nearest one after it when it has nothing to show. */
 export async function showMessage(position) {
   lastRequested = position;
-  const sheet = sheetOf(position);
-  await loadSheet(sheet);
+  const chunk = chunkOf(position);
+  await loadChunk(chunk);
   if (lastRequested !== position) return undefined;
-  const messages = [...sheet.querySelectorAll("[data-message]")];
+  const messages = [...chunk.querySelectorAll("[data-message]")];
   const message = messages.find((each) => each.dataset.message >= position) ?? messages.at(-1);
   if (message) showBlock(message);
   return message;
@@ -75,7 +75,7 @@ function lastAbove(line) {
     const block = document.getElementById(entries[middle].hash.slice(1));
     const edge = block
       ? block.getBoundingClientRect().top
-      : sheetOf(positionOf(entries[middle])).getBoundingClientRect().bottom;
+      : chunkOf(positionOf(entries[middle])).getBoundingClientRect().bottom;
     if (edge < line) above = middle;
     else below = middle;
   }

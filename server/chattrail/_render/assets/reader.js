@@ -1,38 +1,38 @@
 // The transcript page's entry point: clicks, keys, the host's messages, and where to start.
 
-import { closeFind, openFind, goToMatch } from "./find.js";
+import { closeFind, goToMatch, openFind } from "./find.js";
 import {
   fetchPart,
   host,
   listenToHost,
   loadState,
+  postToEditor,
   saveState,
   showError,
   start,
-  postToEditor,
 } from "./host.js";
 import {
   closeOutline,
+  goToEntry,
   markCurrentEntry,
   showEntry,
   showMessage,
-  goToEntry,
   toggleOutline,
 } from "./outline.js";
 import {
-  recordHtml,
   applyFolds,
-  scrollPosition,
-  expireSheets,
+  chunks,
+  expireChunks,
+  loadChunk,
   preserveScroll,
-  loadSheet,
-  viewState,
-  updateChildren,
+  recordHtml,
   restoreScroll,
-  sheets,
+  scrollPosition,
   unfold,
-  watchSheets,
-} from "./sheets.js";
+  updateChildren,
+  viewState,
+  watchChunks,
+} from "./chunks.js";
 
 const ACTIONS = {
   find: openFind,
@@ -97,9 +97,9 @@ async function refresh() {
   preserveScroll(() => {
     updateChildren(document.getElementById("header"), head.header);
     updateChildren(document.getElementById("prompts"), head.outline);
-    expireSheets(head.sheets);
+    expireChunks(head.chunks);
   });
-  watchSheets();
+  watchChunks();
   markCurrentEntry();
 }
 
@@ -107,7 +107,7 @@ function markWords(query) {
   if (query === viewState.query) return;
   viewState.query = query;
   version = "";
-  expireSheets();
+  expireChunks();
   queueRefresh();
 }
 
@@ -133,19 +133,19 @@ function saveSoon() {
 }
 
 async function initialize() {
-  document.querySelectorAll("#header, #prompts, .sheet").forEach(recordHtml);
+  document.querySelectorAll("#header, #prompts, .chunk").forEach(recordHtml);
   const saved = loadState();
   const isSameChat = saved && JSON.parse(saved.openedAs)[0] === start.chat;
   if (isSameChat && (saved.openedAs === openedAs || start.message == null)) {
     viewState.folds = saved.folds;
     applyFolds(document);
     if (saved.openedAs === openedAs) markWords(saved.query);
-    if (sheets[saved.place?.sheet]) await loadSheet(sheets[saved.place.sheet]);
+    if (chunks[saved.place?.chunk]) await loadChunk(chunks[saved.place.chunk]);
     restoreScroll(saved.place);
   } else {
     await reveal(start.message, viewState.query);
   }
-  watchSheets();
+  watchChunks();
   onScroll();
   addEventListener("scroll", onScroll, { passive: true });
   // A webview that was hidden comes back as it was first rendered, which may be long ago.

@@ -1,66 +1,66 @@
-// Loads a chat in sheets of messages, and updates them without moving what is being read.
+// Loads a chat in chunks of messages, and updates them without moving what is being read.
 
 import { fetchPart, showError, start } from "./host.js";
 import { localizeTimes } from "./times.js";
 
-export const sheets = document.getElementsByClassName("sheet");
+export const chunks = document.getElementsByClassName("chunk");
 /** The search whose words are marked, and the folds that the reader opened or closed, by id. */
 export const viewState = { query: start.query ?? "", folds: {} };
 
-const sheetLoads = new WeakMap();
+const chunkLoads = new WeakMap();
 const serverHtml = new WeakMap();
 const nearby = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => entry.isIntersecting && loadSheet(entry.target)),
+  (entries) => entries.forEach((entry) => entry.isIntersecting && loadChunk(entry.target)),
   { root: document, rootMargin: "100% 0px" },
 );
 
-/** Start loading each sheet when it comes near the window. */
-export function watchSheets() {
+/** Start loading each chunk when it comes near the window. */
+export function watchChunks() {
   nearby.disconnect();
-  for (const sheet of sheets) nearby.observe(sheet);
+  for (const chunk of chunks) nearby.observe(chunk);
 }
 
-/** Load a sheet if it is stale. Resolves when that has succeeded or failed. */
-export function loadSheet(sheet) {
-  if (sheet.hasAttribute("data-stale")) {
-    sheet.removeAttribute("data-stale");
-    const earlier = sheetLoads.get(sheet) ?? Promise.resolve();
-    sheetLoads.set(
-      sheet,
-      earlier.then(() => fetchSheet(sheet)),
+/** Load a chunk if it is stale. Resolves when that has succeeded or failed. */
+export function loadChunk(chunk) {
+  if (chunk.hasAttribute("data-stale")) {
+    chunk.removeAttribute("data-stale");
+    const earlier = chunkLoads.get(chunk) ?? Promise.resolve();
+    chunkLoads.set(
+      chunk,
+      earlier.then(() => fetchChunk(chunk)),
     );
   }
-  return sheetLoads.get(sheet);
+  return chunkLoads.get(chunk);
 }
 
-async function fetchSheet(sheet) {
-  const index = [...sheets].indexOf(sheet);
+async function fetchChunk(chunk) {
+  const index = [...chunks].indexOf(chunk);
   if (index < 0) return;
   try {
-    const { html } = await fetchPart({ kind: "sheet", index, query: viewState.query });
+    const { html } = await fetchPart({ kind: "chunk", index, query: viewState.query });
     preserveScroll(() => {
-      updateChildren(sheet, html);
-      sheet.classList.remove("placeholder");
+      updateChildren(chunk, html);
+      chunk.classList.remove("placeholder");
     });
-    sheet.dispatchEvent(new Event("sheetloaded", { bubbles: true }));
+    chunk.dispatchEvent(new Event("chunkloaded", { bubbles: true }));
   } catch (error) {
-    sheet.toggleAttribute("data-stale", true);
+    chunk.toggleAttribute("data-stale", true);
     showError(error);
   }
 }
 
-export function sheetOf(position) {
-  const index = Math.floor(position / (start.sheetSize ?? Infinity));
-  return sheets[Math.max(0, Math.min(index, sheets.length - 1))];
+export function chunkOf(position) {
+  const index = Math.floor(position / (start.chunkSize ?? Infinity));
+  return chunks[Math.max(0, Math.min(index, chunks.length - 1))];
 }
 
-/** Fetch every sheet again when it is next needed. */
-export function expireSheets(count = sheets.length) {
-  while (sheets.length > count) sheets[count].remove();
-  while (sheets.length < count) {
-    sheets[0].parentElement.insertAdjacentHTML("beforeend", '<section class="sheet"></section>');
+/** Fetch every chunk again when it is next needed. */
+export function expireChunks(count = chunks.length) {
+  while (chunks.length > count) chunks[count].remove();
+  while (chunks.length < count) {
+    chunks[0].parentElement.insertAdjacentHTML("beforeend", '<section class="chunk"></section>');
   }
-  for (const sheet of sheets) sheet.toggleAttribute("data-stale", true);
+  for (const chunk of chunks) chunk.toggleAttribute("data-stale", true);
 }
 
 /** Record the children's HTML as the server sent it, before the reader folds or unfolds them. */
@@ -101,12 +101,12 @@ export function unfold(node) {
 /** Return the first block that is in the window, and how far down it begins. */
 export function scrollPosition() {
   const isBelowTop = (element) => element.getBoundingClientRect().bottom > 0;
-  for (const sheet of [...sheets].filter(isBelowTop)) {
-    if (sheet.getBoundingClientRect().top > innerHeight) break;
-    const block = [...sheet.children].find((child) => child.id && isBelowTop(child));
+  for (const chunk of [...chunks].filter(isBelowTop)) {
+    if (chunk.getBoundingClientRect().top > innerHeight) break;
+    const block = [...chunk.children].find((child) => child.id && isBelowTop(child));
     if (block) {
-      const index = [...sheets].indexOf(sheet);
-      return { sheet: index, id: block.id, top: block.getBoundingClientRect().top };
+      const index = [...chunks].indexOf(chunk);
+      return { chunk: index, id: block.id, top: block.getBoundingClientRect().top };
     }
   }
   return undefined;
