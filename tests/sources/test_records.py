@@ -2,6 +2,7 @@ import pytest
 
 from chattrail._core.model import ProblemKind
 from chattrail._sources.toolkit import records
+from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sources.toolkit.records import BadRecord
 
 
@@ -55,7 +56,7 @@ def test_times(value, expected):
 
 def test_stamp_follows_writes_but_not_the_traces_of_a_reader(tmp_path):
     def stamps():
-        return records.files_stamp(tmp_path), records.files_stamp(tmp_path / "a.db")
+        return files_stamp(tmp_path), files_stamp(tmp_path / "a.db")
 
     (tmp_path / "a.db").write_text("data")
     before = stamps()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from chattrail._core.errors import ChattrailError, UsageError
-from chattrail._sources.toolkit.records import read_text
+from chattrail._sources.toolkit.files import read_text
 
 _MAGIC = b"age-encryption.org/"
 

@@ -11,7 +11,7 @@ from attrs import evolve
 from chattrail._archive.connection import Archive
 from chattrail._backup import age, format
 from chattrail._core.errors import ChattrailError, UsageError
-from chattrail._sources.config import SourceConfig
+from chattrail._sources.discover import SourceConfig
 from chattrail._sync import transfer
 from chattrail._sync.sync import SyncRequest, SyncResult, sync
 

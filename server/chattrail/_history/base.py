@@ -11,7 +11,7 @@ from chattrail._core import paths
 from chattrail._core.errors import ArchiveError
 from chattrail._core.machine import Machine
 from chattrail._core.paths import Location, Paths
-from chattrail._sources.config import SourceConfig
+from chattrail._sources.discover import SourceConfig
 from chattrail._sync.request import SyncSetup
 
 if TYPE_CHECKING:

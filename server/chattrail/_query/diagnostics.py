@@ -13,8 +13,7 @@ from chattrail._core.model import ChatState, Problem, ProblemKind
 from chattrail._core.version import __version__
 from chattrail._query.catalog import Catalog
 from chattrail._query.results import Condition, Diagnosis, Filter, Info, StoreReport
-from chattrail._sources.config import SourceConfig
-from chattrail._sources.discover import Discovery, no_data_message
+from chattrail._sources.discover import Discovery, SourceConfig, no_data_message
 from chattrail._sources.registry import scan_store
 from chattrail._sources.source import Store, StoreKind
 

@@ -42,7 +42,7 @@ class CodexSource(FolderSource):
         named = _FILE_NAME.fullmatch(file.name)
         return named[1] if named else None
 
-    def notes(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
+    def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
         archived = self.folder.name == "archived_sessions"
         return tuple(ChatMetadata(chat_id, archived=True) for chat_id in files if archived)
 

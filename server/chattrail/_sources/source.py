@@ -106,7 +106,7 @@ class ScoredCommit(NamedTuple):
 @frozen
 class ScanResult:
     entries: tuple[ChatEntry, ...] = ()
-    notes: tuple[ChatMetadata, ...] = ()
+    metadata: tuple[ChatMetadata, ...] = ()
     folders: tuple[str, ...] = ()
     """Folders known to have been opened as projects, with or without chats."""
     commits: tuple[ScoredCommit, ...] = ()

@@ -10,7 +10,7 @@ from chattrail._export.auto import auto_export
 from chattrail._query.catalog import Catalog
 from chattrail._query.chat_index import load_chat_index
 from chattrail._query.results import Filter
-from chattrail._sources.config import SourceConfig
+from chattrail._sources.discover import SourceConfig
 
 
 def export_projects(archive: Archive, config: SourceConfig) -> list[Problem]:

@@ -11,7 +11,7 @@ from chattrail._archive import chats, meta
 from chattrail._core import paths, processes
 from chattrail._core.errors import ChattrailError, NoDataError
 from chattrail._core.machine import Machine
-from chattrail._sources.toolkit.records import files_stamp
+from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sync.request import SyncRequest, SyncResult, SyncSetup
 from chattrail._sync.sync import sync
 from chattrail._sync.watch import Watch

@@ -113,7 +113,7 @@ class Survey:
 
     def _record_notes(self, store: int, scan: ScanResult) -> list[str]:
         db = self._db
-        said = {note.chat_id: note for note in scan.notes if note.chat_id not in self._barred}
+        said = {note.chat_id: note for note in scan.metadata if note.chat_id not in self._barred}
         for chat_id in chat_metadata.deleted(db, store) & {entry.id for entry in scan.entries}:
             said.setdefault(chat_id, ChatMetadata(chat_id))
         deleted = chat_metadata.deleted(db) | {id_ for id_, note in said.items() if note.deleted}

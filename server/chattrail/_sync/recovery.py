@@ -20,7 +20,7 @@ from chattrail._archive import (
 from chattrail._archive.connection import Archive, transaction
 from chattrail._core.errors import ArchiveError
 from chattrail._projects import clues
-from chattrail._sources.config import SourceConfig
+from chattrail._sources.discover import SourceConfig
 from chattrail._sync import transfer
 from chattrail._sync.request import SyncRequest
 from chattrail._sync.transfer import BackupChat, BackupMetadata

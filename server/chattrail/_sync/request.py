@@ -12,7 +12,7 @@ from chattrail._core.machine import Machine
 from chattrail._core.model import Problem
 from chattrail._core.paths import Location
 from chattrail._core.settings import load_settings
-from chattrail._sources.config import SourceConfig
+from chattrail._sources.discover import SourceConfig
 
 _DAY = 24 * 60 * 60 * 1000
 

@@ -4,8 +4,7 @@ import time
 from collections.abc import Iterable
 from contextlib import closing
 
-from chattrail._sources.config import SourceConfig
-from chattrail._sources.discover import stamp
+from chattrail._sources.discover import SourceConfig, stamp
 from chattrail._sources.registry import open_source
 from chattrail._sources.source import Store, StoreKind, StoreUnavailable
 

@@ -20,7 +20,7 @@ def scan(cursor, path, script=None):
 def test_files_and_scored_commits(cursor, path):
     found = scan(cursor, path)
 
-    assert found.notes == (
+    assert found.metadata == (
         ChatMetadata("c1", files=(CART, FileRef("old_cart.py", FileAction.DELETED))),
         ChatMetadata("c2", title="Add tax", files=(FileRef("/w/shop/tax.py", FileAction.EDITED),)),
     )
@@ -45,7 +45,7 @@ def test_older_file_with_odd_values(cursor, path):
     """
     found = scan(cursor, path, script)
 
-    assert found.notes == (ChatMetadata("c1", files=(CART,)),)
+    assert found.metadata == (ChatMetadata("c1", files=(CART,)),)
     assert found.commits == (ScoredCommit("a1", "", None, 3, 0),)
 
 

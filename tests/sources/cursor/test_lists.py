@@ -26,7 +26,7 @@ def scan_of(cursor, kind=StoreKind.GLOBAL_DB):
 
 
 def deleted_in(scan):
-    return {note.chat_id for note in scan.notes if note.deleted}
+    return {note.chat_id for note in scan.metadata if note.deleted}
 
 
 def without_header_table(cursor):

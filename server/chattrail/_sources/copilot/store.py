@@ -8,16 +8,10 @@ from chattrail._core.model import Chat, Clue, Evidence
 from chattrail._sources.copilot.session import read_session
 from chattrail._sources.cursor.workspaces import Workspaces
 from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
+from chattrail._sources.toolkit.files import read_text
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log, unknown_layout
-from chattrail._sources.toolkit.records import (
-    Record,
-    items,
-    mapping,
-    number,
-    parse_record,
-    read_text,
-)
+from chattrail._sources.toolkit.records import Record, items, mapping, number, parse_record
 
 _WHOLE, _SET, _APPEND, _DELETE = range(4)
 
@@ -28,7 +22,7 @@ class CopilotSource(FolderSource):
         current = file.suffix == ".json" and not file.with_suffix(".jsonl").exists()
         return file.stem if current or file.suffix == ".jsonl" else None
 
-    def notes(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
+    def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
         window = self.folder.parent
         folders = Workspaces(window.parent, self.machine).of_window(window.name)
         clues = tuple(Clue(Evidence.WINDOW, folder) for folder in folders)

@@ -101,42 +101,42 @@ def _scan(profile: Profile) -> ScanResult:
     deleted = set()
     if not profile.window and not profile.is_old_copy:
         deleted = composers.tombstones | {header.id for header in unheld if header.marks_deletion}
-    notes = _notes(profile, listed, composers, deleted)
+    metadata = _metadata(profile, listed, composers, deleted)
     if not profile.window:
         missed = [h for h in unheld if h.is_current and h.promises_chat and h.id not in deleted]
         found = list(entries.values())
         tables.problems += layout_problems(tables, found, missed, any_messages=any_messages)
     problems = (*tables.take_problems(), *profile.workspaces.problems)
-    clues = (*profile.window_clues, *(clue for note in notes for clue in note.clues))
+    clues = (*profile.window_clues, *(clue for note in metadata for clue in note.clues))
     opened = (clue.value for clue in clues if clue.evidence is not Evidence.REPOSITORY)
     return ScanResult(
         tuple(entry for chat, entry in entries.items() if chat not in deleted),
-        notes,
+        metadata,
         tuple(dict.fromkeys(opened)),
         problems=problems,
         complete=not any(problem.record in CHAT_ITEMS for problem in problems),
     )
 
 
-def _notes(
+def _metadata(
     profile: Profile, listed: dict[str, Header], composers: Composers, deleted: set[str]
 ) -> tuple[ChatMetadata, ...]:
     """One note a chat, with all that the database says about it."""
     tables, workspaces = profile.tables, profile.workspaces
-    notes = {chat: headers.header_note(header, workspaces) for chat, header in listed.items()}
+    metadata = {chat: headers.header_note(header, workspaces) for chat, header in listed.items()}
 
     def note(chat: str) -> ChatMetadata:
-        return notes.get(chat) or ChatMetadata(chat)
+        return metadata.get(chat) or ChatMetadata(chat)
 
     if profile.window:
         placed = dict.fromkeys(headers.shown_in_window(tables), profile.window_clues)
     else:
         placed = headers.memberships(tables, workspaces)
     for chat, clues in placed.items():
-        notes[chat] = evolve(note(chat), clues=tuple(dict.fromkeys(note(chat).clues + clues)))
+        metadata[chat] = evolve(note(chat), clues=tuple(dict.fromkeys(note(chat).clues + clues)))
     for chat, parent in composers.parents.items():
         if not note(chat).parent_id and parent != chat:
-            notes[chat] = evolve(note(chat), parent_id=parent)
+            metadata[chat] = evolve(note(chat), parent_id=parent)
     for chat in deleted:
-        notes[chat] = ChatMetadata(chat, deleted=True)
-    return tuple(notes[chat] for chat in sorted(notes))
+        metadata[chat] = ChatMetadata(chat, deleted=True)
+    return tuple(metadata[chat] for chat in sorted(metadata))

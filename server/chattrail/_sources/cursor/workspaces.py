@@ -9,13 +9,13 @@ from chattrail._core.machine import Machine
 from chattrail._core.model import Problem, ProblemKind
 from chattrail._core.paths import Location
 from chattrail._sources.cursor.uris import path_of
+from chattrail._sources.toolkit.files import read_text
 from chattrail._sources.toolkit.records import (
     BadRecord,
     Record,
     embedded,
     mappings,
     parse_jsonc,
-    read_text,
     text,
 )
 

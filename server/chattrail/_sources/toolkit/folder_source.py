@@ -7,7 +7,7 @@ from pathlib import Path
 from attrs import evolve
 
 from chattrail._core.machine import Machine
-from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.model import Problem
 from chattrail._core.text import well_formed
 from chattrail._sources.source import (
     ChatEntry,
@@ -17,7 +17,8 @@ from chattrail._sources.source import (
     Store,
     StoreUnavailable,
 )
-from chattrail._sources.toolkit.records import BadRecord, files_stamp
+from chattrail._sources.toolkit.files import files_stamp, modified_at, unreadable
+from chattrail._sources.toolkit.records import BadRecord
 
 
 class FolderSource(ABC):
@@ -36,7 +37,7 @@ class FolderSource(ABC):
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
         """It may raise OSError and BadRecord."""
 
-    def notes(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
+    def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
         """What the places of the chats' files say about them."""
         return ()
 
@@ -50,7 +51,7 @@ class FolderSource(ABC):
             for chat_id, files in self._files.items()
         )
         return ScanResult(
-            entries, self.notes(self._files), problems=problems, complete=not problems
+            entries, self.metadata(self._files), problems=problems, complete=not problems
         )
 
     def read(self, chat_id: str) -> ReadResult:
@@ -93,19 +94,3 @@ class FolderSource(ABC):
             return ReadResult(None, (bad.problem(file),))
         except OSError as error:
             return ReadResult(None, (unreadable(file, error),))
-
-
-def modified_at(file: Path) -> int:
-    """In epoch milliseconds, or 0 if it is gone."""
-    try:
-        return file.stat().st_mtime_ns // 1_000_000
-    except OSError:
-        return 0
-
-
-def unreadable(path: Path, error: OSError) -> Problem:
-    where = well_formed(str(path))
-    if isinstance(error, FileNotFoundError):
-        return Problem(ProblemKind.BUSY, where, "is gone")
-    reason = f"cannot be read: {error.strerror}"
-    return Problem(ProblemKind.FORBIDDEN, where, reason, hint="Check its permissions")

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._sources.source import ReadResult
-from chattrail._sources.toolkit.records import BadRecord, Record, parse_record, read_lines
+from chattrail._sources.toolkit.files import read_lines
+from chattrail._sources.toolkit.records import BadRecord, Record, parse_record
 
 Records = Iterable[Record | None]
 """A log's records in order, with None in the place of one that is damaged."""

@@ -9,16 +9,15 @@ from chattrail._sources.cursor.agent.state import read_state
 from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind, StoreUnavailable
 from chattrail._sources.toolkit.database import Database
 from chattrail._sources.toolkit.dialogue import last_model, time_span
-from chattrail._sources.toolkit.folder_source import FolderSource, modified_at
+from chattrail._sources.toolkit.files import files_stamp, modified_at, read_record
+from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.jsonl import unknown_layout
 from chattrail._sources.toolkit.records import (
     BadRecord,
     Record,
     epoch_ms,
-    files_stamp,
     mapping,
     parse_record,
-    read_record,
     text,
 )
 
@@ -33,7 +32,7 @@ class CliSource(FolderSource):
     def fingerprint(self, file: Path) -> str:
         return f"{files_stamp(file)} {files_stamp(file.with_name('meta.json'))}"
 
-    def notes(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
+    def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
         return tuple(
             ChatMetadata(chat_id, (Clue(Evidence.HASH, file.parent.parent.name),))
             for chat_id, copies in files.items()

@@ -13,8 +13,9 @@ from chattrail._sources.source import (
     StoreUnavailable,
 )
 from chattrail._sources.toolkit.database import Database
+from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sources.toolkit.jsonl import unknown_layout
-from chattrail._sources.toolkit.records import Record, files_stamp, number, spelled_time, text
+from chattrail._sources.toolkit.records import Record, number, spelled_time, text
 
 _FILE_TABLES = (
     ("ai_code_hashes", "fileName", FileAction.EDITED),
@@ -44,13 +45,13 @@ class TrackingSource:
             text(row, "conversationId"): text(row, "title")
             for row in self._rows("conversation_summaries", "conversationId", "title")
         }
-        notes = tuple(
+        metadata = tuple(
             ChatMetadata(
                 chat_id, title=titles.get(chat_id) or None, files=tuple(files.get(chat_id, ()))
             )
             for chat_id in sorted({*files, *titles} - {""})
         )
-        return ScanResult(notes=notes, commits=tuple(self._commits()))
+        return ScanResult(metadata=metadata, commits=tuple(self._commits()))
 
     def read(self, chat_id: str) -> ReadResult:
         return ReadResult(None)

@@ -20,16 +20,10 @@ from chattrail._sources.toolkit.dialogue import (
     content_text,
     time_span,
 )
-from chattrail._sources.toolkit.folder_source import FolderSource, modified_at
+from chattrail._sources.toolkit.files import modified_at, read_lines, read_record
+from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log
-from chattrail._sources.toolkit.records import (
-    Record,
-    epoch_ms,
-    mapping,
-    read_lines,
-    read_record,
-    text,
-)
+from chattrail._sources.toolkit.records import Record, epoch_ms, mapping, text
 
 
 class TranscriptSource(FolderSource):
@@ -37,7 +31,7 @@ class TranscriptSource(FolderSource):
         placed = file.parent == self.folder or file.parent.name in (file.stem, "subagents")
         return file.stem if placed and file.suffix in (".jsonl", ".txt") else None
 
-    def notes(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
+    def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
         project = self.folder.parent
         trusted = text(read_record(project / ".workspace-trusted"), "workspacePath")
         clues = (Clue(Evidence.SLUG, well_formed(project.name)),)

@@ -12,8 +12,8 @@ from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._sources.cursor.plain_messages import conversations, id_of, read_conversation
 from chattrail._sources.source import ChatEntry, ReadResult, ScanResult, Store, StoreKind
-from chattrail._sources.toolkit.folder_source import modified_at, unreadable
-from chattrail._sources.toolkit.records import BadRecord, check_size, files_stamp, parse_json
+from chattrail._sources.toolkit.files import files_stamp, modified_at, unreadable
+from chattrail._sources.toolkit.records import BadRecord, check_size, parse_json
 
 # An entry is: header, key, body, end record, metadata, perhaps the key's hash, end record.
 _RECORD = struct.Struct("<QIII4x")

@@ -1,0 +1,84 @@
+"""Read other programs' files within the size limit, and tell when they have changed."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from zlib import crc32
+
+from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.text import open_text, well_formed
+from chattrail._sources.toolkit import records
+from chattrail._sources.toolkit.records import BadRecord, Record, check_size, parse_record
+
+
+def read_text(path: Path) -> str:
+    """The whole of a file that is one record. Raises OSError and BadRecord."""
+    check_size(path.stat().st_size)
+    with open_text(path) as file:
+        return file.read()
+
+
+def read_record(path: Path) -> Record:
+    """An optional file that holds one object. It is empty if the file is absent or damaged."""
+    try:
+        return parse_record(read_text(path))
+    except (OSError, BadRecord):
+        return {}
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Lines with their "\\n", which a half-written last one lacks. Raises OSError.
+
+    A line past the size limit is cut just beyond it, so that `parse_json` refuses it.
+    """
+    with open_text(path) as file:
+        while line := file.readline(records.MAX_RECORD_SIZE + 1):
+            rest = line
+            while rest and not rest.endswith("\n") and len(line) > records.MAX_RECORD_SIZE:
+                rest = file.readline(2**20)
+            yield line
+
+
+def files_stamp(path: Path) -> str:
+    """A token that changes with a file or its `-wal`, or with any file under a folder.
+
+    It opens no file. What is missing or forbidden has a token too.
+    """
+    if not os.path.isdir(path):
+        return f"{_stamp(path)}+{_stamp(f'{path}-wal')}"
+    stamps = sorted(
+        f"{folder}/{name} {_stamp(os.path.join(folder, name))}"
+        for folder, _, names in os.walk(path)
+        for name in names
+        # Readers touch a database's shared memory, so it would change with every look.
+        if not name.endswith("-shm")
+    )
+    listing = os.fsencode("\n".join(stamp for stamp in stamps if not stamp.endswith("-wal ")))
+    return f"{len(listing)}:{crc32(listing):x}"
+
+
+def _stamp(path: Path | str) -> str:
+    """Empty for an empty file as for none: merely reading a database can leave an empty -wal."""
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return ""
+    if not stat.st_size:
+        return ""
+    return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_mode:o}"
+
+
+def modified_at(file: Path) -> int:
+    """In epoch milliseconds, or 0 if it is gone."""
+    try:
+        return file.stat().st_mtime_ns // 1_000_000
+    except OSError:
+        return 0
+
+
+def unreadable(path: Path, error: OSError) -> Problem:
+    where = well_formed(str(path))
+    if isinstance(error, FileNotFoundError):
+        return Problem(ProblemKind.BUSY, where, "is gone")
+    reason = f"cannot be read: {error.strerror}"
+    return Problem(ProblemKind.FORBIDDEN, where, reason, hint="Check its permissions")
