@@ -30,9 +30,15 @@ def named(db: Connection, name: str) -> list[tuple[int, str, FileAction]]:
 
 
 def chats_with(db: Connection, fragment: str) -> set[int]:
-    """The chats with a path that holds the fragment, in any case and with either slash."""
-    found = db.execute(
-        "SELECT DISTINCT chat FROM files WHERE instr(replace(lower(path), '\\', '/'), lower(?))",
-        (fragment.replace("\\", "/"),),
-    )
+    """Return the chats with the fragment in a path, in any case and with either slash."""
+    # LIKE and lower() know the case of ASCII letters only, so the pattern lists both cases.
+    pattern = "".join(map(_glob_for, fragment))
+    found = db.execute("SELECT DISTINCT chat FROM files WHERE path GLOB ?", (f"*{pattern}*",))
     return {row[0] for row in found}
+
+
+def _glob_for(character: str) -> str:
+    if character in "/\\":
+        return "[/\\]"
+    cases = {case for case in (character, character.lower(), character.upper()) if len(case) == 1}
+    return f"[{''.join(cases)}]" if len(cases) > 1 or character in "*?[" else character

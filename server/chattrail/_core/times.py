@@ -1,4 +1,4 @@
-"""Times as people type and read them. Days begin at midnight in the local time zone."""
+"""Parsing and describing times. A day begins at midnight in the local time zone."""
 
 import re
 from contextlib import suppress
@@ -28,13 +28,14 @@ _SHORT_UNITS = {
     "min": "minute",
 }
 _DAYS_BACK = {"today": 0, "yesterday": 1}
+_LAST_MILLISECOND = time(23, 59, 59, 999_000)
 _AGO = re.compile(r"([0-9]{1,5}) ?([a-z]+?)s?(?: ago)?")
 _YEAR_FIRST = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
 _YEAR_LAST = re.compile(r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})")
 
 
 def parse_time(text: str, now: int, *, end: bool = False) -> int:
-    """Epoch milliseconds for an ISO date or time, `3d`, `2 weeks ago`, `today` or `yesterday`.
+    """Parse an ISO date or time, `3d`, `2 weeks ago` or `yesterday` into epoch milliseconds.
 
     A day, month or year stands for its first moment, or with `end` for its last.
     """
@@ -45,9 +46,9 @@ def parse_time(text: str, now: int, *, end: bool = False) -> int:
         return now - int(ago[1]) * unit
     try:
         if days := _days(typed, now):
-            first, after = (_epoch_ms(datetime.combine(day, time())) for day in days)
+            first, after = map(epoch_ms, days)
             return after - 1 if end else first
-        return _epoch_ms(datetime.fromisoformat(typed.upper()))
+        return epoch_ms(datetime.fromisoformat(typed.upper()))
     except UsageError:
         raise
     except (ValueError, OverflowError, OSError):
@@ -56,8 +57,18 @@ def parse_time(text: str, now: int, *, end: bool = False) -> int:
         ) from None
 
 
+def epoch_ms(moment: date, *, end: bool = False) -> int:
+    """Return a `datetime`, or a day's first moment (with `end`, its last), in epoch milliseconds.
+
+    Both are in local time, unless the `datetime` has a time zone.
+    """
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(moment, _LAST_MILLISECOND if end else time())
+    return round(moment.timestamp() * 1000)
+
+
 def age(ms: int | None, now: int) -> str:
-    """How long ago, in its largest whole unit: `3 days ago`. An unknown time gives no text."""
+    """Return how long ago a time was, as in `3 days ago`, or an empty string if it is unknown."""
     if ms is None:
         return ""
     for name, unit in _UNITS.items():
@@ -67,12 +78,12 @@ def age(ms: int | None, now: int) -> str:
 
 
 def _days(typed: str, now: int) -> tuple[date, date] | None:
-    """The first day of the period that `typed` names, and the day after its last."""
+    """Return the first day of the period that `typed` names, and the day after its last."""
     if typed in _DAYS_BACK:
         today = datetime.fromtimestamp(now / 1000, UTC).astimezone().date()
         day = today - timedelta(_DAYS_BACK[typed])
     elif found := _YEAR_LAST.fullmatch(typed):
-        day = _only_reading(typed, *map(int, found.groups()))
+        day = _unambiguous_date(typed, *map(int, found.groups()))
     elif found := _YEAR_FIRST.fullmatch(typed):
         year, month = int(found[1]), int(found[2] or 1)
         if not found[2]:
@@ -88,8 +99,8 @@ def _days(typed: str, now: int) -> tuple[date, date] | None:
     return day, day + timedelta(1)
 
 
-def _only_reading(typed: str, first: int, second: int, year: int) -> date:
-    """Countries disagree on whether the day or the month comes first."""
+def _unambiguous_date(typed: str, first: int, second: int, year: int) -> date:
+    """Return the date if it has just one reading, as either the day or the month may come first."""
     readings: set[date] = set()
     for month, day in ((first, second), (second, first)):
         with suppress(ValueError):
@@ -100,7 +111,3 @@ def _only_reading(typed: str, first: int, second: int, year: int) -> date:
     if not readings:
         raise ValueError(typed)
     return readings.pop()
-
-
-def _epoch_ms(moment: datetime) -> int:
-    return round(moment.timestamp() * 1000)

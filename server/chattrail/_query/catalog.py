@@ -1,7 +1,6 @@
-"""The archive as seen from one project. Every query starts here."""
+"""The archive's chats as one project sees them. Every query starts from a `Catalog`."""
 
 import os
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
@@ -11,38 +10,41 @@ from attrs import evolve
 from chattrail._archive import chat_metadata, contents, files
 from chattrail._archive.chats import ChatRow
 from chattrail._core import paths
-from chattrail._core.errors import UnknownChatError, UsageError
+from chattrail._core.errors import DeletedChatError, UnknownChatError, UsageError
 from chattrail._core.model import Chat, ChatState, FileAction, Message
 from chattrail._core.paths import Location
 from chattrail._core.text import is_well_formed
 from chattrail._projects import clues
 from chattrail._projects.assign import Assignment
-from chattrail._query.chat_index import ChatIndex
+from chattrail._query.chat_index import ChatIndex, SubagentTree
+from chattrail._query.renames import Renames
 from chattrail._query.results import ChatSummary, Filter
 
 
 class Catalog:
-    """Lives for one request. Inside it a chat is a number; ids are for the outside."""
+    """Reads chats during one request. It takes a chat's number in the archive, not its id."""
 
-    def __init__(self, db: Connection, census: ChatIndex, *, deleted: bool = False) -> None:
+    def __init__(self, db: Connection, index: ChatIndex, *, deleted: bool = False) -> None:
         self.db = db
-        self.settings = census.project.settings
-        self.machine = census.project.machine
-        self.revision = census.revision
-        self.project = census.project
-        self.folders = census.project.folders
-        self.rows: dict[int, ChatRow] = census.rows if deleted else census.undeleted
+        self.settings = index.project.settings
+        self.machine = index.project.machine
+        self.revision = index.revision
+        self.project = index.project
+        self.folders = index.project.folders
+        self.rows: dict[int, ChatRow] = index.rows if deleted else index.undeleted
         """Every chat that may be shown, subagents included, newest first."""
-        self._census = census
+        self.renames = Renames(self)
+        self._index = index
 
     def number(self, id_or_prefix: str) -> int:
-        if (exact := self._census.numbers.get(id_or_prefix)) in self.rows and exact is not None:
+        """Return the number of the chat with this id, or of the only one whose id starts so."""
+        if (exact := self._index.numbers.get(id_or_prefix)) is not None:
+            if exact not in self.rows:
+                raise DeletedChatError(f"Chat {id_or_prefix} was deleted in Cursor")
             return exact
         found = [row for row in self.rows.values() if row.id.startswith(id_or_prefix)]
-        if len(found) == 1 and id_or_prefix and exact is None:
+        if len(found) == 1 and id_or_prefix:
             return found[0].number
-        if exact is not None:
-            raise UnknownChatError(f"Chat {id_or_prefix} was deleted in Cursor (see --deleted)")
         if not found or not id_or_prefix:
             raise UnknownChatError(f"No chat has the id {id_or_prefix!r}")
         some = ", ".join(row.id for row in found[:3]) + (", ..." if len(found) > 3 else "")
@@ -51,26 +53,23 @@ class Catalog:
         )
 
     def any_id(self, id_or_prefix: str) -> str:
-        """Its whole id also reaches a chat that the settings hide, which can thus be forgotten."""
-        if any(row.id == id_or_prefix for row in self._census.everything.values()):
+        """Return a chat's whole id. A whole id finds even a hidden chat, so it can be forgotten."""
+        if any(row.id == id_or_prefix for row in self._index.everything.values()):
             return id_or_prefix
         return self.rows[self.number(id_or_prefix)].id
 
-    def select(self, chosen: Filter) -> list[int]:
-        """Top-level chats, newest first. `contains` is left to the search."""
-        scoped = self.folders and not chosen.everywhere
-        numbers = self._census.here if scoped else self.rows
-        rows = [self.rows[n] for n in numbers if n in self.rows and self.rows[n].parent is None]
-        if (since := chosen.since) is not None:
-            rows = [r for r in rows if (at := r.updated_at or r.created_at) and at >= since]
-        if (until := chosen.until) is not None:
-            rows = [r for r in rows if (at := r.created_at or r.updated_at) and at <= until]
-        if chosen.file is not None:
-            about = {self.top(number) for number in self._about(chosen.file)}
-            rows = [row for row in rows if row.number in about]
-        return [row.number for row in rows]
+    def top_level(self, *, everywhere: bool = False) -> list[int]:
+        """Return the chats that are not subagents, newest first: the project's, if there is one."""
+        numbers = self._index.here if self.folders and not everywhere else self.rows
+        return [n for n in numbers if n in self.rows and self.rows[n].parent is None]
+
+    def select(self, where: Filter) -> list[int]:
+        from chattrail._query.filters import select
+
+        return select(self, where)
 
     def summary(self, number: int) -> ChatSummary:
+        """Return what a list shows of the chat."""
         row = self.rows[number]
         assignment = self.assignment(number)
         return ChatSummary(
@@ -97,28 +96,27 @@ class Catalog:
         )
 
     def is_here(self, number: int) -> bool:
-        return self.top(number) in self._census.here
+        """Whether the chat belongs to the project."""
+        return self.top(number) in self._index.here
 
     def top(self, number: int) -> int:
-        """The chat that a subagent is shown in; any other chat itself."""
-        return self._census.top(number)
+        """Return the top-level chat that a subagent is under, or any other chat itself."""
+        return self._index.top(number)
 
     def children(self, number: int) -> list[int]:
-        """Its subagents, oldest first."""
-        return self._children.get(number, [])
+        """Return the chat's subagents, oldest first."""
+        return self._subagents.children.get(number, [])
 
     def family(self, number: int) -> list[int]:
-        """The chat, then its subagents and theirs."""
-        family = [number]
-        for member in family:
-            family += self.children(member)
-        return family
+        """Return the chat, then its subagents and theirs."""
+        return self._subagents.family(number)
 
     def chat(self, number: int) -> Chat:
+        """Return the chat with all its messages."""
         return evolve(self.head(number), messages=tuple(contents.messages(self.db, number)))
 
     def head(self, number: int) -> Chat:
-        """The chat without its messages."""
+        """Return the chat without its messages."""
         row = self.rows[number]
         head = clues.with_metadata(
             contents.head(self.db, number), chat_metadata.about(self.db, row.id)
@@ -128,22 +126,23 @@ class Catalog:
     def messages(
         self, number: int, start: int = 0, stop: int | None = None, *, lean: bool = False
     ) -> list[Message]:
-        """`lean` leaves out tool output, thinking, and the whole files that edits left."""
+        """Return a range of messages; with `lean`, without tool output, thinking or whole files."""
         return contents.messages(self.db, number, start, stop, lean=lean)
 
     def assignment(self, number: int) -> Assignment:
-        return self._census.assignment(number)
+        """Return the folders that the chat belongs to, with the evidence for that."""
+        return self._index.assignment(number)
 
     def roots(self, number: int) -> list[Location]:
-        """Its folders, where they are today."""
+        """Return the chat's folders, where they are today."""
         return [self.project.as_opened(folder) for folder in self.assignment(number).folders]
 
     def current_path(self, number: int, path: str) -> Location | None:
-        """Where one of its paths leads in today's folders. Git's renames are not followed."""
+        """Return where a path that the chat used is today. Git's renames are not followed."""
         return self.project.current_path(self.assignment(number), path)
 
     def local_path(self, file: Location) -> Path | None:
-        """The path by which to read a file that a chat names, or None if we cannot or must not."""
+        """Return the path by which to read a file, or None if we cannot or must not read it."""
         # On Windows, merely looking for `\\host\share` signs in to that host.
         is_foreign_share = file.path.startswith("//") and not self.project.holds(file)
         return None if is_foreign_share else file.local
@@ -163,25 +162,66 @@ class Catalog:
             if number in self.rows and self.current_path(number, path) == wanted
         ]
 
-    def _about(self, file: str) -> Iterable[int]:
-        """A relative path is taken from the working directory, or else as a path's end."""
-        if not is_well_formed(file):
+    def chats_about(self, file: Location | str) -> dict[int, FileAction]:
+        """Return the chats and subagents about a file, each with the most that it did to it.
+
+        Chats that knew the file before git renamed it count too. Text is a path as a user gave
+        it: a relative one starts at the working directory or, if no chat is about that file, is
+        taken as the end of any path.
+        """
+        if isinstance(file, Location):
+            uses = self._uses_of(file)
+        elif not is_well_formed(file):
             raise UsageError(f"The file name {file!r} is not valid UTF-8")
-        if found := self.touching(paths.resolve(file)):
-            return (number for number, _, _ in found)
-        if paths.parse(file) is not None:
-            return ()
-        tail = "/" + file.replace("\\", "/").removeprefix("./")
-        return (
-            number
-            for number, path, _ in files.named(self.db, file)
-            if number in self.rows and ("/" + path.replace("\\", "/")).endswith(tail)
-        )
+        else:
+            uses = self._uses_of(paths.resolve(file))
+            if not uses and paths.parse(file) is None:
+                uses = self._uses_of_paths_ending(file)
+        actions = list(FileAction)
+        return dict(sorted(uses, key=lambda use: actions.index(use[1]), reverse=True))
+
+    def spellings(self, file: Location) -> set[Location]:
+        """Return the file and, if it is reached through a symlink, its real path."""
+        path = self.local_path(file)
+        return {file, paths.resolve(os.path.realpath(path))} if path else {file}
+
+    def _uses_of(self, file: Location) -> list[tuple[int, FileAction]]:
+        spellings = self.spellings(file)
+        uses = []
+        for name in set().union(*map(self.renames.names, spellings)):
+            wanted = self.project.as_opened(self.project.aliases.canonical(name))
+            for number, path, action in files.named(self.db, name.name):
+                if number not in self.rows or self.current_path(number, path) != wanted:
+                    continue
+                # An old name may since have been given to another file.
+                times = (self.rows[number].created_at, self.rows[number].updated_at)
+                if name in spellings or any(
+                    self.renames.follow(name, time or 0) in spellings for time in times
+                ):
+                    uses.append((number, action))
+        return uses
+
+    def _uses_of_paths_ending(self, tail: str) -> list[tuple[int, FileAction]]:
+        uses = [
+            (number, action)
+            for number, path, action in files.named(self.db, tail)
+            if number in self.rows
+            and any(
+                paths.ends_with(str(p), tail)
+                for p in (path, self.current_path(number, path) or path)
+            )
+        ]
+        # Asking git about every folder that Cursor ever opened would take too long.
+        known = (paths.resolve(folder.location) for folder in self.project.known)
+        having_it = [folder for folder in known if self.exists(folder.join(tail))]
+        folders = (*(self.folders or [paths.resolve(".")]), *having_it)
+        for renamed in set().union(*map(self.renames.renamed_files, folders)):
+            if paths.ends_with(str(renamed), tail):
+                uses += self._uses_of(renamed)
+        return uses
 
     @cached_property
-    def _children(self) -> dict[int, list[int]]:
-        children: dict[int, list[int]] = {}
-        subagents = [row for row in self.rows.values() if row.parent is not None]
-        for row in sorted(subagents, key=lambda row: (row.created_at or 0, row.id)):
-            children.setdefault(row.parent or 0, []).append(row.number)
-        return children
+    def _subagents(self) -> SubagentTree[int]:
+        rows = [row for row in self.rows.values() if row.parent is not None]
+        rows.sort(key=lambda row: (row.created_at or 0, row.id))
+        return SubagentTree({row.number: row.parent for row in rows if row.parent is not None})

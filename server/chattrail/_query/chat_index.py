@@ -1,7 +1,8 @@
-"""Every chat's row and project, worked out once for a revision of the archive."""
+"""Every chat's row and project, worked out once for each revision of the archive."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from sqlite3 import Connection
+from typing import Generic, TypeVar
 
 from chattrail._archive import chats, files, folders, meta
 from chattrail._archive.chats import ChatRow
@@ -12,10 +13,31 @@ from chattrail._core.settings import Settings
 from chattrail._projects.assign import Assignment
 from chattrail._projects.clues import FOLDER_EVIDENCE
 from chattrail._projects.project import Project
-from chattrail._sources.source import StoreKind
+from chattrail._sources import registry
 
-_PASSING = (FileAction.READ, FileAction.MENTIONED)
-_OTHER_AGENTS = {kind.value for kind in StoreKind if kind.is_other_agent}
+Key = TypeVar("Key", bound=Hashable)
+
+_ONLY_LOOKED_AT = (FileAction.READ, FileAction.MENTIONED)
+
+
+class SubagentTree(Generic[Key]):
+    """Which chats started which subagents, by chat number or by chat id."""
+
+    def __init__(self, parents: Mapping[Key, Key]) -> None:
+        """Take each subagent's parent, in the order in which subagents are to be listed."""
+        self.children: dict[Key, list[Key]] = {}
+        for child, parent in parents.items():
+            self.children.setdefault(parent, []).append(child)
+
+    def family(self, *chats: Key) -> list[Key]:
+        """Return the chats, then their subagents and theirs, each once even in a cycle."""
+        family = list(dict.fromkeys(chats))
+        seen = set(family)
+        for member in family:
+            new = [child for child in self.children.get(member, ()) if child not in seen]
+            seen.update(new)
+            family += new
+        return family
 
 
 def load_chat_index(
@@ -25,7 +47,7 @@ def load_chat_index(
     machine: Machine,
     last: "ChatIndex | None",
 ) -> "ChatIndex":
-    """Reuse as much of the last census of the same folders as still holds."""
+    """Return the index for the `asked` folders, reusing what still holds of the `last` one."""
     project = last.project if last and last.project.settings == settings else None
     if last and project and last.revision == meta.revision(db):
         return last
@@ -36,20 +58,24 @@ def load_chat_index(
 
 
 class ChatIndex:
-    """Nothing in it changes once it is built, so requests on any thread may share it."""
+    """All chats as one project sees them. It never changes, so threads may share it."""
 
     def __init__(self, db: Connection, project: Project) -> None:
         self.revision = meta.revision(db)
         self.project = project
         self.everything = _without_cycles(chats.rows(db))
-        """Newest first, the chats of excluded folders included."""
-        verdicts = {row.clues: project.assign(row.clues) for row in self.everything.values()}
-        self._excluded = {clues for clues, verdict in verdicts.items() if project.excludes(verdict)}
-        owned = {clues for clues, verdict in verdicts.items() if project.owns(verdict)}
-        around = {clues for clues, verdict in verdicts.items() if project.is_part_of(verdict)}
-        turned_off = () if project.settings.other_agents else _OTHER_AGENTS
+        """Every chat by its number, newest first, even those of excluded folders."""
+        assignments = {row.clues: project.assign(row.clues) for row in self.everything.values()}
+        self._excluded = {clues for clues, found in assignments.items() if project.excludes(found)}
+        owned = {clues for clues, found in assignments.items() if project.owns(found)}
+        around = {clues for clues, found in assignments.items() if project.is_part_of(found)}
+        sources = {row.source for row in self.everything.values()}
+        turned_off = (
+            set() if project.settings.other_agents else set(filter(registry.is_opt_in, sources))
+        )
 
         self.rows: dict[int, ChatRow] = {}
+        """The chats that the settings let us show."""
         self.undeleted: dict[int, ChatRow] = {}
         self.here: dict[int, None] = {}
         """The project's top-level chats, as an ordered set."""
@@ -66,21 +92,23 @@ class ChatIndex:
         self.numbers = {row.id: number for number, row in self.rows.items()}
 
     def is_excluded(self, row: ChatRow) -> bool:
+        """Whether the chat, or one that it is a subagent of, is in an excluded folder."""
         return any(member.clues in self._excluded for member in self.lineage(row))
 
     def lineage(self, row: ChatRow) -> list[ChatRow]:
-        """The chat, then its parent, and so on up."""
+        """Return the chat, then its parent, and so on up."""
         line = [row]
         while (parent := line[-1].parent) is not None:
             line.append(self.everything[parent])
         return line
 
     def top(self, number: int) -> int:
+        """Return the top-level chat that a subagent is under, or any other chat itself."""
         row = self.everything[number]
         return number if row.parent is None else self.lineage(row)[-1].number
 
     def assignment(self, number: int) -> Assignment:
-        """A subagent that names no folder of its own is in its parent's."""
+        """Return the chat's folders. A subagent that names none of its own has its parent's."""
         own = self.project.assign(self.everything[number].clues)
         if own.evidence in FOLDER_EVIDENCE:
             return own
@@ -88,17 +116,18 @@ class ChatIndex:
         return inherited if inherited.folders else own
 
     def _worked_here(self, db: Connection, number: int) -> bool:
+        """Whether the chat changed or attached a file of the project."""
         assignment = self.assignment(number)
         places = (
             self.project.current_path(assignment, path)
             for path, action in files.of_chat(db, number)
-            if action not in _PASSING
+            if action not in _ONLY_LOOKED_AT
         )
         return any(place and self.project.holds(place) for place in places)
 
 
 def _without_cycles(rows: dict[int, ChatRow]) -> dict[int, ChatRow]:
-    """Chats that name each other as parents would all be hidden: the first becomes top-level."""
+    """Make one chat top-level in each cycle of parents, since all would be hidden otherwise."""
     for number, row in rows.items():
         seen = set()
         parent = row.parent

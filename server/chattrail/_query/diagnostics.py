@@ -12,7 +12,7 @@ from chattrail._archive.connection import Archive
 from chattrail._core.model import ChatState, Problem, ProblemKind
 from chattrail._core.version import __version__
 from chattrail._query.catalog import Catalog
-from chattrail._query.results import Condition, Diagnosis, Filter, Info, StoreReport
+from chattrail._query.results import Condition, Diagnosis, Info, StoreReport
 from chattrail._sources.discover import Discovery, SourceConfig, no_data_message
 from chattrail._sources.registry import scan_store
 from chattrail._sources.source import Store, StoreKind
@@ -36,7 +36,7 @@ def info(catalog: Catalog, archive: Archive, scope: SourceConfig) -> Info:
         *scope.settings.problems,
         *damage_reports(catalog.db, archive),
     )
-    everywhere = [catalog.rows[number] for number in catalog.select(Filter(everywhere=True))]
+    everywhere = [catalog.rows[number] for number in catalog.top_level(everywhere=True)]
     shown = [row for row in everywhere if row.state != ChatState.DELETED]
     here = sum(catalog.is_here(row.number) for row in shown) if catalog.folders else None
     rules = (store.path for store in found.stores if store.kind is StoreKind.RULES)

@@ -1,21 +1,22 @@
-"""The names that files have had, as far as git knows. Without git there are no renames."""
+"""The renames that git knows of, committed or staged. Without git there are none."""
 
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
+from chattrail._archive.chats import ChatRow
 from chattrail._core import git, paths
 from chattrail._core.paths import Location
 from chattrail._projects.checkouts import repository_root
-from chattrail._query.catalog import Catalog
 
 _ONLY_RENAMES = ("-M", "-l1000", "--diff-filter=R", "--name-status", "-z", *git.NO_DRIVERS)
 _ALWAYS_READ = 50
 """Commits that are read even if they seem older than every chat, since clocks can be wrong."""
 _STAGED = 2**62
+"""The time given to a rename that is not committed yet: later than any chat."""
 
 
 class Rename(NamedTuple):
@@ -24,17 +25,24 @@ class Rename(NamedTuple):
     at: int
 
 
-class Renames:
-    """Lives for one request. What git said is kept for as long as the checkout stays the same."""
+class _Catalog(Protocol):
+    @property
+    def rows(self) -> Mapping[int, ChatRow]: ...
+    def local_path(self, file: Location) -> Path | None: ...
+    def exists(self, file: Location) -> bool | None: ...
 
-    def __init__(self, catalog: Catalog) -> None:
+
+class Renames:
+    """Follows files through renames for one request. Git is asked once for each checkout state."""
+
+    def __init__(self, catalog: _Catalog) -> None:
         self._catalog = catalog
         self._by_folder: dict[str, list[Rename]] = {}
         self._by_root: dict[Path | None, list[Rename]] = {None: []}
 
     def follow(self, file: Location, at: int) -> Location:
-        """Today's name for what was called `file` at that time."""
-        renames = self._around(file)
+        """Return today's name for the file that was called `file` at the time `at`."""
+        renames = self._in_repository(file)
         away = [index for index, rename in enumerate(renames) if rename.old.key == file.key]
         since = [index for index in away if renames[index].at >= at]
         if not since and (not away or self._catalog.exists(file)):
@@ -45,14 +53,19 @@ class Renames:
         return file
 
     def names(self, file: Location) -> set[Location]:
-        """The file's name, and those it had before."""
+        """Return the file's name and those that it had before."""
         names = {file}
-        for rename in reversed(self._around(file)):
+        for rename in reversed(self._in_repository(file)):
             if rename.new in names:
                 names.add(rename.old)
         return names
 
-    def _around(self, file: Location) -> list[Rename]:
+    def renamed_files(self, folder: Location) -> set[Location]:
+        """Return every name that a file was renamed to in the repository of `folder`."""
+        return {rename.new for rename in self._in_repository(folder.join(".git"))}
+
+    def _in_repository(self, file: Location) -> list[Rename]:
+        """Return the renames in the repository that holds the file, oldest first."""
         folder = file.key.rsplit("/", 2)[0]
         if folder not in self._by_folder:
             path = self._catalog.local_path(file)
@@ -71,7 +84,7 @@ class Renames:
 
 @lru_cache(maxsize=16)
 def _committed(root: Path, _stamp: Hashable, since: int) -> list[Rename]:
-    """Oldest first. If git runs out of time, the newest that it had found."""
+    """Return the renames since a time, oldest first; if git times out, those that it had found."""
     try:
         last = git.git(
             root, "rev-list", "--timestamp", "-1", f"--skip={_ALWAYS_READ}", "HEAD", "--"

@@ -1,12 +1,27 @@
-"""Which chats a query is about, and what a list says of each."""
+"""The values that queries take and return: filters, chat lists, statistics and diagnostics."""
 
+import os
+from datetime import date
 from enum import StrEnum
 
 from attrs import field, frozen
 
 from chattrail._core.model import ChatState, Problem
-from chattrail._core.paths import as_texts
+from chattrail._core.paths import PathLike, as_texts
+from chattrail._core.times import epoch_ms
 from chattrail._sources.source import StoreKind
+
+
+def _first_moment(time: int | date | None) -> int | None:
+    return epoch_ms(time) if isinstance(time, date) else time
+
+
+def _last_moment(time: int | date | None) -> int | None:
+    return epoch_ms(time, end=True) if isinstance(time, date) else time
+
+
+def _path_text(path: PathLike | None) -> str | None:
+    return None if path is None else os.fspath(path)
 
 
 @frozen(kw_only=True)
@@ -17,12 +32,14 @@ class Filter:
     """The project: folders as paths or URIs, which need not exist any more."""
     everywhere: bool = False
     """Take other projects' chats too; `workspaces` then only says which chats are `here`."""
-    since: int | None = None
-    """Active at or after this time, in epoch milliseconds."""
-    until: int | None = None
-    """Begun at or before this time."""
+    since: int | None = field(default=None, converter=_first_moment)
+    """Last active at or after this time: epoch milliseconds, a `datetime` or a `date`."""
+    until: int | None = field(default=None, converter=_last_moment)
+    """Begun at or before this time. A `date` includes the whole of that day."""
     contains: str | None = None
-    file: str | None = None
+    """Text that the chat holds anywhere, ignoring case and accents."""
+    file: str | None = field(default=None, converter=_path_text)
+    """A file that the chat changed, read, attached or named, also before git renamed it."""
     deleted: bool = False
     """Take the chats that the user deleted in Cursor too."""
 

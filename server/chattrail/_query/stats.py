@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from chattrail._archive import commits, stats_index
 from chattrail._archive.stats_index import ChatStats
 from chattrail._core.diffs import count_lines
-from chattrail._core.model import Chat, EditStatus, Role, ToolStatus
+from chattrail._core.model import Chat, EditStatus, ToolStatus
 from chattrail._core.times import DAY, MINUTE
 from chattrail._query.results import CommitShare, Day, EditedFile, Share, Stats, ToolUse
 
@@ -22,9 +22,7 @@ _QUARTER_HOUR = 15 * MINUTE
 
 
 def stats(catalog: "Catalog", numbers: Sequence[int]) -> Stats:
-    counts = stats_index.read(
-        catalog.db, [n for number in numbers for n in _family(catalog, number)]
-    )
+    counts = stats_index.read(catalog.db, [n for number in numbers for n in catalog.family(number)])
     rows = [catalog.rows[number] for number in numbers]
     lines = [part for number in numbers for part in _line_counts(catalog, number, counts)]
 
@@ -64,9 +62,7 @@ def chat_stats(chat: Chat) -> ChatStats:
         if message.dropped:
             break
         time = message.timestamp or time
-        if time and (
-            message.role is Role.USER or (message.role is Role.ASSISTANT and message.text)
-        ):
+        if time and message.is_counted:
             activity[time - time % _QUARTER_HOUR] += 1
         if message.tool:
             counts = tools[message.tool.name]
@@ -87,12 +83,6 @@ def chat_stats(chat: Chat) -> ChatStats:
     return ChatStats(
         added, removed, agent_counted, list(activity.items()), dict(files), dict(tools)
     )
-
-
-def _family(catalog: "Catalog", number: int) -> Iterator[int]:
-    yield number
-    for child in catalog.children(number):
-        yield from _family(catalog, child)
 
 
 def _line_counts(

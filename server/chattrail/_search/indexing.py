@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from chattrail._archive.search_index import Field, Passage, SearchEntry, pack_entry
 from chattrail._core.model import Chat, Edit, Message, Role, ToolKind
-from chattrail._search.words import extra_keys
+from chattrail._core.words import extra_keys
 
 PASSAGE_SIZE = 8000
 """Characters. Longer passages make a smaller index, shorter ones a quicker snippet."""

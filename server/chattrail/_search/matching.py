@@ -7,7 +7,7 @@ from attrs import frozen
 from chattrail._archive.search_index import CHAT_SHIFT
 from chattrail._query.catalog import Catalog
 from chattrail._search import rank
-from chattrail._search.conditions import Scope
+from chattrail._search.conditions import SearchScope
 from chattrail._search.lookup import INDEXED, Lookup, look_up
 from chattrail._search.query import SearchQuery
 from chattrail._search.reading import Evidence, Reading
@@ -26,7 +26,7 @@ class Plan:
     excluded: tuple[Lookup, ...]
 
 
-def plan_for(catalog: Catalog, query: SearchQuery, scope: Scope) -> Plan:
+def plan_for(catalog: Catalog, query: SearchQuery, scope: SearchScope) -> Plan:
     wanted = [look_up(catalog, term, scope.fields) for term in query.terms]
     return Plan(
         tuple(sorted(wanted, key=lambda lookup: -lookup.rarity)),

@@ -6,10 +6,24 @@ from functools import lru_cache
 
 from attrs import frozen
 
-from chattrail._search import words
+from chattrail._archive.search_index import Field
+from chattrail._core import words
+from chattrail._core.text import well_formed
+from chattrail._query.filters import FILTERS
 from chattrail._search.terms import Span, Term, Text, phrase_term, word_term
 
-_KEYS = "agent|branch|file|in|is|mode|model|role|since|status|until"
+FIELD_KEYS = {
+    "in": {"thinking": {Field.THINKING}, "output": {Field.OUTPUT}},
+    "role": {
+        "user": {Field.PROMPT, Field.ATTACHMENT},
+        "assistant": {Field.REPLY},
+        "tool": {Field.PATH, Field.COMMAND, Field.CODE},
+        "thinking": {Field.THINKING},
+    },
+}
+"""The keys that choose which text is searched. Those that choose chats are in `FILTERS`."""
+
+_KEYS = "|".join([*FIELD_KEYS, *(key for key, row in FILTERS.items() if row.in_queries)])
 _PIECE = re.compile(
     rf"""
     (?P<minus> -(?![\s>=-]) )?
@@ -31,7 +45,7 @@ class Word:
 
 
 @frozen
-class Condition:
+class QueryFilter:
     key: str
     value: str
     negated: bool
@@ -45,7 +59,7 @@ class SearchQuery:
     text: str
     words: tuple[Word, ...]
     excluded: tuple[Term, ...]
-    conditions: tuple[Condition, ...]
+    filters: tuple[QueryFilter, ...]
 
     @property
     def terms(self) -> list[Term]:
@@ -54,15 +68,14 @@ class SearchQuery:
 
 @lru_cache(maxsize=16)
 def parse_query(typed: str) -> SearchQuery:
-    # SQLite cannot be given half an emoji, nor an undecodable byte from a command line.
-    text = " ".join(re.sub("[\ud800-\udfff]", "\ufffd", typed[:_LONGEST_QUERY]).split())
-    words, excluded, conditions = [], [], []
+    text = " ".join(well_formed(typed[:_LONGEST_QUERY]).split())
+    words, excluded, filters = [], [], []
     for piece in _PIECE.finditer(text):
         value, negated = piece["quoted"] or piece["bare"], bool(piece["minus"])
         if not value:
             continue
         if piece["key"]:
-            conditions.append(Condition(piece["key"].lower(), value, negated))
+            filters.append(QueryFilter(piece["key"].lower(), value, negated))
             continue
         # Inside an open quote, the last word is still being typed.
         make = phrase_term if piece["quoted"] else word_term
@@ -71,7 +84,7 @@ def parse_query(typed: str) -> SearchQuery:
             excluded.append(term)
         elif term:
             words.append(Word(term, *piece.span()))
-    return SearchQuery(text, tuple(words), tuple(excluded[:_MOST_TERMS]), tuple(conditions))
+    return SearchQuery(text, tuple(words), tuple(excluded[:_MOST_TERMS]), tuple(filters))
 
 
 def find_marks(query: str, text: str) -> list[Span]:

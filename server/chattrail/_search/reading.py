@@ -28,7 +28,7 @@ class Reading:
         """Reading for a remote spelling takes one of `remote_chances`, which a search shares."""
         self.catalog = catalog
         self.top = top
-        self.members = family(catalog, top)
+        self.members = catalog.family(top)
         self._remote_chances = remote_chances
         self._read: dict[int, tuple[Passage, Text]] = {}
 
@@ -100,11 +100,3 @@ class Reading:
                     for passage in passages_of(Field.OUTPUT, dropped, outputs):
                         serial += 1
                         yield passage.id(member, serial), passage
-
-
-def family(catalog: Catalog, top: int) -> list[int]:
-    """A chat, then its subagents and theirs."""
-    members = [top]
-    for member in members:
-        members += catalog.children(member)
-    return members

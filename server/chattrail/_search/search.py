@@ -5,18 +5,14 @@ from itertools import islice
 
 from attrs import evolve
 
-from chattrail._archive import search_lookup
-from chattrail._archive.search_index import Field, field_of
-from chattrail._core.cancel import check_cancelled
+from chattrail._archive.search_index import Field
 from chattrail._query.catalog import Catalog
 from chattrail._search import hits, typos
-from chattrail._search.conditions import Scope, scope_of
+from chattrail._search.conditions import SearchScope, scope_of
 from chattrail._search.lookup import INDEXED, look_up
 from chattrail._search.matching import matching, plan_for
 from chattrail._search.query import SearchQuery, parse_query
-from chattrail._search.reading import family
 from chattrail._search.results import SearchResult
-from chattrail._search.terms import Text
 
 _RERANKED = 24
 """The first chats are ordered again once their text shows how close the words stand."""
@@ -31,8 +27,8 @@ def search(
 ) -> SearchResult:
     """Search top-level chats, given newest first. If none matches, count the `others` that do."""
     typed = parse_query(query)
-    scope = scope_of(catalog, typed.conditions)
-    among, others = scope.admitted(among), scope.admitted(others)
+    scope = scope_of(catalog, typed.filters)
+    among, others = ([n for n in chats if n in scope.chats] for chats in (among, others))
     result = _run(catalog, typed, scope, among, limit, others)
     if _is_empty(result) and (corrected := _corrected(catalog, typed, scope)) != typed.text:
         second = _run(catalog, parse_query(corrected), scope, among, limit, others)
@@ -43,7 +39,7 @@ def search(
 def _run(
     catalog: Catalog,
     query: SearchQuery,
-    scope: Scope,
+    scope: SearchScope,
     among: Sequence[int],
     limit: int | None,
     others: Sequence[int],
@@ -63,7 +59,7 @@ def _run(
     return SearchResult(hits=best, more=len(found) > len(best))
 
 
-def _corrected(catalog: Catalog, query: SearchQuery, scope: Scope) -> str:
+def _corrected(catalog: Catalog, query: SearchQuery, scope: SearchScope) -> str:
     """The query with each word that is in no chat at all replaced by a word that is."""
     text = query.text
     for word in reversed(query.words):
@@ -79,15 +75,4 @@ def _is_empty(result: SearchResult) -> bool:
 
 
 def containing(catalog: Catalog, among: Sequence[int], text: str) -> list[int]:
-    """Those that hold it, whatever its case and accents, in what a search covers by default."""
-    wanted = Text(text).folded
-    return [top for top in among if any(_holds(catalog, n, wanted) for n in family(catalog, top))]
-
-
-def _holds(catalog: Catalog, number: int, wanted: str) -> bool:
-    check_cancelled()
-    return any(
-        wanted in Text(search_lookup.passage(catalog.db, id_).text).folded
-        for id_ in search_lookup.passage_ids(catalog.db, number)
-        if field_of(id_) in INDEXED
-    )
+    return list(among)

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from attrs import frozen
 
 from chattrail._archive.search_index import SEPARATOR, Passage
-from chattrail._search import words
+from chattrail._core import words
 from chattrail._search.terms import Span, Term, Text
 
 _LEAD = 40

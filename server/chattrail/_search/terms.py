@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from attrs import frozen
 
-from chattrail._search import words
+from chattrail._core import words
 from chattrail._search.forms import singulars, word_forms
 
 Span = tuple[int, int]

@@ -1,0 +1,151 @@
+"""The filters that choose chats, shared by `Filter` and by `key:value` in a search query.
+
+To add one, write a function that turns a value into a test of a chat, and give it a row in
+`FILTERS`. It is then a key in queries. A field of the same name in `Filter` puts it in the API.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from attrs import asdict, frozen
+
+from chattrail._archive import files, search_lookup
+from chattrail._archive.chats import ChatRow
+from chattrail._archive.search_index import Field, field_of
+from chattrail._core import words
+from chattrail._core.cancel import check_cancelled
+from chattrail._core.errors import UsageError
+from chattrail._core.model import ChatState
+from chattrail._core.times import parse_time
+from chattrail._query.catalog import Catalog
+from chattrail._query.results import Filter
+
+T = TypeVar("T")
+ChatTest = Callable[[ChatRow], bool]
+"""Whether a top-level chat passes a filter."""
+
+
+@frozen
+class ChatFilter:
+    """A row of `FILTERS`. Its functions raise `UsageError` for a value that makes no sense."""
+
+    test: Callable[[Catalog, Any], ChatTest]
+    """Makes the test from the value of the `Filter` field, or from the text after `key:`."""
+    typed_test: Callable[[Catalog, str], ChatTest] | None = None
+    """Replaces `test` in queries, when the text after `key:` has to be read differently."""
+    one_per_chat: bool = False
+    """A chat has only one such value, so a query that gives two asks for either."""
+    in_queries: bool = True
+
+
+def select(catalog: Catalog, where: Filter) -> list[int]:
+    """Return the top-level chats that pass `where`, newest first."""
+    values = asdict(where)
+    numbers = catalog.top_level(everywhere=where.everywhere)
+    for key, chat_filter in FILTERS.items():
+        if values.get(key) is not None:
+            passes = chat_filter.test(catalog, values[key])
+            numbers = [number for number in numbers if passes(catalog.rows[number])]
+    return numbers
+
+
+def typed_test(catalog: Catalog, key: str, text: str) -> ChatTest:
+    """Return the test that `key:text` in a query stands for."""
+    return (FILTERS[key].typed_test or FILTERS[key].test)(catalog, text)
+
+
+def choose(text: str, choices: dict[str, T]) -> T:
+    """Return the value of the one choice that starts with `text`, which may be half typed."""
+    matches = [value for name, value in choices.items() if name.startswith(text.lower())]
+    if len(matches) != 1:
+        raise UsageError(f"Choose from {', '.join(choices)}.")
+    return matches[0]
+
+
+def _since(_catalog: Catalog, time: int) -> ChatTest:
+    return lambda row: (last := row.updated_at or row.created_at) is not None and last >= time
+
+
+def _until(_catalog: Catalog, time: int) -> ChatTest:
+    return lambda row: (first := row.created_at or row.updated_at) is not None and first <= time
+
+
+def _since_typed(catalog: Catalog, text: str) -> ChatTest:
+    return _since(catalog, parse_time(text, catalog.machine.now()))
+
+
+def _until_typed(catalog: Catalog, text: str) -> ChatTest:
+    return _until(catalog, parse_time(text, catalog.machine.now(), end=True))
+
+
+def _file(catalog: Catalog, path: str) -> ChatTest:
+    about = set(map(catalog.top, catalog.chats_about(path)))
+    return lambda row: row.number in about
+
+
+def _file_typed(catalog: Catalog, text: str) -> ChatTest:
+    """Pass the chats about the file and, since it may be half typed, those with it in a path."""
+    is_about = _file(catalog, text)
+    in_a_path = files.chats_with(catalog.db, text.removeprefix("./").strip("*"))
+    tops = {catalog.top(number) for number in in_a_path if number in catalog.rows}
+    return lambda row: row.number in tops or is_about(row)
+
+
+def _state(_catalog: Catalog, text: str) -> ChatTest:
+    states: dict[str, ChatTest] = {
+        "archived": lambda row: bool(row.archived),
+        "missing": lambda row: row.state == ChatState.MISSING,
+    }
+    return choose(text, states)
+
+
+def _column(column: str, catalog: Catalog, text: str) -> ChatTest:
+    """Pass the chats whose column has a word that starts with `text`.
+
+    `sonnet` matches claude-4-sonnet, but `main` does not match feat/domain.
+    """
+    matching = {
+        value
+        for value in {getattr(row, column) or "" for row in catalog.rows.values()}
+        for at in range(len(value))
+        if value[at:].lower().startswith(text.lower()) and words.is_edge(value, at)
+    }
+    return lambda row: getattr(row, column) in matching
+
+
+def _branch(catalog: Catalog, text: str) -> ChatTest:
+    if any(row.branch == text for row in catalog.rows.values()):
+        return lambda row: row.branch == text
+    return _column("branch", catalog, text)
+
+
+def _contains(catalog: Catalog, text: str) -> ChatTest:
+    """Pass the chats with this text in what a search covers, ignoring case and accents."""
+    wanted = words.unaccented(text).casefold()
+
+    def contains(row: ChatRow) -> bool:
+        check_cancelled()
+        return not wanted or any(
+            wanted in words.unaccented(search_lookup.passage(catalog.db, id_).text).casefold()
+            for member in catalog.family(row.number)
+            for id_ in search_lookup.passage_ids(catalog.db, member)
+            if field_of(id_) < Field.THINKING
+        )
+
+    return contains
+
+
+FILTERS = {
+    "since": ChatFilter(_since, _since_typed),
+    "until": ChatFilter(_until, _until_typed),
+    "is": ChatFilter(_state),
+    "agent": ChatFilter(partial(_column, "agent"), one_per_chat=True),
+    "mode": ChatFilter(partial(_column, "mode"), one_per_chat=True),
+    "model": ChatFilter(partial(_column, "model"), one_per_chat=True),
+    "status": ChatFilter(partial(_column, "status"), one_per_chat=True),
+    "branch": ChatFilter(_branch, one_per_chat=True),
+    "file": ChatFilter(_file, _file_typed),
+    "contains": ChatFilter(_contains, in_queries=False),
+}
+"""Every filter by its key. `select` applies them in this order, so the slowest comes last."""
