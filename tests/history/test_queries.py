@@ -8,9 +8,8 @@ import sys
 import pytest
 
 import chattrail
-from chattrail import ChattrailError, Filter
+from chattrail import ChattrailError, Filter, History
 from chattrail._core.codec import to_json_data
-from chattrail._history.app import AppHistory
 from tests.support.archives import titles, write_settings
 from tests.support.cursor import START, edit, read, reply, shell, tool, user
 
@@ -115,11 +114,11 @@ def test_info_holds_no_chat_text_or_credential(cursor, history):
 
 def test_first_run_is_announced_once(cursor):
     cursor.add_chat("Any", "ask", "answer")
-    first, second = AppHistory(_machine=cursor.machine), AppHistory(_machine=cursor.machine)
+    first, second = History(_machine=cursor.machine), History(_machine=cursor.machine)
     first.sync()
-    (notice,) = first.notices()
+    (notice,) = first._notices()
     assert str(cursor.machine.data_dir) in notice
-    assert second.notices() == []
+    assert second._notices() == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -127,7 +126,7 @@ def test_settings_as_windows_saves_them(cursor, encoding):
     write_settings(cursor, "")
     text = "exclude = ['C:\\src\\café']\r\nother_agents = true\r\n"
     cursor.machine.settings_path.write_bytes(text.encode(encoding))
-    settings = AppHistory(_machine=cursor.machine).settings
+    settings = History(_machine=cursor.machine)._settings()
     assert (settings.exclude, settings.other_agents) == (("C:\\src\\café",), True)
 
 

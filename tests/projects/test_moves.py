@@ -6,15 +6,14 @@ import subprocess
 
 import pytest
 
-from chattrail import ChattrailError
-from chattrail._history.app import AppHistory
+from chattrail import ChattrailError, History
 from tests.support.archives import titles, write_settings
 from tests.support.cursor import read, reply, user
 
 
 @pytest.fixture
 def history(cursor):
-    return AppHistory(_machine=cursor.machine)
+    return History(_machine=cursor.machine)
 
 
 def git(folder, *arguments):
@@ -101,14 +100,14 @@ def test_moved_folder_is_offered_and_once_linked_its_files_open(cursor, history,
     history.sync()
     cursors_data = cursor.db_path.read_bytes()
 
-    (offer,) = history.moved_folders(new)
+    (offer,) = history._moved_folders(new)
     assert (offer.old, offer.new, offer.chats) == (str(old), str(new), 1)
     assert titles(history, new) == []
 
     assert history.link(old, new) == 1
     assert titles(history, new) == ["Before"]
     assert paths(history, chat, new) == [(str(new / "src/cart.py"), True)]
-    assert history.moved_folders(new) == []
+    assert history._moved_folders(new) == []
     assert cursor.db_path.read_bytes() == cursors_data
 
 
@@ -117,10 +116,10 @@ def test_new_clone_is_known_by_its_remote(cursor, history, tmp_path):
     cursor.add_chat("Before", "ask", "answer", workspace=old)
     history.sync()
     new = project(tmp_path / "new", remote="git@git.example:team/shop")
-    assert history.moved_folders(new) == []
+    assert history._moved_folders(new) == []
 
     shutil.move(old, tmp_path / "bin")
-    (offer,) = history.moved_folders(new)
+    (offer,) = history._moved_folders(new)
     assert offer.reason == "they have the same git remote"
     assert b"secret" not in (cursor.machine.data_dir / "archive.db").read_bytes()
 
@@ -131,7 +130,7 @@ def test_unrelated_folder_is_not_offered(cursor, history, tmp_path, names):
     old = tmp_path / "blog"
     cursor.add_chat("Blog", user("go"), *(read(f"{old}/{name}") for name in names), workspace=old)
     history.sync()
-    assert history.moved_folders(new) == []
+    assert history._moved_folders(new) == []
 
 
 def test_folder_can_move_again_and_back(cursor, history):
@@ -156,9 +155,9 @@ def test_project_that_moved_into_its_own_subfolder(cursor, history):
 def test_linking_keeps_the_users_comments(cursor, history):
     write_settings(cursor, "# Mine\nkeep_deleted_days = 7  # a week\n")
     history.link("/w/a", "/w/b")
-    text = history.settings_path.read_text()
+    text = history._machine.settings_path.read_text()
     assert text.startswith("# Mine\nkeep_deleted_days = 7  # a week\n")
-    assert history.settings.links == {"/w/a": "/w/b"}
+    assert history._settings().links == {"/w/a": "/w/b"}
 
 
 def test_folder_cannot_be_linked_to_itself(history):

@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from chattrail._history.viewer import ViewerHistory
+from chattrail import History
 from tests.support.cursor import edit, reply, task, user
 
 
 @pytest.fixture
 def history(cursor):
-    return ViewerHistory(_machine=cursor.machine)
+    return History(_machine=cursor.machine)
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def main(history):
 
     def render(**options):
         history.sync()
-        return re.search("<main>(.*)</main>", history.transcript_page("c1", **options), re.S)[1]
+        return re.search("<main>(.*)</main>", history._transcript_page("c1", **options), re.S)[1]
 
     return render
 
@@ -96,7 +96,7 @@ def test_a_subagent_appears_once_whether_or_not_a_call_names_it(cursor, history,
     chunks = [main(message=position) for position in (0, 71)]
 
     assert [re.findall(r"(\w+) task", chunk) for chunk in chunks] == [["first"], ["second"]]
-    assert 'data-open-chat="c1"' in history.transcript_page("s1")
+    assert 'data-open-chat="c1"' in history._transcript_page("s1")
 
 
 @pytest.mark.parametrize("position", [-5, 10**6])

@@ -10,7 +10,6 @@ from contextlib import closing
 import pytest
 
 from chattrail import ChattrailError, History
-from chattrail._history.app import AppHistory
 from tests.support.archives import (
     archive_path,
     everything,
@@ -130,7 +129,7 @@ def test_store_that_vanishes_midway(cursor, history):
 @pytest.fixture
 def keeper(cursor):
     """An archive with the only copy of one chat, and with another forgotten."""
-    history = AppHistory(_machine=cursor.machine)
+    history = History(_machine=cursor.machine)
     cursor.add_chat("Only here", "ask", "answer", id="lost")
     cursor.add_chat("Forgotten", "ask", "answer", id="forgotten")
     cursor.add_chat("Live", "ask", "answer", id="live")
@@ -138,7 +137,7 @@ def keeper(cursor):
     cursor.lose("lost")
     history.forget("forgotten")
     history.sync()
-    history.notices()
+    history._notices()
     return history
 
 

@@ -6,7 +6,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from chattrail._history.viewer import ViewerHistory
+from chattrail import History
 
 expect.set_options(timeout=30_000)
 
@@ -43,7 +43,7 @@ def page(browser):
 
 @pytest.fixture
 def history(cursor):
-    return ViewerHistory(_machine=cursor.machine)
+    return History(_machine=cursor.machine)
 
 
 @pytest.fixture

@@ -31,10 +31,10 @@ def show(page, history):
 
     def open_panel(message=None, query=""):
         history.sync()
-        html, asked = history.transcript_page("c1", (), message, query), []
+        html, asked = history._transcript_page("c1", (), message, query), []
         page.on("request", lambda request: asked.append(request.url))
         page.route("**/*", lambda route: route.fulfill(body=html, content_type="text/html"))
-        page.expose_function("part", lambda params: history.transcript_part("c1", (), params))
+        page.expose_function("part", lambda params: history._transcript_part("c1", (), params))
         page.add_init_script(WEBVIEW_API)
         page.goto(ADDRESS)
         return asked

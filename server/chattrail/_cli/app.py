@@ -11,7 +11,15 @@ from typing import Any, NoReturn
 import click
 
 from chattrail._cli import stderr
-from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._core.errors import (
+    ChattrailError,
+    DeletedChatError,
+    IdentityRequiredError,
+    NoDataError,
+    OverwriteError,
+    RecipientRequiredError,
+    UsageError,
+)
 from chattrail._core.text import is_well_formed
 from chattrail._core.version import __version__
 
@@ -37,9 +45,17 @@ SECTIONS = {
 }
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 _FAILURE, _WRONG_CALL, _INTERRUPTED = 1, 2, 130
+_HINTS: dict[type[ChattrailError], str] = {
+    DeletedChatError: ". Use --deleted to include it",
+    OverwriteError: ". Use --force to replace it",
+    IdentityRequiredError: ". Name its key file with --identity",
+    RecipientRequiredError: ". Give --encrypt-to too",
+    NoDataError: "\nIf yours is elsewhere, name its folder with --cursor-dir PATH.",
+}
+"""What to try on the command line. The errors themselves name no flag."""
 
 
-def run() -> NoReturn:
+def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         # Windows would encode a pipe in the local code page, which lacks most of Unicode.
         if isinstance(stream, io.TextIOWrapper):
@@ -57,7 +73,7 @@ def run() -> NoReturn:
             f"{' '.join(error.format_message().split())} See `{command} --help`.", _WRONG_CALL
         )
     except ChattrailError as error:
-        code = _fail(str(error), _WRONG_CALL if isinstance(error, UsageError) else _FAILURE)
+        code = _fail(_with_hint(error), _WRONG_CALL if isinstance(error, UsageError) else _FAILURE)
     except OSError as error:
         code = _fail(_explained(error), _FAILURE)
     except UnicodeEncodeError:
@@ -110,6 +126,10 @@ def chattrail() -> None:
 
     Options go after the command: chattrail search "access token" -w .
     """
+
+
+def _with_hint(error: ChattrailError) -> str:
+    return "\n".join([f"{error}{_HINTS.get(type(error), '')}", *getattr(error, "__notes__", ())])
 
 
 def _fail(message: str, code: int) -> int:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 
-from chattrail._blame.results import BlameRange, Confidence, DiffBlame
 from chattrail._cli import options, stderr
 from chattrail._cli.call import Call
 from chattrail._cli.output import (
@@ -22,7 +21,8 @@ from chattrail._core import paths
 from chattrail._core.codec import to_json_data
 from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.text import counted, open_text, printable
-from chattrail._history.history import History
+from chattrail._history import History
+from chattrail.types import BlameRange, Confidence, DiffBlame
 
 _LINES = re.compile(r"(.+?):([0-9]{1,9})(?:[-,]([0-9]{1,9}))?")
 _TITLE_WIDTH = 28

@@ -13,10 +13,9 @@ from chattrail._cli.output import print_line
 @options.common
 def serve_command(call: Call, port: int) -> None:
     """Browse and search chats in a local web viewer."""
-    from chattrail._history.viewer import ViewerHistory
     from chattrail._web.server import run
 
-    run(ViewerHistory(call.cursor_dirs), port, announce=click.echo)
+    run(call.history, port, announce=click.echo)
 
 
 @click.command("lsp")
@@ -24,10 +23,9 @@ def serve_command(call: Call, port: int) -> None:
 @options.common
 def lsp_command(call: Call) -> None:
     """Run the language server on stdin and stdout."""
-    from chattrail._history.editor import EditorHistory
     from chattrail._lsp.server import run
 
-    run(EditorHistory(call.cursor_dirs))
+    run(call.history)
 
 
 @click.command("mcp")

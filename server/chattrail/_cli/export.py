@@ -13,8 +13,7 @@ from chattrail._cli.call import Call
 from chattrail._cli.output import print_json, print_line
 from chattrail._core.errors import ChattrailError, NoDataError, UsageError
 from chattrail._core.text import counted
-from chattrail._export.options import ExportResult, Format
-from chattrail._query.results import Filter
+from chattrail.types import ExportResult, Filter, Format
 
 _STDOUT = "-"
 

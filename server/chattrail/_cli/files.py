@@ -8,7 +8,7 @@ from chattrail._cli import options, stderr
 from chattrail._cli.call import Call
 from chattrail._cli.output import is_terminal, print_json, print_rows
 from chattrail._core.codec import to_json_data
-from chattrail._navigation.results import ChatFile
+from chattrail.types import ChatFile
 
 _COLOURS = {"created": "green", "edited": "yellow", "deleted": "red"}
 

@@ -11,10 +11,10 @@ from chattrail._cli.call import Call
 from chattrail._cli.output import is_terminal, local_time, print_json, print_rows
 from chattrail._core.codec import to_json_data
 from chattrail._core.text import counted
-from chattrail._query.results import ChatSummary, Filter
+from chattrail.types import ChatSummary, Filter
 
 if TYPE_CHECKING:
-    from chattrail._search.results import Hit, SearchResult
+    from chattrail.types import Hit, SearchResult
 
 _CHATS_ON_A_TERMINAL = 30
 _HITS = 20

@@ -10,7 +10,7 @@ from chattrail._cli.call import Call
 from chattrail._cli.output import field, print_json, print_line
 from chattrail._core.errors import UsageError
 from chattrail._core.text import counted
-from chattrail._sync.sync import SyncResult
+from chattrail.types import SyncResult
 
 
 @click.command("sync")
@@ -56,7 +56,7 @@ def forget_command(call: Call, ids: tuple[str, ...], yes: bool) -> None:
             raise click.exceptions.Exit(1)
     history.forget(*ids)
     print_line(f"Forgot {counted(len(set(ids)), 'chat')}.")
-    for path in history.damaged_copies():
+    for path in history._damaged_archives():
         stderr.warn(f"The damaged archive {path} may still hold the text. Delete it to be sure")
 
 

@@ -12,10 +12,10 @@ from chattrail._cli.output import field, short_ids
 from chattrail._core import paths
 from chattrail._core.machine import Machine
 from chattrail._core.times import age
-from chattrail._query.results import ChatSummary
+from chattrail.types import ChatSummary
 
 if TYPE_CHECKING:
-    from chattrail._search.results import Hit
+    from chattrail.types import Hit
 
 
 def show_chats(chats: Sequence[ChatSummary], *, with_project: bool) -> None:

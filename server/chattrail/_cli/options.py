@@ -13,8 +13,8 @@ from chattrail._cli.call import Call
 from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.machine import Machine
 from chattrail._core.text import one_line
-from chattrail._history.app import AppHistory
-from chattrail._query.results import Filter
+from chattrail._history import History
+from chattrail.types import Filter
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -120,7 +120,7 @@ def _time(text: str | None, *, end: bool) -> int | None:
 
 def _complete_id(ctx: click.Context, _: click.Parameter, begun: str) -> list[CompletionItem]:
     try:
-        chats = AppHistory(ctx.params.get("cursor_dirs") or ()).chats().chats
+        chats = History(ctx.params.get("cursor_dirs") or ()).chats().chats
     except ChattrailError:
         return []
     return [

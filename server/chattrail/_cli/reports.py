@@ -10,7 +10,7 @@ from chattrail._cli.output import field, is_terminal, print_json, print_line, pr
 from chattrail._core.codec import to_json_data
 from chattrail._core.errors import ChattrailError, NoDataError
 from chattrail._core.text import counted
-from chattrail._query.results import Condition, Info, StoreReport
+from chattrail.types import Condition, Info, StoreReport
 
 
 @click.command("scan")

@@ -10,7 +10,7 @@ from chattrail._cli.call import Call
 from chattrail._cli.output import is_terminal, print_json, print_rows
 from chattrail._core.codec import to_json_data
 from chattrail._core.text import counted
-from chattrail._query.results import Filter, Stats
+from chattrail.types import Filter, Stats
 
 _TOP = 8
 _BAR_WIDTH = 16

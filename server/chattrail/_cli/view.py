@@ -7,7 +7,7 @@ import click
 from chattrail._cli import options
 from chattrail._cli.call import Call
 from chattrail._cli.output import is_terminal, print_json
-from chattrail._query.results import Filter
+from chattrail.types import Filter
 
 
 @click.command("view")

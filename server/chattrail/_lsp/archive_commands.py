@@ -2,7 +2,7 @@
 
 import asyncio
 
-from chattrail._core import paths
+from chattrail._core import paths, settings_edits
 from chattrail._core.errors import UsageError
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
@@ -20,30 +20,33 @@ async def forget(session: Session, args: p.IdsArgs) -> None:
 
 
 async def exclude(session: Session, args: p.FolderArgs) -> None:
-    await asyncio.to_thread(session.history.exclude, file_of(args.folder))
+    file, folder = session.history._machine.settings_path, paths.resolve(file_of(args.folder))
+    await asyncio.to_thread(settings_edits.exclude, file, folder)
     await session.sync.sync()
 
 
 def auto_export(context: Context, args: p.FolderArgs) -> str | None:
-    targets = context.history.settings.auto_export.items()
+    targets = context.history._settings().auto_export.items()
     project = paths.resolve(file_of(args.folder))
     return next((out for folder, out in targets if paths.resolve(folder) == project), None)
 
 
 def set_auto_export(context: Context, args: p.AutoExportArgs) -> None:
-    project = paths.resolve(file_of(args.folder))
+    file, project = context.history._machine.settings_path, paths.resolve(file_of(args.folder))
     if args.out is None:
-        context.history.set_auto_export(str(project), None)
+        settings_edits.set_auto_export(file, project, None)
         return
     out = paths.resolve(file_of(args.out))
     if out.local is None:
         raise UsageError("Auto-export can only write on the machine that holds the chats")
-    if context.history.is_separate:
+    if context.history._setup.cursor_dirs:
         raise UsageError("Auto-export does not run while chattrail.cursorDirs is set")
     # A relative folder is not created again after its project has moved.
     folder = project.relative(out) or "." if project.contains(out) else str(out)
-    context.history.set_auto_export(str(project), folder)
+    settings_edits.set_auto_export(file, project, folder)
 
 
 def settings_file(context: Context, _args: p.Nothing) -> str:
-    return context.history.settings_file().as_uri()
+    file = context.history._machine.settings_path
+    settings_edits.create(file)
+    return file.as_uri()

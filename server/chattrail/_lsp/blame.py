@@ -4,24 +4,37 @@ import json
 from textwrap import indent
 from urllib.parse import quote
 
+from attrs import frozen
 from lsprotocol import types
 
-from chattrail._blame.results import BlameRange, Confidence, EditRef
 from chattrail._core import paths
 from chattrail._core.text import counted, one_line
 from chattrail._core.times import age
-from chattrail._history.editor import Origin
 from chattrail._lsp import protocol as p
 from chattrail._lsp import safe_markdown
 from chattrail._lsp.context import Context, file_of
 from chattrail._lsp.positions import line_start
 from chattrail._lsp.rows import chat_row, joined, local_day
 from chattrail._render.wording import outcome
+from chattrail.types import BlameRange, ChatSummary, Confidence, EditRef, Explanation
 
 _OPEN_CHAT = "chattrail.openChat"
 _EXCERPT_LENGTH = 400
 _LENS_TITLE_LENGTH = 60
 _ANNOTATION_LENGTH = 34
+
+
+@frozen
+class Origin:
+    """An edit, with its chat and what led to it."""
+
+    edit: EditRef
+    chat: ChatSummary
+    cause: Explanation
+
+    @property
+    def time(self) -> int | None:
+        return self.cause.timestamp or self.chat.updated_at or self.chat.created_at
 
 
 def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
@@ -31,7 +44,7 @@ def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
     blamed = next((r for r in _ranges(context, uri) if r.start <= line <= r.end), None)
     if blamed is None:
         return None
-    (origin,) = context.history.origins([_edit(blamed)], context.folders)
+    (origin,) = _origins(context, [_edit(blamed)])
     text = _hover_text(context, blamed, origin)
     return types.Hover(contents=types.MarkupContent(kind=types.MarkupKind.Markdown, value=text))
 
@@ -44,13 +57,13 @@ def lenses(context: Context, params: types.CodeLensParams) -> list[types.CodeLen
     if context.is_extension:
         command = types.Command(title=title, command="chattrail.fileHistory", arguments=[uri])
     else:
-        command = _opener(context, title, context.history.origins(changes, context.folders))
+        command = _opener(context, title, _origins(context, changes))
     found = [types.CodeLens(range=line_start(1), command=command)]
     if context.options.codeLens == "blocks":
         for block, origin in _blocks(context, _ranges(context, uri)):
             # An editor draws `$(name)` as an icon.
             name = one_line(origin.chat.title, _LENS_TITLE_LENGTH).replace("$(", "$\u200b(")
-            title = joined(name, age(origin.time, context.history.now()), _doubt(block))
+            title = joined(name, age(origin.time, context.history._machine.now()), _doubt(block))
             command = _opener(context, title, [origin])
             found.append(types.CodeLens(range=line_start(block.start), command=command))
     return found
@@ -69,7 +82,7 @@ def why(context: Context, args: p.LinesArgs) -> p.Rows:
         return p.Rows([], found.reason or f"No chat is known to have written {lines}.")
     labels = {edit: "earlier form" for r in chosen for edit in r.history}
     labels |= {_edit(r): _doubt(r) for r in chosen}
-    origins = context.history.origins(list(labels), context.folders)
+    origins = _origins(context, list(labels))
     rows: dict[str, p.Row] = {}
     for origin in sorted(
         origins, key=lambda each: (each.time or 0, each.edit.message), reverse=True
@@ -94,16 +107,21 @@ def edits(context: Context, args: p.DocumentArgs) -> list[p.EditRow]:
     found = context.history.file_history(file_of(args.uri), workspaces=context.folders)
     refs = [EditRef(edit.id, edit.message, edit.edit) for edit in found]
     rows = []
-    for edit, origin in zip(found, context.history.origins(refs, context.folders), strict=True):
+    for edit, origin in zip(found, _origins(context, refs), strict=True):
         detail = joined(f"+{edit.lines_added} −{edit.lines_removed}", origin.cause.prompt)
         row = _row(context, origin, detail, outcome(edit.status))
         rows.append(p.EditRow(row, p.EditArgs(edit.id, edit.message, edit.edit)))
     return rows
 
 
+def _origins(context: Context, edits: list[EditRef]) -> list[Origin]:
+    explained = context.history._explain(edits, context.folders)
+    return [Origin(edit, *explained[edit]) for edit in edits]
+
+
 def _changes(context: Context, uri: str) -> list[EditRef]:
     is_file = paths.parse(uri) is not None
-    return context.history.last_changes(file_of(uri), context.folders) if is_file else []
+    return context.history._last_edits(file_of(uri), context.folders) if is_file else []
 
 
 def _ranges(context: Context, uri: str) -> tuple[BlameRange, ...]:
@@ -112,7 +130,7 @@ def _ranges(context: Context, uri: str) -> tuple[BlameRange, ...]:
 
 
 def _blocks(context: Context, ranges: tuple[BlameRange, ...]) -> list[tuple[BlameRange, Origin]]:
-    origins = context.history.origins(list(map(_edit, ranges)), context.folders)
+    origins = _origins(context, list(map(_edit, ranges)))
     return list(zip(ranges, origins, strict=True))
 
 
@@ -120,7 +138,7 @@ def _hover_text(context: Context, blamed: BlameRange, origin: Origin) -> str:
     cause, time = origin.cause, origin.time
     facts = joined(
         _doubt(blamed),
-        f"{local_day(time)} ({age(time, context.history.now())})" if time else "",
+        f"{local_day(time)} ({age(time, context.history._machine.now())})" if time else "",
         cause.model,
         blamed.moved_from and f"moved from {paths.resolve(blamed.moved_from).name}",
         *origin.chat.labels,

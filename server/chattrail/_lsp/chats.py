@@ -7,11 +7,11 @@ from chattrail._core.model import ChatState
 from chattrail._core.redact import redact
 from chattrail._core.text import one_line
 from chattrail._export.names import file_names
-from chattrail._export.options import Format
 from chattrail._lsp import protocol as p
 from chattrail._lsp import uris
 from chattrail._lsp.context import Context
 from chattrail._sources.source import StoreKind
+from chattrail.types import Format
 
 
 def describe(context: Context, args: p.ChatArgs) -> p.Description:
@@ -28,7 +28,7 @@ def describe(context: Context, args: p.ChatArgs) -> p.Description:
 
 
 def digest(context: Context, args: p.ChatArgs) -> str:
-    return context.history.digest(args.id, context.folders)
+    return context.history._digest(args.id, context.folders)
 
 
 def place(_context: Context, args: p.TranscriptArgs) -> p.Place:
@@ -39,12 +39,12 @@ def place(_context: Context, args: p.TranscriptArgs) -> p.Place:
 
 def transcript(context: Context, args: p.TranscriptArgs) -> str:
     chat = place(context, args)
-    return context.history.transcript_page(chat.id, context.folders, chat.message, args.query)
+    return context.history._transcript_page(chat.id, context.folders, chat.message, args.query)
 
 
 def part(context: Context, args: p.PartArgs) -> p.Json:
-    return context.history.transcript_part(args.id, context.folders, args.params)
+    return context.history._transcript_part(args.id, context.folders, args.params)
 
 
 def statistics(context: Context, args: p.ScopeArgs) -> str:
-    return context.history.stats_page(context.where(args.scope))
+    return context.history._stats_page(context.where(args.scope))

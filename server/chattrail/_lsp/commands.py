@@ -7,7 +7,7 @@ from chattrail._core.codec import to_json_data
 from chattrail._core.errors import UsageError
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
-from chattrail._query.results import ChatSummary
+from chattrail.types import ChatSummary
 
 
 def list_chats(context: Context, args: p.ListArgs) -> p.Json:
@@ -32,7 +32,9 @@ def search(context: Context, args: p.SearchArgs) -> p.Json:
 
 
 def get_chat(context: Context, args: p.PageArgs) -> p.Json:
-    chat, messages = context.history.page(args.id, context.folders, args.offset, args.limit)
+    chat, messages = context.history._message_records(
+        args.id, context.folders, args.offset, args.limit
+    )
     return _chat(context, chat) | {"offset": args.offset, "messages": messages}
 
 

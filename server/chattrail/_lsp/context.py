@@ -8,15 +8,15 @@ from pygls.workspace import PositionCodec
 
 from chattrail._core import paths
 from chattrail._core.errors import UsageError
-from chattrail._history.editor import EditorHistory
+from chattrail._history import History
 from chattrail._lsp import uris
 from chattrail._lsp.protocol import Options, Scope
-from chattrail._query.results import Filter
+from chattrail.types import Filter
 
 
 @frozen
 class Context:
-    history: EditorHistory
+    history: History
     folders: tuple[str, ...]
     options: Options
     is_extension: bool

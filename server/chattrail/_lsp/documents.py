@@ -5,19 +5,17 @@ from functools import lru_cache
 
 from lsprotocol import types
 
-from chattrail._blame.results import EditRef
 from chattrail._core.errors import UsageError
 from chattrail._core.text import one_line
 from chattrail._core.times import age
-from chattrail._history.editor import EditorHistory
+from chattrail._history import History
 from chattrail._lsp import protocol as p
 from chattrail._lsp import safe_markdown, uris
 from chattrail._lsp.context import Context
 from chattrail._lsp.positions import line_start
 from chattrail._lsp.rows import joined
 from chattrail._lsp.session import Session
-from chattrail._query.results import ChatSummary
-from chattrail._search.results import Hit
+from chattrail.types import ChatSummary, EditRef, Hit
 
 _MOST_HITS = 30
 
@@ -36,11 +34,11 @@ def content(
     history, folders = context.history, context.folders
     match uris.parse(params.uri):
         case uris.Transcript(id_):
-            text = history.document(id_, folders).text
+            text = history._markdown(id_, folders).text
         case uris.LastSeen(id_, path, message):
-            text = history.locate(id_, folders, path, message=message).last_seen or ""
+            text = history._locate(id_, folders, path, message=message).last_seen or ""
         case uris.Version(id_, message, edit, side):
-            versions = history.versions(EditRef(id_, message, edit), folders)
+            versions = history._edit_versions(EditRef(id_, message, edit), folders)
             text = versions.before if side == "before" else versions.after
     return types.TextDocumentContentResult(text=text)
 
@@ -72,7 +70,7 @@ async def open_chat(session: Session, args: p.OpenArgs) -> None:
 
 
 def _symbol(context: Context, chat: ChatSummary) -> types.SymbolInformation:
-    when = age(chat.updated_at or chat.created_at, context.history.now())
+    when = age(chat.updated_at or chat.created_at, context.history._machine.now())
     return types.SymbolInformation(
         name=one_line(chat.title),
         kind=types.SymbolKind.Event,
@@ -102,7 +100,7 @@ def _start_of(context: Context, chat: ChatSummary, message: int | None) -> types
 
 @lru_cache(maxsize=256)
 def _message_lines(
-    history: EditorHistory, chat: ChatSummary, folders: tuple[str, ...]
+    history: History, chat: ChatSummary, folders: tuple[str, ...]
 ) -> tuple[int, ...]:
     """Each keystroke finds much the same chats. One that grows has another summary."""
-    return history.document(chat.id, folders).lines
+    return history._markdown(chat.id, folders).lines

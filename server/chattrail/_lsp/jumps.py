@@ -1,17 +1,16 @@
 """From a chat to its code: where a file link leads today, and both sides of an edit."""
 
-from chattrail._blame.results import EditRef
 from chattrail._core import paths
 from chattrail._core.text import one_line
 from chattrail._lsp import protocol as p
 from chattrail._lsp import uris
 from chattrail._lsp.context import Context
-from chattrail._navigation.results import Target
+from chattrail.types import EditRef, Target
 
 
 def jump(context: Context, args: p.JumpArgs) -> p.Jump:
     def locate(text: str | None) -> Target:
-        return context.history.locate(
+        return context.history._locate(
             args.id, context.folders, args.path, message=args.message, line=args.line, text=text
         )
 
@@ -32,7 +31,9 @@ def jump(context: Context, args: p.JumpArgs) -> p.Jump:
 
 
 def versions(context: Context, args: p.EditArgs) -> p.Versions:
-    found = context.history.versions(EditRef(args.id, args.message, args.edit), context.folders)
+    found = context.history._edit_versions(
+        EditRef(args.id, args.message, args.edit), context.folders
+    )
     name = _name(found.path)
     before = uris.version(uris.Version(args.id, args.message, args.edit, "before"), name)
     after = uris.version(uris.Version(args.id, args.message, args.edit, "after"), name)

@@ -54,7 +54,7 @@ def definition(context: Context, params: types.DefinitionParams) -> types.Locati
 def _links(context: Context, uri: str) -> Iterator[_Link]:
     if (chat := uris.parse_transcript(uri)) is None:
         return
-    document = context.history.document(chat.id, context.folders)
+    document = context.history._markdown(chat.id, context.folders)
     text = document.text
     starts = [0, *(end.end() for end in re.finditer("\n", text))]
     for named in _named_files(text):

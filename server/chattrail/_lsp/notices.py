@@ -7,12 +7,13 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from chattrail._core import settings_edits
 from chattrail._core.model import Problem, ProblemKind
 from chattrail._core.text import counted
-from chattrail._history.editor import EditorHistory
+from chattrail._history import History
 from chattrail._lsp import safe_markdown
-from chattrail._query.results import MovedFolder
 from chattrail._render.wording import agent_name
+from chattrail.types import MovedFolder
 
 _WORTH_A_WARNING = (
     ProblemKind.CORRUPT,
@@ -23,7 +24,7 @@ _WORTH_A_WARNING = (
 
 
 class Notices:
-    def __init__(self, server: LanguageServer, history: EditorHistory) -> None:
+    def __init__(self, server: LanguageServer, history: History) -> None:
         self._server = server
         self._history = history
         self._said: set[str] = set()
@@ -40,14 +41,14 @@ class Notices:
         serious = {p.kind: p for p in problems if p.kind in _WORTH_A_WARNING}
         for problem in serious.values():
             self.say(f"Chattrail: {problem}")
-        for notice in await asyncio.to_thread(self._history.notices):
+        for notice in await asyncio.to_thread(self._history._notices):
             self.say(notice, types.MessageType.Info)
 
     async def make_offers(self, folders: tuple[str, ...]) -> None:
         window = self._server.client_capabilities.window
         if window is None or window.show_message is None:
             return
-        moves = await asyncio.to_thread(self._history.moved_folders, folders)
+        moves = await asyncio.to_thread(self._history._moved_folders, folders)
         await asyncio.gather(*map(self._offer_link, moves), self._offer_agents())
 
     async def _offer_link(self, moved: MovedFolder) -> None:
@@ -59,14 +60,16 @@ class Notices:
             await asyncio.to_thread(self._history.link, moved.old, moved.new)
 
     async def _offer_agents(self) -> None:
-        agents = await asyncio.to_thread(self._history.unread_agents)
+        agents = await asyncio.to_thread(self._history._unread_agents)
         names = " and ".join(map(agent_name, agents))
         question = f"Chattrail found chats of {names} on this machine. Add them to your history?"
         if agents and await self._ask_once("other agents", question, "Add Them"):
-            await asyncio.to_thread(self._history.read_other_agents, True)
+            await asyncio.to_thread(
+                settings_edits.read_other_agents, self._history._machine.settings_path
+            )
 
     async def _ask_once(self, topic: str, question: str, yes: str) -> bool:
-        if not await asyncio.to_thread(self._history.once, topic):
+        if not await asyncio.to_thread(self._history._is_first_time, topic):
             return False
         params = types.ShowMessageRequestParams(
             type=types.MessageType.Info,

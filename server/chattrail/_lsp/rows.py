@@ -9,8 +9,7 @@ from chattrail._core.text import counted, one_line
 from chattrail._core.times import age
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
-from chattrail._query.results import ChatList, ChatSummary, Condition
-from chattrail._search.results import Hit, SearchResult
+from chattrail.types import ChatList, ChatSummary, Condition, Hit, SearchResult
 
 _EMPTINESS: dict[Condition, p.Emptiness] = {
     Condition.OK: "noChatsHere",
@@ -39,8 +38,8 @@ def rows(context: Context, args: p.RowsArgs) -> p.Rows:
     where = context.where(args.scope)
     file = args.file and file_of(args.file)
     if args.query.strip():
-        return _hits(context, context.history.search_about(args.query, where, file, args.limit))
-    found = context.history.chats_about(where, file, args.limit)
+        return _hits(context, context.history._search_about(args.query, where, file, args.limit))
+    found = context.history._chats_about(where, file, args.limit)
     if found.chats:
         return _recent(context, found)
     if file and context.complete:
@@ -73,7 +72,7 @@ def chat_row(
     time: int | None = None,
     labels: Iterable[str] | None = None,
 ) -> p.Row:
-    now = context.history.now()
+    now = context.history._machine.now()
     time = time or chat.updated_at or chat.created_at
     names = ", ".join(paths.resolve(folder).name for folder in chat.workspaces)
     project = "" if chat.here else names or "no project"
@@ -135,7 +134,8 @@ def _snippet(hit: Hit) -> str:
 def _emptiness(context: Context) -> p.Emptiness:
     if not context.complete:
         return "syncing"
-    if context.history.is_excluded(context.folders):
+    excluded = map(paths.resolve, context.history._settings().exclude)
+    if any(one.contains(paths.resolve(folder)) for one in excluded for folder in context.folders):
         return "excluded"
     return _EMPTINESS[context.history.info(workspaces=context.folders).diagnosis.condition]
 

@@ -12,7 +12,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInva
 from chattrail._core.cancel import cancellable
 from chattrail._core.codec import to_json_data
 from chattrail._core.errors import ChattrailError, UnknownChatError, UsageError
-from chattrail._history.editor import EditorHistory
+from chattrail._history import History
 from chattrail._lsp import (
     archive_commands,
     arguments,
@@ -74,7 +74,7 @@ _REQUESTS: dict[str, Handler] = {
 }
 
 
-def run(history: EditorHistory) -> None:
+def run(history: History) -> None:
     """Serve one client on stdio, until it says `exit` or goes away."""
     # pygls logs whole messages, and they hold chat text.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)

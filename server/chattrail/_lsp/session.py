@@ -11,14 +11,13 @@ from pygls.lsp.server import LanguageServer
 from chattrail._core import paths
 from chattrail._core.errors import ChattrailError
 from chattrail._core.version import __version__
-from chattrail._history.editor import EditorHistory
+from chattrail._history import History
 from chattrail._lsp import arguments, protocol, uris
 from chattrail._lsp.context import Context
 from chattrail._lsp.notices import Notices
 from chattrail._lsp.progress import SyncProgress
 from chattrail._lsp.transport import Transport
-from chattrail._sync.background import BackgroundSync
-from chattrail._sync.sync import SyncResult
+from chattrail.types import SyncResult
 
 log = logging.getLogger(__name__)
 
@@ -27,11 +26,10 @@ _CHANGE_DELAY_SECONDS = 0.1
 
 
 class Session(LanguageServer):
-    def __init__(self, history: EditorHistory) -> None:
+    def __init__(self, history: History) -> None:
         super().__init__("chattrail", __version__, protocol_cls=Transport)
         self.history = history
-        self.sync = BackgroundSync(
-            history._setup,
+        self.sync = history._background_sync(
             on_progress=self._on_progress,
             on_change=lambda _ids: self.announce_change(),
             on_synced=self._on_synced,
@@ -62,7 +60,7 @@ class Session(LanguageServer):
         experimental = params.capabilities.experimental
         if isinstance(experimental, dict) and "chattrail" in experimental:
             extension = arguments.read(experimental["chattrail"], protocol.Extension)
-            self.history.add_editor_dir(extension.storage)
+            self.history._add_editor_dir(extension.storage)
             self._is_extension = True
         self.configure(params.initialization_options)
         folders = [folder.uri for folder in params.workspace_folders or ()]
@@ -144,7 +142,7 @@ class Session(LanguageServer):
         if not self._has_synced:
             self.announce_change()
             if self._is_extension:
-                self._spawn(asyncio.to_thread(self.history.warm_up))
+                self._spawn(asyncio.to_thread(self.history._warm_up))
         self._bar, self._has_synced = None, True
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:

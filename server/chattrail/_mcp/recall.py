@@ -9,7 +9,6 @@ from attrs import evolve
 from chattrail._blame.blame import blame
 from chattrail._blame.explain import explain
 from chattrail._blame.file_edits import file_history
-from chattrail._blame.results import BlameRange
 from chattrail._core import paths
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.errors import UnknownChatError, UsageError
@@ -17,17 +16,16 @@ from chattrail._core.model import EditStatus, Role
 from chattrail._core.paths import Location
 from chattrail._core.redact import redact
 from chattrail._core.text import one_line, printable
-from chattrail._history.history import History
+from chattrail._history import History
 from chattrail._query.catalog import Catalog
-from chattrail._query.results import Filter
 from chattrail._render import wording
 from chattrail._render.conversation import Json, as_line
 from chattrail._render.detail import Detail, at_detail
 from chattrail._render.masking import Masker, all_text
 from chattrail._render.transcript import Transcript, TranscriptEntry
 from chattrail._search.query import find_marks
-from chattrail._search.results import Hit
 from chattrail._search.search import search
+from chattrail.types import BlameRange, Filter, Hit
 
 _PAGE = 64
 _QUOTE = 600

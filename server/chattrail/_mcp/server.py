@@ -1,7 +1,7 @@
 """Four read-only tools on stdio. Their docstrings are what the model reads."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from inspect import getdoc
 from pathlib import Path
@@ -14,12 +14,11 @@ from mcp.types import ToolAnnotations
 from chattrail._core.cancel import cancellable
 from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.version import __version__
-from chattrail._history.history import History
+from chattrail._history import History
 from chattrail._mcp.pages import MAX_ITEMS, in_parts, page
 from chattrail._mcp.recall import Recall, recalling
 from chattrail._render.conversation import Json
 from chattrail._render.detail import Detail
-from chattrail._sync.background import BackgroundSync
 
 _INSTRUCTIONS = (
     "The user's earlier AI chats about this code. Consult them for past decisions, failed attempts"
@@ -38,7 +37,7 @@ def run(history: History, workspaces: Sequence[str]) -> None:
 
 
 def _server(history: History, workspaces: Sequence[str]) -> MCPServer[None]:
-    sync = BackgroundSync(history._setup, workspaces)
+    sync = history._background_sync(workspaces)
 
     @asynccontextmanager
     async def syncing(_: MCPServer[None]) -> AsyncIterator[None]:
@@ -55,7 +54,7 @@ def _server(history: History, workspaces: Sequence[str]) -> MCPServer[None]:
         lifespan=syncing,
         log_level="WARNING",
     )
-    tools = _Tools(history, workspaces, sync)
+    tools = _Tools(history, workspaces, sync.sync)
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     for tool in (tools.search_chats, tools.read_chat, tools.chats_about_file, tools.blame_lines):
         server.add_tool(
@@ -65,7 +64,9 @@ def _server(history: History, workspaces: Sequence[str]) -> MCPServer[None]:
 
 
 class _Tools:
-    def __init__(self, history: History, workspaces: Sequence[str], sync: BackgroundSync) -> None:
+    def __init__(
+        self, history: History, workspaces: Sequence[str], sync: Callable[[], Awaitable[object]]
+    ) -> None:
         self._history = history
         self._workspaces = workspaces
         self._sync = sync
@@ -145,7 +146,7 @@ class _Tools:
         head: Json = {}
         try:
             # So that a chat deleted a moment ago is not served.
-            await asyncio.wait_for(self._sync.sync(), _SYNC_PATIENCE_S)
+            await asyncio.wait_for(self._sync(), _SYNC_PATIENCE_S)
         except (TimeoutError, ChattrailError):
             head["incomplete"] = "The history is not up to date, so recent chats may be missing."
         try:

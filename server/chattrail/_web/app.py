@@ -12,32 +12,31 @@ from starlette.routing import Mount, Route
 from starlette.types import ASGIApp
 
 from chattrail._core.errors import ChattrailError, UnknownChatError, UsageError
-from chattrail._export.options import Format
-from chattrail._history.viewer import ViewerHistory
-from chattrail._query.results import Filter
+from chattrail._history import History
 from chattrail._render.host import Host
 from chattrail._render.html import templates
 from chattrail._web.front import front
 from chattrail._web.guard import guarded
+from chattrail.types import Filter, Format
 
 _STATUSES: dict[type[Exception], int] = {UsageError: 400, UnknownChatError: 404}
 
 
-def create_app(history: ViewerHistory, token: str, is_syncing: Callable[[], bool]) -> ASGIApp:
+def create_app(history: History, token: str, is_syncing: Callable[[], bool]) -> ASGIApp:
     def chats(request: Request) -> Response:
         query, limit = _text(request, "q"), _number(request, "limit")
         return HTMLResponse(front(history, _project(request), query, limit, is_syncing()))
 
     def chat(request: Request) -> Response:
         id, message, query = _text(request, "id"), _number(request, "message"), _text(request, "q")
-        return HTMLResponse(history.transcript_page(id, (), message, query, Host.WEB))
+        return HTMLResponse(history._transcript_page(id, (), message, query, Host.WEB))
 
     def part(request: Request) -> Response:
         try:
             params = json.loads(_text(request, "params"))
         except (ValueError, RecursionError):
             raise UsageError("params must be JSON") from None
-        return JSONResponse(history.transcript_part(_text(request, "id"), (), params, Host.WEB))
+        return JSONResponse(history._transcript_part(_text(request, "id"), (), params, Host.WEB))
 
     def export(request: Request) -> Response:
         summary, page = history.summary(_text(request, "id")), io.BytesIO()
@@ -48,7 +47,7 @@ def create_app(history: ViewerHistory, token: str, is_syncing: Callable[[], bool
         return HTMLResponse(page.getvalue(), headers={"Content-Disposition": disposition})
 
     def stats(request: Request) -> Response:
-        return HTMLResponse(history.stats_page(_project(request), Host.WEB))
+        return HTMLResponse(history._stats_page(_project(request), Host.WEB))
 
     routes = [
         Route("/", chats),

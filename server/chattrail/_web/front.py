@@ -1,16 +1,14 @@
 """What the front page lists: the newest chats, or those that match a search."""
 
 from chattrail._core.text import counted
-from chattrail._history.viewer import ViewerHistory
-from chattrail._query.results import Filter
+from chattrail._history import History
 from chattrail._render.lists import Front, Row, chat_row, front_page, hit_row
+from chattrail.types import Filter
 
 _STEP = 50
 
 
-def front(
-    history: ViewerHistory, where: Filter, query: str, limit: int | None, is_syncing: bool
-) -> str:
+def front(history: History, where: Filter, query: str, limit: int | None, is_syncing: bool) -> str:
     limit = limit or _STEP
     if query.strip():
         rows, notes, has_more = _found(history, where, query, limit)
@@ -23,11 +21,11 @@ def front(
         notes = [history.info(workspaces=where.workspaces).diagnosis.message]
     project = next(iter(where.workspaces), "")
     more = limit + _STEP if has_more else None
-    return front_page(Front(rows, notes, history.projects(), project, query, more, is_syncing))
+    return front_page(Front(rows, notes, history._projects(), project, query, more, is_syncing))
 
 
 def _found(
-    history: ViewerHistory, where: Filter, query: str, limit: int
+    history: History, where: Filter, query: str, limit: int
 ) -> tuple[list[Row], list[str], bool]:
     result = history.search(query, where, limit=limit)
     notes = list(result.ignored)

@@ -11,8 +11,7 @@ from contextlib import suppress
 import uvicorn
 
 from chattrail._core.errors import ChattrailError, UsageError
-from chattrail._history.viewer import ViewerHistory
-from chattrail._sync.background import BackgroundSync
+from chattrail._history import History
 from chattrail._web.app import create_app
 
 log = logging.getLogger(__name__)
@@ -20,7 +19,7 @@ log = logging.getLogger(__name__)
 _LOOPBACK = "127.0.0.1"
 
 
-def run(history: ViewerHistory, port: int = 0, *, announce: Callable[[str], object]) -> None:
+def run(history: History, port: int = 0, *, announce: Callable[[str], object]) -> None:
     """Serve until interrupted. Port 0 is any free one. `announce` gets the address to open."""
     with _listen(port) as listener, suppress(KeyboardInterrupt):
         asyncio.run(_serve(history, listener, announce))
@@ -37,10 +36,10 @@ def _listen(port: int) -> socket.socket:
 
 
 async def _serve(
-    history: ViewerHistory, listener: socket.socket, announce: Callable[[str], object]
+    history: History, listener: socket.socket, announce: Callable[[str], object]
 ) -> None:
     token = secrets.token_urlsafe(24)
-    sync = BackgroundSync(history._setup, on_error=lambda reason: log.warning("%s", reason))
+    sync = history._background_sync(on_error=lambda reason: log.warning("%s", reason))
     app = create_app(history, token, is_syncing=lambda: not sync.complete)
     # An access log would hold the token and the words searched for.
     config = uvicorn.Config(
@@ -56,7 +55,7 @@ async def _serve(
     )
     sync.start()
     try:
-        await asyncio.to_thread(history.warm_up)
+        await asyncio.to_thread(history._warm_up)
         announce(f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{token}/")
         await uvicorn.Server(config).serve([listener])
     finally:

@@ -1,0 +1,569 @@
+"""`History`: the one way in to Chattrail, for Python programs and for our own front ends.
+
+A method opens the archive, calls the package that does the work, and returns plain values. Those
+with a leading underscore serve only our front ends, and may change in any release.
+
+Search, blame, rendering, export and backup are imported by the methods that use them, because
+importing them all would double the time that `chattrail list` takes.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from attrs import evolve
+
+from chattrail._archive.connection import ArchiveDamaged
+from chattrail._core import paths, settings_edits
+from chattrail._core.errors import ArchiveError, UsageError
+from chattrail._core.machine import Machine
+from chattrail._core.model import EditStatus, Message, Problem
+from chattrail._core.paths import Location, PathLike, Paths
+from chattrail._core.settings import Settings, load_settings
+from chattrail._query import diagnostics, notices
+from chattrail._query.catalog import Catalog
+from chattrail._query.chat_index import ChatIndex, load_chat_index
+from chattrail._query.moved_folders import moved_folders
+from chattrail._query.stats import stats
+from chattrail._sources.discover import SourceConfig
+from chattrail._sync import retention
+from chattrail._sync.recovery import recover
+from chattrail._sync.request import SyncRequest, SyncSetup
+from chattrail._sync.sync import sync
+from chattrail.types import (
+    Blame,
+    ChatFile,
+    ChatList,
+    ChatSummary,
+    DiffBlame,
+    EditRef,
+    Explanation,
+    ExportResult,
+    FileEdit,
+    Filter,
+    Info,
+    MovedFolder,
+    SearchResult,
+    Stats,
+    StoreReport,
+    SyncResult,
+    Target,
+    Versions,
+)
+
+if TYPE_CHECKING:
+    from chattrail._render.markdown import Document
+    from chattrail._sync.background import BackgroundSync
+
+_ALL = Filter()
+_PROJECTS_CACHED = 4
+
+
+class History:
+    """A user's chats. Queries read Chattrail's archive alone, which `sync` brings up to date.
+
+    Any thread may call it. An `id` may be a unique prefix. `workspaces` are the folders of the
+    project that the caller has open, in which a chat's files are looked for.
+    """
+
+    def __init__(self, cursor_dirs: Paths = (), *, _machine: Machine | None = None) -> None:
+        """Read this user's Cursor data; or only `cursor_dirs`, into an archive of their own."""
+        self._machine = _machine or Machine.current()
+        given = {paths.local_path(path).resolve() for path in paths.as_texts(cursor_dirs)}
+        self._setup = SyncSetup(self._machine, tuple(sorted(given)))
+        self._archive = self._setup.archive
+        self._chat_indexes: dict[tuple[str, ...], ChatIndex] = {}
+
+    # Syncing
+
+    def sync(
+        self,
+        *,
+        workspaces: Paths = (),
+        full: bool = False,
+        deep: bool = False,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> SyncResult:
+        """Read what changed in Cursor into the archive, the chats of `workspaces` first.
+
+        `full` reads every chat again, and `deep` also searches for chats that Cursor has lost.
+        `progress` gets the number of chats done and the number to do.
+        Raises NoDataError when there is neither Cursor data nor an archive.
+        """
+        request = SyncRequest(self._scope(), _locations(workspaces), full, deep, progress)
+        return sync(self._archive, request)
+
+    def _background_sync(
+        self, workspaces: Sequence[str] = (), **callbacks: Any
+    ) -> "BackgroundSync":
+        """Return a sync that, once started, keeps the archive current from a child process."""
+        from chattrail._sync.background import BackgroundSync
+
+        return BackgroundSync(lambda: self._setup, workspaces, **callbacks)
+
+    def _add_editor_dir(self, path: PathLike) -> None:
+        """Also read the Cursor that this path, at or under its `User` folder, belongs to."""
+        self._setup = evolve(self._setup, editor_dirs=(*self._setup.editor_dirs, Path(path)))
+
+    # Finding chats
+
+    def chats(self, where: Filter = _ALL, *, limit: int | None = None, offset: int = 0) -> ChatList:
+        """List the chats that pass the filter, newest first."""
+        _require_counts(limit=limit, offset=offset)
+        with self._open(where.workspaces, deleted=where.deleted) as catalog:
+            numbers = _select(catalog, where)
+            return ChatList(tuple(map(catalog.summary, numbers[offset:][:limit])), len(numbers))
+
+    def search(self, query: str, where: Filter = _ALL, *, limit: int | None = 20) -> SearchResult:
+        """Search the chats that pass the filter. Return one hit a chat, best first."""
+        from chattrail._search.search import search
+
+        _require_counts(limit=limit)
+        with self._open(where.workspaces, deleted=where.deleted) as catalog:
+            among = _select(catalog, where)
+            others = []
+            if where.workspaces and not where.everywhere:
+                anywhere = _select(catalog, evolve(where, everywhere=True))
+                others = sorted(set(anywhere).difference(among))
+            return search(catalog, query, among, len(among) if limit is None else limit, others)
+
+    def stats(self, where: Filter = _ALL, *, limit: int | None = None) -> Stats:
+        """Count the messages, models, tools and changed lines of the newest `limit` chats."""
+        _require_counts(limit=limit)
+        with self._open(where.workspaces, deleted=where.deleted) as catalog:
+            return stats(catalog, _select(catalog, where)[:limit])
+
+    def _projects(self) -> dict[str, int]:
+        """Count the chats of each folder, the most recently active folder first."""
+        with self._open() as catalog:
+            roots = (root for number in catalog.select(_ALL) for root in catalog.roots(number))
+            return {str(root): count for root, count in Counter(roots).items()}
+
+    def _chats_about(self, where: Filter, file: str | None, limit: int | None) -> ChatList:
+        with self._open(where.workspaces) as catalog:
+            numbers = _about(catalog, where, file)
+            return ChatList(tuple(map(catalog.summary, numbers[:limit])), len(numbers))
+
+    def _search_about(
+        self, query: str, where: Filter, file: str | None, limit: int | None
+    ) -> SearchResult:
+        from chattrail._search.search import search
+
+        if file is None:
+            return self.search(query, where, limit=limit)
+        with self._open(where.workspaces) as catalog:
+            return search(catalog, query, _about(catalog, where, file), limit)
+
+    # Reading a chat
+
+    def summary(self, id: str, *, workspaces: Paths = (), deleted: bool = False) -> ChatSummary:
+        """Return what a list shows of one chat."""
+        with self._open(workspaces, deleted=deleted) as catalog:
+            return catalog.summary(catalog.number(id))
+
+    def messages(
+        self, id: str, *, limit: int | None = None, offset: int = 0, deleted: bool = False
+    ) -> list[Message]:
+        """Return a range of a chat's messages, at full detail and with secrets unmasked."""
+        _require_counts(limit=limit, offset=offset)
+        with self._open(deleted=deleted) as catalog:
+            stop = None if limit is None else offset + limit
+            return catalog.messages(catalog.number(id), offset, stop)
+
+    def conversations(
+        self,
+        where: Filter = _ALL,
+        *,
+        ids: Iterable[str] | None = None,
+        detail: str = "tools",
+        redact: bool = True,
+    ) -> Iterator[dict[str, Any]]:
+        """Yield the entries of the JSON export, one chat at a time."""
+        from chattrail._export.options import ExportOptions
+        from chattrail._render.conversation import conversation
+
+        options = ExportOptions(detail=detail)
+        with self._open(where.workspaces, deleted=where.deleted) as catalog:
+            for number in _select(catalog, where, ids):
+                yield conversation(catalog, number, options.detail, redact)
+
+    def _message_records(
+        self, id: str, workspaces: Paths, offset: int, limit: int
+    ) -> tuple[ChatSummary, list[dict[str, Any]]]:
+        """Return a range of messages as the JSON export has them, at full detail and unmasked."""
+        from chattrail._render.conversation import as_message
+        from chattrail._render.detail import Detail
+        from chattrail._render.transcript import Transcript, TranscriptEntry
+
+        with self._open(workspaces) as catalog:
+            transcript = Transcript(catalog, catalog.number(id), Detail.FULL, in_parts=True)
+            entries = [
+                e for e in transcript.part(offset, offset + limit) if isinstance(e, TranscriptEntry)
+            ]
+            return transcript.summary, [as_message(e, transcript.label) for e in entries]
+
+    def _markdown(self, id: str, workspaces: Paths) -> "Document":
+        """Render a chat as Markdown, with the line at which each message starts."""
+        from chattrail._render.markdown import markdown
+
+        with self._open(workspaces) as catalog:
+            return markdown(catalog, catalog.number(id))
+
+    def _digest(self, id: str, workspaces: Paths) -> str:
+        """Render a short, masked account of a chat, to paste into a new one."""
+        from chattrail._render.digest import digest
+
+        with self._open(workspaces) as catalog:
+            return digest(catalog, catalog.number(id))
+
+    # From a chat to its files
+
+    def files(self, id: str, *, workspaces: Paths = (), deleted: bool = False) -> list[ChatFile]:
+        """List the files that a chat changed, read or named, where they are today."""
+        from chattrail._navigation.jumps import chat_files
+
+        with self._open(workspaces, deleted=deleted) as catalog:
+            return chat_files(catalog, catalog.number(id))
+
+    def _locate(
+        self,
+        id: str,
+        workspaces: Paths,
+        path: str,
+        *,
+        message: int | None = None,
+        line: int | None = None,
+        text: str | None = None,
+    ) -> Target:
+        """Find the file and the line that a chat's link leads to today."""
+        from chattrail._navigation.jumps import locate
+
+        with self._open(workspaces) as catalog:
+            return locate(catalog, catalog.number(id), path, message=message, line=line, text=text)
+
+    def _edit_versions(self, edit: EditRef, workspaces: Paths) -> Versions:
+        """Return a file's text before and after an edit."""
+        from chattrail._navigation.versions import edit_versions
+
+        with self._open(workspaces) as catalog:
+            return edit_versions(catalog, catalog.number(edit.id), edit.message, edit.edit)
+
+    # From a file to its chats
+
+    def blame(self, file: PathLike, *, text: str | None = None, workspaces: Paths = ()) -> Blame:
+        """Tell which chat wrote which lines. `text` stands in for an unsaved or remote file's."""
+        from chattrail._blame.blame import blame
+
+        with self._open(workspaces) as catalog:
+            return blame(catalog, paths.resolve(file), text)
+
+    def blame_diff(self, folder: PathLike, rev: str | None = None) -> DiffBlame:
+        """Name the chats behind a repository's changes since `rev`, or its uncommitted ones."""
+        from chattrail._blame.commits import blame_diff
+
+        with self._open(folder) as catalog:
+            return blame_diff(catalog, paths.resolve(folder), rev)
+
+    def file_history(self, file: PathLike, *, workspaces: Paths = ()) -> list[FileEdit]:
+        """List every edit that a chat made to the file, newest first."""
+        from chattrail._blame.file_edits import file_history
+
+        with self._open(workspaces) as catalog:
+            return file_history(catalog, paths.resolve(file))
+
+    def _last_edits(self, file: PathLike, workspaces: Paths) -> list[EditRef]:
+        """List each chat's last applied edit of the file, newest first. The file is not read."""
+        from chattrail._blame.file_edits import file_history
+
+        with self._open(workspaces) as catalog:
+            last: dict[int, EditRef] = {}
+            for edit in file_history(catalog, paths.resolve(file)):
+                if edit.status is EditStatus.APPLIED:
+                    chat = catalog.top(catalog.number(edit.id))
+                    last.setdefault(chat, EditRef(edit.id, edit.message, edit.edit))
+            return list(last.values())
+
+    def _explain(
+        self, edits: Iterable[EditRef], workspaces: Paths
+    ) -> dict[EditRef, tuple[ChatSummary, Explanation]]:
+        """Return each edit's chat, and the prompt and the reply that led to the edit."""
+        from chattrail._blame.explain import explain
+
+        with self._open(workspaces) as catalog:
+            numbers = {edit: catalog.number(edit.id) for edit in edits}
+            return {
+                edit: (catalog.summary(number), explain(catalog, number, edit.message))
+                for edit, number in numbers.items()
+            }
+
+    # Exporting
+
+    def export(
+        self,
+        out: PathLike | BinaryIO,
+        where: Filter = _ALL,
+        *,
+        ids: Iterable[str] | None = None,
+        limit: int | None = None,
+        format: str = "md",
+        detail: str = "tools",
+        redact: bool = True,
+        force: bool = False,
+    ) -> ExportResult:
+        """Write chats to a folder, a file for each; or all to one file or stream."""
+        from chattrail._export.export import export
+        from chattrail._export.options import ExportOptions
+
+        _require_counts(limit=limit)
+        options = ExportOptions(format, detail, redact, force)
+        target = paths.local_path(out).absolute() if isinstance(out, str | os.PathLike) else out
+        with self._open(where.workspaces, deleted=where.deleted) as catalog:
+            return export(catalog, _select(catalog, where, ids)[:limit], target, options)
+
+    def merge(
+        self,
+        out: PathLike | BinaryIO,
+        where: Filter = _ALL,
+        *,
+        logs: Paths = (),
+        limit: int | None = None,
+        detail: str = "tools",
+        redact: bool = True,
+        force: bool = False,
+    ) -> list[Problem]:
+        """Write the chats and the logs as one JSONL timeline. Return the log lines left out."""
+        from chattrail._export.lone_file import write_file
+        from chattrail._export.options import ExportOptions
+        from chattrail._export.timeline import merge
+
+        _require_counts(limit=limit)
+        options = ExportOptions("jsonl", detail, redact)
+        files = [Path(log) for log in paths.as_texts(logs)]
+        with self._open(where.workspaces, deleted=where.deleted) as catalog:
+            write = partial(merge, catalog, _select(catalog, where)[:limit], files, options)
+            if isinstance(out, str | os.PathLike):
+                return write_file(self._machine, paths.local_path(out), write, force=force)[0]
+            return write(out)
+
+    # HTML pages, for the `host` "editor" or "web"
+
+    def _transcript_page(
+        self,
+        id: str,
+        workspaces: Paths = (),
+        message: int | None = None,
+        query: str = "",
+        host: str = "editor",
+    ) -> str:
+        """Render a chat as a page that opens at `message`, with the words of `query` marked."""
+        from chattrail._render.host import Host
+        from chattrail._render.page import page
+
+        with self._open(workspaces) as catalog:
+            return page(catalog, catalog.number(id), message, query, Host(host))
+
+    def _transcript_part(
+        self, id: str, workspaces: Paths, params: Mapping[str, Any], host: str = "editor"
+    ) -> dict[str, Any]:
+        """Answer that page's request for more of its chat. Front ends pass both along unread."""
+        from chattrail._render.host import Host
+        from chattrail._render.page import part
+
+        with self._open(workspaces) as catalog:
+            return part(catalog, catalog.number(id), params, Host(host))
+
+    def _stats_page(self, where: Filter, host: str = "editor") -> str:
+        """Render the statistics as a page of charts."""
+        from chattrail._render.charts import stats_page
+        from chattrail._render.host import Host
+
+        project = () if where.everywhere else _locations(where.workspaces)
+        return stats_page(self.stats(where), project, Host(host))
+
+    def _warm_up(self) -> None:
+        """Load the page renderer now, so that the first page need not wait for it."""
+        from chattrail._render.page import warm_up
+
+        warm_up()
+
+    # Looking after the archive
+
+    def link(self, old: PathLike, new: PathLike) -> int:
+        """Record that a folder has moved. Return how many chats the old folder has."""
+        before, after = settings_edits.linkable(old, new)
+        count = self.chats(Filter(workspaces=old), limit=0).total
+        settings_edits.link(self._machine.settings_path, before, after)
+        return count
+
+    def forget(self, *ids: str) -> None:
+        """Erase chats and their subagents from our files, for good. Cursor's copies stay."""
+        with self._open(deleted=True) as catalog:
+            whole_ids = [catalog.any_id(id_) for id_ in ids]
+        with self._recovering(), self._archive.writing() as db:
+            retention.forget(db, whole_ids)
+
+    def backup(
+        self,
+        file: PathLike,
+        *,
+        encrypt_to: Iterable[str] = (),
+        push: str | None = None,
+        force: bool = False,
+    ) -> int:
+        """Write the whole archive, secrets included, to one file. Return how many chats it holds.
+
+        `encrypt_to` are age recipients. `push` is a URL to PUT the encrypted file to.
+        """
+        from chattrail._backup.backup import back_up
+
+        recipients = paths.as_texts(encrypt_to)
+        links = self._settings().links
+        with self._recovering(), self._archive.reading() as db:
+            return back_up(db, links, paths.local_path(file), recipients, push, force=force)
+
+    def import_(
+        self,
+        path: PathLike,
+        *,
+        moved: Mapping[str, str] | None = None,
+        identity: PathLike | None = None,
+    ) -> SyncResult:
+        """Merge a backup, or another Cursor folder, into the archive.
+
+        `moved` maps its folders to this machine's. `identity` is a file of age keys.
+        """
+        from chattrail._backup.restore import restore
+
+        key_file = None if identity is None else paths.local_path(identity)
+        with self._recovering():
+            result, links = restore(self._archive, self._scope(), paths.local_path(path), key_file)
+        ours = self._settings().links
+        theirs = {old: new for old, new in links.items() if old not in ours and new not in ours}
+        for old, new in {**theirs, **(moved or {})}.items():
+            self.link(old, new)
+        return result
+
+    # Diagnostics, and what to tell the user unasked
+
+    def scan(self, *, deep: bool = False) -> list[StoreReport]:
+        """Find every store of chats on this machine, and try to read each."""
+        return diagnostics.scan(self._scope(), deep=deep)
+
+    def info(self, *, workspaces: Paths = ()) -> Info:
+        """Report versions, counts, problems, and why a list is empty. It holds no chat text."""
+        with self._open(workspaces, deleted=True) as catalog:
+            return diagnostics.info(catalog, self._archive, self._scope())
+
+    def _moved_folders(self, workspaces: Paths) -> list[MovedFolder]:
+        """List the folders that are gone and whose chats seem to belong to this project."""
+        with self._open(workspaces) as catalog:
+            return moved_folders(catalog)
+
+    def _unread_agents(self) -> list[str]:
+        """Name the other agents that have chats here, if the user has not opted in to them."""
+        config = self._scope()
+        stores = () if config.settings.other_agents else config.everything().stores
+        return sorted({store.kind.value for store in stores if store.kind.is_other_agent})
+
+    def _notices(self) -> list[str]:
+        """Return the news that no front end has shown yet. Each is returned only once."""
+        return notices.unshown(self._archive)
+
+    def _is_first_time(self, topic: str) -> bool:
+        """Record that the topic was raised. Return whether no front end had raised it before."""
+        return notices.is_first_time(self._archive, topic)
+
+    def _damaged_archives(self) -> list[Path]:
+        """List the damaged archives that were set aside."""
+        return self._archive.damaged_copies()
+
+    # Opening the settings and the archive
+
+    def _settings(self) -> Settings:
+        """Read the user's settings. Another process may change them, so they are never kept."""
+        return load_settings(self._machine.settings_path)
+
+    def _scope(self) -> SourceConfig:
+        """Return where to look for chats, and which to leave out."""
+        return self._setup.load_config()
+
+    @contextmanager
+    def _open(self, workspaces: Paths = (), *, deleted: bool = False) -> Iterator[Catalog]:
+        """Open the archive for one query, as seen from the project of these folders."""
+        with self._recovering(), self._archive.reading() as db:
+            yield Catalog(db, self._chat_index(db, _locations(workspaces)), deleted=deleted)
+
+    @contextmanager
+    def _recovering(self) -> Iterator[None]:
+        """Replace the archive if the block finds it damaged, so that only this call fails."""
+        set_aside = self._archive.damaged_copies()
+        try:
+            yield
+        except ArchiveDamaged as error:
+            recover(self._archive, self._scope(), set_aside)
+            raise ArchiveError(
+                f"The archive was damaged. It is set aside in {self._archive.folder}, and what"
+                " could be read of it is in a new one. Try again"
+            ) from error
+
+    def _chat_index(self, db: Connection, folders: list[Location]) -> ChatIndex:
+        """Return the project's index of chats, reusing the last one as far as it still holds."""
+        key = tuple(map(str, folders))
+        last = self._chat_indexes.get(key)
+        index = load_chat_index(db, folders, self._settings(), self._machine, last)
+        # The cache is replaced, never changed, because other threads may be reading it.
+        others = [item for item in self._chat_indexes.items() if item[0] != key]
+        self._chat_indexes = dict([*others[1 - _PROJECTS_CACHED :], (key, index)])
+        return index
+
+
+def extract_all_conversations() -> list[dict[str, Any]]:
+    """Sync, then return all chats' prompts and replies as the JSON export has them, unmasked.
+
+    Raises NoDataError, a FileNotFoundError, when there is neither Cursor data nor an archive.
+    """
+    history = History()
+    history.sync()
+    return list(history.conversations(detail="chat", redact=False))
+
+
+def _select(catalog: Catalog, where: Filter, ids: Iterable[str] | None = None) -> list[int]:
+    """Return the numbers of the chats that pass the filter. Those of `ids` may be anywhere."""
+    if ids is not None:
+        named = dict.fromkeys(map(catalog.number, paths.as_texts(ids)))
+        passing = set(_select(catalog, evolve(where, everywhere=True)))
+        return [number for number in named if catalog.top(number) in passing]
+    numbers = catalog.select(where)
+    if not where.contains:
+        return numbers
+    from chattrail._search.search import containing
+
+    return containing(catalog, numbers, where.contains)
+
+
+def _about(catalog: Catalog, where: Filter, file: str | None) -> list[int]:
+    from chattrail._blame.file_edits import file_history
+
+    numbers = catalog.select(where)
+    if file is None:
+        return numbers
+    place = paths.resolve(file)
+    knowing = [number for number, _, _ in catalog.touching(place)]
+    editing = [catalog.number(edit.id) for edit in file_history(catalog, place)]
+    about = set(map(catalog.top, knowing + editing))
+    return [number for number in numbers if number in about]
+
+
+def _locations(workspaces: Paths) -> list[Location]:
+    return [paths.resolve(folder) for folder in paths.as_texts(workspaces)]
+
+
+def _require_counts(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and count < 0:
+            raise UsageError(f"{name} must be 0 or more, not {count}")

@@ -1,1 +1,0 @@
-"""The facade that every front end calls."""

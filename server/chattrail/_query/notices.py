@@ -1,0 +1,31 @@
+"""What the user is told only once, by whichever front end gets there first."""
+
+from chattrail._archive.connection import Archive
+from chattrail._core import paths
+from chattrail._query.diagnostics import damage_reports
+
+
+def unshown(archive: Archive) -> list[str]:
+    """Return the notices that nobody has shown yet, and record them as shown."""
+    notices = []
+    if archive.path.exists() and is_first_time(archive, "first run"):
+        notices.append(
+            f"Chattrail keeps a local copy of your chats in {archive.folder}, so that they"
+            " outlive Cursor's updates. It stays on this machine."
+        )
+    if any(is_first_time(archive, path.name) for path in archive.damaged_copies()):
+        with archive.reading() as db:
+            notices.append(f"{damage_reports(db, archive)[-1]}.")
+    return notices
+
+
+def is_first_time(archive: Archive, topic: str) -> bool:
+    """Record that a topic was raised. Return False if it had been, or it cannot be recorded."""
+    marker = archive.folder / "told" / paths.md5(topic)
+    try:
+        archive.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        marker.parent.mkdir(exist_ok=True)
+        marker.touch(exist_ok=False)
+    except OSError:
+        return False
+    return True
