@@ -11,7 +11,7 @@ from referencing import Registry
 
 from chattrail import ChattrailError, Filter
 from chattrail._core.errors import UsageError
-from chattrail._sources.toolkit import log_records
+from chattrail._sources.toolkit import jsonl as log_reader
 from tests.support.agents import CODEX_ID, FIXTURES, fixture, install_other_agents, records, write
 from tests.support.cursor import START, reply, shell, thinking, user
 
@@ -246,8 +246,8 @@ def test_order_holds_for_any_times(merge):
 def test_array_is_split_alike_wherever_its_pieces_end(texts, piece, indent):
     objects = [{"content": text, "inner": [{"text": text}]} for text in texts]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(log_records, "_PIECE", piece)
-        found = list(log_records.log_records(io.StringIO(json.dumps(objects, indent=indent))))
+        patch.setattr(log_reader, "_PIECE", piece)
+        found = list(log_reader.log_records(io.StringIO(json.dumps(objects, indent=indent))))
 
     assert [record for _, record in found] == objects
 

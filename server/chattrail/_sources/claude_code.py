@@ -17,9 +17,9 @@ from chattrail._core.model import (
 )
 from chattrail._sources.source import ReadResult, StoreKind
 from chattrail._sources.toolkit.dialogue import (
-    Call,
     Dialogue,
-    Outcome,
+    ToolRequest,
+    ToolResult,
     content_blocks,
     content_text,
     last_model,
@@ -161,7 +161,9 @@ class _Session:
             if block.get("type") == "tool_use":
                 name, arguments = text(block, "name"), mapping(block, "input")
                 call_id = text(block, "id") or key
-                self.dialogue.call(Call(name, arguments, call_id, time, model, text(record, "cwd")))
+                self.dialogue.call(
+                    ToolRequest(name, arguments, call_id, time, model, text(record, "cwd"))
+                )
             else:
                 role = Role.THINKING if "thinking" in block else Role.ASSISTANT
                 said = text(block, "thinking") or text(block, "text")
@@ -185,21 +187,21 @@ def _is_command(message: Message) -> bool:
     return message.role is Role.USER and re.fullmatch(r"/[\w:-]+", message.text) is not None
 
 
-def _outcome(call: Call, block: Record, record: Record) -> Outcome:
+def _outcome(call: ToolRequest, block: Record, record: Record) -> ToolResult:
     output, result = content_text(block.get("content")), mapping(record, "toolUseResult")
     if result.get("interrupted") or output.startswith("[Request interrupted"):
-        return Outcome(ToolStatus.CANCELLED, output)
+        return ToolResult(ToolStatus.CANCELLED, output)
     if block.get("is_error"):
         refused = not output.startswith("Exit code") and _REFUSED.search(output, 0, 1000)
-        return Outcome(ToolStatus.REJECTED if refused else ToolStatus.FAILED, output)
+        return ToolResult(ToolStatus.REJECTED if refused else ToolStatus.FAILED, output)
     match kind_of(call.name):
         case ToolKind.READ if _is_whole(file := mapping(result, "file")):
-            return Outcome(output=text(file, "content"), whole_file=True)
+            return ToolResult(output=text(file, "content"), whole_file=True)
         case ToolKind.EDIT:
             return _edit_outcome(output, result)
         case ToolKind.SUBAGENT if agent_id := text(result, "agentId"):
-            return Outcome(output=output, subagent_id=f"agent-{agent_id}")
-    return Outcome(output=output)
+            return ToolResult(output=output, subagent_id=f"agent-{agent_id}")
+    return ToolResult(output=output)
 
 
 def _is_whole(file: Record) -> bool:
@@ -207,7 +209,7 @@ def _is_whole(file: Record) -> bool:
     return "content" in file and lines is not None and lines == number(file, "totalLines")
 
 
-def _edit_outcome(output: str, result: Record) -> Outcome:
+def _edit_outcome(output: str, result: Record) -> ToolResult:
     original = result.get("originalFile", result.get("originalFileContents"))
     before = "" if result.get("type") == "create" else original
     if not isinstance(before, str):
@@ -219,14 +221,14 @@ def _edit_outcome(output: str, result: Record) -> Outcome:
         )
         path, after = text(result, "filePath"), text(result, "content") or None
         edits = (Edit(path, hunks=hunks, after=after),) if path and hunks else ()
-        return Outcome(output=output, edits=edits)
+        return ToolResult(output=output, edits=edits)
     old, new = text(result, "oldString"), text(result, "newString")
     # The result holds the text as it was written, which the user may have changed in review.
     if old and old in before:
         after = before.replace(old, new, -1 if result.get("replaceAll") else 1)
     else:
         after = text(result, "content") or (None if before else new or None)
-    return Outcome(output=output, before=before, after=after)
+    return ToolResult(output=output, before=before, after=after)
 
 
 FORMAT = LogFormat(_recognises, _read)

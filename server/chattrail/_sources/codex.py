@@ -8,9 +8,9 @@ from chattrail._core.diffs import diff, parse_unified
 from chattrail._core.model import Chat, Clue, Edit, Evidence, FileAction, Image, Role, ToolStatus
 from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
 from chattrail._sources.toolkit.dialogue import (
-    Call,
     Dialogue,
-    Outcome,
+    ToolRequest,
+    ToolResult,
     content_blocks,
     content_text,
     time_span,
@@ -130,7 +130,7 @@ class _Rollout:
             case "function_call" | "custom_tool_call" | "local_shell_call":
                 self.dialogue.call(self._call(text(item, "name") or "shell", item, time))
             case "web_search_call":
-                self.dialogue.did(self._call("web_search", item, time), Outcome())
+                self.dialogue.did(self._call("web_search", item, time), ToolResult())
             case "function_call_output" | "custom_tool_call_output":
                 self.dialogue.answer(text(item, "call_id"), _outcome(item.get("output")))
 
@@ -140,7 +140,7 @@ class _Rollout:
             self._title = text(event, "thread_name")
         elif event.get("type") == "patch_apply_end":
             status = ToolStatus.FAILED if event.get("success") is False else ToolStatus.DONE
-            outcome = Outcome(
+            outcome = ToolResult(
                 ToolStatus.REJECTED if event.get("status") == "declined" else status,
                 text(event, "stdout") + text(event, "stderr"),
                 edits=tuple(_changes(mapping(event, "changes"))),
@@ -159,27 +159,27 @@ class _Rollout:
         request = typed.partition(_AFTER_IDE_CONTEXT)[2] if typed.lstrip()[:2] == "# " else ""
         self.dialogue.prompt(request or typed, timestamp=time, images=images)
 
-    def _call(self, name: str, item: Record, time: int | None) -> Call:
+    def _call(self, name: str, item: Record, time: int | None) -> ToolRequest:
         arguments = embedded(item.get("arguments")) or mapping(item, "action")
         folder = text(arguments, "workdir") or text(self._turn, "cwd") or text(self._meta, "cwd")
         model = text(self._turn, "model") or None
-        return Call(
+        return ToolRequest(
             name, arguments or text(item, "input"), text(item, "call_id"), time, model, folder
         )
 
 
-def _outcome(output: object) -> Outcome:
+def _outcome(output: object) -> ToolResult:
     shown = content_text(output)
     if header := _OUTPUT_HEADER.match(shown):
         code = _EXIT_CODE.search(header[1])
         status = ToolStatus.FAILED if code and int(code[1]) else ToolStatus.DONE
-        return Outcome(status, shown[header.end() :])
+        return ToolResult(status, shown[header.end() :])
     result = embedded(shown if shown.startswith("{") else output)
     if "output" in result:
         failed = number(mapping(result, "metadata"), "exit_code")
-        return Outcome(ToolStatus.FAILED if failed else ToolStatus.DONE, text(result, "output"))
+        return ToolResult(ToolStatus.FAILED if failed else ToolStatus.DONE, text(result, "output"))
     status = next((status for sign, status in _SETBACKS if sign.match(shown)), ToolStatus.DONE)
-    return Outcome(status, shown, subagent_id=text(result, "agent_id") or None)
+    return ToolResult(status, shown, subagent_id=text(result, "agent_id") or None)
 
 
 def _changes(changes: Record) -> Iterator[Edit]:

@@ -13,8 +13,7 @@ from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._core.text import open_text, well_formed
 from chattrail._sources import registry
 from chattrail._sources.toolkit.dialogue import content_text
-from chattrail._sources.toolkit.jsonl import LogFormat
-from chattrail._sources.toolkit.log_records import Located, log_records
+from chattrail._sources.toolkit.jsonl import LogFormat, NumberedRecord, log_records
 from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, spelled_time
 
 _RECORDS_TO_RECOGNISE = 1000
@@ -46,12 +45,12 @@ def read_any_log(path: Path, name: str) -> Iterator[Chat | PlainLine | Problem]:
 
 
 def _read(
-    path: Path, name: str, records: Iterator[Located]
+    path: Path, name: str, records: Iterator[NumberedRecord]
 ) -> Iterable[Chat | PlainLine | Problem]:
     formats: list[LogFormat] = [
         registry.load(reader.log_format) for reader in registry.READERS if reader.log_format
     ]
-    skimmed: list[Located] = []
+    skimmed: list[NumberedRecord] = []
     for located in islice(records, _RECORDS_TO_RECOGNISE):
         skimmed.append(located)
         if isinstance(record := located.record, BadRecord):
@@ -72,7 +71,7 @@ def _read(
 
 
 def _agent_chat(
-    path: Path, records: Iterable[Located], log_format: LogFormat
+    path: Path, records: Iterable[NumberedRecord], log_format: LogFormat
 ) -> list[Chat | Problem]:
     problems: list[Problem] = []
 
@@ -87,7 +86,7 @@ def _agent_chat(
 
 
 def _plain_lines(
-    path: Path, name: str, records: Iterable[Located]
+    path: Path, name: str, records: Iterable[NumberedRecord]
 ) -> Iterator[PlainLine | Problem]:
     def problem(line: int, reason: str) -> Problem:
         return BadRecord(ProblemKind.BAD_RECORD, reason).problem(path, f"line {line}")

@@ -50,14 +50,14 @@ READERS = (
         StoreKind.GLOBAL_DB,
         rank=10,
         discover=lambda find: find.in_cursor_user(_GLOBAL_DB),
-        open="cursor.database:DatabaseSource",
+        open="cursor.editor.database:DatabaseSource",
         opt_in=False,
     ),
     Reader(
         StoreKind.WORKSPACE_DB,
         rank=20,
         discover=lambda find: find.in_cursor_user(_WINDOW_DBS),
-        open="cursor.database:DatabaseSource",
+        open="cursor.editor.database:DatabaseSource",
         opt_in=False,
     ),
     Reader(
@@ -71,7 +71,7 @@ READERS = (
         StoreKind.OLD_DB,
         rank=40,
         discover=lambda find: find.in_cursor_user(*_OLD_DBS),
-        open="cursor.database:DatabaseSource",
+        open="cursor.editor.database:DatabaseSource",
         opt_in=False,
         holds_lost_chats=True,
     ),
@@ -79,7 +79,7 @@ READERS = (
         StoreKind.ORPHANS,
         rank=50,
         discover=lambda find: find.in_cursor_user(_GLOBAL_DB),
-        open="cursor.orphans:OrphanSource",
+        open="cursor.editor.database:OrphanSource",
         opt_in=False,
         holds_lost_chats=True,
     ),
@@ -95,7 +95,7 @@ READERS = (
         StoreKind.WEB_CACHE,
         rank=70,
         discover=lambda find: find.in_cursor_user_data("WebStorage"),
-        open="cursor.agent.web_cache:WebCacheSource",
+        open="cursor.editor.web_cache:WebCacheSource",
         opt_in=False,
         holds_lost_chats=True,
     ),
@@ -105,8 +105,8 @@ READERS = (
         discover=lambda find: find.in_vs_code_user(
             "globalStorage/emptyWindowChatSessions", "workspaceStorage/*/chatSessions"
         ),
-        open="copilot.store:CopilotSource",
-        log_format="copilot.store:FORMAT",
+        open="copilot.sessions:CopilotSource",
+        log_format="copilot.sessions:FORMAT",
     ),
     Reader(
         StoreKind.CLAUDE_CODE,
@@ -128,7 +128,7 @@ READERS = (
         StoreKind.PROMPT_LOG,
         rank=900,
         discover=lambda find: find.in_cursor_user(_WINDOW_DBS),
-        open="cursor.prompt_log:PromptLogSource",
+        open="cursor.editor.prompt_log:PromptLogSource",
         opt_in=False,
     ),
     Reader(

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from inline_snapshot import snapshot
 
 from chattrail._core.model import Clue, Evidence, FileAction, FileRef, ProblemKind
+from chattrail._sources.cursor.agent.protobuf import ProtobufMessage
 from chattrail._sources.cursor.agent.state import read_state
-from chattrail._sources.cursor.agent.wire import Fields
 from chattrail._sources.toolkit.records import BadRecord
 from tests.support.agents import Blobs, outline, proto
 
@@ -140,7 +140,7 @@ def test_any_graph_leaves_a_healthy_message_alone(nodes, field):
 
 
 def test_wire_reader_agrees_with_the_examples_of_the_encoding_guide():
-    fields = Fields(
+    fields = ProtobufMessage(
         bytes.fromhex("089601 120774657374696e67 1a03089601 2d0000803f 30" + "ff" * 9 + "01")
     )
 
@@ -151,4 +151,4 @@ def test_wire_reader_agrees_with_the_examples_of_the_encoding_guide():
 @pytest.mark.parametrize("data", ["08", "0a05ab", "0001", "0e", "09ff", "08" + "ff" * 11])
 def test_wire_reader_refuses_malformed_bytes(data):
     with pytest.raises(BadRecord):
-        Fields(bytes.fromhex(data))
+        ProtobufMessage(bytes.fromhex(data))

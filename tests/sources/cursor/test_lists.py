@@ -11,7 +11,7 @@ from attrs import evolve
 
 from chattrail import Filter, History
 from chattrail._core.model import Clue, Evidence
-from chattrail._sources.cursor.tables import Item, ItemPrefix
+from chattrail._sources.cursor.editor.tables import Item, ItemPrefix
 from chattrail._sources.source import StoreKind
 from tests.support.agents import read_store
 from tests.support.bubbles import uri_parts

@@ -8,8 +8,7 @@ import re
 
 from chattrail._core.model import EditStatus, Role, ToolKind, ToolStatus
 from chattrail._core.paths import same_file
-from chattrail._sources.cursor.uris import path_of
-from chattrail._sources.toolkit.dialogue import Call, Dialogue, Outcome
+from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.records import (
     Record,
     embedded,
@@ -22,6 +21,7 @@ from chattrail._sources.toolkit.records import (
     texts,
 )
 from chattrail._sources.toolkit.tools import kind_of, sketch
+from chattrail._sources.toolkit.workspaces import path_of
 
 _DENIED, _SKIPPED = 0, 5
 _INTERNAL_TOOLS = ("vscode_editFile_internal", "vscode_fetchWebPage_internal")
@@ -90,8 +90,8 @@ class _Response:
         name = text(recorded, "name") or text(part, "toolId")
         arguments = embedded(recorded.get("arguments")) or _shown_arguments(part)
         output = _output(mapping(self._outputs, text(recorded, "id")))
-        call = Call(name, arguments, text(part, "toolCallId"), model=self._model)
-        self._dialogue.did(call, Outcome(_status(part, output), output))
+        call = ToolRequest(name, arguments, text(part, "toolCallId"), model=self._model)
+        self._dialogue.did(call, ToolResult(_status(part, output), output))
 
     def _take_call(self, part: Record) -> Record:
         """The recorded call with this part's id, or else the next one of its kind."""
@@ -122,8 +122,8 @@ class _Response:
         status = ToolStatus.CANCELLED if group.get("done") is False else ToolStatus.DONE
         self._end_prose()
         self._dialogue.did(
-            Call("edit", {"path": path}, model=self._model),
-            Outcome(status, edits=(sketch(path, code, EditStatus.APPLIED),)),
+            ToolRequest("edit", {"path": path}, model=self._model),
+            ToolResult(status, edits=(sketch(path, code, EditStatus.APPLIED),)),
         )
 
 

@@ -17,7 +17,7 @@ from chattrail._core.text import well_formed
 from chattrail._sources.source import StoreUnavailable
 from chattrail._sources.toolkit.records import MAX_RECORD_SIZE
 
-Row = tuple[Any, ...]
+SqlRow = tuple[Any, ...]
 _T = TypeVar("_T")
 
 _BUSY_TIMEOUT_S = 3.0
@@ -57,11 +57,11 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._unlocked_at: tuple[int, ...] | None = None
 
-    def rows(self, sql: str, values: Sequence[object] = ()) -> list[Row]:
+    def rows(self, sql: str, values: Sequence[object] = ()) -> list[SqlRow]:
         """All rows of a statement that is known to be short."""
         return self._run(sql, values, sqlite3.Cursor.fetchall)
 
-    def paged(self, sql: str, after: object, values: Sequence[object] = ()) -> Iterator[Row]:
+    def paged(self, sql: str, after: object, values: Sequence[object] = ()) -> Iterator[SqlRow]:
         """The rows of a long statement, a few milliseconds' worth at a time.
 
         `sql` selects the rows whose first column is greater than its first parameter, ordered by
@@ -160,7 +160,7 @@ class Database:
         )
 
 
-def _fetch_briefly(cursor: sqlite3.Cursor) -> tuple[list[Row], bool]:
+def _fetch_briefly(cursor: sqlite3.Cursor) -> tuple[list[SqlRow], bool]:
     deadline = time.perf_counter() + _STATEMENT_S
     page = []
     for row in cursor:

@@ -13,7 +13,7 @@ from chattrail._sources.toolkit.tools import EDIT_STATUS, Arguments, describe
 
 
 @frozen
-class Outcome:
+class ToolResult:
     """What came of a tool call, as far as its agent recorded it."""
 
     status: ToolStatus = ToolStatus.DONE
@@ -27,7 +27,7 @@ class Outcome:
     subagent_id: str | None = None
 
 
-class Call(NamedTuple):
+class ToolRequest(NamedTuple):
     name: str
     arguments: Arguments | str
     key: str = ""
@@ -40,7 +40,7 @@ class Call(NamedTuple):
 class Dialogue:
     def __init__(self) -> None:
         self.messages: list[Message] = []
-        self._waiting: dict[str, tuple[int, Call]] = {}
+        self._waiting: dict[str, tuple[int, ToolRequest]] = {}
         self._files = KnownFiles()
 
     def prompt(
@@ -71,19 +71,19 @@ class Dialogue:
         if text.strip():
             self.messages.append(Message(role, text.strip("\r\n").rstrip(), key, timestamp, model))
 
-    def did(self, call: Call, outcome: Outcome) -> None:
+    def did(self, call: ToolRequest, outcome: ToolResult) -> None:
         self.messages.append(self._message(call, outcome))
 
-    def call(self, call: Call) -> None:
+    def call(self, call: ToolRequest) -> None:
         """Hold a place for a call whose outcome `answer` will bring."""
-        self.answer(call.key, Outcome(ToolStatus.CANCELLED))
+        self.answer(call.key, ToolResult(ToolStatus.CANCELLED))
         self._waiting[call.key] = len(self.messages), call
         self.messages.append(Message(Role.TOOL))
 
-    def waiting(self, key: str) -> Call | None:
+    def waiting(self, key: str) -> ToolRequest | None:
         return self._waiting[key][1] if key in self._waiting else None
 
-    def answer(self, key: str, outcome: Outcome) -> None:
+    def answer(self, key: str, outcome: ToolResult) -> None:
         if key in self._waiting:
             position, call = self._waiting.pop(key)
             self.messages[position] = self._message(call, outcome)
@@ -98,10 +98,10 @@ class Dialogue:
         prompts = [at for at, message in enumerate(self.messages) if message.role is Role.USER]
         for key, (position, _) in list(self._waiting.items()):
             abandoned = prompts and position < prompts[-1]
-            self.answer(key, Outcome(ToolStatus.CANCELLED if abandoned else ToolStatus.RUNNING))
+            self.answer(key, ToolResult(ToolStatus.CANCELLED if abandoned else ToolStatus.RUNNING))
         return () if all(message.gap for message in self.messages) else tuple(self.messages)
 
-    def _message(self, call: Call, outcome: Outcome) -> Message:
+    def _message(self, call: ToolRequest, outcome: ToolResult) -> Message:
         tool, files, edits = describe(
             call.name or "tool",
             call.arguments,

@@ -70,7 +70,7 @@ _ELISION_WORDS = re.compile(r"\.\.\. ?(?:existing|rest of|keep) ")
 _ELISION = re.compile(rf"^.{{0,200}}{_ELISION_WORDS.pattern}.*$\n?", re.MULTILINE)
 
 
-class Described(NamedTuple):
+class DescribedCall(NamedTuple):
     call: ToolCall
     files: tuple[FileRef, ...] = ()
     edits: tuple[Edit, ...] = ()
@@ -84,7 +84,7 @@ def describe(
     *,
     subagent_id: str | None = None,
     whole_file: bool = False,
-) -> Described:
+) -> DescribedCall:
     """Read a call's decoded arguments, or the bare patch or command that some tools take."""
     kind = kind_of(name)
     if isinstance(arguments, str):
@@ -111,7 +111,7 @@ def describe(
         details = _text(given, "prompt") or _as_json(arguments)
         files = _mentioned(arguments, given)
     call = ToolCall(name, kind, status, subject, details, subagent_id, whole_file)
-    return Described(call, files, edits)
+    return DescribedCall(call, files, edits)
 
 
 @lru_cache(maxsize=512)

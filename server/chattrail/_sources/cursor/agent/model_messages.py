@@ -1,19 +1,35 @@
 """The JSON messages that Cursor's agent sends to its model."""
 
+import re
+from datetime import datetime, timedelta, timezone
+
 from chattrail._core.diffs import parse_unified
-from chattrail._core.model import Edit, Role, ToolKind, ToolStatus
-from chattrail._sources.cursor.agent.wrappers import add_prompt, visible_reply
+from chattrail._core.model import Edit, FileAction, FileRef, Image, Role, ToolKind, ToolStatus
 from chattrail._sources.toolkit.dialogue import (
-    Call,
     Dialogue,
-    Outcome,
+    ToolRequest,
+    ToolResult,
     content_blocks,
     content_text,
 )
-from chattrail._sources.toolkit.records import Record, mapping, number, text
+from chattrail._sources.toolkit.records import Record, epoch_ms, mapping, number, text
 from chattrail._sources.toolkit.tools import describe, kind_of
 
 _FAILURES = ("error", "failure", "timeout", "fileNotFound", "permissionDenied")
+_CONTEXT = re.compile(
+    r"\s*<(user_info|rules|system_reminder|system_notification|attached_files|image_files"
+    r"|open_and_recently_viewed_files|git_status|agent_transcripts|agent_skills|timestamp)>"
+)
+_TIME = re.compile(
+    r"<timestamp>\w+, (\w{3})\w* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s?([AP]M)?"
+    r" \(UTC(?:([+-]\d\d?)(?::(\d\d))?)?\)"
+)
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_ATTACHED = re.compile(
+    r'<(?:code_selection|file_contents) path="([^"\n]+)"(?: lines="([1-9]\d{0,8}))?'
+)
+_IMAGE = re.compile(r"^\d+\. (.*[/\\])(.+)$", re.MULTILINE)
+_HIDDEN_REASONING = re.compile(r"^\[REDACTED\]$\n?", re.MULTILINE)
 
 
 def add_model_message(dialogue: Dialogue, message: Record, key: str) -> None:
@@ -41,30 +57,30 @@ def _add_block(dialogue: Dialogue, block: Record, key: str) -> None:
         case "tool-call":
             arguments = mapping(block, "args") or text(block, "args")
             call_id = text(block, "toolCallId") or key
-            dialogue.call(Call(text(block, "toolName"), arguments, call_id, model=model))
+            dialogue.call(ToolRequest(text(block, "toolName"), arguments, call_id, model=model))
 
 
-def _outcome(call: Call, block: Record, result: Record) -> Outcome:
+def _outcome(call: ToolRequest, block: Record, result: Record) -> ToolResult:
     shown = text(block, "result") or content_text(block.get("experimental_content"))
     output = mapping(result, "output")
     success = mapping(output, "success")
     if "rejected" in output:
-        return Outcome(ToolStatus.REJECTED, shown)
+        return ToolResult(ToolStatus.REJECTED, shown)
     failed = result.get("isError") or output.get("isError") or number(success, "exitCode")
     # Early builds record no result but the text that the model saw.
     if failed or any(case in output for case in _FAILURES) or (not result and shown[:5] == "Error"):
-        return Outcome(ToolStatus.FAILED, shown)
+        return ToolResult(ToolStatus.FAILED, shown)
     match kind_of(call.name):
         case ToolKind.READ if _is_whole(call, success):
-            return Outcome(output=text(success, "content"), whole_file=True)
+            return ToolResult(output=text(success, "content"), whole_file=True)
         case ToolKind.EDIT:
             return _edit_outcome(call, shown, success)
         case ToolKind.SUBAGENT:
-            return Outcome(output=shown, subagent_id=text(success, "agentId") or None)
-    return Outcome(output=shown)
+            return ToolResult(output=shown, subagent_id=text(success, "agentId") or None)
+    return ToolResult(output=shown)
 
 
-def _is_whole(call: Call, read: Record) -> bool:
+def _is_whole(call: ToolRequest, read: Record) -> bool:
     if not text(read, "content") or read.get("exceededLimit"):
         return False
     if span := mapping(read, "readRange"):
@@ -73,11 +89,11 @@ def _is_whole(call: Call, read: Record) -> bool:
     return "offset" not in call.arguments and "limit" not in call.arguments
 
 
-def _edit_outcome(call: Call, shown: str, success: Record) -> Outcome:
+def _edit_outcome(call: ToolRequest, shown: str, success: Record) -> ToolResult:
     before, after = success.get("beforeFullFileContent"), success.get("afterFullFileContent")
     path, hunks = text(success, "path"), parse_unified(text(success, "diffString"))
     one_file = len(describe(call.name, call.arguments).edits) <= 1
-    return Outcome(
+    return ToolResult(
         output=shown,
         before=before if isinstance(before, str) else None,
         after=after if isinstance(after, str) else None,
@@ -87,3 +103,52 @@ def _edit_outcome(call: Call, shown: str, success: Record) -> Outcome:
 
 def _cursor_options(record: Record) -> Record:
     return mapping(mapping(record, "providerOptions"), "cursor")
+
+
+def add_prompt(dialogue: Dialogue, text: str, key: str = "") -> None:
+    """Add what the user typed, if anything: some user messages hold nothing but context."""
+    context, opened, rest = text.partition("<user_query>")
+    if opened:
+        typed = rest.rpartition("</user_query>")[0] or rest
+    else:
+        typed = _after_context(text)
+        context = text.removesuffix(typed)
+    files = tuple(
+        FileRef(path, FileAction.ATTACHED, int(line) if line else None)
+        for path, line in _ATTACHED.findall(context)
+    )
+    listed = context.partition("<image_files>")[2].partition("</image_files>")[0]
+    images = tuple(Image(name, folder + name) for folder, name in _IMAGE.findall(listed))
+    dialogue.prompt(typed, key=key, timestamp=_time(context), files=files, images=images)
+
+
+def visible_reply(text: str) -> str:
+    return _HIDDEN_REASONING.sub("", text)
+
+
+def _after_context(text: str) -> str:
+    at = 0
+    while opening := _CONTEXT.match(text, at):
+        closing = f"</{opening[1]}>"
+        end = text.find(closing, opening.end())
+        if end < 0 or opening[1] == "user_info":
+            return ""
+        at = end + len(closing)
+    return text[at:]
+
+
+def _time(context: str) -> int | None:
+    """Read `Monday, Oct 5, 2026, 3:07 PM (UTC-4)`, which is English in every locale."""
+    found = _TIME.search(context)
+    if not found:
+        return None
+    month, day, year, hour, minute, half, zone_hours, zone_minutes = found.groups("")
+    sign = -1 if zone_hours.startswith("-") else 1
+    offset = timedelta(hours=int(zone_hours or 0), minutes=sign * int(zone_minutes or 0))
+    hours = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
+    try:
+        date = int(year), _MONTHS.index(month) + 1, int(day)
+        time = datetime(*date, hours, int(minute), tzinfo=timezone(offset))
+    except ValueError:
+        return None
+    return epoch_ms(time.timestamp() * 1000)

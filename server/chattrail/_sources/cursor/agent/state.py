@@ -6,13 +6,23 @@ those have been summarised or pruned away.
 
 from collections.abc import Callable, Iterator
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from chattrail._core.model import Clue, Evidence, FileAction, FileRef, Message, ProblemKind, Role
+from chattrail._core.diffs import parse_unified
+from chattrail._core.model import (
+    Clue,
+    Edit,
+    Evidence,
+    FileAction,
+    FileRef,
+    Message,
+    ProblemKind,
+    Role,
+    ToolStatus,
+)
 from chattrail._sources.cursor.agent.model_messages import add_model_message
-from chattrail._sources.cursor.agent.steps import add_step
-from chattrail._sources.cursor.agent.wire import Fields
-from chattrail._sources.toolkit.dialogue import Call, Dialogue, Outcome
+from chattrail._sources.cursor.agent.protobuf import ProtobufMessage
+from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.records import BadRecord, epoch_ms, parse_record
 
 BlobReader = Callable[[str], bytes | None]
@@ -22,10 +32,30 @@ _WORKSPACE_URIS, _REPOSITORIES, _STARTED_AT = 9, 21, 26
 _HASH_SIZE = 32
 _REPEAT_BUDGET, _REPEAT_COST = 64 * 2**20, 2**11
 """Equal messages share a blob, so repeats are normal, but a small graph could ask for billions."""
+_REPLY, _TOOL_CALL, _THINKING = 1, 2, 3
+_ARGUMENTS, _RESULT, _CALL_ID, _CALL_STARTED_AT = 1, 2, 57, 59
+_SUCCESS, _SHELL_FAILURE = 1, 2
+_SHELL, _READ, _EDIT = 1, 8, 12
+_TOOLS = {
+    _SHELL: ("Shell", {1: "command"}),
+    3: ("Delete", {1: "path"}),
+    4: ("Glob", {2: "glob_pattern"}),
+    5: ("Grep", {1: "pattern", 2: "path"}),
+    _READ: ("Read", {1: "path"}),
+    9: ("TodoWrite", {}),
+    _EDIT: ("Edit", {1: "path"}),
+    13: ("LS", {1: "path"}),
+    15: ("MCP", {1: "name"}),
+    16: ("SemanticSearch", {1: "query"}),
+    17: ("CreatePlan", {1: "plan"}),
+    19: ("Task", {1: "description", 2: "prompt"}),
+}
+"""By field of a tool call: the tool's name in transcripts, and its arguments by field."""
+_REJECTIONS = {_SHELL: 4, _EDIT: 6}
 
 
 @frozen
-class State:
+class AgentState:
     messages: tuple[Message, ...] = ()
     clues: tuple[Clue, ...] = ()
     branch: str | None = None
@@ -33,13 +63,13 @@ class State:
     damage: tuple[BadRecord, ...] = ()
 
 
-def read_state(state: bytes, blob: BlobReader) -> State:
+def read_state(state: bytes, blob: BlobReader) -> AgentState:
     """Read a root. `blob` gives the bytes of a hex hash, or None when they are missing."""
     try:
-        root = Fields(state)
+        root = ProtobufMessage(state)
         repositories = root.children(_REPOSITORIES)
     except BadRecord as bad:
-        return State(damage=(bad,))
+        return AgentState(damage=(bad,))
     messages, damage = _Walk(blob).model_messages(root)
     if damage or _prompts(messages) < len(root.payloads(_TURNS)):
         from_turns, turn_damage = _Walk(blob).turns(root)
@@ -50,7 +80,7 @@ def read_state(state: bytes, blob: BlobReader) -> State:
         Clue(Evidence.REPOSITORY, uri.decode(errors="replace"))
         for uri in root.payloads(_WORKSPACE_URIS)
     ]
-    return State(
+    return AgentState(
         messages,
         tuple(clue for clue in clues if clue.value),
         next(filter(None, (repository.text(2) for repository in repositories)), None),
@@ -73,20 +103,22 @@ class _Walk:
         self._seen: set[bytes] = set()
         self._budget = _REPEAT_BUDGET
 
-    def model_messages(self, root: Fields) -> tuple[tuple[Message, ...], tuple[BadRecord, ...]]:
+    def model_messages(
+        self, root: ProtobufMessage
+    ) -> tuple[tuple[Message, ...], tuple[BadRecord, ...]]:
         for archive in root.payloads(_ARCHIVES):
             self._guarded(self._add_archive, archive)
         self._add_window(root.payloads(_MESSAGES) or root.payloads(_EARLY_MESSAGES))
         return self._dialogue.finish(), tuple(self._damage)
 
-    def turns(self, root: Fields) -> tuple[tuple[Message, ...], tuple[BadRecord, ...]]:
+    def turns(self, root: ProtobufMessage) -> tuple[tuple[Message, ...], tuple[BadRecord, ...]]:
         for turn in root.payloads(_TURNS):
             self._guarded(self._add_turn, turn)
         return self._dialogue.finish(), tuple(self._damage)
 
     def _add_archive(self, ref: bytes) -> None:
         if ref not in self._seen:
-            archive = Fields(self._load(ref))
+            archive = ProtobufMessage(self._load(ref))
             self._add_window(archive.payloads(_MESSAGES))
             self._seen.add(archive.payload(4))  # Its summary, which opens the next window.
 
@@ -104,7 +136,7 @@ class _Walk:
                 raise BadRecord(ProblemKind.BAD_RECORD, "a blob refers to itself")
             else:
                 lists.add(ref)
-                inner = Fields(data)
+                inner = ProtobufMessage(data)
                 pending.extend(
                     reversed(inner.payloads(_MESSAGES) + inner.payloads(_EARLY_MESSAGES))
                 )
@@ -116,17 +148,21 @@ class _Walk:
                 self._guarded(add, ref)
 
     def _add_turn(self, ref: bytes) -> None:
-        turn = Fields(self._load(ref))
+        turn = ProtobufMessage(self._load(ref))
         if 2 in turn.present:
-            command, output = (Fields(self._load(turn.child(2).payload(at))) for at in (1, 2))
-            outcome = Outcome(output=output.text(1) + output.text(2))
-            self._dialogue.did(Call("Shell", command.text(1)), outcome)
+            command, output = (
+                ProtobufMessage(self._load(turn.child(2).payload(at))) for at in (1, 2)
+            )
+            outcome = ToolResult(output=output.text(1) + output.text(2))
+            self._dialogue.did(ToolRequest("Shell", command.text(1)), outcome)
         self._guarded(self._add_prompt, turn.child(1).payload(1))
         for step in turn.child(1).payloads(2):
-            self._guarded(lambda ref: add_step(self._dialogue, Fields(self._load(ref))), step)
+            self._guarded(
+                lambda ref: add_step(self._dialogue, ProtobufMessage(self._load(ref))), step
+            )
 
     def _add_prompt(self, ref: bytes) -> None:
-        prompt = Fields(self._load(ref))
+        prompt = ProtobufMessage(self._load(ref))
         simulated = prompt.number(5)
         if not simulated:
             text = prompt.text(1) or self._load(prompt.payload(18)).decode(errors="replace")
@@ -156,8 +192,57 @@ class _Walk:
                 self._damage.append(bad.with_traceback(None))
 
 
-def _attachments(context: Fields) -> Iterator[FileRef]:
+def _attachments(context: ProtobufMessage) -> Iterator[FileRef]:
     for file in context.children(4):
         yield FileRef(file.text(2), FileAction.ATTACHED)
     for selection in context.children(5):
         yield FileRef(selection.text(2), FileAction.ATTACHED, excerpt=selection.text(1))
+
+
+def add_step(dialogue: Dialogue, step: ProtobufMessage) -> None:
+    dialogue.say(Role.THINKING, step.child(_THINKING).text(1))
+    dialogue.say(Role.ASSISTANT, step.child(_REPLY).text(1))
+    if _TOOL_CALL in step.present:
+        dialogue.did(*_tool_call(step.child(_TOOL_CALL)))
+
+
+def edit_diff(tool_call: bytes) -> str:
+    """The unified diff in an encoded tool call, or nothing."""
+    try:
+        return ProtobufMessage(tool_call).child(_EDIT).child(_RESULT).child(_SUCCESS).text(5)
+    except BadRecord:
+        return ""
+
+
+def _tool_call(fields: ProtobufMessage) -> tuple[ToolRequest, ToolResult]:
+    key, started_at = fields.text(_CALL_ID), epoch_ms(fields.number(_CALL_STARTED_AT))
+    tool = next((field for field in fields.present if field in _TOOLS), None)
+    if tool is None:
+        return ToolRequest("", {}, key, started_at), ToolResult()
+    name, argument_names = _TOOLS[tool]
+    body = fields.child(tool)
+    given = body.child(_ARGUMENTS)
+    arguments: dict[str, object] = {word: given.text(at) for at, word in argument_names.items()}
+    if tool == _READ:
+        arguments["offset"] = given.number(2)
+    return ToolRequest(name, arguments, key, started_at), _outcome(tool, given, body.child(_RESULT))
+
+
+def _outcome(tool: int, arguments: ProtobufMessage, result: ProtobufMessage) -> ToolResult:
+    if not result.present:
+        return ToolResult(ToolStatus.CANCELLED)
+    if _REJECTIONS.get(tool) in result.present:
+        return ToolResult(ToolStatus.REJECTED)
+    succeeded = _SUCCESS in result.present
+    outcome = ToolResult(ToolStatus.DONE if succeeded else ToolStatus.FAILED)
+    if tool == _SHELL:
+        ran = result.child(_SUCCESS if succeeded else _SHELL_FAILURE)
+        return evolve(outcome, output=ran.text(5) + ran.text(6))
+    success = result.child(_SUCCESS)
+    if tool == _READ:
+        return evolve(outcome, output=success.text(1))
+    if tool == _EDIT and (path := success.text(1) or arguments.text(1)):
+        before, after = (success.text(at) if at in success.present else None for at in (6, 7))
+        edit = Edit(path, hunks=parse_unified(success.text(5)))
+        return evolve(outcome, before=before, after=after, edits=(edit,))
+    return outcome

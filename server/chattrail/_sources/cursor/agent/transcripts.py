@@ -3,27 +3,44 @@
 They hold no tool results, so a call that was refused looks like one that ran.
 """
 
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from pathlib import Path
 
 from attrs import evolve
 
 from chattrail._core.model import Chat, Clue, Evidence, Message, Role
 from chattrail._core.text import well_formed
-from chattrail._sources.cursor.agent.text_transcript import read_text_transcript
-from chattrail._sources.cursor.agent.wrappers import add_prompt, visible_reply
+from chattrail._sources.cursor.agent.model_messages import add_prompt, visible_reply
 from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
 from chattrail._sources.toolkit.dialogue import (
-    Call,
     Dialogue,
-    Outcome,
+    ToolRequest,
+    ToolResult,
     content_blocks,
     content_text,
     time_span,
 )
 from chattrail._sources.toolkit.files import modified_at, read_lines, read_record
 from chattrail._sources.toolkit.folder_source import FolderSource
-from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log
-from chattrail._sources.toolkit.records import Record, epoch_ms, mapping, text
+from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log, unknown_layout
+from chattrail._sources.toolkit.records import Record, check_size, epoch_ms, mapping, text
+
+_SPEAKERS = {"user:": Role.USER, "assistant:": Role.ASSISTANT, "A:": Role.ASSISTANT}
+_PART = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?(.*)\n?", re.MULTILINE)
+_ARGUMENT = re.compile(r"^  (\w+)(?:: |:$|=)", re.MULTILINE)
+_UNINDENTED = re.compile(r"^\S", re.MULTILINE)
+_LONG_ARGUMENTS = {
+    "contents": ("path",),
+    "old_string": ("path", "new_string"),
+    "new_string": ("path", "old_string", "replace_all"),
+    "command": ("description", "working_directory", "required_permissions", "is_background"),
+    "patch": (),
+    "plan": ("name", "overview", "todos"),
+    "prompt": ("description", "subagent_type", "model", "readonly"),
+}
+"""Values that run over lines, neither indented nor escaped, and the arguments that can end them."""
 
 
 class TranscriptSource(FolderSource):
@@ -87,7 +104,7 @@ def _read(records: Records, chat_id: str) -> Chat | None:
 def _add_block(dialogue: Dialogue, block: Record) -> None:
     if block.get("type") == "tool_use":
         arguments = mapping(block, "input") or text(block, "input")
-        dialogue.did(Call(text(block, "name"), arguments), Outcome())
+        dialogue.did(ToolRequest(text(block, "name"), arguments), ToolResult())
     else:
         dialogue.say(Role.THINKING, text(block, "thinking"))
         dialogue.say(Role.ASSISTANT, visible_reply(text(block, "text")))
@@ -103,3 +120,100 @@ def _chat(chat_id: str, messages: tuple[Message, ...], status: str | None = None
 
 
 FORMAT = LogFormat(_recognises, _read)
+
+
+def read_text_transcript(lines: Iterable[str]) -> tuple[Message, ...]:
+    dialogue = Dialogue()
+    for role, block in _blocks(lines):
+        if role is Role.USER:
+            add_prompt(dialogue, block)
+        else:
+            _add_reply(dialogue, block)
+    return dialogue.finish()
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[tuple[Role, str]]:
+    role, quoting = None, False
+    block: list[str] = []
+    for line, following in pairwise(chain(lines, [""])):
+        check_size(len(line))
+        bare = line.rstrip()
+        # A reply may hold YAML with such a key, or questions and answers.
+        in_reply = role is Role.ASSISTANT and (bare == "A:" or following.startswith((" ", "\t")))
+        if bare in _SPEAKERS and not quoting and not in_reply:
+            if role:
+                yield role, "".join(block)
+            role, block = _SPEAKERS[bare], []
+            continue
+        block.append(line)
+        # A prompt may quote another transcript.
+        if role is Role.USER and "user_query>" in bare:
+            quoting = "</user_query>" not in bare
+    if role:
+        yield role, "".join(block)
+    elif "".join(block).strip():
+        raise unknown_layout()
+
+
+def _add_reply(dialogue: Dialogue, block: str) -> None:
+    opening, *parts = _PART.split(block)
+    _add_prose(dialogue, opening)
+    for marker, title, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        if marker == "Tool call":
+            arguments, rest = _arguments(body)
+            bare = "" if arguments else body.partition("*** End Patch")[0]
+            is_patch = "*** Begin Patch" in bare
+            dialogue.did(
+                ToolRequest(title.strip(), bare.lstrip() if is_patch else arguments), ToolResult()
+            )
+            _add_prose(dialogue, "" if is_patch else rest)
+        else:
+            inside, rest = _indented(body)
+            if marker == "Thinking":
+                dialogue.say(Role.THINKING, f"{title}\n{inside}".replace("\n  ", "\n"))
+            _add_prose(dialogue, rest)
+
+
+def _add_prose(dialogue: Dialogue, prose: str) -> None:
+    if prose.lstrip().startswith("<think>"):
+        thought, _, prose = prose.lstrip().removeprefix("<think>").partition("</think>")
+        dialogue.say(Role.THINKING, thought)
+    dialogue.say(Role.ASSISTANT, visible_reply(prose))
+
+
+def _arguments(body: str) -> tuple[dict[str, object], str]:
+    """A call's arguments, and the prose that follows them."""
+    arguments: dict[str, object] = {}
+    rest = ""
+    current = _ARGUMENT.match(body)
+    if not current:
+        return arguments, _indented(body)[1]
+    while current:
+        name = current[1]
+        following = next(
+            (
+                found
+                for found in _ARGUMENT.finditer(body, current.end())
+                if name not in _LONG_ARGUMENTS
+                or (found[1] in _LONG_ARGUMENTS[name] and found[1] not in arguments)
+            ),
+            None,
+        )
+        value = body[current.end() : following.start() if following else None]
+        if name in _LONG_ARGUMENTS:
+            # One line break ends an argument, and a blank line the call.
+            arguments[name] = value.removesuffix(
+                "\n" if following or value[-2:] != "\n\n" else "\n\n"
+            )
+        else:
+            value, _, more = value.partition("\n")
+            arguments[name] = int(value) if value.isdecimal() and len(value) < 10 else value
+            rest = _indented(more)[1]
+        current = following
+    return arguments, rest
+
+
+def _indented(body: str) -> tuple[str, str]:
+    """Split at the first line that is not indented."""
+    found = _UNINDENTED.search(body)
+    return (body[: found.start()], body[found.start() :]) if found else (body, "")

@@ -1,16 +1,19 @@
 """A bubble, in any of its spellings since 2024, as messages."""
 
+import re
 from collections.abc import Iterator
 
 from chattrail._core.model import Message, Role, ToolCall, ToolStatus
-from chattrail._sources.cursor.attachments import PastedImages, attached_files, attached_images
-from chattrail._sources.cursor.code_blocks import CodeBlocks
-from chattrail._sources.cursor.rich_text import fence, rich_text
-from chattrail._sources.cursor.tool_calls import read_tool_call
-from chattrail._sources.cursor.tool_output import tool_output
-from chattrail._sources.cursor.uris import path_of
+from chattrail._sources.cursor.editor.attachments import (
+    PastedImages,
+    attached_files,
+    attached_images,
+)
+from chattrail._sources.cursor.editor.edits import CodeBlocks
+from chattrail._sources.cursor.editor.tool_calls import read_tool_call, tool_output
 from chattrail._sources.toolkit import tools
 from chattrail._sources.toolkit.records import Record, embedded, epoch_ms, mapping, mappings, text
+from chattrail._sources.toolkit.workspaces import path_of
 
 _PROMPT_TYPES = (1, "1", "user")
 _CONTENT_FIELDS = {
@@ -23,9 +26,12 @@ _CONTENT_FIELDS = {
     "codeBlocks",
     "toolResults",
 }
+_BLOCKS = ("paragraph", "heading", "quote", "blockquote", "listitem", "listItem")
+_BREAKS = {"linebreak": "\n", "hardBreak": "\n", "tab": "\t"}
+_CODE = ("code", "codeBlock", "code_block")
 
 
-class Transcript:
+class BubbleReader:
     """Gathers a chat's messages from its bubbles, which are added in order.
 
     An older bubble can hold thinking, prose and tool calls at once. Its messages share its key.
@@ -173,3 +179,44 @@ def _tool_results(
         yield Message(
             Role.TOOL, output or text(item, "error"), key, time, model, call, files, edits
         )
+
+
+def rich_text(value: object) -> str:
+    state = embedded(value)
+    root = mapping(state, "root") or (state if state.get("type") == "doc" else None)
+    if root is None:
+        cut_short = isinstance(value, str) and value.startswith(('{"root"', '{"type"'))
+        return value if isinstance(value, str) and not cut_short else ""
+    parts: list[str] = []
+    # Beside nodes, the stack holds line ends, and the start and language of open code blocks.
+    stack: list[Record | str | tuple[int, str]] = [root]
+    in_code = False
+    while stack:
+        node = stack.pop()
+        if isinstance(node, str):
+            parts.append(node)
+        elif isinstance(node, tuple):
+            start, language = node
+            lead = "\n" if start and not parts[start - 1].endswith("\n") else ""
+            parts[start:] = [f"{lead}{fence(''.join(parts[start:]), language)}\n"]
+            in_code = False
+        else:
+            kind, attrs = text(node, "type"), mapping(node, "attrs")
+            if kind in _CODE and not in_code:
+                stack.append((len(parts), text(node, "language") or text(attrs, "language")))
+                in_code = True
+            elif kind in _BLOCKS:
+                stack.append("\n")
+            if own := _BREAKS.get(kind) or text(node, "text") or text(attrs, "label"):
+                mention = kind.startswith("mention") and not own.startswith("@")
+                parts.append(f"@{own}" if mention else own)
+            stack += reversed(mappings(node, "children") or mappings(node, "content"))
+    return "".join(parts).strip()
+
+
+def fence(code: str, language: str) -> str:
+    """A Markdown code block that nothing in `code` can close."""
+    ticks = "`" * (max(map(len, re.findall("`{3,}", code)), default=2) + 1)
+    label = re.sub(r"[`\s]", "", language)
+    body = code.strip("\n")
+    return f"{ticks}{label}\n{body}\n{ticks}"

@@ -11,14 +11,22 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from zlib import crc32
 
-from chattrail._sources.cursor.clues import branch_of
-from chattrail._sources.cursor.headers import HEADER_TABLE, Header, last_activity
-from chattrail._sources.cursor.order import CHUNKS, bubble_prefix
-from chattrail._sources.cursor.tables import Tables, checksum
+from chattrail._sources.cursor.editor.headers import (
+    HEADER_TABLE,
+    ChatHeader,
+    branch_of,
+    last_activity,
+)
+from chattrail._sources.cursor.editor.tables import (
+    CHUNKS,
+    COMPOSERS,
+    Tables,
+    bubble_prefix,
+    checksum,
+)
 from chattrail._sources.source import ChatEntry
 from chattrail._sources.toolkit.records import Record, embedded, number, text, texts
 
-COMPOSERS = "composerData:"
 _RECENT_CHATS = 8
 _TAIL = 16
 _WATCHED_CHATS = 3
@@ -34,7 +42,7 @@ _CHILD_LIST = b'ComposerIds":'
 _CHILDREN = re.compile(rb'"sub(?:agent)?ComposerIds": ?\[([^\]]*)\]')
 
 
-class Composers(NamedTuple):
+class ComposerScan(NamedTuple):
     entries: list[ChatEntry]
     tombstones: set[str]
     parents: dict[str, str]
@@ -43,7 +51,7 @@ class Composers(NamedTuple):
     """False when all there is looks like drafts."""
 
 
-def scan_composers(tables: Tables, headers: Mapping[str, Header]) -> Composers:
+def scan_composers(tables: Tables, headers: Mapping[str, ChatHeader]) -> ComposerScan:
     sums: dict[str, int] = {}
     recency: dict[str, int] = {}
     running = set()
@@ -82,7 +90,7 @@ def scan_composers(tables: Tables, headers: Mapping[str, Header]) -> Composers:
             fingerprint += f"+{_tail(tables, chat, _TAIL):x}"
         entries.append(ChatEntry(chat, fingerprint, recency[chat]))
         any_messages = any_messages or rows > 0
-    return Composers(entries, tombstones, parents, any_messages)
+    return ComposerScan(entries, tombstones, parents, any_messages)
 
 
 def pulse(tables: Tables) -> int:

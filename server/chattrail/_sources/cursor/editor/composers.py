@@ -1,19 +1,41 @@
 """A composer, which is Cursor's record of one chat, with its bubbles wherever they are kept."""
 
+import base64
+import binascii
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import count, takewhile
 
 from attrs import evolve
 
 from chattrail._core.model import Chat, Evidence, FileRef, Gap, Message, ProblemKind, Role
-from chattrail._sources.cursor import clues, order
-from chattrail._sources.cursor.agent.state import State
-from chattrail._sources.cursor.agent_state import agent_state
-from chattrail._sources.cursor.attachments import attached_files, without_repeats
-from chattrail._sources.cursor.bubbles import Transcript, is_prompt, model_name
-from chattrail._sources.cursor.code_blocks import CodeBlocks
-from chattrail._sources.cursor.headers import is_cloud_agent, last_activity
-from chattrail._sources.cursor.profile import Profile
-from chattrail._sources.cursor.tables import Tables
+from chattrail._sources.cursor.agent.state import AgentState, read_state
+from chattrail._sources.cursor.editor.attachments import attached_files, without_repeats
+from chattrail._sources.cursor.editor.bubbles import (
+    BubbleReader,
+    bubble_time,
+    is_prompt,
+    model_name,
+)
+from chattrail._sources.cursor.editor.edits import CodeBlocks
+from chattrail._sources.cursor.editor.headers import (
+    branch_of,
+    context_branch,
+    context_clues,
+    folder_clues,
+    is_cloud_agent,
+    last_activity,
+    parent_of,
+)
+from chattrail._sources.cursor.editor.tables import (
+    CHUNKS,
+    COMPOSERS,
+    StateDatabase,
+    Tables,
+    bubble_prefix,
+    objects,
+)
 from chattrail._sources.toolkit.dialogue import last_model, time_span
 from chattrail._sources.toolkit.records import (
     BadRecord,
@@ -30,32 +52,34 @@ _TOOL_CAPABILITY = 15
 _ORDER_FIELDS = ("fullConversationHeadersOnly", "headerLog", "conversation", "conversationMap")
 
 
-def read_composer(chat_id: str, composer: Record, header: Record, profile: Profile) -> Chat | None:
+def read_composer(
+    chat_id: str, composer: Record, header: Record, profile: StateDatabase
+) -> Chat | None:
     """None for a draft, and for a chat of which nothing can be read."""
     tables = profile.tables
     blocks = CodeBlocks(chat_id, composer, tables)
-    transcript = Transcript(blocks, profile.images)
+    transcript = BubbleReader(blocks, profile.images)
     _read_bubbles(chat_id, composer, tables, transcript)
     messages = tuple(transcript.messages)
-    state = State()
+    state = AgentState()
     if all(message.gap for message in messages):
         state = agent_state(chat_id, composer, tables)
         messages = _in_place_of(messages, state.messages)
     if not is_cloud_agent(chat_id) and (reason := _unreadable(composer, transcript, messages)):
-        tables.report(BadRecord(ProblemKind.UNKNOWN_LAYOUT, reason), f"composerData:{chat_id}")
+        tables.report(BadRecord(ProblemKind.UNKNOWN_LAYOUT, reason), COMPOSERS + chat_id)
     if not messages:
         return None
 
     fields = header | {name: value for name, value in composer.items() if value not in (None, "")}
-    found = [*clues.folder_clues(fields, profile.workspaces), *profile.window_clues, *state.clues]
-    branch = clues.branch_of(fields) or clues.branch_of(header) or state.branch
+    found = [*folder_clues(fields, profile.workspaces), *profile.window_clues, *state.clues]
+    branch = branch_of(fields) or branch_of(header) or state.branch
     for context in (*reversed(transcript.prompts), composer):
-        found += clues.context_clues(context)
-        branch = branch or clues.context_branch(context)
+        found += context_clues(context)
+        branch = branch or context_branch(context)
     if not branch or not any(clue.evidence is Evidence.WORKSPACE for clue in found):
         context = _request_context(chat_id, tables)
-        found += clues.context_clues(context)
-        branch = branch or clues.context_branch(context)
+        found += context_clues(context)
+        branch = branch or context_branch(context)
 
     first, last = time_span(messages)
     # Only a header knows that a chat is not archived, and it may be in a window's database.
@@ -72,7 +96,7 @@ def read_composer(chat_id: str, composer: Record, header: Record, profile: Profi
         status=text(composer, "status") if text(composer, "status") not in ("", "none") else None,
         branch=branch,
         archived=archived if isinstance(archived, bool) else None,
-        parent_id=clues.parent_of(fields),
+        parent_id=parent_of(fields),
         lines_added=number(fields, "totalLinesAdded"),
         lines_removed=number(fields, "totalLinesRemoved"),
         files=_other_files(composer, blocks, messages),
@@ -80,16 +104,16 @@ def read_composer(chat_id: str, composer: Record, header: Record, profile: Profi
     )
 
 
-def _read_bubbles(chat_id: str, composer: Record, tables: Tables, transcript: Transcript) -> None:
-    prefix = order.bubble_prefix(chat_id)
+def _read_bubbles(chat_id: str, composer: Record, tables: Tables, transcript: BubbleReader) -> None:
+    prefix = bubble_prefix(chat_id)
     early_calls = _early_tool_calls(composer)
-    listed = order.header_list(chat_id, composer, tables)
+    listed = header_list(chat_id, composer, tables)
     if not listed and (inline := mappings(composer, "conversation")):
-        for bubble in inline[order.inherited(composer) :]:
+        for bubble in inline[inherited(composer) :]:
             key = text(bubble, "bubbleId") or text(bubble, "id")
             transcript.add(key, early_calls.get(key, {}) | bubble, {})
         return
-    listed = (listed or order.rows_by_time(chat_id, tables))[order.inherited(composer) :]
+    listed = (listed or rows_by_time(chat_id, tables))[inherited(composer) :]
     entries = {prefix + text(entry, "bubbleId"): entry for entry in listed}
     by_id = mapping(composer, "conversationMap")
     for key, raw, exists in tables.each(list(entries)):
@@ -105,7 +129,7 @@ def _read_bubbles(chat_id: str, composer: Record, tables: Tables, transcript: Tr
             transcript.add(bubble_id, row, entry)
 
 
-def _unreadable(composer: Record, transcript: Transcript, messages: Sequence[Message]) -> str:
+def _unreadable(composer: Record, transcript: BubbleReader, messages: Sequence[Message]) -> str:
     """Why a chat that is no draft has nothing to show, if that is so."""
     if messages and all(message.gap is Gap.ABSENT for message in messages):
         return "its messages are lost, or kept in a place that we do not know"
@@ -161,3 +185,77 @@ def _other_files(
         return files
     sent = {ref.path for message in messages if message.role is Role.USER for ref in message.files}
     return files + without_repeats(attached, sent)
+
+
+def header_list(chat_id: str, composer: Record, tables: Tables) -> list[Record]:
+    if listed := mappings(composer, "fullConversationHeadersOnly"):
+        return listed
+    log, prefix = mapping(composer, "headerLog"), f"{CHUNKS}{chat_id}:"
+    rows = list(tables.under(prefix))[: number(log, "chunkCount")]
+    chunks = {key: objects(tables.decode_any(key, raw)) for key, raw in rows}
+    if sum(map(len, chunks.values())) >= (number(log, "count") or 0):
+        return [entry for chunk in chunks.values() for entry in chunk]
+    torn = BadRecord(ProblemKind.BAD_RECORD, "is incomplete, so later messages are ordered by time")
+    tables.report(torn, prefix)
+    intact = takewhile(bool, (chunks.get(f"{prefix}{index:06}", []) for index in count()))
+    listed = [entry for chunk in intact for entry in chunk]
+    known = {text(entry, "bubbleId") for entry in listed}
+    later = takewhile(lambda row: row["bubbleId"] not in known, rows_by_time(chat_id, tables)[::-1])
+    return listed + list(later)[::-1]
+
+
+def rows_by_time(chat_id: str, tables: Tables) -> list[Record]:
+    """A stand-in for a header list. Rows that tie, or have no time, keep the order of writing."""
+    prefix = bubble_prefix(chat_id)
+    timed = []
+    time = 0
+    for key, raw, _ in tables.each(tables.newest(prefix, -1)[::-1]):
+        bubble = tables.decode(key, raw) or {}
+        time = bubble_time(bubble, {}) or time
+        timed.append((time, {"bubbleId": key.removeprefix(prefix)}))
+    return [listed for _, listed in sorted(timed, key=lambda pair: pair[0])]
+
+
+def inherited(composer: Record) -> int:
+    """How many bubbles at the start of a forked subagent are copies of its parent's."""
+    origin = mapping(composer, "subagentInfo")
+    forked = text(origin, "forkedFromComposerId") or text(composer, "forkedFromComposerId")
+    return max(number(origin, "conversationLengthAtSpawn") or 0, 0) if forked else 0
+
+
+def agent_state(chat_id: str, composer: Record, tables: Tables) -> AgentState:
+    record = COMPOSERS + chat_id
+    try:
+        root = _root(chat_id, composer, tables)
+    except ValueError:
+        tables.report(BadRecord(ProblemKind.BAD_RECORD, "its state cannot be decoded"), record)
+        return AgentState()
+    state = read_state(root, partial(_blob, tables)) if root else AgentState()
+    for bad in state.damage:
+        tables.report(bad, record)
+    return state
+
+
+def _root(chat_id: str, composer: Record, tables: Tables) -> bytes | None:
+    encoded = text(composer, "conversationState")
+    if encoded in ("", "~"):
+        encoded = _text(tables, f"composerConversationState:{chat_id}")
+    if encoded not in ("", "~"):
+        return base64.b64decode(encoded[1:]) if encoded[0] == "~" else bytes.fromhex(encoded)
+    blob_id = _text(tables, f"agentKv:checkpoint:{chat_id}")
+    return _blob(tables, blob_id) if blob_id else None
+
+
+def _text(tables: Tables, key: str) -> str:
+    raw = tables.value(key)
+    return raw.decode().strip('"') if isinstance(raw, bytes) else ""
+
+
+def _blob(tables: Tables, blob_id: str) -> bytes | None:
+    raw = tables.value(f"agentKv:blob:{blob_id}")
+    if not isinstance(raw, bytes):
+        return None
+    # Older builds wrote hex. Neither JSON nor protobuf is ever all hex digits.
+    with suppress(ValueError):
+        raw = binascii.unhexlify(raw)
+    return b"" if raw == b"\0" else raw

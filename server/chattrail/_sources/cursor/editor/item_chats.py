@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from chattrail._core.model import Chat, ProblemKind
+from chattrail._core.model import Chat, Message, ProblemKind, Role, ToolCall
 from chattrail._core.paths import md5
-from chattrail._sources.copilot.session import read_session
-from chattrail._sources.cursor import plain_messages
-from chattrail._sources.cursor.composers import read_composer
-from chattrail._sources.cursor.headers import last_activity
-from chattrail._sources.cursor.profile import Profile
-from chattrail._sources.cursor.tables import Item, ItemPrefix, Raw, checksum
+from chattrail._sources.copilot.sessions import read_session
+from chattrail._sources.cursor.editor.composers import read_composer
+from chattrail._sources.cursor.editor.headers import last_activity
+from chattrail._sources.cursor.editor.tables import Item, ItemPrefix, Raw, StateDatabase, checksum
 from chattrail._sources.source import ChatEntry, StoreKind
+from chattrail._sources.toolkit.dialogue import content_text, time_span
 from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, mappings, text
 
 _Reader = Callable[[str, Record, StoreKind], Chat | None]
 CHAT_ITEMS = (Item.CHAT_PANEL, Item.WINDOW_LIST, Item.SESSIONS)
+_ROLES = {"user": Role.USER, "assistant": Role.ASSISTANT, "ai": Role.ASSISTANT, "tool": Role.TOOL}
+_DEPTH = 3
 
 
 class ItemChat(NamedTuple):
@@ -32,7 +33,7 @@ class _Found(NamedTuple):
     read: Callable[[], Chat | None]
 
 
-def item_chats(profile: Profile) -> dict[str, ItemChat]:
+def item_chats(profile: StateDatabase) -> dict[str, ItemChat]:
     chats: dict[str, ItemChat] = {}
     folders = checksum(repr(profile.window_clues).encode())
     for key, raw in chat_values(profile):
@@ -45,7 +46,7 @@ def item_chats(profile: Profile) -> dict[str, ItemChat]:
     return chats
 
 
-def chat_values(profile: Profile) -> Iterator[tuple[str, Raw]]:
+def chat_values(profile: StateDatabase) -> Iterator[tuple[str, Raw]]:
     """The values that may hold whole chats, undecoded."""
     tables = profile.tables
     if isinstance(listed := tables.item(Item.WINDOW_LIST), bytes) and b'"conversation"' in listed:
@@ -59,7 +60,7 @@ def chat_values(profile: Profile) -> Iterator[tuple[str, Raw]]:
                 yield key, raw
 
 
-def _chats_in(key: str, value: object, profile: Profile) -> Iterator[_Found]:
+def _chats_in(key: str, value: object, profile: StateDatabase) -> Iterator[_Found]:
     def own_id(place: object) -> str:
         return md5(f"{profile.window} {key} {place}")
 
@@ -75,7 +76,7 @@ def _chats_in(key: str, value: object, profile: Profile) -> Iterator[_Found]:
                 chat, composer = text(tab, "tabId") or own_id(place), _as_composer(tab)
                 read = partial(read_composer, chat, composer, {}, profile)
                 yield _Found(chat, last_activity(composer), read)
-        if value and "tabs" not in record and not any(plain_messages.conversations(value)):
+        if value and "tabs" not in record and not any(conversations(value)):
             unknown = BadRecord(ProblemKind.UNKNOWN_LAYOUT, "holds chats in an unknown layout")
             profile.tables.report(unknown, key)
     elif key == Item.SESSIONS:
@@ -84,9 +85,9 @@ def _chats_in(key: str, value: object, profile: Profile) -> Iterator[_Found]:
                 chat = text(session, "sessionId") or own_id(place)
                 read = partial(_in_window, _read_copilot, chat, session, profile)
                 yield _Found(chat, epoch_ms(session.get("lastMessageDate")), read)
-    for place, conversation in enumerate(plain_messages.conversations(value)):
-        chat = plain_messages.id_of(conversation) or own_id(place)
-        read = partial(_in_window, plain_messages.read_conversation, chat, conversation, profile)
+    for place, conversation in enumerate(conversations(value)):
+        chat = id_of(conversation) or own_id(place)
+        read = partial(_in_window, read_conversation, chat, conversation, profile)
         yield _Found(chat, None, read)
 
 
@@ -104,6 +105,47 @@ def _read_copilot(chat_id: str, session: Record, source: StoreKind) -> Chat | No
     return read_session(session, chat_id, source)
 
 
-def _in_window(read: _Reader, chat_id: str, record: Record, profile: Profile) -> Chat | None:
+def _in_window(read: _Reader, chat_id: str, record: Record, profile: StateDatabase) -> Chat | None:
     chat = read(chat_id, record, profile.kind)
     return chat and evolve(chat, clues=chat.clues + profile.window_clues)
+
+
+def conversations(value: object, depth: int = _DEPTH) -> Iterator[Record]:
+    """The objects near the top of `value` that have such a list."""
+    record = {"messages": value} if isinstance(value, list) else value
+    if not isinstance(record, dict):
+        return
+    if any("role" in item and "content" in item for item in mappings(record, "messages")):
+        yield record
+    elif depth:
+        for inner in value if isinstance(value, list) else record.values():
+            yield from conversations(inner, depth - 1)
+
+
+def id_of(conversation: Record) -> str:
+    return text(conversation, "id") or text(conversation, "sessionId")
+
+
+def read_conversation(chat_id: str, conversation: Record, source: StoreKind) -> Chat | None:
+    messages = tuple(filter(None, map(_message, mappings(conversation, "messages"))))
+    if not messages:
+        return None
+    first, last = time_span(messages)
+    return Chat(
+        chat_id,
+        source.value,
+        messages,
+        text(conversation, "title") or text(conversation, "name") or None,
+        created_at=epoch_ms(conversation.get("createdAt")) or first,
+        updated_at=last,
+    )
+
+
+def _message(item: Record) -> Message | None:
+    role = _ROLES.get(text(item, "role").lower())
+    content = content_text(item.get("content"))
+    if role is None or not content:
+        return None
+    time = epoch_ms(item.get("timestamp")) or epoch_ms(item.get("createdAt"))
+    call = ToolCall(text(item, "name") or "tool") if role is Role.TOOL else None
+    return Message(role, content, text(item, "id"), time, tool=call)

@@ -9,11 +9,17 @@ from contextlib import closing, suppress
 from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Message, Role
 from chattrail._core.paths import md5
-from chattrail._sources.cursor import headers, order
-from chattrail._sources.cursor.clues import window_of
-from chattrail._sources.cursor.fingerprints import COMPOSERS
-from chattrail._sources.cursor.profile import Profile
-from chattrail._sources.cursor.tables import Item, Tables, checksum
+from chattrail._sources.cursor.editor import headers
+from chattrail._sources.cursor.editor.composers import header_list
+from chattrail._sources.cursor.editor.headers import window_of
+from chattrail._sources.cursor.editor.tables import (
+    COMPOSERS,
+    Item,
+    StateDatabase,
+    Tables,
+    bubble_prefix,
+    checksum,
+)
 from chattrail._sources.source import (
     ChatEntry,
     ReadResult,
@@ -35,7 +41,7 @@ class PromptLogSource:
         self._chats: dict[str, Chat] | None = None
 
     def scan(self) -> ScanResult:
-        with closing(Profile(self._store, self._machine)) as profile:
+        with closing(StateDatabase(self._store, self._machine)) as profile:
             self._chats = self._split(profile)
         entries = tuple(
             ChatEntry(chat.id, md5(repr((chat.messages, chat.clues))), chat.updated_at or 0)
@@ -50,13 +56,13 @@ class PromptLogSource:
         return ReadResult((self._chats or {}).get(chat_id))
 
     def pulse(self) -> str:
-        with closing(Profile(self._store, self._machine)) as profile:
+        with closing(StateDatabase(self._store, self._machine)) as profile:
             return " ".join(f"{checksum(profile.tables.item(log)):x}" for log in _LOGS)
 
     def close(self) -> None:
         self._chats = None
 
-    def _split(self, profile: Profile) -> dict[str, Chat]:
+    def _split(self, profile: StateDatabase) -> dict[str, Chat]:
         """A chat starts at each prompt that is known to have been a chat's first."""
         prompts = _prompts(profile.tables)
         firsts = self._first_requests(profile) if any(p.key for p in prompts) else set()
@@ -67,13 +73,13 @@ class PromptLogSource:
             parts.setdefault(f"{name}-prompts", []).append(prompt)
         return {chat: _as_chat(chat, part, profile) for chat, part in parts.items()}
 
-    def _first_requests(self, profile: Profile) -> set[str]:
+    def _first_requests(self, profile: StateDatabase) -> set[str]:
         listed = headers.listed_headers(profile.tables)
         firsts = {_first_request(chat, h.fields, profile.tables) for chat, h in listed.items()}
         path = self._store.path
         if profile.window:
             path = path.parent.parent.parent / "globalStorage" / path.name
-        shared = Profile(Store(StoreKind.GLOBAL_DB, path), self._machine)
+        shared = StateDatabase(Store(StoreKind.GLOBAL_DB, path), self._machine)
         # Without the global database the log merely stays in one piece.
         with closing(shared), suppress(StoreUnavailable):
             chats = headers.shown_in_window(profile.tables)
@@ -106,13 +112,13 @@ def _prompts(tables: Tables) -> list[Message]:
 
 
 def _first_request(chat_id: str, composer: Record, tables: Tables) -> str:
-    for entry in order.header_list(chat_id, composer, tables)[:1]:
-        key = order.bubble_prefix(chat_id) + text(entry, "bubbleId")
+    for entry in header_list(chat_id, composer, tables)[:1]:
+        key = bubble_prefix(chat_id) + text(entry, "bubbleId")
         return text(tables.decode(key, tables.value(key)) or {}, "requestId")
     return next((text(bubble, "requestId") for bubble in mappings(composer, "conversation")), "")
 
 
-def _as_chat(chat_id: str, prompts: list[Message], profile: Profile) -> Chat:
+def _as_chat(chat_id: str, prompts: list[Message], profile: StateDatabase) -> Chat:
     first, last = time_span(tuple(prompts))
     return Chat(
         chat_id,

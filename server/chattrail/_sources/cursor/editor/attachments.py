@@ -8,8 +8,8 @@ from pathlib import Path
 from chattrail._core.model import FileAction, FileRef, Image
 from chattrail._core.paths import file_name, same_file
 from chattrail._core.text import well_formed
-from chattrail._sources.cursor.uris import path_of
 from chattrail._sources.toolkit.records import Record, items, mapping, mappings, number, text
+from chattrail._sources.toolkit.workspaces import path_of
 
 _FILE_LISTS = ("attachedFileCodeChunksUris", "allAttachedFileCodeChunksUris", "relevantFiles")
 _CHUNK_LISTS = ("attachedCodeChunks", "attachedFileCodeChunksMetadataOnly")

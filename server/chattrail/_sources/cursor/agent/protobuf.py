@@ -8,7 +8,7 @@ _FIXED_SIZES = {1: 8, 5: 4}
 _MAX_FIELDS = 1_000_000
 
 
-class Fields:
+class ProtobufMessage:
     """One message, decoded a level at a time. Malformed bytes raise `BadRecord`.
 
     As in protobuf itself, a missing field reads as empty and a repeated scalar as its last value.
@@ -55,11 +55,11 @@ class Fields:
     def text(self, field: int) -> str:
         return self.payload(field).decode(errors="replace")
 
-    def child(self, field: int) -> "Fields":
-        return Fields(self.payload(field))
+    def child(self, field: int) -> "ProtobufMessage":
+        return ProtobufMessage(self.payload(field))
 
-    def children(self, field: int) -> list["Fields"]:
-        return [Fields(payload) for payload in self.payloads(field)]
+    def children(self, field: int) -> list["ProtobufMessage"]:
+        return [ProtobufMessage(payload) for payload in self.payloads(field)]
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:

@@ -6,15 +6,22 @@ from functools import cached_property
 from typing import NamedTuple
 from zlib import crc32
 
-from chattrail._core.model import Problem, ProblemKind
-from chattrail._sources.source import StoreUnavailable
-from chattrail._sources.toolkit.database import Database, Row
+from chattrail._core.machine import Machine
+from chattrail._core.model import Clue, Evidence, Problem, ProblemKind
+from chattrail._sources.cursor.editor.attachments import PastedImages
+from chattrail._sources.locations import is_window_storage
+from chattrail._sources.source import Store, StoreKind, StoreUnavailable
+from chattrail._sources.toolkit.database import Database, SqlRow
 from chattrail._sources.toolkit.records import BadRecord, Record, parse_json, parse_record
+from chattrail._sources.toolkit.workspaces import Workspaces
 
 Raw = bytes | BadRecord | None
 """A row's value: its bytes, why they cannot be had, or None for NULL."""
 
+COMPOSERS = "composerData:"
+CHUNKS = "composerConvHeaders:"
 _KEYS_AT_ONCE = 64
+_MAY_BE_CUT_SHORT = (StoreKind.OLD_DB, StoreKind.ORPHANS)
 
 
 class Item(StrEnum):
@@ -44,7 +51,7 @@ class ItemPrefix(StrEnum):
     CURSOR_COMPOSER = "cursor.composer"
 
 
-class Span(NamedTuple):
+class KeyRange(NamedTuple):
     """The rows under one key prefix: how many, and the rowid and value of the last one added."""
 
     rows: int = 0
@@ -124,14 +131,14 @@ class Tables:
     def keys(self, prefix: str) -> list[str]:
         return self._keys("cursorDiskKV", prefix)
 
-    def span(self, prefix: str) -> Span:
+    def span(self, prefix: str) -> KeyRange:
         sql = (
             "SELECT found, newest,"
             " (SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE rowid = newest)"
             " FROM (SELECT count(*) AS found, max(+rowid) AS newest FROM cursorDiskKV"
             " WHERE key > ? AND key < ?)"
         )
-        return next((Span(*row) for row in self._in_index(sql, prefix)), Span())
+        return next((KeyRange(*row) for row in self._in_index(sql, prefix)), KeyRange())
 
     def newest(self, prefix: str, count: int) -> list[str]:
         """The keys under `prefix` that were added last."""
@@ -150,7 +157,7 @@ class Tables:
             yield word
             after = f"{prefix}{word};" if colon else key
 
-    def _in_index(self, sql: str, prefix: str, *more: object) -> list[Row]:
+    def _in_index(self, sql: str, prefix: str, *more: object) -> list[SqlRow]:
         """A damaged part of the index reads as empty, which costs only the chats it leads to."""
         if "cursorDiskKV" not in self.names:
             return []
@@ -197,6 +204,10 @@ class Tables:
         return {key: raw for one in keys for key, raw in self._values(table, [one]).items()}
 
 
+def bubble_prefix(chat_id: str) -> str:
+    return f"bubbleId:{chat_id}:"
+
+
 def objects(value: object) -> list[Record]:
     """The objects of what should be a list of them."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
@@ -226,3 +237,29 @@ def _before(prefix: str) -> str:
 
 def _end(prefix: str) -> str:
     return prefix + "\U0010ffff"
+
+
+class StateDatabase:
+    """It remembers what it has looked up, so it serves for one sync at most."""
+
+    def __init__(self, store: Store, machine: Machine) -> None:
+        self.kind = store.kind
+        self.tables = Tables(Database(store.path, machine, salvage=self.kind in _MAY_BE_CUT_SHORT))
+        folder = store.path.parent
+        self.window = folder.name if is_window_storage(folder) else None
+        """The id of the window that the database belongs to. The global one belongs to none."""
+        storage = folder.parent if self.window else folder.parent / "workspaceStorage"
+        self.workspaces = Workspaces(storage, machine)
+        self.images = PastedImages(storage)
+
+    @cached_property
+    def window_clues(self) -> tuple[Clue, ...]:
+        folders = self.workspaces.of_window(self.window) if self.window else ()
+        return tuple(Clue(Evidence.WINDOW, folder) for folder in folders)
+
+    @property
+    def is_old_copy(self) -> bool:
+        return self.kind is StoreKind.OLD_DB
+
+    def close(self) -> None:
+        self.tables.database.close()

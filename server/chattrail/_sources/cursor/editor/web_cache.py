@@ -10,7 +10,7 @@ from zlib import crc32
 from chattrail._core import paths
 from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Problem, ProblemKind
-from chattrail._sources.cursor.plain_messages import conversations, id_of, read_conversation
+from chattrail._sources.cursor.editor.item_chats import conversations, id_of, read_conversation
 from chattrail._sources.source import ChatEntry, ReadResult, ScanResult, Store, StoreKind
 from chattrail._sources.toolkit.files import files_stamp, modified_at, unreadable
 from chattrail._sources.toolkit.records import BadRecord, check_size, parse_json

@@ -1,21 +1,58 @@
 """A `state.vscdb` as a source: the global one, a window's, or an old copy of either."""
 
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 
 from attrs import evolve
 
 from chattrail._core.machine import Machine
-from chattrail._core.model import Chat, Evidence
-from chattrail._sources.cursor import fingerprints, headers
-from chattrail._sources.cursor.composers import read_composer
-from chattrail._sources.cursor.fingerprints import COMPOSERS, Composers
-from chattrail._sources.cursor.headers import Header
-from chattrail._sources.cursor.item_chats import CHAT_ITEMS, ItemChat, chat_values, item_chats
-from chattrail._sources.cursor.layout import layout_problems
-from chattrail._sources.cursor.profile import Profile
-from chattrail._sources.cursor.tables import checksum
-from chattrail._sources.source import ChatMetadata, ReadResult, ScanResult, Store
-from chattrail._sources.toolkit.records import Record
+from chattrail._core.model import Chat, Evidence, Problem, ProblemKind
+from chattrail._core.text import well_formed
+from chattrail._sources.cursor.editor import fingerprints, headers
+from chattrail._sources.cursor.editor.composers import read_composer
+from chattrail._sources.cursor.editor.fingerprints import ComposerScan
+from chattrail._sources.cursor.editor.headers import (
+    HEADER_TABLE,
+    ChatHeader,
+    last_activity,
+    read_headers,
+)
+from chattrail._sources.cursor.editor.item_chats import (
+    CHAT_ITEMS,
+    ItemChat,
+    chat_values,
+    item_chats,
+)
+from chattrail._sources.cursor.editor.tables import (
+    COMPOSERS,
+    StateDatabase,
+    Tables,
+    bubble_prefix,
+    checksum,
+)
+from chattrail._sources.source import (
+    ChatEntry,
+    ChatMetadata,
+    ReadResult,
+    ScanResult,
+    Store,
+    StoreUnavailable,
+)
+from chattrail._sources.toolkit.records import Record, epoch_ms
+
+_TABLES = {"ItemTable", "cursorDiskKV", HEADER_TABLE, "remoteAgentHeaders"}
+_PREFIXES = re.compile(
+    r"agentKv|bcCachedDetails|checkpointId|cloudAgent|codeBlock\w+|inlineDiff.*|ofsContent"
+    r"|composer(?:\..*|Data|Draft|VirtualRowHeights|TranscriptHeight.*|RootWriterDiagnostic)"
+    r"|messageRequestContext|composerConvHeaders|composerConversationState"
+)
+_ABOUT_CHATS = re.compile(r"chat|composer|bubble|conversation|message|agent|thread", re.IGNORECASE)
+_WORD = re.compile(r"[A-Za-z_]{1,40}")
+_PREFIXES_TO_TRY = 5000
+_UPDATE = "A newer Chattrail may read it; `chattrail info` gives what a bug report needs"
+_DEEP = "`chattrail sync --deep` looks for what is left of them"
 
 
 class DatabaseSource:
@@ -24,12 +61,12 @@ class DatabaseSource:
     def __init__(self, store: Store, machine: Machine) -> None:
         self._store = store
         self._machine = machine
-        self._profile = Profile(store, machine)
-        self._listed: dict[str, Header] | None = None
+        self._profile = StateDatabase(store, machine)
+        self._listed: dict[str, ChatHeader] | None = None
         self._item_chats: dict[str, ItemChat] | None = None
 
     def scan(self) -> ScanResult:
-        with closing(Profile(self._store, self._machine)) as profile:
+        with closing(StateDatabase(self._store, self._machine)) as profile:
             return _scan(profile)
 
     def read(self, chat_id: str) -> ReadResult:
@@ -39,7 +76,7 @@ class DatabaseSource:
         return ReadResult(chat, self._profile.tables.take_problems())
 
     def pulse(self) -> str:
-        with closing(Profile(self._store, self._machine)) as profile:
+        with closing(StateDatabase(self._store, self._machine)) as profile:
             total = fingerprints.pulse(profile.tables)
             for _, raw in chat_values(profile):
                 total = checksum(raw, total)
@@ -48,7 +85,7 @@ class DatabaseSource:
 
     def close(self) -> None:
         self._profile.close()
-        self._profile = Profile(self._store, self._machine)
+        self._profile = StateDatabase(self._store, self._machine)
         self._listed = self._item_chats = None
 
     def _from_rows(self, chat_id: str) -> Chat | None:
@@ -86,7 +123,7 @@ class DatabaseSource:
         return self._item_chats.get(chat_id)
 
 
-def _scan(profile: Profile) -> ScanResult:
+def _scan(profile: StateDatabase) -> ScanResult:
     tables = profile.tables
     # Headers come first: one read after the composers could be of a chat created in between.
     listed = headers.read_headers(tables)
@@ -119,7 +156,10 @@ def _scan(profile: Profile) -> ScanResult:
 
 
 def _metadata(
-    profile: Profile, listed: dict[str, Header], composers: Composers, deleted: set[str]
+    profile: StateDatabase,
+    listed: dict[str, ChatHeader],
+    composers: ComposerScan,
+    deleted: set[str],
 ) -> tuple[ChatMetadata, ...]:
     """One note a chat, with all that the database says about it."""
     tables, workspaces = profile.tables, profile.workspaces
@@ -140,3 +180,78 @@ def _metadata(
     for chat in deleted:
         metadata[chat] = ChatMetadata(chat, deleted=True)
     return tuple(metadata[chat] for chat in sorted(metadata))
+
+
+class OrphanSource:
+    def __init__(self, store: Store, machine: Machine) -> None:
+        self._profile = StateDatabase(store, machine)
+
+    def scan(self) -> ScanResult:
+        tables = self._profile.tables
+        with closing(self):
+            deleted = {chat for chat, head in read_headers(tables).items() if head.marks_deletion}
+            known = deleted | {
+                key.removeprefix(COMPOSERS)
+                for key, raw in tables.under(COMPOSERS)
+                if raw is None or tables.decode(key, raw)
+            }
+            lost = [chat for chat in tables.branches("bubbleId:") if chat not in known]
+            entries = tuple(
+                ChatEntry(chat, str(tables.span(bubble_prefix(chat))[:2])) for chat in lost
+            )
+        # The database's own scan reports its damage.
+        tables.take_problems()
+        return ScanResult(entries)
+
+    def read(self, chat_id: str) -> ReadResult:
+        chat = read_composer(chat_id, {}, {}, self._profile)
+        return ReadResult(chat, self._profile.tables.take_problems())
+
+    def pulse(self) -> str:
+        return ""
+
+    def close(self) -> None:
+        self._profile.close()
+
+
+def layout_problems(
+    tables: Tables,
+    entries: Sequence[ChatEntry],
+    unheld: Sequence[ChatHeader],
+    *,
+    any_messages: bool,
+) -> Iterator[Problem]:
+    """`unheld` are the headers of chats that the database should hold and does not."""
+
+    def problem(reason: str, name: str = "", hint: str = _UPDATE) -> Problem:
+        # Only the leading letters are given: the rest of a name may be an account's id.
+        record = word[0] if (word := _WORD.match(name)) else ""
+        path = well_formed(str(tables.database.path))
+        return Problem(ProblemKind.UNKNOWN_LAYOUT, path, reason, record, hint)
+
+    for name in sorted(tables.names - _TABLES):
+        suspect = not name.startswith("sqlite_") and (not any_messages or _ABOUT_CHATS.search(name))
+        if suspect and _has_rows(tables, name):
+            yield problem("has a table that we do not know", name)
+    newest = max((entry.recency for entry in entries), default=-1)
+    if any(_time(header) > newest for header in unheld):
+        yield problem("lists chats whose messages are lost, or kept in a way we do not know")
+    if any_messages:
+        return
+    for prefix in islice(tables.branches(""), _PREFIXES_TO_TRY):
+        if prefix == "bubbleId":
+            yield problem("holds messages but no chats that they belong to", prefix, _DEEP)
+        elif not _PREFIXES.fullmatch(prefix):
+            yield problem("holds no chats, but rows of a kind that we do not know", prefix)
+
+
+def _time(header: ChatHeader) -> int:
+    return last_activity(header.fields) or epoch_ms(header.fields.get("createdAt")) or 0
+
+
+def _has_rows(tables: Tables, name: str) -> bool:
+    quoted = name.replace('"', '""')
+    try:
+        return bool(tables.database.rows(f'SELECT 1 FROM "{quoted}" LIMIT 1'))
+    except StoreUnavailable:
+        return True

@@ -1,14 +1,23 @@
 """A bubble's `toolFormerData`: one call of a tool, with its result."""
 
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from chattrail._core.model import Edit, FileAction, FileRef, ToolCall, ToolKind, ToolStatus
-from chattrail._sources.cursor.code_blocks import CodeBlocks
-from chattrail._sources.cursor.tool_edits import recorded_edit, shown_code
-from chattrail._sources.cursor.tool_output import error_text, tool_output
-from chattrail._sources.cursor.uris import path_of
+from chattrail._sources.cursor.editor.edits import CodeBlocks, recorded_edit, shown_code
 from chattrail._sources.toolkit import tools
-from chattrail._sources.toolkit.records import Record, embedded, mapping, mappings, number, text
+from chattrail._sources.toolkit.records import (
+    Record,
+    embedded,
+    items,
+    mapping,
+    mappings,
+    number,
+    text,
+    texts,
+)
+from chattrail._sources.toolkit.workspaces import path_of
 
 _NAMES = {
     3: "grep_search",
@@ -36,16 +45,17 @@ _STATUS = {
     "cancelled": ToolStatus.CANCELLED,
     "loading": ToolStatus.RUNNING,
 }
+_PROSE_FIELDS = ("contents", "output", "resultForModel", "result", "markdown")
 
 
-class ToolUse(NamedTuple):
+class BubbleToolCall(NamedTuple):
     call: ToolCall
     output: str
     files: tuple[FileRef, ...]
     edits: tuple[Edit, ...]
 
 
-def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> ToolUse | None:
+def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> BubbleToolCall | None:
     """None when there is no call: Cursor also leaves bare status objects on prose bubbles."""
     data = bubble["toolFormerData"]
     name = text(data, "name") or _name_by_number(data)
@@ -75,7 +85,7 @@ def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> ToolUs
     call, files, edits = tools.describe(name, params, status, subagent_id=child, whole_file=whole)
     if not (call.subject or call.details) and (raw := embedded(data.get("rawArgs"))):
         call, files, edits = tools.describe(name, raw, status, subagent_id=child, whole_file=whole)
-    return ToolUse(call, output or error_text(data), files, edits)
+    return BubbleToolCall(call, output or error_text(data), files, edits)
 
 
 def _editing(
@@ -85,7 +95,7 @@ def _editing(
     bubble: Record,
     result: Record,
     blocks: CodeBlocks,
-) -> ToolUse:
+) -> BubbleToolCall:
     data = bubble["toolFormerData"]
     if status is ToolStatus.DONE and blocks.was_rejected(bubble_id):
         status = ToolStatus.REJECTED
@@ -110,7 +120,7 @@ def _editing(
             edit = tools.sketch(asked.path, shown_code(bubble), asked.status)
         edits = (edit or asked,)
     settled = tuple([blocks.settled(edit, bubble_id) for edit in edits])
-    return ToolUse(call, error_text(data) or text(result, "resultForModel"), (), settled)
+    return BubbleToolCall(call, error_text(data) or text(result, "resultForModel"), (), settled)
 
 
 def _name_by_number(data: Record) -> str:
@@ -139,3 +149,99 @@ def _is_whole_file(contents: str, params: Record, result: Record) -> bool:
     if "limit" in params:
         return contents.count("\n") + 1 >= (number(result, "totalLinesInFile") or 0)
     return "contents" in result and len(contents) != number(params, "charsLimit")
+
+
+def tool_output(result: Record) -> str | None:
+    """None for a result of no known shape."""
+    for field in _PROSE_FIELDS:
+        if prose := text(result, field):
+            return prose
+    if not mapping(result, "success").keys().isdisjoint(("pattern", "workspaceResults")):
+        return "\n".join(_grep(result))
+    for field, lines in _LISTINGS.items():
+        if field in result:
+            return "\n".join(lines(result))
+    return None
+
+
+def error_text(call: Record) -> str:
+    error = embedded(call.get("error"))
+    if not error:
+        return text(call, "error")
+    return text(error, "clientVisibleErrorMessage") or text(error, "modelVisibleErrorMessage")
+
+
+def _grep(result: Record) -> Iterator[str]:
+    for found in map(embedded, mapping(mapping(result, "success"), "workspaceResults").values()):
+        yield from texts(mapping(found, "files"), "files")
+        for file in mappings(mapping(found, "count"), "counts"):
+            yield f"{text(file, 'file')}: {number(file, 'count') or 0}"
+        for file in mappings(mapping(found, "content"), "matches"):
+            yield text(file, "file") + _matched_lines(file)
+
+
+def _matched_lines(file: Record) -> str:
+    # A search can give thousands of lines, so they are first tried without the getters.
+    try:
+        return "".join([_label(m["lineNumber"]) + m["content"] for m in items(file, "matches")])
+    except (KeyError, TypeError, ValueError):
+        matches = mappings(file, "matches")
+        return "".join([_label(number(m, "lineNumber") or 0) + text(m, "content") for m in matches])
+
+
+@lru_cache(maxsize=4096)
+def _label(line: int) -> str:
+    return f"\n{line:d}: "
+
+
+def _pruned_grep(result: Record) -> Iterator[str]:
+    for file in mappings(result, "topFiles"):
+        yield f"{text(file, 'uri')}: {number(file, 'matchCount') or 0}"
+
+
+def _old_grep(result: Record) -> Iterator[str]:
+    for file in mappings(mapping(result, "internal"), "results"):
+        yield text(file, "resource")
+
+
+def _code_search(result: Record) -> Iterator[str]:
+    for found in mappings(result, "codeResults"):
+        block = mapping(found, "codeBlock")
+        line = number(mapping(mapping(block, "range"), "startPosition"), "line") or 1
+        yield f"{text(block, 'relativeWorkspacePath')}:{line}"
+        yield text(block, "contents").strip("\n")
+
+
+def _glob(result: Record) -> Iterator[str]:
+    for folder in mappings(result, "directories"):
+        for file in mappings(folder, "files"):
+            yield text(file, "relPath")
+
+
+def _folder(result: Record) -> Iterator[str]:
+    for file in mappings(result, "files"):
+        yield text(file, "name") or text(file, "uri")
+
+
+def _lints(result: Record) -> Iterator[str]:
+    for file in mappings(result, "linterErrorsByFile"):
+        for error in mappings(file, "errors"):
+            line = number(mapping(mapping(error, "range"), "startPosition"), "line") or 1
+            yield f"{text(file, 'relativeWorkspacePath')}:{line}: {text(error, 'message')}"
+
+
+def _todos(result: Record) -> Iterator[str]:
+    for todo in mappings(result, "finalTodos"):
+        done = "completed" in text(todo, "status").lower()
+        yield f"[{'x' if done else ' '}] {text(todo, 'content')}"
+
+
+_LISTINGS: dict[str, Callable[[Record], Iterator[str]]] = {
+    "topFiles": _pruned_grep,
+    "codeResults": _code_search,
+    "directories": _glob,
+    "linterErrorsByFile": _lints,
+    "finalTodos": _todos,
+    "internal": _old_grep,
+    "files": _folder,
+}

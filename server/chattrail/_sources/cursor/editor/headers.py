@@ -1,32 +1,36 @@
 """The lists that name chats without holding them: their titles, flags and windows."""
 
+import re
 from collections.abc import Iterator
 
 from attrs import frozen
 
+from chattrail._core import paths
 from chattrail._core.model import Clue, Evidence
-from chattrail._sources.cursor.clues import folder_clues, parent_of
-from chattrail._sources.cursor.tables import Item, ItemPrefix, Tables
-from chattrail._sources.cursor.workspaces import Workspaces
+from chattrail._sources.cursor.editor.tables import Item, ItemPrefix, Tables
 from chattrail._sources.source import ChatMetadata
 from chattrail._sources.toolkit.records import (
     Record,
     embedded,
     epoch_ms,
+    items,
     mapping,
     mappings,
+    number,
     text,
     texts,
 )
+from chattrail._sources.toolkit.workspaces import Workspaces, path_of
 
 HEADER_TABLE = "composerHeaders"
 _PLACEHOLDER = "empty-state-draft"
 _PANE_VIEW = "workbench.panel.aichat.view."
 _COLUMNS = ("workspaceId", "createdAt", "lastUpdatedAt", "isArchived", "checkpointAt")
+_ON_BRANCH = re.compile(r"On branch (\S+)|## (?!HEAD |No commits )(\S+?)(?:\.\.\.|\s|$)")
 
 
 @frozen
-class Header:
+class ChatHeader:
     id: str
     fields: Record
     is_current: bool
@@ -45,24 +49,24 @@ class Header:
         return named and not self.fields.get("isDraft") and not self.marks_deletion
 
 
-def read_headers(tables: Tables) -> dict[str, Header]:
+def read_headers(tables: Tables) -> dict[str, ChatHeader]:
     """All of a database's lists. Where two name one chat, the newer kind of list wins."""
     headers = listed_headers(tables)
     return headers | {header.id: header for header in table_headers(tables)}
 
 
-def listed_headers(tables: Tables) -> dict[str, Header]:
+def listed_headers(tables: Tables) -> dict[str, ChatHeader]:
     # Cursor stops updating the global list once it has the table.
     current = {Item.WINDOW_LIST: False, Item.GLOBAL_LIST: HEADER_TABLE not in tables.names}
     return {
-        chat: Header(chat, fields, is_current)
+        chat: ChatHeader(chat, fields, is_current)
         for item, is_current in current.items()
         for fields in mappings(embedded(tables.item_json(item)), "allComposers")
         if (chat := text(fields, "composerId")) and chat != _PLACEHOLDER
     }
 
 
-def table_headers(tables: Tables, only: str | None = None) -> Iterator[Header]:
+def table_headers(tables: Tables, only: str | None = None) -> Iterator[ChatHeader]:
     present = tables.columns(HEADER_TABLE)
     if "composerId" not in present:
         return
@@ -87,7 +91,7 @@ def table_headers(tables: Tables, only: str | None = None) -> Iterator[Header]:
         }
         if archived is not None:
             fields["isArchived"] = archived == 1 or fields.get("isArchived") is True
-        yield Header(chat, fields, is_current=stored is not None or archived == 1)
+        yield ChatHeader(chat, fields, is_current=stored is not None or archived == 1)
 
 
 def is_cloud_agent(chat_id: str) -> bool:
@@ -102,7 +106,7 @@ def last_activity(fields: Record) -> int | None:
     return max(updated, checkpoint) if updated and checkpoint else updated or checkpoint
 
 
-def header_note(header: Header, workspaces: Workspaces) -> ChatMetadata:
+def header_note(header: ChatHeader, workspaces: Workspaces) -> ChatMetadata:
     fields = header.fields
     archived = fields.get("isArchived")
     return ChatMetadata(
@@ -136,3 +140,61 @@ def shown_in_window(tables: Tables) -> set[str]:
             views = embedded(raw.decode(errors="replace"))
             chats.update(v.removeprefix(_PANE_VIEW) for v in views if v.startswith(_PANE_VIEW))
     return chats - {"", _PLACEHOLDER}
+
+
+def folder_clues(fields: Record, workspaces: Workspaces) -> Iterator[Clue]:
+    """From the fields that composers and headers share."""
+    identifier = mapping(fields, "workspaceIdentifier")
+    named = workspaces.of_identifier(identifier)
+    for folder in named:
+        yield Clue(Evidence.WORKSPACE, folder)
+    if not named:
+        for folder in workspaces.of_window(window_of(fields)):
+            yield Clue(Evidence.WINDOW, folder)
+    places = [repository.get("repoPath") for repository in mappings(fields, "trackedGitRepos")]
+    places.append(mapping(mapping(fields, "agentLocation"), "environment").get("uri"))
+    places.append(mapping(fields, "gitWorktree").get("worktreePath"))
+    for place in places:
+        if place and (folder := path_of(place)):
+            yield Clue(Evidence.REPOSITORY, folder)
+
+
+def context_clues(context: Record) -> Iterator[Clue]:
+    """From a prompt's bubble or its `messageRequestContext` row."""
+    for uri in items(context, "workspaceUris"):
+        if folder := path_of(uri):
+            yield Clue(Evidence.REPOSITORY, folder)
+    for layout in map(embedded, items(context, "projectLayouts")):
+        tree = mapping(mapping(layout, "listDirV2Result"), "directoryTreeRoot")
+        if root := path_of(tree.get("absPath")) or path_of(layout.get("rootPath")):
+            yield Clue(Evidence.LAYOUT if paths.parse(root) else Evidence.NAME, root)
+    editors = embedded(context.get("ideEditorsState"))
+    for file in mappings(editors, "visibleFiles")[:1]:
+        absolute, relative = text(file, "absolutePath"), text(file, "relativePath")
+        root = absolute.removesuffix(relative)
+        if relative and root.endswith(("/", "\\")) and (place := paths.parse(root)):
+            yield Clue(Evidence.LAYOUT, str(place))
+
+
+def window_of(fields: Record) -> str:
+    return text(mapping(fields, "workspaceIdentifier"), "id") or text(fields, "workspaceId")
+
+
+def parent_of(fields: Record) -> str | None:
+    return text(mapping(fields, "subagentInfo"), "parentComposerId") or None
+
+
+def branch_of(fields: Record) -> str | None:
+    """The branch that a composer or header last worked on."""
+    branches = [
+        branch
+        for repository in mappings(fields, "trackedGitRepos")
+        for branch in mappings(repository, "branches")
+    ]
+    latest = max(branches, key=lambda branch: number(branch, "lastInteractionAt") or 0, default={})
+    return text(mapping(fields, "gitWorktree"), "branchName") or text(latest, "branchName") or None
+
+
+def context_branch(context: Record) -> str | None:
+    found = _ON_BRANCH.match(text(context, "gitStatusRaw"))
+    return found[1] or found[2] if found else None

@@ -2,13 +2,13 @@
 
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from chattrail._core import paths
 from chattrail._core.machine import Machine
 from chattrail._core.model import Problem, ProblemKind
 from chattrail._core.paths import Location
-from chattrail._sources.cursor.uris import path_of
 from chattrail._sources.toolkit.files import read_text
 from chattrail._sources.toolkit.records import (
     BadRecord,
@@ -90,3 +90,23 @@ def _root(file: Location, folder: Record) -> Location | None:
     if absolute := paths.parse(path):
         return Location(absolute.authority or file.authority, absolute.path)
     return file.join(f"../{path}") if path else None
+
+
+def path_of(value: object) -> str:
+    """A native path, a URI when remote, or a relative path as given. Empty when it is no file.
+
+    `value` is a path, a URI, or a URI's parts, of which only scheme, authority and path are
+    dependable: `fsPath` follows the system of the window, not that of the file.
+    """
+    if isinstance(value, dict):
+        if path := text(value, "path"):
+            return _from_parts(text(value, "scheme") or "file", text(value, "authority"), path)
+        value = text(value, "external") or text(value, "fsPath")
+    if not isinstance(value, str):
+        return ""
+    return str(paths.parse(value) or "") if "://" in value else value
+
+
+@lru_cache(maxsize=4096)
+def _from_parts(scheme: str, authority: str, path: str) -> str:
+    return str(paths.from_uri_parts(scheme, authority, path) or "")

@@ -1,0 +1,166 @@
+"""A folder of sessions, each one JSON object or a log of the changes to that object."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from chattrail._core.model import (
+    Chat,
+    Clue,
+    EditStatus,
+    Evidence,
+    FileAction,
+    FileRef,
+    Image,
+    Message,
+)
+from chattrail._core.paths import same_file
+from chattrail._sources.copilot.response import add_response
+from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
+from chattrail._sources.toolkit.dialogue import Dialogue, last_model, time_span
+from chattrail._sources.toolkit.files import read_text
+from chattrail._sources.toolkit.folder_source import FolderSource
+from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log, unknown_layout
+from chattrail._sources.toolkit.records import (
+    Record,
+    epoch_ms,
+    items,
+    mapping,
+    mappings,
+    number,
+    parse_record,
+    text,
+)
+from chattrail._sources.toolkit.workspaces import Workspaces, path_of
+
+_WHOLE, _SET, _APPEND, _DELETE = range(4)
+_KEPT, _UNDONE = 1, 2
+
+
+class CopilotSource(FolderSource):
+    def chat_id(self, file: Path) -> str | None:
+        # VS Code leaves the old file behind when it moves a session to a log.
+        current = file.suffix == ".json" and not file.with_suffix(".jsonl").exists()
+        return file.stem if current or file.suffix == ".jsonl" else None
+
+    def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
+        window = self.folder.parent
+        folders = Workspaces(window.parent, self.machine).of_window(window.name)
+        clues = tuple(Clue(Evidence.WINDOW, folder) for folder in folders)
+        return tuple(ChatMetadata(chat_id, clues) for chat_id in files if clues)
+
+    def read_file(self, file: Path, chat_id: str) -> ReadResult:
+        if file.suffix == ".jsonl":
+            return read_log(file, FORMAT, chat_id)
+        session = parse_record(read_text(file).strip() or '{"requests": []}')
+        if not _is_session(session):
+            raise unknown_layout()
+        return ReadResult(read_session(session, chat_id, StoreKind.COPILOT))
+
+
+def _is_session(record: Record) -> bool:
+    return isinstance(record.get("requests"), list)
+
+
+def _recognises(record: Record) -> bool:
+    return _is_session(mapping(record, "v") if record.get("kind") == _WHOLE else record)
+
+
+def _read(records: Records, chat_id: str) -> Chat | None:
+    session: Record = {"requests": []}
+    for record in filter(None, records):
+        if _recognises(record):
+            session = mapping(record, "v") or record
+        else:
+            # A change may be to something that a damaged line should have made.
+            with suppress(LookupError, TypeError, ValueError):
+                _change(session, record)
+    return read_session(session, chat_id, StoreKind.COPILOT)
+
+
+def _change(session: Record, change: Record) -> None:
+    *way, last = items(change, "k")
+    holder: Any = session
+    for step in way:
+        holder = holder[step]
+    if not isinstance(holder, list) and not (isinstance(holder, dict) and isinstance(last, str)):
+        return
+    kind = change.get("kind")
+    if kind == _APPEND:
+        old: Any = holder.get(last, []) if isinstance(holder, dict) else holder[last]
+        if isinstance(old, list):
+            if (length := number(change, "i")) is not None:
+                del old[max(length, 0) :]
+            old += items(change, "v")
+            holder[last] = old
+    elif kind in (_SET, _DELETE):
+        holder[last] = change.get("v") if kind == _SET else None
+
+
+FORMAT = LogFormat(_recognises, _read)
+
+
+def read_session(data: Record, fallback_id: str, source: StoreKind) -> Chat | None:
+    dialogue = Dialogue()
+    reviewed: dict[str, int] = {}
+    for request in items(data, "requests"):
+        if not isinstance(request, dict):
+            dialogue.mark_gap()
+            continue
+        _review(dialogue.messages, mappings(request, "editedFileEvents"), reviewed)
+        variables = mappings(mapping(request, "variableData"), "variables")
+        dialogue.prompt(
+            text(mapping(request, "message"), "text") or text(request, "message"),
+            key=text(request, "requestId"),
+            timestamp=epoch_ms(request.get("timestamp")),
+            files=tuple(_attachments(variables)),
+            images=tuple(Image(text(v, "name")) for v in variables if v.get("kind") == "image"),
+        )
+        add_response(dialogue, request)
+    if not (messages := dialogue.finish()):
+        return None
+    first, last = time_span(messages)
+    return Chat(
+        text(data, "sessionId") or fallback_id,
+        source,
+        messages,
+        text(data, "customTitle") or text(data, "computedTitle") or None,
+        agent="copilot",
+        created_at=epoch_ms(data.get("creationDate")) or first,
+        updated_at=max(epoch_ms(data.get("lastMessageDate")) or 0, last or 0) or None,
+        model=last_model(messages),
+        mode=text(mapping(mapping(data, "inputState"), "mode"), "kind") or None,
+    )
+
+
+def _attachments(variables: list[Record]) -> Iterator[FileRef]:
+    for variable in variables:
+        value = mapping(variable, "value")
+        is_file = variable.get("kind") in ("file", "symbol", "implicit") or variable.get("isFile")
+        if is_file and (path := path_of(value.get("uri", value))):
+            line = number(mapping(value, "range"), "startLineNumber")
+            yield FileRef(path, FileAction.ATTACHED, line if line and line > 0 else None)
+
+
+def _review(messages: list[Message], events: list[Record], reviewed: dict[str, int]) -> None:
+    """Apply the user's Keep and Undo, each of which covers a file's edits since the last."""
+    for event in events:
+        path, verdict = path_of(event.get("uri")), number(event, "eventKind")
+        if verdict == _UNDONE:
+            for at in range(reviewed.get(path, 0), len(messages)):
+                messages[at] = _undone(messages[at], path)
+        if verdict in (_KEPT, _UNDONE):
+            reviewed[path] = len(messages)
+
+
+def _undone(message: Message, path: str) -> Message:
+    edits = tuple(
+        evolve(edit, status=EditStatus.REJECTED)
+        if edit.status is EditStatus.APPLIED and same_file(edit.path, path)
+        else edit
+        for edit in message.edits
+    )
+    return evolve(message, edits=edits) if edits else message
