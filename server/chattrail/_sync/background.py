@@ -111,7 +111,8 @@ class BackgroundSync:
             with suppress(RuntimeError):
                 loop.call_soon_threadsafe(events.put_nowait, None)
 
-        Thread(target=listen, daemon=True).start()
+        listener = Thread(target=listen, daemon=True)
+        listener.start()
         unsent, self._unsent = self._unsent, []
         try:
             for message in ((setup.cursor_dirs, setup.editor_dirs, self._workspaces), *unsent):
@@ -121,6 +122,7 @@ class BackgroundSync:
         finally:
             self._child = None
             child.kill()
+            listener.join()
             code = child.close()
         return code
 
