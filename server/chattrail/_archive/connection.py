@@ -1,20 +1,19 @@
-"""The archive's files: opening them, guarding them and setting them aside."""
+"""Opening the archive's database: connections, the write lock, and telling damage from errors."""
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from chattrail._archive import meta, schema
+from chattrail._archive.derived_index import Indexes
 from chattrail._core.cancel import check_cancelled, is_cancelled
 from chattrail._core.errors import ArchiveError
 
 _BUSY_SECONDS = 30
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-# Damage inside a text or the schema has no code of its own.
-_SIGNS_OF_DAMAGE = ("Could not decode", "no such column", "no such table")
-_SURROUNDINGS = (
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_ENVIRONMENT_CODES = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_FULL,
@@ -25,20 +24,25 @@ _SURROUNDINGS = (
 
 
 class ArchiveDamaged(ArchiveError):
-    """Its bytes are not what we wrote."""
+    """The archive's bytes are not what we wrote."""
 
 
 class Archive:
-    """Connections last one request, so that threads share nothing and no handle goes stale."""
+    """The archive in one folder.
 
-    def __init__(self, folder: Path) -> None:
+    A connection lasts one request, so that threads share nothing and no handle goes stale.
+    """
+
+    def __init__(self, folder: Path, load_indexes: Callable[[], Indexes] = tuple) -> None:
+        """`load_indexes` is called only to create or check tables, as they are slow to import."""
         self.folder = folder
         self.path = folder / "archive.db"
+        self.load_indexes = load_indexes
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """One consistent view, which is empty before the first sync."""
-        with self._explained(), closing(self._reader()) as db:
+        """Give one consistent view of the archive, which is empty before the first sync."""
+        with self._translate_errors(), closing(self._open_reader()) as db:
             db.execute("PRAGMA query_only = ON")
             db.set_progress_handler(is_cancelled, 20_000)
             db.execute("BEGIN")
@@ -46,12 +50,13 @@ class Archive:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """The only writer among all processes. It waits for its turn."""
-        with self.locked(), self._explained(), closing(self.writer()) as db:
+        """Wait for the write lock, and give the only writing connection among all processes."""
+        with self.locked(), self._translate_errors(), closing(self._open_writer()) as db:
             yield db
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        """Hold the write lock. The thread that holds it may take it again."""
         from filelock import FileLock  # Slow to import, and an idle sync takes no lock.
 
         lock = FileLock(self.folder / "archive.lock", is_singleton=True, mode=0o600)
@@ -65,29 +70,8 @@ class Archive:
         finally:
             lock.release()
 
-    def writer(self) -> sqlite3.Connection:
-        """Open for writing, creating or upgrading the schema. Hold the lock."""
-        if not self.path.exists():
-            # SQLite gives its log the permissions of this file.
-            with suppress(OSError):
-                self.path.touch(mode=0o600)
-        db = _connect(self.path)
-        try:
-            self._version(db)
-            db.execute("PRAGMA page_size = 16384")
-            db.execute("PRAGMA journal_mode = WAL")
-            db.execute("PRAGMA synchronous = NORMAL")
-            db.execute("PRAGMA journal_size_limit = 16777216")
-            db.execute("PRAGMA cache_size = -8192")
-            db.execute("PRAGMA secure_delete = ON")
-            schema.migrate(db)
-        except BaseException:
-            db.close()
-            raise
-        return db
-
-    def set_aside(self, now: int) -> Path:
-        """Move a damaged archive out of the way, with its log. Hold the lock."""
+    def set_aside(self, now: int) -> None:
+        """Rename a damaged archive and its log. The caller holds the lock."""
         aside = self.folder / f"archive.damaged-{now}.db"
         try:
             for suffix in ("", "-wal", "-shm"):
@@ -95,36 +79,65 @@ class Archive:
                     os.rename(f"{self.path}{suffix}", f"{aside}{suffix}")
         except OSError as error:
             raise self._unusable(f"it is damaged and cannot be moved: {error.strerror}") from error
-        return aside
 
     def damaged_copies(self) -> list[Path]:
+        """Return the archives that were set aside, oldest first."""
         return sorted(self.folder.glob("archive.damaged-*.db"))
 
-    def unsalvaged(self, db: sqlite3.Connection) -> list[Path]:
+    def unrecovered_copies(self, db: sqlite3.Connection) -> list[Path]:
+        """Return the damaged copies whose chats have not yet been brought into the archive."""
         return [path for path in self.damaged_copies() if meta.get(db, path.name) is None]
 
     def size(self) -> int:
+        """Return the size in bytes of the database and its log."""
         return sum(file.stat().st_size for file in self.folder.glob("archive.db*"))
 
-    def _reader(self) -> sqlite3.Connection:
-        if self.path.exists():
-            db = _connect(self.path)
-            try:
-                version = self._version(db)
-            except BaseException:
-                db.close()
-                raise
-            if version == schema.VERSION:
-                return db
+    def _open_reader(self) -> sqlite3.Connection:
+        if not self.path.exists():
+            return self._open_empty()
+        db = _connect(self.path)
+        try:
+            version = self._supported_version(db)
+        except BaseException:
             db.close()
-            if version:
-                with self.locked():
-                    return self.writer()
-        empty = _connect(":memory:")
-        schema.migrate(empty)
-        return empty
+            raise
+        if version == schema.VERSION:
+            return db
+        db.close()
+        if version == 0:
+            return self._open_empty()
+        with self.locked():
+            return self._open_writer()
 
-    def _version(self, db: sqlite3.Connection) -> int:
+    def _open_writer(self) -> sqlite3.Connection:
+        """Open for writing, and create or migrate the tables. The caller holds the lock."""
+        if not self.path.exists():
+            # SQLite gives its log the permissions of this file.
+            with suppress(OSError):
+                self.path.touch(mode=0o600)
+        db = _connect(self.path)
+        try:
+            version = self._supported_version(db)
+            db.execute("PRAGMA page_size = 16384")
+            db.execute("PRAGMA journal_mode = WAL")
+            db.execute("PRAGMA synchronous = NORMAL")
+            db.execute("PRAGMA journal_size_limit = 16777216")
+            db.execute("PRAGMA cache_size = -8192")
+            db.execute("PRAGMA secure_delete = ON")
+            if version < schema.VERSION:
+                schema.migrate(db, self.load_indexes())
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+    def _open_empty(self) -> sqlite3.Connection:
+        db = _connect(":memory:")
+        schema.migrate(db, self.load_indexes())
+        return db
+
+    def _supported_version(self, db: sqlite3.Connection) -> int:
+        """Return the archive's format version, or raise if a later release wrote it."""
         version = schema.version(db)
         if version > schema.VERSION:
             raise ArchiveError(
@@ -134,17 +147,30 @@ class Archive:
         return version
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
+        """Raise our own error for damage and for a full, busy or forbidden disk."""
         try:
             yield
         except sqlite3.Error as error:
             check_cancelled()
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in _DAMAGE or str(error).startswith(_SIGNS_OF_DAMAGE):
-                raise ArchiveDamaged(f"{self.path} is damaged") from error
-            if code in _SURROUNDINGS:
+            if _error_code(error) in _ENVIRONMENT_CODES:
                 raise self._unusable(str(error)) from error
+            if self._proves_damage(error):
+                raise ArchiveDamaged(f"{self.path} is damaged") from error
             raise
+
+    def _proves_damage(self, error: sqlite3.Error) -> bool:
+        """Whether the error comes from the archive's bytes, and not from a wrong query."""
+        # Text that is not UTF-8 has no error code of its own.
+        if _error_code(error) in _DAMAGE_CODES or str(error).startswith("Could not decode"):
+            return True
+        if not str(error).startswith(("no such column", "no such table")):
+            return False
+        try:
+            with closing(self._open_empty()) as healthy, closing(read_only(self.path)) as ours:
+                return not schema.columns(healthy) <= schema.columns(ours)
+        except sqlite3.Error as second:
+            return _error_code(second) not in _ENVIRONMENT_CODES
 
     def _unusable(self, reason: str | None) -> ArchiveError:
         return ArchiveError(
@@ -166,14 +192,28 @@ def folder_of(db: sqlite3.Connection) -> Path:
     return Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
 
 
-def empty_log(db: sqlite3.Connection) -> bool:
-    """Leave no former version of a page in the write-ahead log. False if a reader prevents it."""
+def truncate_log(db: sqlite3.Connection) -> bool:
+    """Remove old pages from the write-ahead log. Return False if a reader prevents it."""
     return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
 
 def read_only(path: Path) -> sqlite3.Connection:
+    """Open a database to read it, without holding a snapshot between statements."""
     return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, isolation_level=None)
+
+
+def open_damaged(path: Path) -> sqlite3.Connection:
+    """Open a damaged archive to read whatever is left of it."""
+    db = read_only(path)
+    with suppress(sqlite3.Error):
+        # Without this, SQLite refuses a file that is shorter than its header says.
+        db.execute("PRAGMA writable_schema = ON")
+    return db
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+
+
+def _error_code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,0 +1,71 @@
+"""The base class of the tables that are computed from the chats, such as the search index.
+
+To add an index, subclass `DerivedIndex` beside the query that reads it, list it in
+`_sync.indexes`, and append a migration in `schema`.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from sqlite3 import Connection
+from typing import ClassVar, Generic, TypeVar
+
+from chattrail._archive import chats, meta
+from chattrail._core.model import Chat
+
+Entry = TypeVar("Entry")
+
+_TABLE_NAME = re.compile(r"CREATE (?:VIRTUAL )?TABLE (\w+)")
+
+
+class DerivedIndex(ABC, Generic[Entry]):
+    """Tables that hold an entry for each chat, and can be rebuilt from the chats.
+
+    After `rebuild`, a chat has no entry until a sync reaches it. Queries must answer meanwhile.
+    """
+
+    name: ClassVar[str]
+    """The name under which the archive records its version."""
+    version: ClassVar[int] = 1
+    """Raise it when the tables or their contents change. The next migration rebuilds the index."""
+    schema: ClassVar[tuple[str, ...]]
+    """The statements that create its tables."""
+
+    @abstractmethod
+    def build(self, chat: Chat) -> Entry:
+        """Compute a chat's entry. It may run in a worker process, so the entry must pickle."""
+
+    @abstractmethod
+    def write(self, db: Connection, chat: int, entry: Entry, /) -> None:
+        """Store the entry of a chat that has none."""
+
+    @abstractmethod
+    def erase(self, db: Connection, chat: int, /) -> None:
+        """Remove a chat's entry, if it has one."""
+
+    def replace(self, db: Connection, chat: int, entry: Entry, /) -> None:
+        """Store the entry of a chat that changed. Override it to write only what is new."""
+        self.erase(db, chat)
+        self.write(db, chat, entry)
+
+    def purge(self, db: Connection, /) -> None:
+        """Remove any trace that `erase` left of a chat's text. Most indexes leave none."""
+
+    def rebuild(self, db: Connection, /) -> None:
+        """Create the tables anew, and mark every chat for the next sync to index."""
+        for table in self._tables():
+            db.execute(f"DROP TABLE IF EXISTS {table}")
+        for statement in self.schema:
+            db.execute(statement)
+        meta.put(db, f"index:{self.name}", str(self.version))
+        chats.mark_all_stale(db)
+
+    def stored_version(self, db: Connection, /) -> int:
+        """Return the version that the archive holds, or 0 if it lacks this index."""
+        if (recorded := meta.get(db, f"index:{self.name}")) is not None:
+            return int(recorded)
+        # The first release recorded no versions.
+        found = db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (self._tables()[0],))
+        return 1 if found.fetchone() else 0
+
+    def _tables(self) -> list[str]:
+        return _TABLE_NAME.findall("\n".join(self.schema))
