@@ -8,6 +8,7 @@ from attrs import evolve
 from chattrail import History
 from chattrail._archive import schema
 from chattrail._backup import format
+from chattrail._sync.indexes import INDEXES
 from tests.support import released
 from tests.support.archives import archive_path, found, run_sql, states, texts, titles
 from tests.support.cursor import START
@@ -77,6 +78,7 @@ def test_derived_tables_are_rebuilt_from_the_chats(cursor, history):
     """As a migration has it done."""
     unpack(cursor, schema.VERSION)
     with history._archive.writing() as db:
-        schema.rebuild_derived(db)
+        for index in INDEXES:
+            index.rebuild(db)
     assert found(history, "to_cents") == []
     check_whole(cursor, history)

@@ -104,6 +104,10 @@ def mark_stale(db: Connection, chat_ids: Iterable[str]) -> None:
     db.executemany("UPDATE chats SET stale = 1 WHERE id = ?", ((id_,) for id_ in chat_ids))
 
 
+def mark_all_stale(db: Connection) -> None:
+    db.execute("UPDATE chats SET stale = 1")
+
+
 def stale(db: Connection) -> list[str]:
     return [row[0] for row in db.execute("SELECT id FROM chats WHERE stale")]
 

@@ -6,8 +6,9 @@ To add an index, subclass `DerivedIndex` beside the query that reads it, list it
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from sqlite3 import Connection
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from chattrail._archive import chats, meta
 from chattrail._core.model import Chat
@@ -69,3 +70,6 @@ class DerivedIndex(ABC, Generic[Entry]):
 
     def _tables(self) -> list[str]:
         return _TABLE_NAME.findall("\n".join(self.schema))
+
+
+Indexes = Sequence[DerivedIndex[Any]]

@@ -2,18 +2,7 @@
 
 import sqlite3
 from contextlib import suppress
-from pathlib import Path
 from sqlite3 import Connection
-
-from chattrail._archive.connection import read_only
-
-
-def open_damaged(path: Path) -> Connection:
-    db = read_only(path)
-    with suppress(sqlite3.Error):
-        # Without this, SQLite refuses a file that is shorter than its header says.
-        db.execute("PRAGMA writable_schema = ON")
-    return db
 
 
 def chat_numbers(db: Connection) -> list[int]:

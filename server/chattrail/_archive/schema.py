@@ -1,14 +1,14 @@
 """The archive's tables, as numbered migrations. Append one; never edit a released one.
 
-To change a derived table, or what goes into it, append `rebuild_derived`.
+A derived index brings its own tables. Adding one, or raising its version, also takes a migration,
+if only an empty one: that is what rebuilds it, and what keeps older releases from writing to it.
 """
 
-import re
 import sqlite3
-from collections.abc import Callable
 
-_TABLE_NAME = re.compile(r"CREATE (?:VIRTUAL )?TABLE (\w+)")
-_FIRST_TABLES = """
+from chattrail._archive.derived_index import Indexes
+
+_FORMAT_1 = """
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 INSERT INTO meta VALUES ('identity', lower(hex(randomblob(8)))), ('revision', 0);
 
@@ -43,14 +43,6 @@ CREATE TABLE pages (
     bulk BLOB NOT NULL,
     PRIMARY KEY (chat, start)
 );
-CREATE TABLE files (
-    chat INTEGER NOT NULL,
-    path TEXT NOT NULL,
-    name TEXT NOT NULL,
-    action TEXT NOT NULL,
-    PRIMARY KEY (chat, path)
-) WITHOUT ROWID;
-CREATE INDEX files_by_name ON files (name);
 CREATE TABLE prompts (
     chat_id TEXT NOT NULL,
     digest INTEGER NOT NULL,
@@ -105,37 +97,34 @@ CREATE TABLE commits (
 ) WITHOUT ROWID
 """
 
-
-def _create_tables(db: sqlite3.Connection) -> None:
-    for statement in _FIRST_TABLES.split(";"):
-        db.execute(statement)
-    rebuild_derived(db)
-
-
-def rebuild_derived(db: sqlite3.Connection) -> None:
-    """Make the search, blame and statistics tables anew. The next sync fills them."""
-    from chattrail._archive import edit_index, search_index, stats_index
-
-    statements = (*search_index.SCHEMA, *edit_index.SCHEMA, *stats_index.SCHEMA)
-    for table in _TABLE_NAME.findall("\n".join(statements)):
-        db.execute(f"DROP TABLE IF EXISTS {table}")
-    for statement in statements:
-        db.execute(statement)
-    db.execute("UPDATE chats SET stale = 1")
-
-
-_MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (_create_tables,)
+_MIGRATIONS = (_FORMAT_1,)
 VERSION = len(_MIGRATIONS)
 
 
 def version(db: sqlite3.Connection) -> int:
+    """Return the archive's format version, which is 0 before it has any table."""
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def migrate(db: sqlite3.Connection) -> None:
-    """Each step commits together with its number, so a kill leaves a whole version."""
-    for done in range(version(db), VERSION):
-        db.execute("BEGIN IMMEDIATE")
-        with db:
-            _MIGRATIONS[done](db)
-            db.execute(f"PRAGMA user_version = {done + 1}")
+def migrate(db: sqlite3.Connection, indexes: Indexes) -> None:
+    """Bring the tables and the indexes to the current format, in one transaction."""
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        for migration in _MIGRATIONS[version(db) :]:
+            # `executescript` would commit.
+            for statement in migration.split(";"):
+                db.execute(statement)
+        for index in indexes:
+            if index.stored_version(db) != index.version:
+                index.rebuild(db)
+        db.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def columns(db: sqlite3.Connection) -> set[tuple[str, str]]:
+    """Return every column of every table, as the table's name and its own."""
+    return set(
+        db.execute(
+            "SELECT tables.name, columns.name"
+            " FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns"
+        )
+    )

@@ -51,7 +51,7 @@ def _is_database(path: Path) -> bool:
 def _from_cursor(archive: Archive, scope: SourceConfig, path: Path) -> SyncResult:
     """By way of a scratch archive, so that ours never depends on a folder that may be unplugged."""
     with archive.locked(), tempfile.TemporaryDirectory(dir=archive.folder) as folder:
-        scratch = Archive(Path(folder))
+        scratch = Archive(Path(folder), archive.load_indexes)
         read = sync(scratch, SyncRequest(evolve(scope, only=(path.resolve(),), also=())))
         with scratch.reading() as theirs, archive.writing() as ours:
             chats, extras = transfer.all_kept(theirs), transfer.extras(theirs)

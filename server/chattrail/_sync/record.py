@@ -9,20 +9,14 @@ from attrs import evolve, frozen
 from chattrail._archive import (
     chats,
     contents,
-    edit_index,
-    files,
     folders,
     prompts,
-    search_index,
-    stats_index,
 )
-from chattrail._blame.indexing import edit_entry
 from chattrail._core.mentions import files_of
 from chattrail._core.model import Chat, Clue, Evidence, FileAction, Role
 from chattrail._projects import clues as clue_sets
-from chattrail._query.stats import chat_stats
-from chattrail._search.indexing import search_entry
 from chattrail._sources.source import ChatMetadata
+from chattrail._sync.indexes import INDEXES
 
 _TITLE_WIDTH = 60
 _ACTION_RANKS = {action: rank for rank, action in enumerate(FileAction)}
@@ -39,11 +33,9 @@ _EVIDENCE = {
 class Record:
     row: chats.ChatRow
     contents: contents.Contents
-    files: dict[str, FileAction]
     prompts: set[int]
-    search: search_index.SearchEntry
-    edits: edit_index.EditEntry
-    stats: stats_index.ChatStats
+    index_entries: list[object]
+    """One for each of `INDEXES`."""
 
 
 def make(as_read: Chat, notes: Iterable[ChatMetadata]) -> Record:
@@ -69,29 +61,18 @@ def make(as_read: Chat, notes: Iterable[ChatMetadata]) -> Record:
         prompts_only=chat.prompts_only,
         clues=_deciding_clues(chat, actions),
     )
-    return Record(
-        row,
-        contents.pack(as_read),
-        actions,
-        prompt_digests(chat),
-        search_entry(chat),
-        edit_entry(chat),
-        chat_stats(chat),
-    )
+    entries = [index.build(chat) for index in INDEXES]
+    return Record(row, contents.pack(as_read), prompt_digests(chat), entries)
 
 
 def write(db: Connection, record: Record) -> bool:
     """Whether the chat is new."""
     row = record.row
     former = chats.number_of(db, row.id)
-    if former is not None:
-        _erase_derived(db, former)
     number = chats.write(db, row)
     contents.write(db, number, record.contents)
-    files.write(db, number, record.files)
-    search_index.write(db, number, record.search)
-    edit_index.write(db, number, record.edits)
-    stats_index.write(db, number, record.stats)
+    for index, entry in zip(INDEXES, record.index_entries, strict=True):
+        (index.write if former is None else index.replace)(db, number, entry)
     write_prompts(db, record)
     folders.add(db, map(folders.Folder, clue_sets.folders(clue_sets.decode(row.clues))))
     return former is None
@@ -104,7 +85,8 @@ def write_prompts(db: Connection, record: Record) -> None:
 
 def erase(db: Connection, chat_id: str) -> None:
     if (number := chats.number_of(db, chat_id)) is not None:
-        _erase_derived(db, number)
+        for index in INDEXES:
+            index.erase(db, number)
         contents.erase(db, number)
         chats.erase(db, number)
 
@@ -116,11 +98,6 @@ def prompt_digests(chat: Chat) -> set[int]:
 def log_name(chat: Chat, notes: Iterable[ChatMetadata]) -> str:
     """What the parts of one workspace's prompt log have in common."""
     return _deciding_clues(clue_sets.with_metadata(chat, notes), {})
-
-
-def _erase_derived(db: Connection, number: int) -> None:
-    for table in (files, search_index, edit_index, stats_index):
-        table.erase(db, number)
 
 
 def _actions(chat: Chat) -> dict[str, FileAction]:

@@ -17,7 +17,7 @@ from chattrail._archive import (
     prompts,
     recovery,
 )
-from chattrail._archive.connection import Archive, transaction
+from chattrail._archive.connection import Archive, open_damaged, transaction
 from chattrail._core.errors import ArchiveError
 from chattrail._projects import clues
 from chattrail._sources.discover import SourceConfig
@@ -45,8 +45,8 @@ def recover(archive: Archive, scope: SourceConfig, copies_before: list[Path]) ->
 
 def finish(db: Connection, archive: Archive, scope: SourceConfig) -> None:
     """Take in every set-aside file that has not been, as after a kill in the middle."""
-    for path in archive.unsalvaged(db):
-        with closing(recovery.open_damaged(path)) as old:
+    for path in archive.unrecovered_copies(db):
+        with closing(open_damaged(path)) as old:
             added, _ = transfer.import_chats(
                 db, SyncRequest(scope), _readable_chats(old), _extras(old)
             )

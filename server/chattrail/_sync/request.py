@@ -7,6 +7,7 @@ from pathlib import Path
 from attrs import frozen
 
 from chattrail._archive.connection import Archive
+from chattrail._archive.derived_index import Indexes
 from chattrail._core import paths
 from chattrail._core.machine import Machine
 from chattrail._core.model import Problem
@@ -32,7 +33,7 @@ class SyncSetup:
         folder = self.machine.data_dir
         if self.cursor_dirs:
             folder /= f"separate/{paths.md5(os.pathsep.join(map(str, self.cursor_dirs)))[:12]}"
-        return Archive(folder)
+        return Archive(folder, _load_indexes)
 
     def load_config(self) -> SourceConfig:
         """Read the settings file, and return where to look for chats under those settings."""
@@ -70,3 +71,9 @@ class SyncResult:
 def expiry_time(config: SourceConfig) -> int:
     """Return the time by which a chat must have been deleted to be erased now."""
     return max(config.machine.now() - config.settings.keep_deleted_days * _DAY, 0)
+
+
+def _load_indexes() -> Indexes:
+    from chattrail._sync.indexes import INDEXES  # Slow to import, and `list` needs none of them.
+
+    return INDEXES

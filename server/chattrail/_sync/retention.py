@@ -3,14 +3,15 @@
 from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 
-from chattrail._archive import blocklist, chat_metadata, chats, folders, search_index, source_copies
+from chattrail._archive import blocklist, chat_metadata, chats, folders, source_copies
 from chattrail._archive.blocklist import BlockReason
-from chattrail._archive.connection import empty_log, transaction
+from chattrail._archive.connection import transaction, truncate_log
 from chattrail._core.errors import ArchiveError
 from chattrail._core.model import ChatState
 from chattrail._projects.project import Project
 from chattrail._query.chat_index import ChatIndex
 from chattrail._sync import record
+from chattrail._sync.indexes import INDEXES
 from chattrail._sync.request import SyncRequest, expiry_time
 
 
@@ -80,5 +81,6 @@ def _erase(db: Connection, doomed: dict[BlockReason | None, set[str]]) -> bool:
                 chat_metadata.erase(db, chat_id)
             if bar is not None:
                 blocklist.add(db, chat_ids, bar)
-        search_index.purge(db)
-    return empty_log(db)
+        for index in INDEXES:
+            index.purge(db)
+    return truncate_log(db)

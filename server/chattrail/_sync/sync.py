@@ -44,7 +44,7 @@ def _sync_and_export(archive: Archive, request: SyncRequest, found: Discovery) -
 
 def _sync(archive: Archive, request: SyncRequest, found: Discovery) -> SyncResult:
     with archive.reading() as db:
-        unrecovered = archive.unsalvaged(db)
+        unrecovered = archive.unrecovered_copies(db)
         if not (found.stores or found.problems or unrecovered or chats.count(db)):
             raise NoDataError(no_data_message(found))
         before = after = problems.standing(db)
