@@ -1,15 +1,20 @@
-"""Markdown that cannot change how anything after it renders.
+"""Escaping chat text for Markdown, so that it stays text wherever we put it.
 
-A message can do that by leaving a fence open, by raw HTML, and by defining a link reference or a
-footnote. Images are turned into links as well, since a reader's browser would load them.
+In a document, `isolate` keeps a message from changing how the next one renders. In an editor's
+hovers and notifications, where a link can run a command, `excerpt`, `escape_punctuation` and
+`notification_text` leave no link at all.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
+from chattrail._core.text import one_line, printable
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 LONGEST_PROSE = 200_000
 """A longer message is a pasted log, which is shown as one: parsing it would take seconds."""
@@ -33,16 +38,24 @@ _INLINE = re.compile(
 _TABLE_RULE = re.compile(r"\|[ \t:]*-|-[ \t:]*\|")
 _CODE_BLOCKS = ("fence", "code_block")
 _NEXT = "\n\nnext"
+"""A paragraph put after a message, to see whether the message swallows it."""
+_LONGEST_NOTIFICATION = 1000
 
 
 def isolate(text: str) -> str:
-    """`text` has LF line ends. What follows it must begin at the margin, after a blank line."""
+    """Return a message's Markdown, changed so that it cannot affect what follows it.
+
+    Open fences are closed, and raw HTML, link definitions and footnotes are escaped. Images become
+    links, since a browser would load them. `text` must have LF line ends, and what follows it must
+    begin at the margin, after a blank line.
+    """
     if len(text) > LONGEST_PROSE:
         return fenced(text)
     return text if _is_plainly_harmless(text) else _repair(text)
 
 
 def fenced(code: str, language: str = "") -> str:
+    """Return a code block, with a fence longer than any inside the code."""
     ticks = "```"
     while ticks in code:
         ticks *= 2
@@ -50,7 +63,7 @@ def fenced(code: str, language: str = "") -> str:
 
 
 def code_span(code: str) -> str:
-    """`code` is one line, and not empty."""
+    """Return inline code. `code` must be one line, and not empty."""
     ticks = "`"
     while ticks in code:
         ticks *= 2
@@ -58,13 +71,49 @@ def code_span(code: str) -> str:
 
 
 def literal(line: str) -> str:
-    """Plain words, escaped so that they read as written."""
+    """Escape a line so that it renders as written, with few backslashes to clutter the source."""
     return re.sub(r"[\\`*\[\]<|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#*$)", r"\\\g<0>", line)
 
 
+def escape_punctuation(text: str) -> str:
+    """Escape all punctuation. Unlike `literal`, this also keeps a bare URL from becoming a link."""
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
+
+
+def notification_text(text: str) -> str:
+    """Return one line without links, since VS Code lets `[text](command:…)` run a command."""
+    return one_line(text, _LONGEST_NOTIFICATION).replace("](", "]\u200b(")
+
+
+def excerpt(markdown: str, limit: int) -> str:
+    """Return the start of a message with its lists, bold and code, but no link, image or HTML."""
+    source, parser = printable(markdown[: limit * 8]), _parser("js-default")
+    blocks, room, bullet = [], limit, ""
+    for token in parser.parse(source):
+        if room <= 0:
+            break
+        if token.type == "list_item_open":
+            bullet = "- "
+        elif token.type == "inline" and token.content:
+            start = parser.parseInline(one_line(token.content, max(room, 80)))[0]
+            blocks.append(bullet + "".join(_bold_and_code_only(start.children or [])))
+            room, bullet = room - max(len(token.content), 80), ""
+    return "\n\n".join(blocks) or escape_punctuation(one_line(source, limit))
+
+
+def _bold_and_code_only(tokens: "list[Token]") -> Iterator[str]:
+    for token in tokens:
+        if token.type in ("strong_open", "strong_close"):
+            yield "**"
+        elif token.type == "code_inline" and "`" not in token.content:
+            yield f"`{token.content}`"
+        else:
+            yield escape_punctuation(token.content)
+
+
 def _is_plainly_harmless(text: str) -> bool:
-    """True for nearly every message, at a hundredth of the cost of parsing it."""
-    prose = MARGIN_FENCE.sub("", text) if "```" in text else text
+    """Return whether a message needs no repair. Most do not, and parsing is 100 times as slow."""
+    prose = MARGIN_FENCE.sub("", text)
     if "```" in prose or "~~~" in prose or "]:" in prose:
         return False
     if "<" not in prose and "![" not in prose:
@@ -75,7 +124,11 @@ def _is_plainly_harmless(text: str) -> bool:
 
 
 def _repair(text: str) -> str:
-    blocks = _block_parser().parse(text + _NEXT)
+    """Escape the hazards outside code blocks. If that may not be enough, fence the whole text."""
+    # This sees the blocks as they will be once HTML and definitions are escaped. It takes a table
+    # for a paragraph, because parsers disagree on where an odd one starts and ends.
+    parser = _parser("commonmark", disable=("inline", "text_join", "html_block", "reference"))
+    blocks = parser.parse(text + _NEXT)
     lines = text.split("\n")
     is_prose = [True] * len(lines)
     for block in blocks:
@@ -102,9 +155,9 @@ def _escaped(found: re.Match[str]) -> str:
 
 
 def _parses_harmless(text: str) -> bool:
-    """A table or a link's address can cut through what looked like code."""
+    """Check a repair by parsing it: a table or a link can cut through what looked like code."""
     definitions: dict[str, object] = {}
-    tokens = _full_parser().parse(text + _NEXT, definitions)
+    tokens = _parser("commonmark", enable=("table",)).parse(text + _NEXT, definitions)
     kinds = {child.type for token in tokens for child in (token, *(token.children or ()))}
     is_closed = len(tokens) > 2 and tokens[-2].content == _NEXT.strip()
     return (
@@ -113,20 +166,9 @@ def _parses_harmless(text: str) -> bool:
 
 
 @cache
-def _block_parser() -> "MarkdownIt":
-    """Sees the blocks as they will be once HTML and definitions are escaped.
+def _parser(
+    preset: str, enable: tuple[str, ...] = (), disable: tuple[str, ...] = ()
+) -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # 40 ms, which an idle sync with auto-export must not pay.
 
-    It takes a table for a paragraph, because parsers disagree on where an odd one starts and ends.
-    """
-    return _new_parser().disable(["inline", "text_join", "html_block", "reference"])
-
-
-@cache
-def _full_parser() -> "MarkdownIt":
-    return _new_parser().enable("table")
-
-
-def _new_parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt  # Slow to import, and many exports never need it.
-
-    return MarkdownIt("commonmark", {"maxNesting": 100})
+    return MarkdownIt(preset, {"maxNesting": 100}).enable(enable).disable(disable)

@@ -1,0 +1,106 @@
+"""How tool calls, edits and times are worded, so that every view of a chat says the same."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+
+from chattrail._core.diffs import count_lines
+from chattrail._core.model import (
+    Edit,
+    EditStatus,
+    FileAction,
+    ToolCall,
+    ToolKind,
+    ToolStatus,
+)
+from chattrail._core.text import counted
+
+GAP = "A message could not be read."
+DROPPED = "The messages below were dropped from the chat by a rewind or an edited prompt."
+
+_VERBS = {
+    ToolKind.READ: "Read",
+    ToolKind.EDIT: "Edit",
+    ToolKind.SHELL: "Ran",
+    ToolKind.SEARCH: "Searched",
+    ToolKind.SUBAGENT: "Delegated",
+}
+_LISTING = re.compile(r"ls$|list_?dir", re.IGNORECASE)
+_RUN_PHRASES = {
+    ToolKind.READ: ("read", "file"),
+    ToolKind.EDIT: ("tried", "edit"),
+    ToolKind.SHELL: ("ran", "command"),
+    ToolKind.SEARCH: ("searched", "time"),
+    ToolKind.SUBAGENT: ("delegated", "task"),
+    ToolKind.OTHER: ("called", "tool"),
+}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def verb(tool: ToolCall) -> str:
+    """Return the word that goes before a call's subject, such as `Read` or `Ran`."""
+    if tool.kind is ToolKind.SEARCH and _LISTING.match(tool.name):
+        return "Listed"
+    return _VERBS.get(tool.kind) or tool.name or "Tool"
+
+
+def subject(tool: ToolCall, label: Callable[[str], str]) -> str:
+    """Return what a call was aimed at. `label` shortens it if it is a path."""
+    is_path = tool.kind in (ToolKind.READ, ToolKind.EDIT) or verb(tool) == "Listed"
+    return label(tool.subject) if is_path and tool.subject else tool.subject
+
+
+def outcome(status: ToolStatus | EditStatus) -> str:
+    """Return a word such as `failed` or `rejected`, or nothing if all went well."""
+    return "" if status in (ToolStatus.DONE, EditStatus.APPLIED) else status.value
+
+
+def edit_verb(edit: Edit) -> str:
+    """Return the word that goes before an edit's path, in the past tense if it was applied."""
+    if edit.status is EditStatus.APPLIED:
+        return edit.action.capitalize()
+    return {FileAction.CREATED: "Create", FileAction.DELETED: "Delete"}.get(edit.action, "Edit")
+
+
+def run_summary(tools: Iterable[ToolCall]) -> str:
+    """Sum up many calls in one phrase: `Read 3 files, ran 1 command`."""
+    phrases = []
+    for kind, count in Counter(tool.kind for tool in tools).items():
+        did, noun = _RUN_PHRASES[kind]
+        phrases.append(f"{did} {counted(count, noun)}")
+    return ", ".join(phrases).replace(" 1 time", " once").capitalize()
+
+
+def unified_diff(edit: Edit) -> str:
+    """Return an edit's hunks as a unified diff, with line numbers where they are known."""
+    lines: list[str] = []
+    for hunk in edit.hunks:
+        if hunk.old_start is None or hunk.new_start is None:
+            lines.append("@@")
+        else:
+            added, removed = count_lines([hunk])
+            old = _range(hunk.old_start, len(hunk.lines) - added)
+            lines.append(f"@@ -{old} +{_range(hunk.new_start, len(hunk.lines) - removed)} @@")
+        lines += hunk.lines
+    return "\n".join(lines)
+
+
+def _range(start: int, count: int) -> str:
+    return f"{start if count else max(start - 1, 0)},{count}"
+
+
+def agent_name(agent: str) -> str:
+    """Return an agent's name as people write it: `Claude Code` for `claude-code`."""
+    return agent.replace("-", " ").title()
+
+
+def iso_time(ms: int) -> str:
+    """Format epoch milliseconds for programs: `2026-10-01T09:00:00.000Z`."""
+    return (_EPOCH + timedelta(milliseconds=ms)).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def readable_time(ms: int) -> str:
+    """Format epoch milliseconds for people, in UTC so that an export is the same everywhere."""
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(ms // 1000))

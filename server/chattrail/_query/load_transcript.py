@@ -1,0 +1,94 @@
+"""Loading a chat and its subagents from the archive as a `Transcript`, whole or in part."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from attrs import evolve
+
+from chattrail._core.masking import Masker
+from chattrail._core.model import Message, Role
+from chattrail._core.paths import md5
+from chattrail._query.catalog import Catalog
+from chattrail._query.transcript import Detail, ProjectPath, Transcript, TranscriptEntry, at_detail
+
+_OPENING_MESSAGES = 64
+"""How far to look for a chat's first prompt when only a range of it is loaded."""
+
+
+def load_transcript(
+    catalog: Catalog, number: int, detail: Detail, masker: Masker | None = None
+) -> Transcript:
+    """Load a whole chat. With a `masker`, the secrets in its title and messages are masked."""
+    return load_range(catalog, number, 0, catalog.rows[number].length, detail, masker)
+
+
+def load_range(
+    catalog: Catalog,
+    number: int,
+    start: int,
+    stop: int,
+    detail: Detail = Detail.FULL,
+    masker: Masker | None = None,
+) -> Transcript:
+    """Load the messages from position `start` up to `stop`, and the subagents that ran there."""
+    summary = catalog.summary(number)
+    messages = catalog.messages(number, start, stop, lean=detail is not Detail.FULL)
+    if masker:
+        is_whole = start == 0 and stop >= summary.length
+        opening = messages if is_whole else catalog.messages(number, 0, _OPENING_MESSAGES)
+        prompt = next((m.text for m in opening if m.role is Role.USER and m.text), "")
+        summary = evolve(summary, title=masker.title(summary.title, prompt))
+
+    items: list[TranscriptEntry | Transcript] = []
+    subagents = {catalog.rows[child].id: child for child in catalog.children(number)}
+    previous = (
+        next(iter(catalog.messages(number, start - 1, start, lean=True)), None) if start else None
+    )
+    for position, message in enumerate(messages, start):
+        if shown := at_detail(message, detail):
+            items.append(_entry(position, masker.message(shown) if masker else shown, previous))
+            previous = message
+        if message.tool and (called := message.tool.subagent_id) and called in subagents:
+            items.append(load_transcript(catalog, subagents.pop(called), detail, masker))
+    if subagents and stop >= summary.length:
+        for child in _never_called(catalog, number, subagents):
+            items.append(load_transcript(catalog, child, detail, masker))
+
+    project = ", ".join(root.name or str(root) for root in catalog.roots(number))
+    return Transcript(summary, tuple(items), project, _locator(catalog, number))
+
+
+def transcript_version(catalog: Catalog, number: int) -> str:
+    """Return a hash that changes whenever the chat's transcript may have changed."""
+    subagents = [transcript_version(catalog, child) for child in catalog.children(number)]
+    return md5(repr((catalog.rows[number], catalog.roots(number), subagents)))
+
+
+def _entry(position: int, message: Message, previous: Message | None) -> TranscriptEntry:
+    return TranscriptEntry(
+        position,
+        message,
+        starts_turn=previous is None or Role.USER in (previous.role, message.role),
+        starts_dropped=message.dropped and not (previous and previous.dropped),
+    )
+
+
+def _never_called(catalog: Catalog, number: int, subagents: dict[str, int]) -> Iterator[int]:
+    """Yield those of the subagents that no tool call anywhere in the chat names."""
+    called = {m.tool.subagent_id for m in catalog.messages(number, lean=True) if m.tool}
+    return (child for id, child in subagents.items() if id not in called)
+
+
+def _locator(catalog: Catalog, number: int) -> Callable[[str], ProjectPath]:
+    """Return a function that finds the chat's paths in today's folders, without the archive."""
+    project, assignment, roots = catalog.project, catalog.assignment(number), catalog.roots(number)
+
+    @cache
+    def locate(path: str) -> ProjectPath:
+        if location := project.current_path(assignment, path):
+            for root in roots:
+                if root.contains(location):
+                    return ProjectPath(root.relative(location) or ".", root)
+        return ProjectPath(path, None)
+
+    return locate

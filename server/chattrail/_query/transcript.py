@@ -1,0 +1,127 @@
+"""A loaded chat, ready to be shown: its messages in order, with its subagents in place.
+
+Every view walks it in the same way: through `items`, and through `parts(entry)` for each message.
+"""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+from urllib.parse import quote
+
+from attrs import evolve, frozen
+
+from chattrail._core.diffs import count_lines
+from chattrail._core.message_parts import MessagePart, message_parts
+from chattrail._core.model import EditStatus, Message, Role
+from chattrail._core.paths import Location
+from chattrail._query.results import ChatSummary
+
+
+class Detail(StrEnum):
+    """How much of a chat is shown."""
+
+    CHAT = "chat"
+    """Prompts and replies."""
+    TOOLS = "tools"
+    """Also tool calls and diffs."""
+    FULL = "full"
+    """Also thinking and tool output."""
+
+
+@frozen
+class TranscriptEntry:
+    """A message, with what a view needs to know of its place in the chat."""
+
+    position: int
+    """Counted at full detail, so that it is the same at every level."""
+    message: Message
+    starts_turn: bool = False
+    """It is a prompt, or the first message of the answer to one."""
+    starts_dropped: bool = False
+    """It is the first of the messages that a rewind dropped."""
+
+
+class ProjectPath(NamedTuple):
+    """Where a path that a chat names lies in the chat's project."""
+
+    label: str
+    """Relative to `root`, or as the chat wrote it if it lies outside the project."""
+    root: Location | None
+
+
+class ChangedFile(NamedTuple):
+    path: str
+    added: int = 0
+    removed: int = 0
+
+
+@frozen
+class Transcript:
+    """A chat, or a range of its messages, at one level of detail."""
+
+    summary: ChatSummary
+    items: "tuple[TranscriptEntry | Transcript, ...]"
+    """A subagent's transcript follows the call that started it, or comes last if none names it."""
+    project: str
+    """The names of the chat's folders."""
+    locate: Callable[[str], ProjectPath]
+
+    @property
+    def entries(self) -> list[TranscriptEntry]:
+        """The chat's own messages, without those of its subagents."""
+        return [item for item in self.items if isinstance(item, TranscriptEntry)]
+
+    @property
+    def changed_files(self) -> list[ChangedFile]:
+        """The sum of the applied edits to each file, those of subagents included."""
+        changed: dict[str, ChangedFile] = {}
+        for path, added, removed in self._changes():
+            label = self.label(path)
+            so_far = changed.get(label, ChangedFile(path))
+            changed[label] = ChangedFile(path, so_far.added + added, so_far.removed + removed)
+        return list(changed.values())
+
+    def parts(self, entry: TranscriptEntry) -> list[MessagePart]:
+        """Return what there is to show of one of its messages."""
+        return list(message_parts(entry.message, self.label))
+
+    def label(self, path: str) -> str:
+        """Return the path as a reader should see it: relative to the project, if it lies inside."""
+        return self.locate(path).label
+
+    def href(self, path: str, line: int | None, folder: Location | None) -> str | None:
+        """Return a relative link to a file, or None if the file lies outside the project.
+
+        The link starts from `folder` if that is in the project too, and otherwise from its root.
+        """
+        target, root = self.locate(path)
+        if root is None:
+            return None
+        if folder is not None and root.contains(folder):
+            target = posixpath.relpath(f"/{target}", f"/{root.relative(folder)}")
+        return quote(target) + (f"#L{line}" if line else "")
+
+    def _changes(self) -> Iterator[ChangedFile]:
+        for item in self.items:
+            if isinstance(item, Transcript):
+                yield from item._changes()
+            elif not item.message.dropped:
+                for edit in item.message.edits:
+                    if edit.status is EditStatus.APPLIED:
+                        yield ChangedFile(edit.path, *count_lines(edit.hunks))
+
+
+def at_detail(message: Message, detail: Detail) -> Message | None:
+    """Return the message without what `detail` leaves out, or None if nothing is left."""
+    if detail is Detail.FULL or message.gap:
+        return message
+    match message.role, detail:
+        case (Role.THINKING, _) | (Role.TOOL, Detail.CHAT):
+            return None
+        case Role.TOOL, _:
+            return evolve(message, text="") if message.text else message
+        case _, Detail.CHAT if message.edits:
+            message = evolve(message, edits=())
+    is_empty = not (message.text or message.edits or message.images)
+    return None if is_empty and message.role is Role.ASSISTANT else message
