@@ -22,12 +22,13 @@ from chattrail._archive.connection import ArchiveDamaged
 from chattrail._core import paths, settings_edits
 from chattrail._core.errors import ArchiveError, UsageError
 from chattrail._core.machine import Machine
-from chattrail._core.model import EditStatus, Message, Problem
+from chattrail._core.model import EditStatus, FileAction, Message, Problem
 from chattrail._core.paths import Location, PathLike, Paths
 from chattrail._core.settings import Settings, load_settings
 from chattrail._query import diagnostics, notices
 from chattrail._query.catalog import Catalog
 from chattrail._query.chat_index import ChatIndex, load_chat_index
+from chattrail._query.filters import select
 from chattrail._query.moved_folders import moved_folders
 from chattrail._query.stats import stats
 from chattrail._sources.discover import SourceConfig
@@ -116,7 +117,7 @@ class History:
         """List the chats that pass the filter, newest first."""
         _require_counts(limit=limit, offset=offset)
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            numbers = _select(catalog, where)
+            numbers = select(catalog, where)
             return ChatList(tuple(map(catalog.summary, numbers[offset:][:limit])), len(numbers))
 
     def search(self, query: str, where: Filter = _ALL, *, limit: int | None = 20) -> SearchResult:
@@ -125,39 +126,37 @@ class History:
 
         _require_counts(limit=limit)
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            among = _select(catalog, where)
+            among = select(catalog, where)
             others = []
             if where.workspaces and not where.everywhere:
-                anywhere = _select(catalog, evolve(where, everywhere=True))
+                anywhere = select(catalog, evolve(where, everywhere=True))
                 others = sorted(set(anywhere).difference(among))
             return search(catalog, query, among, len(among) if limit is None else limit, others)
+
+    def _search_here(self, query: str, workspaces: Paths, limit: int) -> SearchResult:
+        """Search as if other projects had no chats: not even their number affects the result."""
+        from chattrail._search.search import search
+
+        with self._open(workspaces) as catalog:
+            return search(catalog, query, catalog.top_level(), limit)
+
+    def _find_marks(self, query: str, text: str) -> list[tuple[int, int]]:
+        """Return the spans of `text` that match the query."""
+        from chattrail._search.query import find_marks
+
+        return list(find_marks(query, text))
 
     def stats(self, where: Filter = _ALL, *, limit: int | None = None) -> Stats:
         """Count the messages, models, tools and changed lines of the newest `limit` chats."""
         _require_counts(limit=limit)
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            return stats(catalog, _select(catalog, where)[:limit])
+            return stats(catalog, select(catalog, where)[:limit])
 
     def _projects(self) -> dict[str, int]:
         """Count the chats of each folder, the most recently active folder first."""
         with self._open() as catalog:
-            roots = (root for number in catalog.select(_ALL) for root in catalog.roots(number))
+            roots = (root for number in catalog.top_level() for root in catalog.roots(number))
             return {str(root): count for root, count in Counter(roots).items()}
-
-    def _chats_about(self, where: Filter, file: str | None, limit: int | None) -> ChatList:
-        with self._open(where.workspaces) as catalog:
-            numbers = _about(catalog, where, file)
-            return ChatList(tuple(map(catalog.summary, numbers[:limit])), len(numbers))
-
-    def _search_about(
-        self, query: str, where: Filter, file: str | None, limit: int | None
-    ) -> SearchResult:
-        from chattrail._search.search import search
-
-        if file is None:
-            return self.search(query, where, limit=limit)
-        with self._open(where.workspaces) as catalog:
-            return search(catalog, query, _about(catalog, where, file), limit)
 
     # Reading a chat
 
@@ -165,6 +164,13 @@ class History:
         """Return what a list shows of one chat."""
         with self._open(workspaces, deleted=deleted) as catalog:
             return catalog.summary(catalog.number(id))
+
+    def _parent_and_subagents(self, id: str, workspaces: Paths) -> tuple[str | None, list[str]]:
+        """Return the id of the chat that this one is a subagent of, and those of its subagents."""
+        with self._open(workspaces) as catalog:
+            number = catalog.number(id)
+            parent = None if catalog.top(number) == number else catalog.rows[number].parent_id
+            return parent, [catalog.rows[child].id for child in catalog.children(number)]
 
     def messages(
         self, id: str, *, limit: int | None = None, offset: int = 0, deleted: bool = False
@@ -189,8 +195,14 @@ class History:
 
         options = ExportOptions(detail=detail)
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            for number in _select(catalog, where, ids):
-                yield conversation(catalog, number, options.detail, redact)
+            chosen = {n: catalog.rows[n].id for n in _select_ids(catalog, where, ids)}
+        # Closed between chats, so that the caller's loop may sync or forget.
+        for number, id in chosen.items():
+            with self._open(where.workspaces, deleted=where.deleted) as catalog:
+                if number not in catalog.rows or catalog.rows[number].id != id:
+                    continue
+                entry = conversation(catalog, number, options.detail, redact)
+            yield entry
 
     def _message_records(
         self, id: str, workspaces: Paths, offset: int, limit: int
@@ -276,6 +288,12 @@ class History:
         with self._open(workspaces) as catalog:
             return file_history(catalog, paths.resolve(file))
 
+    def _chats_about(self, file: PathLike, workspaces: Paths) -> dict[str, FileAction]:
+        """Return the chats and subagents about a file, newest first, with what each did to it."""
+        with self._open(workspaces) as catalog:
+            actions = catalog.chats_about(paths.resolve(file))
+            return {row.id: actions[n] for n, row in catalog.rows.items() if n in actions}
+
     def _last_edits(self, file: PathLike, workspaces: Paths) -> list[EditRef]:
         """List each chat's last applied edit of the file, newest first. The file is not read."""
         from chattrail._blame.file_edits import file_history
@@ -323,7 +341,7 @@ class History:
         options = ExportOptions(format, detail, redact, force)
         target = paths.local_path(out).absolute() if isinstance(out, str | os.PathLike) else out
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            return export(catalog, _select(catalog, where, ids)[:limit], target, options)
+            return export(catalog, _select_ids(catalog, where, ids)[:limit], target, options)
 
     def merge(
         self,
@@ -345,7 +363,7 @@ class History:
         options = ExportOptions("jsonl", detail, redact)
         files = [Path(log) for log in paths.as_texts(logs)]
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            write = partial(merge, catalog, _select(catalog, where)[:limit], files, options)
+            write = partial(merge, catalog, select(catalog, where)[:limit], files, options)
             if isinstance(out, str | os.PathLike):
                 return write_file(self._machine, paths.local_path(out), write, force=force)[0]
             return write(out)
@@ -532,31 +550,13 @@ def extract_all_conversations() -> list[dict[str, Any]]:
     return list(history.conversations(detail="chat", redact=False))
 
 
-def _select(catalog: Catalog, where: Filter, ids: Iterable[str] | None = None) -> list[int]:
-    """Return the numbers of the chats that pass the filter. Those of `ids` may be anywhere."""
-    if ids is not None:
-        named = dict.fromkeys(map(catalog.number, paths.as_texts(ids)))
-        passing = set(_select(catalog, evolve(where, everywhere=True)))
-        return [number for number in named if catalog.top(number) in passing]
-    numbers = catalog.select(where)
-    if not where.contains:
-        return numbers
-    from chattrail._search.search import containing
-
-    return containing(catalog, numbers, where.contains)
-
-
-def _about(catalog: Catalog, where: Filter, file: str | None) -> list[int]:
-    from chattrail._blame.file_edits import file_history
-
-    numbers = catalog.select(where)
-    if file is None:
-        return numbers
-    place = paths.resolve(file)
-    knowing = [number for number, _, _ in catalog.touching(place)]
-    editing = [catalog.number(edit.id) for edit in file_history(catalog, place)]
-    about = set(map(catalog.top, knowing + editing))
-    return [number for number in numbers if number in about]
+def _select_ids(catalog: Catalog, where: Filter, ids: Iterable[str] | None) -> list[int]:
+    """Return the chats that pass the filter: all, or those of `ids`, in whichever project."""
+    if ids is None:
+        return select(catalog, where)
+    named = dict.fromkeys(map(catalog.number, paths.as_texts(ids)))
+    passing = set(select(catalog, evolve(where, everywhere=True)))
+    return [number for number in named if catalog.top(number) in passing]
 
 
 def _locations(workspaces: Paths) -> list[Location]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
+from attrs import evolve
+
 from chattrail._core import paths
 from chattrail._core.text import counted, one_line
 from chattrail._core.times import age
@@ -35,11 +37,11 @@ _LETTERS = re.compile(r"[a-z]+")
 
 
 def rows(context: Context, args: p.RowsArgs) -> p.Rows:
-    where = context.where(args.scope)
-    file = args.file and file_of(args.file)
+    file = file_of(args.file) if args.file else None
+    where = evolve(context.where(args.scope), file=file)
     if args.query.strip():
-        return _hits(context, context.history._search_about(args.query, where, file, args.limit))
-    found = context.history._chats_about(where, file, args.limit)
+        return _hits(context, context.history.search(args.query, where, limit=args.limit))
+    found = context.history.chats(where, limit=args.limit)
     if found.chats:
         return _recent(context, found)
     if file and context.complete:
