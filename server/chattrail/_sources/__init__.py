@@ -1,1 +1,1 @@
-"""The only code that knows anyone else's formats."""
+"""Find and read the stores of Cursor and other agents. `registry` lists the readers."""

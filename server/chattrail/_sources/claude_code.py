@@ -1,4 +1,4 @@
-"""Claude Code: `projects/<slug>/<id>.jsonl`, with subagents in `agent-<id>.jsonl` files."""
+"""Read Claude Code's chats: `projects/<slug>/<id>.jsonl`, and subagents' `agent-<id>.jsonl`."""
 
 import re
 from pathlib import Path
@@ -77,6 +77,8 @@ def _read(records: Records, chat_id: str) -> Chat | None:
 
 
 class _Session:
+    """Builds a chat from the records of one file, which are added in order."""
+
     def __init__(self) -> None:
         self.dialogue = Dialogue()
         self._first: Record = {}
@@ -134,8 +136,8 @@ class _Session:
     def _add_user(self, record: Record) -> None:
         content = mapping(record, "message").get("content")
         for block in content_blocks(content):
-            if call := self.dialogue.waiting(text(block, "tool_use_id")):
-                self.dialogue.answer(call.key, _outcome(call, block, record))
+            if call := self.dialogue.pending_call(text(block, "tool_use_id")):
+                self.dialogue.finish_tool_call(call.key, _tool_result(call, block, record))
         # Early versions wrote a subagent into its parent's file, the task as if a user's prompt.
         is_task = record.get("isSidechain") and not self._first.get("isSidechain")
         if not (is_task or record.get("isMeta") or record.get("isCompactSummary")):
@@ -145,7 +147,7 @@ class _Session:
         blocks = content_blocks(content)
         typed = "\n".join(filter(None, (_typed(text(block, "text")) for block in blocks)))
         count = sum(block.get("type") == "image" for block in blocks)
-        self.dialogue.prompt(
+        self.dialogue.add_prompt(
             typed,
             key=text(record, "uuid"),
             timestamp=epoch_ms(record.get("timestamp")),
@@ -161,17 +163,17 @@ class _Session:
             if block.get("type") == "tool_use":
                 name, arguments = text(block, "name"), mapping(block, "input")
                 call_id = text(block, "id") or key
-                self.dialogue.call(
+                self.dialogue.start_tool_call(
                     ToolRequest(name, arguments, call_id, time, model, text(record, "cwd"))
                 )
             else:
                 role = Role.THINKING if "thinking" in block else Role.ASSISTANT
                 said = text(block, "thinking") or text(block, "text")
-                self.dialogue.say(role, said, key=key, timestamp=time, model=model)
+                self.dialogue.add_text(role, said, key=key, timestamp=time, model=model)
 
 
 def _typed(block: str) -> str:
-    """What the user typed of a block of text: all of it, a command, or nothing."""
+    """Return what the user typed of a block of text: all of it, a command, or nothing."""
     if _INJECTED.match(block):
         return ""
     if not block.startswith(("<command-", "<bash-input>")):
@@ -183,11 +185,11 @@ def _typed(block: str) -> str:
 
 
 def _is_command(message: Message) -> bool:
-    """A session of nothing but `/clear` and the like is no chat."""
+    """Whether a message is a bare command such as `/clear`, which alone makes no chat."""
     return message.role is Role.USER and re.fullmatch(r"/[\w:-]+", message.text) is not None
 
 
-def _outcome(call: ToolRequest, block: Record, record: Record) -> ToolResult:
+def _tool_result(call: ToolRequest, block: Record, record: Record) -> ToolResult:
     output, result = content_text(block.get("content")), mapping(record, "toolUseResult")
     if result.get("interrupted") or output.startswith("[Request interrupted"):
         return ToolResult(ToolStatus.CANCELLED, output)
@@ -198,7 +200,7 @@ def _outcome(call: ToolRequest, block: Record, record: Record) -> ToolResult:
         case ToolKind.READ if _is_whole(file := mapping(result, "file")):
             return ToolResult(output=text(file, "content"), whole_file=True)
         case ToolKind.EDIT:
-            return _edit_outcome(output, result)
+            return _edit_result(output, result)
         case ToolKind.SUBAGENT if agent_id := text(result, "agentId"):
             return ToolResult(output=output, subagent_id=f"agent-{agent_id}")
     return ToolResult(output=output)
@@ -209,7 +211,8 @@ def _is_whole(file: Record) -> bool:
     return "content" in file and lines is not None and lines == number(file, "totalLines")
 
 
-def _edit_outcome(output: str, result: Record) -> ToolResult:
+def _edit_result(output: str, result: Record) -> ToolResult:
+    """Return an edit's result, with the whole file before and after where it was recorded."""
     original = result.get("originalFile", result.get("originalFileContents"))
     before = "" if result.get("type") == "create" else original
     if not isinstance(before, str):

@@ -1,4 +1,4 @@
-"""Codex: `sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl`."""
+"""Read Codex's chats, which it calls rollouts: `sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl`."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from chattrail._sources.toolkit.dialogue import (
 )
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log
-from chattrail._sources.toolkit.records import Record, embedded, epoch_ms, mapping, number, text
+from chattrail._sources.toolkit.records import Record, as_record, epoch_ms, mapping, number, text
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _FILE_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?(.+)\.jsonl")
@@ -30,7 +30,7 @@ _OUTPUT_HEADER = re.compile(
     r"((?:(?:Chunk ID|Exit code|Wall time|Process|Original token|Total output)\b.*\n)+)Output:\n?"
 )
 _EXIT_CODE = re.compile(r"(?:Exit code:|exited with code) (-?\d{1,9})")
-_SETBACKS = (
+_FAILURES = (
     (re.compile(r"(?:\w+ ){0,2}rejected\b"), ToolStatus.REJECTED),
     (re.compile(r"(?:Wall time.*\n)?aborted\b"), ToolStatus.CANCELLED),
     (re.compile(r"(?:\w+ ){0,2}failed\b|(?:execution )?error:"), ToolStatus.FAILED),
@@ -65,6 +65,8 @@ def _read(records: Records, chat_id: str) -> Chat | None:
 
 
 class _Rollout:
+    """Builds a chat from the records of one file, which are added in order."""
+
     def __init__(self) -> None:
         self.dialogue = Dialogue()
         self._meta: Record = {}
@@ -123,19 +125,21 @@ class _Rollout:
                 self._add_prompt(content_blocks(item.get("content")), time)
             case "message" if item.get("role") == "assistant":
                 reply = content_text(item.get("content"))
-                self.dialogue.say(Role.ASSISTANT, reply, timestamp=time, model=model)
+                self.dialogue.add_text(Role.ASSISTANT, reply, timestamp=time, model=model)
             case "reasoning":
                 thought = content_text(item.get("content")) or content_text(item.get("summary"))
-                self.dialogue.say(Role.THINKING, thought, timestamp=time, model=model)
+                self.dialogue.add_text(Role.THINKING, thought, timestamp=time, model=model)
             case "function_call" | "custom_tool_call" | "local_shell_call":
-                self.dialogue.call(self._call(text(item, "name") or "shell", item, time))
+                self.dialogue.start_tool_call(self._call(text(item, "name") or "shell", item, time))
             case "web_search_call":
-                self.dialogue.did(self._call("web_search", item, time), ToolResult())
+                self.dialogue.add_tool_call(self._call("web_search", item, time), ToolResult())
             case "function_call_output" | "custom_tool_call_output":
-                self.dialogue.answer(text(item, "call_id"), _outcome(item.get("output")))
+                self.dialogue.finish_tool_call(
+                    text(item, "call_id"), _tool_result(item.get("output"))
+                )
 
     def _add_event(self, event: Record, time: int | None) -> None:
-        """Most events repeat an item. These two tell more."""
+        """Take in a new title or an applied patch. Other events only repeat an item."""
         if event.get("type") == "thread_name_updated":
             self._title = text(event, "thread_name")
         elif event.get("type") == "patch_apply_end":
@@ -146,10 +150,10 @@ class _Rollout:
                 edits=tuple(_changes(mapping(event, "changes"))),
             )
             call = self._call("apply_patch", event, time)
-            if self.dialogue.waiting(call.key):
-                self.dialogue.answer(call.key, outcome)
+            if self.dialogue.pending_call(call.key):
+                self.dialogue.finish_tool_call(call.key, outcome)
             elif all(message.key != call.key for message in self.dialogue.messages[-8:]):
-                self.dialogue.did(call, outcome)  # A script made the call.
+                self.dialogue.add_tool_call(call, outcome)  # A script made the call.
 
     def _add_prompt(self, blocks: list[Record], time: int | None) -> None:
         written = (text(block, "text") for block in blocks)
@@ -157,10 +161,10 @@ class _Rollout:
         count = sum(block.get("type") == "input_image" for block in blocks)
         images = tuple(Image(f"Image #{n + 1}") for n in range(count))
         request = typed.partition(_AFTER_IDE_CONTEXT)[2] if typed.lstrip()[:2] == "# " else ""
-        self.dialogue.prompt(request or typed, timestamp=time, images=images)
+        self.dialogue.add_prompt(request or typed, timestamp=time, images=images)
 
     def _call(self, name: str, item: Record, time: int | None) -> ToolRequest:
-        arguments = embedded(item.get("arguments")) or mapping(item, "action")
+        arguments = as_record(item.get("arguments")) or mapping(item, "action")
         folder = text(arguments, "workdir") or text(self._turn, "cwd") or text(self._meta, "cwd")
         model = text(self._turn, "model") or None
         return ToolRequest(
@@ -168,17 +172,17 @@ class _Rollout:
         )
 
 
-def _outcome(output: object) -> ToolResult:
+def _tool_result(output: object) -> ToolResult:
     shown = content_text(output)
     if header := _OUTPUT_HEADER.match(shown):
         code = _EXIT_CODE.search(header[1])
         status = ToolStatus.FAILED if code and int(code[1]) else ToolStatus.DONE
         return ToolResult(status, shown[header.end() :])
-    result = embedded(shown if shown.startswith("{") else output)
+    result = as_record(shown if shown.startswith("{") else output)
     if "output" in result:
         failed = number(mapping(result, "metadata"), "exit_code")
         return ToolResult(ToolStatus.FAILED if failed else ToolStatus.DONE, text(result, "output"))
-    status = next((status for sign, status in _SETBACKS if sign.match(shown)), ToolStatus.DONE)
+    status = next((status for sign, status in _FAILURES if sign.match(shown)), ToolStatus.DONE)
     return ToolResult(status, shown, subagent_id=text(result, "agent_id") or None)
 
 

@@ -12,7 +12,6 @@ from chattrail._core.settings import Settings
 from chattrail._core.text import is_well_formed
 from chattrail._sources import registry
 from chattrail._sources.locations import DATABASE, Finder, is_window_storage
-from chattrail._sources.registry import is_opt_in
 from chattrail._sources.source import Store, StoreKind
 from chattrail._sources.toolkit.files import files_stamp
 
@@ -75,15 +74,15 @@ def _kinds_of_database(file: Path, finder: Finder, deep: bool) -> list[StoreKind
 
 
 def no_data_message(found: Discovery) -> str:
+    """Tell a user who has no Cursor data where we looked for it."""
     places = "".join(f"\n  {path}" for path in found.looked)
-    return (
-        f"No Cursor data found. We looked in:{places}\n"
-        "If yours is elsewhere, name its folder with --cursor-dir PATH."
-    )
+    return f"No Cursor data found. We looked in:{places}"
 
 
 @frozen
 class SourceConfig:
+    """Where a sync looks for stores, and the settings that say which it may read."""
+
     machine: Machine
     settings: Settings
     only: tuple[Path, ...] = ()
@@ -92,7 +91,7 @@ class SourceConfig:
     """Folders to read besides."""
 
     def everything(self, *, deep: bool = False) -> Discovery:
-        """Every store there is, whether or not the settings let us read it."""
+        """Find every store, whether or not the settings let us read it."""
         found = discover(self.machine, only=self.only, also=self.also, deep=deep)
         misnamed = [store for store in found.stores if not is_well_formed(store.path)]
         if not misnamed:
@@ -103,7 +102,9 @@ class SourceConfig:
         return evolve(found, stores=stores, problems=(*found.problems, *problems))
 
     def readable(self, *, deep: bool = False) -> Discovery:
+        """Find the stores that may be read: opt-in kinds only if the user has opted in."""
         found = self.everything(deep=deep)
         if self.settings.other_agents:
             return found
-        return evolve(found, stores=tuple(s for s in found.stores if not is_opt_in(s.kind)))
+        stores = tuple(store for store in found.stores if not registry.is_opt_in(store.kind))
+        return evolve(found, stores=stores)

@@ -1,6 +1,7 @@
 """The folders in which Cursor and other agents keep their data, on each system."""
 
 import os
+import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from fnmatch import fnmatchcase
@@ -10,7 +11,7 @@ from pathlib import Path
 from chattrail._core import paths
 from chattrail._core.machine import Machine
 from chattrail._core.model import Problem, ProblemKind
-from chattrail._core.text import well_formed
+from chattrail._core.text import decode, well_formed
 from chattrail._sources.source import StoreUnavailable
 from chattrail._sources.toolkit.database import Database
 
@@ -204,24 +205,26 @@ def _windows_home(machine: Machine) -> list[Path]:
     on_path = {entry.rstrip("/") for entry in env.get("PATH", "").split(os.pathsep)}
     by_path = [entry.removesuffix(apps) for entry in on_path if entry.endswith(apps)]
     home = (
-        _mounted(env.get("USERPROFILE", ""), mounts)
-        or (_mounted(by_path[0], mounts) if len(by_path) == 1 else None)
-        or _mounted(_ask_windows(mounts), mounts)
+        _mounted(env.get("USERPROFILE", ""), machine)
+        or (_mounted(by_path[0], machine) if len(by_path) == 1 else None)
+        or _mounted(_ask_windows(mounts), machine)
     )
     return [home] if home else []
 
 
-def _mounted(path: str, mounts: Path) -> Path | None:
-    if Path(path).is_relative_to(mounts):
+def _mounted(path: str, machine: Machine) -> Path | None:
+    """Return where WSL mounts a Windows folder, given in either system's spelling."""
+    if Path(path).is_relative_to(machine.mounts):
         return Path(path)
-    place = paths.parse(path)
-    return mounts / place.path[1] / place.path[4:] if place and place.path[2:3] == ":" else None
+    location = paths.parse(path)
+    if not location or not location.is_windows:
+        return None
+    return paths.in_wsl(location, machine.wsl_distro, machine.mounts).local
 
 
 @lru_cache(maxsize=1)
 def _ask_windows(mounts: Path) -> str:
-    import subprocess
-
+    """Ask `cmd.exe` for the user's home folder. Return an empty string if it cannot be run."""
     command = [str(mounts / "c/Windows/System32/cmd.exe"), "/d", "/u", "/c", "echo %USERPROFILE%"]
     try:
         answer = subprocess.run(
@@ -229,4 +232,4 @@ def _ask_windows(mounts: Path) -> str:
         )
     except (OSError, subprocess.TimeoutExpired):
         return ""
-    return answer.stdout.decode("utf-16-le", errors="replace").strip()
+    return decode(answer.stdout).strip()

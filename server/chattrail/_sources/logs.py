@@ -1,4 +1,4 @@
-"""A log that the user names: an agent's own file, or plain lines from any other runtime."""
+"""Read a log that the user names: an agent's own chat file, or JSON lines from any program."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from chattrail._core.text import open_text, well_formed
 from chattrail._sources import registry
 from chattrail._sources.toolkit.dialogue import content_text
 from chattrail._sources.toolkit.jsonl import LogFormat, NumberedRecord, log_records
-from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, spelled_time
+from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, parse_time
 
 _RECORDS_TO_RECOGNISE = 1000
 _PLAIN_FIELDS = ("timestamp", "actor", "content", "session", "agent")
@@ -24,6 +24,8 @@ _ZONELESS = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.,]+)?")
 
 @frozen
 class PlainLine:
+    """One line of a log that is no agent's chat file. `extras` holds its other fields."""
+
     session: str
     agent: str
     timestamp: int | None
@@ -33,9 +35,10 @@ class PlainLine:
 
 
 def read_any_log(path: Path, name: str) -> Iterator[Chat | PlainLine | Problem]:
-    """Tell the format by its shape. A file of no known shape raises `UsageError`.
+    """Yield a log's chat or its lines, and a problem for each bad record.
 
-    `name` stands in for a session or an agent that a plain log does not give.
+    The format is told by the shape of the records, and an unknown one raises `UsageError`. `name`
+    stands in for a session or an agent that a plain log does not give.
     """
     try:
         with open_text(path) as file:
@@ -51,9 +54,9 @@ def _read(
         registry.load(reader.log_format) for reader in registry.READERS if reader.log_format
     ]
     skimmed: list[NumberedRecord] = []
-    for located in islice(records, _RECORDS_TO_RECOGNISE):
-        skimmed.append(located)
-        if isinstance(record := located.record, BadRecord):
+    for numbered in islice(records, _RECORDS_TO_RECOGNISE):
+        skimmed.append(numbered)
+        if isinstance(record := numbered.record, BadRecord):
             continue
         if {"actor", "content"} <= _fields(record).keys():
             return _plain_lines(path, name, chain(skimmed, records))
@@ -140,7 +143,7 @@ def _content(value: object) -> str | None:
 
 
 def _can_be_written(record: Record) -> bool:
-    """orjson reads deeper nesting than it writes."""
+    """Whether orjson can encode the record: it reads deeper nesting than it writes."""
     try:
         return bool(orjson.dumps(record))
     except orjson.JSONEncodeError:
@@ -152,4 +155,4 @@ def _time(written: str) -> int | None:
         # Seconds, or their thousandths, millionths or billionths: only one gives a likely year.
         scaled = (epoch_ms(round(float(written) * 1000.0**power)) for power in (1, 0, -1, -2))
         return next(filter(None, scaled), None)
-    return spelled_time(written)
+    return parse_time(written)

@@ -1,4 +1,4 @@
-"""What a reader is: the interface between other people's formats and our archive."""
+"""The interface that every reader implements, `Source`, and the values that it returns."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -64,7 +64,7 @@ class Store(NamedTuple):
 
 
 class ChatEntry(NamedTuple):
-    """A chat that a store may hold."""
+    """A chat that a scan found in a store, with what is needed to tell whether it changed."""
 
     id: str
     fingerprint: str
@@ -94,7 +94,7 @@ class ChatMetadata:
 
 
 class ScoredCommit(NamedTuple):
-    """A commit whose lines an agent has scored."""
+    """A git commit, with how many of its lines Cursor attributes to AI."""
 
     hash: str
     branch: str
@@ -105,6 +105,8 @@ class ScoredCommit(NamedTuple):
 
 @frozen
 class ScanResult:
+    """What a scan found in a store."""
+
     entries: tuple[ChatEntry, ...] = ()
     metadata: tuple[ChatMetadata, ...] = ()
     folders: tuple[str, ...] = ()
@@ -117,6 +119,8 @@ class ScanResult:
 
 @frozen
 class ReadResult:
+    """A chat as one store holds it, and the records of it that could not be read."""
+
     chat: Chat | None
     """None for a draft without messages, or when nothing of the chat could be read."""
     problems: tuple[Problem, ...] = ()
@@ -131,7 +135,11 @@ class StoreUnavailable(Exception):
 
 
 class Source(Protocol):
-    """An open store. Damage comes back as problems; only `StoreUnavailable` is raised."""
+    """An open store, from which chats are read.
+
+    A reader's class is built as `cls(store, machine)`. It returns damage as problems, and raises
+    nothing but `StoreUnavailable`.
+    """
 
     def scan(self) -> ScanResult:
         """List what the store holds, decoding as little as possible."""
@@ -140,7 +148,7 @@ class Source(Protocol):
         """Read one chat. It may run in a process that never called `scan`."""
 
     def pulse(self) -> str:
-        """A token that changes with any new or recent chat, but not with UI state.
+        """Return a token that changes with any new or recent chat, but not with UI state.
 
         It is taken every second while the store's files keep changing, so it must cost a few
         milliseconds at most. A change to an old chat may escape it: a slower sweep finds those.

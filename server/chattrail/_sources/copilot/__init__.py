@@ -1,1 +1,1 @@
-"""VS Code's Copilot Chat."""
+"""The reader of Copilot Chat in VS Code."""

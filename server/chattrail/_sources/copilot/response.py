@@ -1,4 +1,4 @@
-"""The response to one request.
+"""Read Copilot's response to one request.
 
 Its parts give the order and the prose. The arguments and results of its tool calls are kept apart,
 in the request's metadata, and not always under the same ids.
@@ -11,7 +11,7 @@ from chattrail._core.paths import same_file
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.records import (
     Record,
-    embedded,
+    as_record,
     epoch_ms,
     items,
     mapping,
@@ -31,6 +31,7 @@ _EDIT_FAILED = re.compile(r".{0,60}\b(?:error|failed)\b(?![./\\])", re.IGNORECAS
 
 
 def add_response(dialogue: Dialogue, request: Record) -> None:
+    """Add the replies, thoughts and tool calls of a request's response to `dialogue`."""
     response = _Response(dialogue, request)
     parts = mappings(request, "response")
     kinds = [None, *(part.get("kind") for part in parts), None]
@@ -46,6 +47,8 @@ def add_response(dialogue: Dialogue, request: Record) -> None:
 
 
 class _Response:
+    """Turns the parts of one response, which are added in order, into messages."""
+
     def __init__(self, dialogue: Dialogue, request: Record) -> None:
         self._dialogue = dialogue
         self._start = len(dialogue.messages)
@@ -69,7 +72,7 @@ class _Response:
             case "thinking":
                 self._end_prose()
                 thought = text(part, "value") or "".join(texts(part, "value"))
-                self._dialogue.say(Role.THINKING, thought, model=self._model)
+                self._dialogue.add_text(Role.THINKING, thought, model=self._model)
             case "toolInvocationSerialized" if part.get("toolId") not in _INTERNAL_TOOLS:
                 self._end_prose()
                 self._add_call(part)
@@ -79,22 +82,24 @@ class _Response:
     def finish(self) -> None:
         self._end_prose(self._completed_at)
         error = text(mapping(self._result, "errorDetails"), "message")
-        self._dialogue.say(Role.ASSISTANT, error, model=self._model)
+        self._dialogue.add_text(Role.ASSISTANT, error, model=self._model)
 
     def _end_prose(self, time: int | None = None) -> None:
-        self._dialogue.say(Role.ASSISTANT, "".join(self._prose), timestamp=time, model=self._model)
+        self._dialogue.add_text(
+            Role.ASSISTANT, "".join(self._prose), timestamp=time, model=self._model
+        )
         self._prose = []
 
     def _add_call(self, part: Record) -> None:
         recorded = self._take_call(part)
         name = text(recorded, "name") or text(part, "toolId")
-        arguments = embedded(recorded.get("arguments")) or _shown_arguments(part)
+        arguments = as_record(recorded.get("arguments")) or _shown_arguments(part)
         output = _output(mapping(self._outputs, text(recorded, "id")))
         call = ToolRequest(name, arguments, text(part, "toolCallId"), model=self._model)
-        self._dialogue.did(call, ToolResult(_status(part, output), output))
+        self._dialogue.add_tool_call(call, ToolResult(_status(part, output), output))
 
     def _take_call(self, part: Record) -> Record:
-        """The recorded call with this part's id, or else the next one of its kind."""
+        """Remove and return the recorded call with this part's id, or the next of its kind."""
         if part.get("fromSubAgent") or part.get("subAgentInvocationId"):
             return {}
         key, kind = text(part, "toolCallId"), kind_of(text(part, "toolId"))
@@ -107,7 +112,7 @@ class _Response:
         return call
 
     def _add_text_edits(self, group: Record) -> None:
-        """Add an edit that no tool call has told of. What it replaced is not recorded."""
+        """Add an edit that no tool call has reported. What it replaced is not recorded."""
         path = path_of(group.get("uri"))
         told = (
             edit.hunks and edit.status is EditStatus.APPLIED and same_file(edit.path, path)
@@ -121,7 +126,7 @@ class _Response:
         code = "\n".join(piece.strip("\r\n") for piece in pieces)
         status = ToolStatus.CANCELLED if group.get("done") is False else ToolStatus.DONE
         self._end_prose()
-        self._dialogue.did(
+        self._dialogue.add_tool_call(
             ToolRequest("edit", {"path": path}, model=self._model),
             ToolResult(status, edits=(sketch(path, code, EditStatus.APPLIED),)),
         )
@@ -137,7 +142,7 @@ def _reference(part: Record) -> str:
 
 
 def _shown_arguments(part: Record) -> Record:
-    """What the chat view showed of a call. A cancelled request records nothing else."""
+    """Return a call's arguments as the chat view showed them. A cancelled one has no others."""
     terminal = mapping(part, "toolSpecificData")
     message = mapping(part, "invocationMessage")
     shown = _EMPTY_LINK.sub(r"\1", text(message, "value") or text(part, "invocationMessage"))
@@ -168,7 +173,7 @@ def _status(part: Record, output: str) -> ToolStatus:
 
 
 def _output(result: Record) -> str:
-    """The text of a result, which is kept as strings or as a tree of prompt elements."""
+    """Return the text of a tool's result, which is kept as strings or as a tree of elements."""
     pieces: list[str] = []
     pending = mappings(result, "content")[::-1]
     while pending:

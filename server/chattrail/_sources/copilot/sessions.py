@@ -1,4 +1,4 @@
-"""A folder of sessions, each one JSON object or a log of the changes to that object."""
+"""Read Copilot's sessions. Each file is one JSON object, or a log of the changes to that object."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -58,7 +58,7 @@ class CopilotSource(FolderSource):
         session = parse_record(read_text(file).strip() or '{"requests": []}')
         if not _is_session(session):
             raise unknown_layout()
-        return ReadResult(read_session(session, chat_id, StoreKind.COPILOT))
+        return ReadResult(read_session(chat_id, session, StoreKind.COPILOT))
 
 
 def _is_session(record: Record) -> bool:
@@ -77,14 +77,15 @@ def _read(records: Records, chat_id: str) -> Chat | None:
         else:
             # A change may be to something that a damaged line should have made.
             with suppress(LookupError, TypeError, ValueError):
-                _change(session, record)
-    return read_session(session, chat_id, StoreKind.COPILOT)
+                _apply_change(session, record)
+    return read_session(chat_id, session, StoreKind.COPILOT)
 
 
-def _change(session: Record, change: Record) -> None:
-    *way, last = items(change, "k")
+def _apply_change(session: Record, change: Record) -> None:
+    """Apply one line of a log, which sets, appends to or deletes the value at its key path."""
+    *parents, last = items(change, "k")
     holder: Any = session
-    for step in way:
+    for step in parents:
         holder = holder[step]
     if not isinstance(holder, list) and not (isinstance(holder, dict) and isinstance(last, str)):
         return
@@ -103,16 +104,17 @@ def _change(session: Record, change: Record) -> None:
 FORMAT = LogFormat(_recognises, _read)
 
 
-def read_session(data: Record, fallback_id: str, source: StoreKind) -> Chat | None:
+def read_session(fallback_id: str, data: Record, source: StoreKind) -> Chat | None:
+    """Return a session as a chat, or None if it has no messages."""
     dialogue = Dialogue()
     reviewed: dict[str, int] = {}
     for request in items(data, "requests"):
         if not isinstance(request, dict):
             dialogue.mark_gap()
             continue
-        _review(dialogue.messages, mappings(request, "editedFileEvents"), reviewed)
+        _apply_reviews(dialogue.messages, mappings(request, "editedFileEvents"), reviewed)
         variables = mappings(mapping(request, "variableData"), "variables")
-        dialogue.prompt(
+        dialogue.add_prompt(
             text(mapping(request, "message"), "text") or text(request, "message"),
             key=text(request, "requestId"),
             timestamp=epoch_ms(request.get("timestamp")),
@@ -145,7 +147,7 @@ def _attachments(variables: list[Record]) -> Iterator[FileRef]:
             yield FileRef(path, FileAction.ATTACHED, line if line and line > 0 else None)
 
 
-def _review(messages: list[Message], events: list[Record], reviewed: dict[str, int]) -> None:
+def _apply_reviews(messages: list[Message], events: list[Record], reviewed: dict[str, int]) -> None:
     """Apply the user's Keep and Undo, each of which covers a file's edits since the last."""
     for event in events:
         path, verdict = path_of(event.get("uri")), number(event, "eventKind")

@@ -1,1 +1,1 @@
-"""Readers of the `state.vscdb` files of the Cursor editor."""
+"""The readers of Cursor: `editor` for its databases, `agent` for its CLI and transcripts."""

@@ -1,4 +1,4 @@
-"""Stores that are listed and reported, but give no chats."""
+"""Stores that are listed and reported to the user, but from which no chats are read."""
 
 from chattrail._core.machine import Machine
 from chattrail._core.model import Problem, ProblemKind

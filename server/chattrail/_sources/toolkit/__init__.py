@@ -1,1 +1,1 @@
-"""What the readers share."""
+"""What readers are built from: safe access to JSON, files and SQLite, and tool calls."""

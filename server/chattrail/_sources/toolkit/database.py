@@ -1,4 +1,4 @@
-"""Short, read-only access to a SQLite file that another program may be writing.
+"""Read a SQLite file that another program may be writing, without getting in its way.
 
 Cursor sets its database aside when it finds it locked, so no statement outlives its call.
 """
@@ -40,17 +40,17 @@ _HINTS = {
 
 
 class Database:
-    """Connects when first asked, and again after `close`. Any failure is a `StoreUnavailable`.
+    """A read-only database. It connects on demand, and any failure is `StoreUnavailable`.
 
     A file that nobody has open is read without locks, which leaves no `-wal` or `-shm` file
     behind. So is a Windows file seen from WSL, where locks do not work. Such a read is made again
     if the file changed under it.
     """
 
-    def __init__(self, path: Path, machine: Machine, *, salvage: bool = False) -> None:
-        """With `salvage`, what is left of a file that was cut short can be read."""
+    def __init__(self, path: Path, machine: Machine, *, allow_truncated: bool = False) -> None:
+        """With `allow_truncated`, what is left of a file that was cut short can be read."""
         self.path = path
-        self._salvage = salvage
+        self._allow_truncated = allow_truncated
         self._file = os.path.realpath(path)
         self._lockable = not (machine.wsl_distro and path.is_relative_to(machine.mounts))
         self._has_writer = False
@@ -58,11 +58,11 @@ class Database:
         self._unlocked_at: tuple[int, ...] | None = None
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[SqlRow]:
-        """All rows of a statement that is known to be short."""
+        """Return all rows of a statement that is known to be short."""
         return self._run(sql, values, sqlite3.Cursor.fetchall)
 
     def paged(self, sql: str, after: object, values: Sequence[object] = ()) -> Iterator[SqlRow]:
-        """The rows of a long statement, a few milliseconds' worth at a time.
+        """Yield the rows of a long statement, fetching for a few milliseconds at a time.
 
         `sql` selects the rows whose first column is greater than its first parameter, ordered by
         that column. `after` is where to start, and `values` are the other parameters.
@@ -78,7 +78,7 @@ class Database:
         return {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type='table'")}
 
     def columns(self, table: str) -> list[str]:
-        """Empty when there is no such table."""
+        """Return the names of a table's columns, or none if there is no such table."""
         return [name for (name,) in self.rows("SELECT name FROM pragma_table_info(?)", (table,))]
 
     def close(self) -> None:
@@ -121,11 +121,11 @@ class Database:
             isolation_level=None,
             check_same_thread=False,
         )
-        self._connection.text_factory = _decode
+        self._connection.text_factory = lambda raw: raw.decode(errors="replace")
         # SQLite then refuses a larger value by its header, without loading it.
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_SIZE)
         self._connection.execute("PRAGMA query_only = ON")
-        if self._salvage:
+        if self._allow_truncated:
             # Despite its name this writes nothing: it turns off the check of the file's length.
             self._connection.execute("PRAGMA writable_schema = ON")
         return self._connection
@@ -170,15 +170,11 @@ def _fetch_briefly(cursor: sqlite3.Cursor) -> tuple[list[SqlRow], bool]:
     return page, True
 
 
-def _decode(raw: bytes) -> str:
-    return raw.decode(errors="replace")
-
-
 def _explain(error: Exception, file: str) -> tuple[ProblemKind, str]:
-    """In our own words, since SQLite's can quote what a damaged file holds."""
+    """Return a failure's kind and reason. SQLite's own message could quote the file's data."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if isinstance(error, PermissionError):
-        return ProblemKind.FORBIDDEN, "may not be read"
+        return ProblemKind.FORBIDDEN, "cannot be read: permission denied"
     if not os.path.exists(file):
         return ProblemKind.BUSY, "is gone"
     if code in _BUSY:
@@ -188,7 +184,7 @@ def _explain(error: Exception, file: str) -> tuple[ProblemKind, str]:
     if code == sqlite3.SQLITE_TOOBIG:
         return ProblemKind.OVER_LIMIT, f"holds a value larger than {MAX_RECORD_SIZE >> 20} MiB"
     if code == sqlite3.SQLITE_ERROR:
-        return ProblemKind.UNKNOWN_LAYOUT, "lacks a table or column that we expect"
+        return ProblemKind.UNKNOWN_LAYOUT, "lacks an expected table or column"
     if code == sqlite3.SQLITE_NOTADB:
         return ProblemKind.CORRUPT, "is not a SQLite database"
     return ProblemKind.CORRUPT, "is damaged"

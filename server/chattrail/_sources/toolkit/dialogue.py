@@ -1,4 +1,4 @@
-"""The messages of a chat, gathered from a log in which a tool's result follows its call."""
+"""Build a chat's messages from a log in which a tool's result follows its call."""
 
 from typing import NamedTuple
 
@@ -28,6 +28,8 @@ class ToolResult:
 
 
 class ToolRequest(NamedTuple):
+    """A tool call as the model made it. `key` is the id by which its result refers to it."""
+
     name: str
     arguments: Arguments | str
     key: str = ""
@@ -38,12 +40,14 @@ class ToolRequest(NamedTuple):
 
 
 class Dialogue:
+    """Collects prompts, replies and tool calls in order, and pairs calls with their results."""
+
     def __init__(self) -> None:
         self.messages: list[Message] = []
-        self._waiting: dict[str, tuple[int, ToolRequest]] = {}
+        self._pending: dict[str, tuple[int, ToolRequest]] = {}
         self._files = KnownFiles()
 
-    def prompt(
+    def add_prompt(
         self,
         text: str,
         *,
@@ -52,13 +56,14 @@ class Dialogue:
         files: tuple[FileRef, ...] = (),
         images: tuple[Image, ...] = (),
     ) -> None:
+        """Add what the user sent, unless it is empty."""
         if text.strip() or files or images:
             self._files.doubt()
             self.messages.append(
                 Message(Role.USER, text.strip(), key, timestamp, files=files, images=images)
             )
 
-    def say(
+    def add_text(
         self,
         role: Role,
         text: str,
@@ -71,65 +76,70 @@ class Dialogue:
         if text.strip():
             self.messages.append(Message(role, text.strip("\r\n").rstrip(), key, timestamp, model))
 
-    def did(self, call: ToolRequest, outcome: ToolResult) -> None:
-        self.messages.append(self._message(call, outcome))
+    def add_tool_call(self, call: ToolRequest, result: ToolResult) -> None:
+        """Add a call whose result is already known."""
+        self.messages.append(self._message(call, result))
 
-    def call(self, call: ToolRequest) -> None:
-        """Hold a place for a call whose outcome `answer` will bring."""
-        self.answer(call.key, ToolResult(ToolStatus.CANCELLED))
-        self._waiting[call.key] = len(self.messages), call
+    def start_tool_call(self, call: ToolRequest) -> None:
+        """Add a call whose result `finish_tool_call` will bring."""
+        self.finish_tool_call(call.key, ToolResult(ToolStatus.CANCELLED))
+        self._pending[call.key] = len(self.messages), call
         self.messages.append(Message(Role.TOOL))
 
-    def waiting(self, key: str) -> ToolRequest | None:
-        return self._waiting[key][1] if key in self._waiting else None
+    def pending_call(self, key: str) -> ToolRequest | None:
+        """Return the call with this key, if it still waits for its result."""
+        return self._pending[key][1] if key in self._pending else None
 
-    def answer(self, key: str, outcome: ToolResult) -> None:
-        if key in self._waiting:
-            position, call = self._waiting.pop(key)
-            self.messages[position] = self._message(call, outcome)
+    def finish_tool_call(self, key: str, result: ToolResult) -> None:
+        if key in self._pending:
+            position, call = self._pending.pop(key)
+            self.messages[position] = self._message(call, result)
 
     def mark_gap(self) -> None:
+        """Record that a damaged record stood here."""
         self._files.doubt()
         if not (self.messages and self.messages[-1].gap):
             self.messages.append(Message(Role.ASSISTANT, gap=Gap.DAMAGED))
 
     def finish(self) -> tuple[Message, ...]:
-        """All messages, or none if nothing but damage was found."""
+        """Close the calls that got no result. Return the messages, or none if all are gaps."""
         prompts = [at for at, message in enumerate(self.messages) if message.role is Role.USER]
-        for key, (position, _) in list(self._waiting.items()):
+        for key, (position, _) in list(self._pending.items()):
             abandoned = prompts and position < prompts[-1]
-            self.answer(key, ToolResult(ToolStatus.CANCELLED if abandoned else ToolStatus.RUNNING))
+            self.finish_tool_call(
+                key, ToolResult(ToolStatus.CANCELLED if abandoned else ToolStatus.RUNNING)
+            )
         return () if all(message.gap for message in self.messages) else tuple(self.messages)
 
-    def _message(self, call: ToolRequest, outcome: ToolResult) -> Message:
+    def _message(self, call: ToolRequest, result: ToolResult) -> Message:
         tool, files, edits = describe(
             call.name or "tool",
             call.arguments,
-            outcome.status,
-            subagent_id=outcome.subagent_id,
-            whole_file=outcome.whole_file,
+            result.status,
+            subagent_id=result.subagent_id,
+            whole_file=result.whole_file,
         )
-        if outcome.edits:
-            edits = tuple(evolve(e, status=EDIT_STATUS[outcome.status]) for e in outcome.edits)
+        if result.edits:
+            edits = tuple(evolve(e, status=EDIT_STATUS[result.status]) for e in result.edits)
         if call.folder:
             files = tuple(evolve(file, path=_absolute(file.path, call.folder)) for file in files)
             edits = tuple(evolve(edit, path=_absolute(edit.path, call.folder)) for edit in edits)
         if tool.kind is ToolKind.SHELL:
             self._files.doubt()
         if tool.kind is ToolKind.READ and files:
-            learn = self._files.saw if outcome.whole_file else self._files.glimpsed
-            learn(files[0].path, outcome.output)
-        if outcome.before is not None and len(edits) == 1:
-            self._files.saw(edits[0].path, outcome.before)
-        after = outcome.after if len(edits) == 1 else None
+            learn = self._files.saw if result.whole_file else self._files.glimpsed
+            learn(files[0].path, result.output)
+        if result.before is not None and len(edits) == 1:
+            self._files.saw(edits[0].path, result.before)
+        after = result.after if len(edits) == 1 else None
         edits = tuple(self._files.complete(edit, after) for edit in edits)
         return Message(
-            Role.TOOL, outcome.output, call.key, call.timestamp, call.model, tool, files, edits
+            Role.TOOL, result.output, call.key, call.timestamp, call.model, tool, files, edits
         )
 
 
 def content_blocks(content: object) -> list[Record]:
-    """The typed blocks of a model's message, whose content may also be a bare string."""
+    """Return the typed blocks of a model's message, whose content may be a bare string."""
     if isinstance(content, str):
         return [{"type": "text", "text": content}]
     return [block for block in content if type(block) is dict] if type(content) is list else []
@@ -140,6 +150,7 @@ def content_text(content: object) -> str:
 
 
 def time_span(messages: tuple[Message, ...]) -> tuple[int | None, int | None]:
+    """Return the times of the earliest and the latest message."""
     times = [message.timestamp for message in messages if message.timestamp]
     return min(times, default=None), max(times, default=None)
 

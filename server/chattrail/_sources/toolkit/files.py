@@ -12,14 +12,14 @@ from chattrail._sources.toolkit.records import BadRecord, Record, check_size, pa
 
 
 def read_text(path: Path) -> str:
-    """The whole of a file that is one record. Raises OSError and BadRecord."""
+    """Return the text of a file that is one record. Raises OSError and BadRecord."""
     check_size(path.stat().st_size)
     with open_text(path) as file:
         return file.read()
 
 
 def read_record(path: Path) -> Record:
-    """An optional file that holds one object. It is empty if the file is absent or damaged."""
+    """Return the JSON object in an optional file, or an empty one if it is absent or damaged."""
     try:
         return parse_record(read_text(path))
     except (OSError, BadRecord):
@@ -27,7 +27,7 @@ def read_record(path: Path) -> Record:
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """Lines with their "\\n", which a half-written last one lacks. Raises OSError.
+    """Yield lines with their line break, which a half-written last one lacks. Raises OSError.
 
     A line past the size limit is cut just beyond it, so that `parse_json` refuses it.
     """
@@ -40,7 +40,7 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def files_stamp(path: Path) -> str:
-    """A token that changes with a file or its `-wal`, or with any file under a folder.
+    """Return a token that changes with a file or its `-wal`, or with any file in a folder.
 
     It opens no file. What is missing or forbidden has a token too.
     """
@@ -58,7 +58,7 @@ def files_stamp(path: Path) -> str:
 
 
 def _stamp(path: Path | str) -> str:
-    """Empty for an empty file as for none: merely reading a database can leave an empty -wal."""
+    """Return one file's token. An empty file counts as none: a read can leave an empty -wal."""
     try:
         stat = os.stat(path)
     except OSError:
@@ -69,7 +69,7 @@ def _stamp(path: Path | str) -> str:
 
 
 def modified_at(file: Path) -> int:
-    """In epoch milliseconds, or 0 if it is gone."""
+    """Return when a file was last written, in epoch milliseconds, or 0 if it is gone."""
     try:
         return file.stat().st_mtime_ns // 1_000_000
     except OSError:
@@ -77,6 +77,7 @@ def modified_at(file: Path) -> int:
 
 
 def unreadable(path: Path, error: OSError) -> Problem:
+    """Return the problem to report for a file or folder that could not be opened."""
     where = well_formed(str(path))
     if isinstance(error, FileNotFoundError):
         return Problem(ProblemKind.BUSY, where, "is gone")

@@ -1,4 +1,4 @@
-"""A store that is a folder with a file for each chat."""
+"""The base class of readers whose store is a folder with a file for each chat."""
 
 import os
 from abc import ABC, abstractmethod
@@ -22,7 +22,10 @@ from chattrail._sources.toolkit.records import BadRecord
 
 
 class FolderSource(ABC):
-    """The place of a file gives its chat's id, so a scan opens no chat."""
+    """A `Source` that takes each chat's id from the path of its file, so a scan opens none.
+
+    A subclass implements `chat_id` and `read_file`.
+    """
 
     def __init__(self, store: Store, machine: Machine) -> None:
         self.folder = store.path
@@ -31,14 +34,14 @@ class FolderSource(ABC):
 
     @abstractmethod
     def chat_id(self, file: Path) -> str | None:
-        """The chat that a file holds, or None if it is some other file."""
+        """Return the id of the chat that a file holds, or None if it is some other file."""
 
     @abstractmethod
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
-        """It may raise OSError and BadRecord."""
+        """Read one chat's file. An OSError or a BadRecord is reported as a problem."""
 
     def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
-        """What the places of the chats' files say about them."""
+        """Return what the paths of the chats' files say about the chats."""
         return ()
 
     def fingerprint(self, file: Path) -> str:
@@ -55,15 +58,15 @@ class FolderSource(ABC):
         )
 
     def read(self, chat_id: str) -> ReadResult:
-        """Of several copies, as agents leave when they change format, take the fullest."""
+        """Read a chat. Of several copies, as a change of format leaves, take the fullest."""
         files = self._files.get(chat_id)
         if not files or not all(map(os.path.exists, files)):
             self._list()
-        readings = [self._read_copy(file, chat_id) for file in self._files.get(chat_id, ())]
-        chats = [evolve(reading.chat, id=chat_id) for reading in readings if reading.chat]
+        results = [self._read_copy(file, chat_id) for file in self._files.get(chat_id, ())]
+        chats = [evolve(result.chat, id=chat_id) for result in results if result.chat]
         return ReadResult(
             max(chats, key=lambda chat: len(chat.messages), default=None),
-            tuple(problem for reading in readings for problem in reading.problems),
+            tuple(problem for result in results for problem in result.problems),
         )
 
     def pulse(self) -> str:
@@ -77,7 +80,7 @@ class FolderSource(ABC):
         walk = os.walk(self.folder, onerror=errors.append)
         inside = (Path(folder, name) for folder, _, names in walk for name in names)
         self._files = {}
-        # `--cursor-dir` may name one file.
+        # The user may have named a single file.
         for file in [self.folder] if os.path.isfile(self.folder) else sorted(inside):
             # Opening a pipe would never return.
             if (chat_id := self.chat_id(file)) and os.path.isfile(file):

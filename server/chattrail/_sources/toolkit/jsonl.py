@@ -1,4 +1,4 @@
-"""Chats that an agent keeps as one JSON record a line."""
+"""Read logs of JSON records: as agents write them, one a line, or as people save them."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -15,12 +15,14 @@ from chattrail._sources.toolkit.records import BadRecord, Record, parse_jsonc, p
 Records = Iterable[Record | None]
 """A log's records in order, with None in the place of one that is damaged."""
 _PIECE = 2**16
-_SPREAD = re.compile(r"\s*(?:\{\s*\Z|\[\s*(?:[{\]]|\Z))")
+_MULTILINE_START = re.compile(r"\s*(?:\{\s*\Z|\[\s*(?:[{\]]|\Z))")
 _TOKEN = re.compile(r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+(?:"|(\\?\Z))?|[{}]')
 _BETWEEN_OBJECTS = " \t\r\n,[]"
 
 
 class LogFormat(NamedTuple):
+    """How to recognise and read one agent's log."""
+
     recognises: Callable[[Record], bool]
     """Whether a record has a shape that only this format's records have."""
     read: Callable[[Records, str], Chat | None]
@@ -28,7 +30,7 @@ class LogFormat(NamedTuple):
 
 
 def read_log(path: Path, log_format: LogFormat, chat_id: str) -> ReadResult:
-    """Read a file that its agent may still be writing. Raises OSError."""
+    """Read a chat from a file that its agent may still be writing. Raises OSError."""
     problems: list[Problem] = []
     found = recognised = False
 
@@ -55,21 +57,26 @@ def read_log(path: Path, log_format: LogFormat, chat_id: str) -> ReadResult:
 
 
 def unknown_layout() -> BadRecord:
-    return BadRecord(ProblemKind.UNKNOWN_LAYOUT, "has a layout that we do not know")
+    return BadRecord(ProblemKind.UNKNOWN_LAYOUT, "has an unknown layout")
 
 
 class NumberedRecord(NamedTuple):
+    """A record, or the reason why it is unreadable, with its line number."""
+
     line: int
     """Where it starts, from 1."""
     record: Record | BadRecord
 
 
 def log_records(file: TextIO) -> Iterator[NumberedRecord]:
-    """Holds one object in memory at a time, and never seeks, so that a pipe will do."""
+    """Yield the JSON objects of a file: one a line, indented, or in an array.
+
+    It holds one object in memory at a time, and never seeks, so that a pipe will do.
+    """
     number, first = 1, file.readline(_PIECE)
     while first.isspace():
         number, first = number + first.count("\n"), file.readline(_PIECE)
-    if _SPREAD.match(first):
+    if _MULTILINE_START.match(first):
         sources = _objects(file, first, number)
     else:
         first += "" if first.endswith("\n") else file.readline()

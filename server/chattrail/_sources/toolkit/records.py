@@ -1,9 +1,11 @@
-"""Other people's JSON, read without trusting its shape.
+"""Decode other programs' JSON, and get fields from it without trusting its shape.
 
 Any field may be missing or of the wrong type, so each getter answers with an empty value instead.
 """
 
+import json
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from typing import Any
 import orjson
 
 from chattrail._core.model import Problem, ProblemKind
-from chattrail._core.text import well_formed
+from chattrail._core.text import decode, well_formed
 
 Record = dict[str, Any]
 
@@ -21,7 +23,7 @@ MAX_NESTING = 1024
 
 _EARLIEST_MS, _LATEST_MS = 10**12, 10**13
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
-_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2})|\\)", re.IGNORECASE)
+_TOO_DEEP = re.compile("depth|recursion")
 _STRING = r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*+[\]}])", re.DOTALL)
@@ -42,15 +44,14 @@ class BadRecord(Exception):
 def parse_json(raw: str | bytes) -> object:
     """Decode JSON. Half an emoji, or a byte that is not UTF-8, becomes U+FFFD."""
     check_size(len(raw))
-    try:
+    with suppress(orjson.JSONDecodeError):
         return orjson.loads(raw)
-    except orjson.JSONDecodeError:
-        source = well_formed(raw) if isinstance(raw, str) else raw.decode(errors="replace")
-    mended = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], source)
+    source = raw.removeprefix("\ufeff") if isinstance(raw, str) else decode(raw)
     try:
-        return orjson.loads(mended.removeprefix("\ufeff"))
-    except orjson.JSONDecodeError as error:
-        if "depth" in error.msg or "recursion" in error.msg:
+        # orjson refuses a whole record for one lone surrogate, which `json` accepts.
+        return orjson.loads(well_formed(json.dumps(json.loads(source), ensure_ascii=False)))
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, RecursionError) or _TOO_DEEP.search(str(error)):
             raise BadRecord(ProblemKind.OVER_LIMIT, f"nested over {MAX_NESTING} deep") from None
         raise BadRecord(ProblemKind.BAD_RECORD, "not valid JSON") from None
 
@@ -65,6 +66,7 @@ def parse_record(raw: str | bytes) -> Record:
 
 def parse_jsonc(source: str) -> object:
     """Decode JSON with comments and trailing commas, as in a `.code-workspace` file."""
+    # The json5 library is over a hundred times slower, and damaged log lines come here too.
     check_size(len(source))
     for noise in (_COMMENT, _TRAILING_COMMA):
         source = noise.sub(lambda found: found[1] or " ", source)
@@ -77,12 +79,13 @@ def check_size(size: int) -> None:
 
 
 def text(record: Record, key: str) -> str:
+    """Return a string field, or an empty string."""
     value = record.get(key)
     return value if type(value) is str else ""
 
 
 def number(record: Record, key: str) -> int | None:
-    """An integer that SQLite can hold. Protobuf's JSON spells large ones as strings."""
+    """Return an integer that SQLite can hold. Protobuf's JSON spells large ones as strings."""
     value = record.get(key)
     if type(value) is str:
         return int(value) if _INTEGER.fullmatch(value) else None
@@ -92,6 +95,7 @@ def number(record: Record, key: str) -> int | None:
 
 
 def mapping(record: Record, key: str) -> Record:
+    """Return an object field, or an empty object."""
     value = record.get(key)
     return value if type(value) is dict else {}
 
@@ -102,15 +106,17 @@ def items(record: Record, key: str) -> list[Any]:
 
 
 def mappings(record: Record, key: str) -> list[Record]:
+    """Return the objects in a list field."""
     return [item for item in items(record, key) if type(item) is dict]
 
 
 def texts(record: Record, key: str) -> list[str]:
+    """Return the strings in a list field that are not empty."""
     return [item for item in items(record, key) if item and type(item) is str]
 
 
-def embedded(value: object) -> Record:
-    """An object that may be stored as a JSON string. Anything else gives an empty one."""
+def as_record(value: object) -> Record:
+    """Return an object, which may be stored as a JSON string. Anything else gives an empty one."""
     if value and isinstance(value, str):
         try:
             value = parse_json(value)
@@ -120,7 +126,7 @@ def embedded(value: object) -> Record:
 
 
 def epoch_ms(value: object) -> int | None:
-    """A time from epoch milliseconds or ISO 8601, which is UTC unless it has an offset.
+    """Convert epoch milliseconds or ISO 8601 (UTC unless it has an offset) to a timestamp.
 
     A number outside the years 2001 to 2286 is some other clock's, and gives None.
     """
@@ -134,9 +140,9 @@ def epoch_ms(value: object) -> int | None:
     return None
 
 
-def spelled_time(written: str) -> int | None:
+def parse_time(written: str) -> int | None:
     """Read ISO 8601, or a time with its zone as mail and git spell it: `5 Oct 2026 15:07 -0400`."""
-    from email.utils import parsedate_to_datetime  # Slow to import, and seldom needed.
+    from email.utils import parsedate_to_datetime  # Would slow the start of every command.
 
     if time := epoch_ms(written.upper().replace(" UTC", "Z")):
         return time

@@ -1,4 +1,4 @@
-"""What a tool call did, from its name and arguments, for every agent's tools."""
+"""Work out what any agent's tool call did, from its name and its arguments."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -71,6 +71,8 @@ _ELISION = re.compile(rf"^.{{0,200}}{_ELISION_WORDS.pattern}.*$\n?", re.MULTILIN
 
 
 class DescribedCall(NamedTuple):
+    """A tool call in the model's terms, with the files that it read or changed."""
+
     call: ToolCall
     files: tuple[FileRef, ...] = ()
     edits: tuple[Edit, ...] = ()
@@ -116,17 +118,18 @@ def describe(
 
 @lru_cache(maxsize=512)
 def kind_of(name: str) -> ToolKind:
-    return _KINDS.get(_plain(name), ToolKind.OTHER)
+    """Return the kind of a tool, whichever agent's name it has."""
+    return _KINDS.get(_normal_name(name), ToolKind.OTHER)
 
 
 def rewrite(path: str, before: str | None, after: str, status: EditStatus) -> Edit:
-    """The edit that left a file as `after`. `before` is empty for a new file, None if unknown."""
+    """Return the edit from `before` to `after`. `before` is "" for a new file, None if unknown."""
     action = FileAction.CREATED if before == "" else FileAction.EDITED
     return Edit(path, action, status, diffs.diff(before or "", after), after, before is None)
 
 
 def sketch(path: str, code: str, status: EditStatus) -> Edit:
-    """An edit given as new code alone, perhaps with comments that stand for the unchanged parts."""
+    """Return an edit given as new code alone, in which comments may stand for unchanged parts."""
     parts = (
         part.strip("\r\n") for part in (_ELISION.split(code) if has_elisions(code) else [code])
     )
@@ -135,27 +138,32 @@ def sketch(path: str, code: str, status: EditStatus) -> Edit:
 
 
 def has_elisions(code: str) -> bool:
+    """Whether code has a comment such as `// ... existing code ...`."""
     return bool(_ELISION_WORDS.search(code) and _ELISION.search(code))
 
 
 def _edits(name: str, given: Arguments, status: ToolStatus) -> tuple[Edit, ...]:
-    path, outcome = _text(given, "path"), EDIT_STATUS[status]
+    path, edit_status = _text(given, "path"), EDIT_STATUS[status]
     patch = _text(given, "patch")
     if patch and (edits := _patch_edits(patch, status)):
         return edits
-    if edits := tuple(_replacements(given, outcome)):
+    if edits := tuple(_replacements(given, edit_status)):
         return edits
     if not path:
         return ()
-    if _plain(name) in _DELETES.split():
-        return (Edit(path, FileAction.DELETED, outcome),)
+    if _normal_name(name) in _DELETES.split():
+        return (Edit(path, FileAction.DELETED, edit_status),)
     if code := _text(given, "sketch"):
-        return (sketch(path, code, outcome),)
+        return (sketch(path, code, edit_status),)
     if content := _text(given, "content"):
-        if _plain(name) == "editfile":
-            return (sketch(path, content, outcome),)
-        return (rewrite(path, "" if _plain(name) == "createfile" else None, content, outcome),)
-    return (Edit(path, FileAction.EDITED, outcome, diffs.parse_unified(patch) if patch else ()),)
+        if _normal_name(name) == "editfile":
+            return (sketch(path, content, edit_status),)
+        return (
+            rewrite(path, "" if _normal_name(name) == "createfile" else None, content, edit_status),
+        )
+    return (
+        Edit(path, FileAction.EDITED, edit_status, diffs.parse_unified(patch) if patch else ()),
+    )
 
 
 def _patch_edits(patch: str, status: ToolStatus) -> tuple[Edit, ...]:
@@ -182,7 +190,7 @@ def _replacements(given: Arguments, status: EditStatus) -> Iterator[Edit]:
 
 
 def _mentioned(arguments: Arguments, given: Arguments) -> tuple[FileRef, ...]:
-    """The files among the arguments of a tool that we do not know."""
+    """Return the files among the arguments of an unknown tool."""
     listed = given.get("paths")
     values = [*arguments.values(), *(listed if isinstance(listed, list) else ())]
     named = _text(given, "path")
@@ -196,6 +204,7 @@ def _mentioned(arguments: Arguments, given: Arguments) -> tuple[FileRef, ...]:
 
 
 def _by_meaning(arguments: Arguments) -> dict[str, Any]:
+    """Return the arguments under our own names for them, the keys of `_SPELLINGS`."""
     return {_meaning(key): value for key, value in arguments.items() if value}
 
 
@@ -205,7 +214,7 @@ def _meaning(key: str) -> str:
 
 
 @lru_cache(maxsize=512)
-def _plain(name: str) -> str:
+def _normal_name(name: str) -> str:
     return _DECORATION.sub("", name).replace("_", "").lower()
 
 
@@ -219,7 +228,7 @@ def _line(value: object) -> int | None:
 
 
 def _command(value: object) -> str:
-    """Codex gives a list, usually `["bash", "-lc", script]`."""
+    """Return a shell command as text. Codex gives a list, usually `["bash", "-lc", script]`."""
     if not isinstance(value, list):
         return value if isinstance(value, str) else ""
     words = [word for word in value if isinstance(word, str)]

@@ -1,8 +1,7 @@
-"""The folders that a window had open, from `workspace.json` and `.code-workspace` files."""
+"""Read which folders a window of VS Code or Cursor had open, and the URIs that name them."""
 
 import os
 import re
-from functools import lru_cache
 from pathlib import Path
 
 from chattrail._core import paths
@@ -13,7 +12,7 @@ from chattrail._sources.toolkit.files import read_text
 from chattrail._sources.toolkit.records import (
     BadRecord,
     Record,
-    embedded,
+    as_record,
     mappings,
     parse_jsonc,
     text,
@@ -24,7 +23,7 @@ _STORAGE_ID = re.compile(r"[^./\\:\0][^/\\:\0]{0,128}")
 
 
 class Workspaces:
-    """The windows of one `workspaceStorage` folder. Each file is read once."""
+    """Looks up the windows of one `workspaceStorage` folder. Each file is read once."""
 
     def __init__(self, storage: Path, machine: Machine) -> None:
         self.problems: list[Problem] = []
@@ -34,18 +33,18 @@ class Workspaces:
         self._by_file: dict[str, tuple[str, ...]] = {}
 
     def of_window(self, storage_id: str) -> tuple[str, ...]:
-        """The folders behind `workspaceStorage/<id>`. An empty window has none."""
+        """Return the folders behind `workspaceStorage/<id>`. An empty window has none."""
         if storage_id not in self._by_id:
             safe = _STORAGE_ID.fullmatch(storage_id)
             data = self._load(self._storage / storage_id / "workspace.json") if safe else {}
-            self._by_id[storage_id] = self._named(data.get("folder"), data.get("workspace"))
+            self._by_id[storage_id] = self._folders(data.get("folder"), data.get("workspace"))
         return self._by_id[storage_id]
 
     def of_identifier(self, identifier: Record) -> tuple[str, ...]:
-        """The folders that a `workspaceIdentifier` names by itself, without its id."""
-        return self._named(identifier.get("uri"), identifier.get("configPath"))
+        """Return the folders that a `workspaceIdentifier` names by itself, without its id."""
+        return self._folders(identifier.get("uri"), identifier.get("configPath"))
 
-    def _named(self, folder: object, workspace_file: object) -> tuple[str, ...]:
+    def _folders(self, folder: object, workspace_file: object) -> tuple[str, ...]:
         if path := path_of(folder):
             return (path,)
         file = path_of(workspace_file)
@@ -55,31 +54,27 @@ class Workspaces:
         return self._by_file[file]
 
     def _roots(self, file: Location) -> tuple[str, ...]:
-        reachable = self._reach(file)
+        """Return the folders that a `.code-workspace` file lists."""
+        reachable = self._local_path(file)
         listed = mappings(self._load(reachable), "folders") if reachable else []
         roots = (_root(file, folder) for folder in listed)
         return tuple(dict.fromkeys(str(root) for root in roots if root))
 
-    def _reach(self, file: Location) -> Path | None:
-        """The file as this process can open it, also from the other side of WSL."""
-        distro = self._machine.wsl_distro
-        if distro and file.authority.lower() == f"wsl+{distro.lower()}":
-            return Path(file.path)
-        if distro and not file.authority and file.path[2:3] == ":":
-            return self._machine.mounts / file.path[1] / file.path[4:]
+    def _local_path(self, file: Location) -> Path | None:
+        """Return the path by which this process can open a file, also across WSL."""
         if self._machine.platform == "win32" and file.authority.lower().startswith("wsl+"):
             return Path(f"//wsl.localhost/{file.authority[4:]}{file.path}")
-        return file.local
+        return paths.in_wsl(file, self._machine.wsl_distro, self._machine.mounts).local
 
     def _load(self, file: Path) -> Record:
         if not os.path.isfile(file):
             return {}
         try:
-            return embedded(parse_jsonc(read_text(file)))
+            return as_record(parse_jsonc(read_text(file)))
         except BadRecord as bad:
             self.problems.append(bad.problem(file))
         except OSError:
-            self.problems.append(BadRecord(ProblemKind.FORBIDDEN, "may not be read").problem(file))
+            self.problems.append(BadRecord(ProblemKind.FORBIDDEN, "cannot be read").problem(file))
         return {}
 
 
@@ -93,20 +88,16 @@ def _root(file: Location, folder: Record) -> Location | None:
 
 
 def path_of(value: object) -> str:
-    """A native path, a URI when remote, or a relative path as given. Empty when it is no file.
+    """Return a native path, a URI if remote, or a relative path as given; "" if it is no file.
 
     `value` is a path, a URI, or a URI's parts, of which only scheme, authority and path are
     dependable: `fsPath` follows the system of the window, not that of the file.
     """
     if isinstance(value, dict):
         if path := text(value, "path"):
-            return _from_parts(text(value, "scheme") or "file", text(value, "authority"), path)
+            scheme, authority = text(value, "scheme") or "file", text(value, "authority")
+            return str(paths.from_uri_parts(scheme, authority, path) or "")
         value = text(value, "external") or text(value, "fsPath")
     if not isinstance(value, str):
         return ""
     return str(paths.parse(value) or "") if "://" in value else value
-
-
-@lru_cache(maxsize=4096)
-def _from_parts(scheme: str, authority: str, path: str) -> str:
-    return str(paths.from_uri_parts(scheme, authority, path) or "")

@@ -1,4 +1,4 @@
-"""Chats of the Cursor CLI: `chats/<MD5 of the folder>/<id>/store.db` and `acp-sessions/<id>/`."""
+"""Read the Cursor CLI's chats: a `store.db` in `chats/<folder's MD5>/<id>` or `acp-sessions`."""
 
 import re
 from contextlib import closing
@@ -87,7 +87,7 @@ def _read_store(db: Database, chat_id: str) -> ReadResult:
 
 
 def _meta(db: Database) -> Record:
-    """Empty until the CLI has written its first row."""
+    """Return the store's metadata, which is empty until the CLI has written its first row."""
     rows = db.tables() and db.rows("SELECT CAST(value AS TEXT) FROM meta WHERE key = '0'")
     if not rows:
         return {}

@@ -1,4 +1,4 @@
-"""The JSON messages that Cursor's agent sends to its model."""
+"""Read the messages that Cursor's agent sends to its model, without the context around them."""
 
 import re
 from datetime import datetime, timedelta, timezone
@@ -33,34 +33,39 @@ _HIDDEN_REASONING = re.compile(r"^\[REDACTED\]$\n?", re.MULTILINE)
 
 
 def add_model_message(dialogue: Dialogue, message: Record, key: str) -> None:
+    """Add one JSON message of the user, the assistant or a tool to `dialogue`."""
     options = _cursor_options(message)
     role, content = message.get("role"), message.get("content")
     if role == "user" and not options.get("isSummary"):
-        add_prompt(dialogue, content_text(content), key)
+        add_wrapped_prompt(dialogue, content_text(content), key)
     elif role == "assistant":
         for index, block in enumerate(content_blocks(content)):
             _add_block(dialogue, block, f"{key}:{index}")
     elif role == "tool":
         for block in content_blocks(content):
-            if call := dialogue.waiting(text(block, "toolCallId")):
+            if call := dialogue.pending_call(text(block, "toolCallId")):
                 result = mapping(options, "highLevelToolCallResult")
-                dialogue.answer(call.key, _outcome(call, block, result))
+                dialogue.finish_tool_call(call.key, _tool_result(call, block, result))
 
 
 def _add_block(dialogue: Dialogue, block: Record, key: str) -> None:
     model = text(_cursor_options(block), "modelName") or None
     match block.get("type"):
         case "text":
-            dialogue.say(Role.ASSISTANT, visible_reply(text(block, "text")), key=key, model=model)
+            dialogue.add_text(
+                Role.ASSISTANT, visible_reply(text(block, "text")), key=key, model=model
+            )
         case "reasoning":
-            dialogue.say(Role.THINKING, text(block, "text"), key=key, model=model)
+            dialogue.add_text(Role.THINKING, text(block, "text"), key=key, model=model)
         case "tool-call":
             arguments = mapping(block, "args") or text(block, "args")
             call_id = text(block, "toolCallId") or key
-            dialogue.call(ToolRequest(text(block, "toolName"), arguments, call_id, model=model))
+            dialogue.start_tool_call(
+                ToolRequest(text(block, "toolName"), arguments, call_id, model=model)
+            )
 
 
-def _outcome(call: ToolRequest, block: Record, result: Record) -> ToolResult:
+def _tool_result(call: ToolRequest, block: Record, result: Record) -> ToolResult:
     shown = text(block, "result") or content_text(block.get("experimental_content"))
     output = mapping(result, "output")
     success = mapping(output, "success")
@@ -74,13 +79,14 @@ def _outcome(call: ToolRequest, block: Record, result: Record) -> ToolResult:
         case ToolKind.READ if _is_whole(call, success):
             return ToolResult(output=text(success, "content"), whole_file=True)
         case ToolKind.EDIT:
-            return _edit_outcome(call, shown, success)
+            return _edit_result(call, shown, success)
         case ToolKind.SUBAGENT:
             return ToolResult(output=shown, subagent_id=text(success, "agentId") or None)
     return ToolResult(output=shown)
 
 
 def _is_whole(call: ToolRequest, read: Record) -> bool:
+    """Whether a call of the read tool returned the whole file."""
     if not text(read, "content") or read.get("exceededLimit"):
         return False
     if span := mapping(read, "readRange"):
@@ -89,7 +95,7 @@ def _is_whole(call: ToolRequest, read: Record) -> bool:
     return "offset" not in call.arguments and "limit" not in call.arguments
 
 
-def _edit_outcome(call: ToolRequest, shown: str, success: Record) -> ToolResult:
+def _edit_result(call: ToolRequest, shown: str, success: Record) -> ToolResult:
     before, after = success.get("beforeFullFileContent"), success.get("afterFullFileContent")
     path, hunks = text(success, "path"), parse_unified(text(success, "diffString"))
     one_file = len(describe(call.name, call.arguments).edits) <= 1
@@ -105,7 +111,7 @@ def _cursor_options(record: Record) -> Record:
     return mapping(mapping(record, "providerOptions"), "cursor")
 
 
-def add_prompt(dialogue: Dialogue, text: str, key: str = "") -> None:
+def add_wrapped_prompt(dialogue: Dialogue, text: str, key: str = "") -> None:
     """Add what the user typed, if anything: some user messages hold nothing but context."""
     context, opened, rest = text.partition("<user_query>")
     if opened:
@@ -119,14 +125,16 @@ def add_prompt(dialogue: Dialogue, text: str, key: str = "") -> None:
     )
     listed = context.partition("<image_files>")[2].partition("</image_files>")[0]
     images = tuple(Image(name, folder + name) for folder, name in _IMAGE.findall(listed))
-    dialogue.prompt(typed, key=key, timestamp=_time(context), files=files, images=images)
+    dialogue.add_prompt(typed, key=key, timestamp=_time(context), files=files, images=images)
 
 
 def visible_reply(text: str) -> str:
+    """Return a reply without the markers that stand for hidden reasoning."""
     return _HIDDEN_REASONING.sub("", text)
 
 
 def _after_context(text: str) -> str:
+    """Return what follows the context tags at the start of a user message."""
     at = 0
     while opening := _CONTEXT.match(text, at):
         closing = f"</{opening[1]}>"

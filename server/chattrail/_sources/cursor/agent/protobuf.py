@@ -1,4 +1,4 @@
-"""Protobuf's wire format, read by field number: Cursor publishes no schema."""
+"""Decode protobuf's wire format by field number, since Cursor publishes no schema."""
 
 from chattrail._core.model import ProblemKind
 from chattrail._sources.toolkit.records import BadRecord, check_size

@@ -1,4 +1,4 @@
-"""The agent's own copy of a chat: a protobuf state that refers to blobs by their hashes.
+"""Read the agent's own copy of a chat: a protobuf state that refers to blobs by their hashes.
 
 It holds the chat twice. The model's messages are the richer form, and the turns stand in when
 those have been summarised or pruned away.
@@ -56,6 +56,8 @@ _REJECTIONS = {_SHELL: 4, _EDIT: 6}
 
 @frozen
 class AgentState:
+    """What a state holds of a chat, and the blobs of it that could not be read."""
+
     messages: tuple[Message, ...] = ()
     clues: tuple[Clue, ...] = ()
     branch: str | None = None
@@ -64,16 +66,16 @@ class AgentState:
 
 
 def read_state(state: bytes, blob: BlobReader) -> AgentState:
-    """Read a root. `blob` gives the bytes of a hex hash, or None when they are missing."""
+    """Read a root blob. `blob` returns the bytes of a hex hash, or None if they are missing."""
     try:
         root = ProtobufMessage(state)
         repositories = root.children(_REPOSITORIES)
     except BadRecord as bad:
         return AgentState(damage=(bad,))
-    messages, damage = _Walk(blob).model_messages(root)
-    if damage or _prompts(messages) < len(root.payloads(_TURNS)):
-        from_turns, turn_damage = _Walk(blob).turns(root)
-        if _prompts(from_turns) > _prompts(messages) or (turn_damage and not messages):
+    messages, damage = _BlobWalker(blob).model_messages(root)
+    if damage or _count_prompts(messages) < len(root.payloads(_TURNS)):
+        from_turns, turn_damage = _BlobWalker(blob).turns(root)
+        if _count_prompts(from_turns) > _count_prompts(messages) or (turn_damage and not messages):
             messages, damage = from_turns, turn_damage
     clues = [Clue(Evidence.REPOSITORY, repository.text(1)) for repository in repositories]
     clues += [
@@ -89,12 +91,12 @@ def read_state(state: bytes, blob: BlobReader) -> AgentState:
     )
 
 
-def _prompts(messages: tuple[Message, ...]) -> int:
+def _count_prompts(messages: tuple[Message, ...]) -> int:
     return sum(message.role is Role.USER for message in messages)
 
 
-class _Walk:
-    """One pass over the graph. A bad blob costs a gap, and what only it refers to."""
+class _BlobWalker:
+    """Follows the references from a root once. A bad blob leaves a gap in the messages."""
 
     def __init__(self, blob: BlobReader) -> None:
         self._blob = blob
@@ -107,13 +109,13 @@ class _Walk:
         self, root: ProtobufMessage
     ) -> tuple[tuple[Message, ...], tuple[BadRecord, ...]]:
         for archive in root.payloads(_ARCHIVES):
-            self._guarded(self._add_archive, archive)
+            self._add_or_mark_gap(self._add_archive, archive)
         self._add_window(root.payloads(_MESSAGES) or root.payloads(_EARLY_MESSAGES))
         return self._dialogue.finish(), tuple(self._damage)
 
     def turns(self, root: ProtobufMessage) -> tuple[tuple[Message, ...], tuple[BadRecord, ...]]:
         for turn in root.payloads(_TURNS):
-            self._guarded(self._add_turn, turn)
+            self._add_or_mark_gap(self._add_turn, turn)
         return self._dialogue.finish(), tuple(self._damage)
 
     def _add_archive(self, ref: bytes) -> None:
@@ -145,7 +147,7 @@ class _Walk:
             ref = pending.pop()
             # A window may open with the last messages of the one before.
             if len(self._dialogue.messages) > known or ref not in self._seen:
-                self._guarded(add, ref)
+                self._add_or_mark_gap(add, ref)
 
     def _add_turn(self, ref: bytes) -> None:
         turn = ProtobufMessage(self._load(ref))
@@ -154,10 +156,10 @@ class _Walk:
                 ProtobufMessage(self._load(turn.child(2).payload(at))) for at in (1, 2)
             )
             outcome = ToolResult(output=output.text(1) + output.text(2))
-            self._dialogue.did(ToolRequest("Shell", command.text(1)), outcome)
-        self._guarded(self._add_prompt, turn.child(1).payload(1))
+            self._dialogue.add_tool_call(ToolRequest("Shell", command.text(1)), outcome)
+        self._add_or_mark_gap(self._add_prompt, turn.child(1).payload(1))
         for step in turn.child(1).payloads(2):
-            self._guarded(
+            self._add_or_mark_gap(
                 lambda ref: add_step(self._dialogue, ProtobufMessage(self._load(ref))), step
             )
 
@@ -167,10 +169,10 @@ class _Walk:
         if not simulated:
             text = prompt.text(1) or self._load(prompt.payload(18)).decode(errors="replace")
             files = tuple(file for file in _attachments(prompt.child(3)) if file.path)
-            self._dialogue.prompt(text, key=prompt.text(2), files=files)
+            self._dialogue.add_prompt(text, key=prompt.text(2), files=files)
 
     def _load(self, ref: bytes) -> bytes:
-        """Anything but a hash is the value itself, as early builds wrote it."""
+        """Return the blob behind a hash. Early builds wrote the value itself in its place."""
         if len(ref) != _HASH_SIZE:
             return ref
         repeated = ref in self._seen
@@ -183,7 +185,7 @@ class _Walk:
             raise BadRecord(ProblemKind.BAD_RECORD, f"blob {ref[:8].hex()} is missing")
         return b"" if data == b"\0" else data
 
-    def _guarded(self, add: Callable[[bytes], None], ref: bytes) -> None:
+    def _add_or_mark_gap(self, add: Callable[[bytes], None], ref: bytes) -> None:
         try:
             add(ref)
         except BadRecord as bad:
@@ -200,14 +202,15 @@ def _attachments(context: ProtobufMessage) -> Iterator[FileRef]:
 
 
 def add_step(dialogue: Dialogue, step: ProtobufMessage) -> None:
-    dialogue.say(Role.THINKING, step.child(_THINKING).text(1))
-    dialogue.say(Role.ASSISTANT, step.child(_REPLY).text(1))
+    """Add one step of a turn to `dialogue`: a thought, a reply or a tool call."""
+    dialogue.add_text(Role.THINKING, step.child(_THINKING).text(1))
+    dialogue.add_text(Role.ASSISTANT, step.child(_REPLY).text(1))
     if _TOOL_CALL in step.present:
-        dialogue.did(*_tool_call(step.child(_TOOL_CALL)))
+        dialogue.add_tool_call(*_tool_call(step.child(_TOOL_CALL)))
 
 
 def edit_diff(tool_call: bytes) -> str:
-    """The unified diff in an encoded tool call, or nothing."""
+    """Return the unified diff in an encoded tool call, or an empty string."""
     try:
         return ProtobufMessage(tool_call).child(_EDIT).child(_RESULT).child(_SUCCESS).text(5)
     except BadRecord:
@@ -225,10 +228,12 @@ def _tool_call(fields: ProtobufMessage) -> tuple[ToolRequest, ToolResult]:
     arguments: dict[str, object] = {word: given.text(at) for at, word in argument_names.items()}
     if tool == _READ:
         arguments["offset"] = given.number(2)
-    return ToolRequest(name, arguments, key, started_at), _outcome(tool, given, body.child(_RESULT))
+    return ToolRequest(name, arguments, key, started_at), _tool_result(
+        tool, given, body.child(_RESULT)
+    )
 
 
-def _outcome(tool: int, arguments: ProtobufMessage, result: ProtobufMessage) -> ToolResult:
+def _tool_result(tool: int, arguments: ProtobufMessage, result: ProtobufMessage) -> ToolResult:
     if not result.present:
         return ToolResult(ToolStatus.CANCELLED)
     if _REJECTIONS.get(tool) in result.present:

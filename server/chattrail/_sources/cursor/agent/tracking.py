@@ -1,4 +1,4 @@
-"""`ai-code-tracking.db`: no messages, but which chat changed which file, and scored commits."""
+"""Read `ai-code-tracking.db`: which chat changed which file, and the AI share of commits."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ from chattrail._sources.source import (
 from chattrail._sources.toolkit.database import Database
 from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sources.toolkit.jsonl import unknown_layout
-from chattrail._sources.toolkit.records import Record, number, spelled_time, text
+from chattrail._sources.toolkit.records import Record, number, parse_time, text
 
 _FILE_TABLES = (
     ("ai_code_hashes", "fileName", FileAction.EDITED),
@@ -33,6 +33,8 @@ _COMMIT_COLUMNS = (
 
 
 class TrackingSource:
+    """Gives only metadata about chats, since the database holds no messages."""
+
     def __init__(self, store: Store, machine: Machine) -> None:
         self._db = Database(store.path, machine)
 
@@ -81,13 +83,13 @@ class TrackingSource:
             # A commit that Cursor has seen but not scored has no counts.
             if text(row, "commitHash") and added is not None:
                 by_ai = sum(number(row, f"{who}LinesAdded") or 0 for who in ("tab", "composer"))
-                time = spelled_time(text(row, "commitDate"))
+                time = parse_time(text(row, "commitDate"))
                 yield ScoredCommit(
                     text(row, "commitHash"), text(row, "branchName"), time, added, by_ai
                 )
 
     def _rows(self, table: str, *wanted: str) -> Iterator[Record]:
-        """Older files lack some tables and columns."""
+        """Yield a table's rows with those `wanted` columns that exist: older files lack some."""
         columns = [column for column in self._db.columns(table) if column in wanted]
         if columns:
             sql = f"SELECT rowid, {', '.join(columns)} FROM {table} WHERE rowid > ? ORDER BY rowid"

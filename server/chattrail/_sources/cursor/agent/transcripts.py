@@ -1,4 +1,4 @@
-"""Agent transcripts: the text copies of chats that both Cursor and its CLI write.
+"""Read agent transcripts, the copies of chats that Cursor and its CLI write as JSONL or text.
 
 They hold no tool results, so a call that was refused looks like one that ran.
 """
@@ -12,7 +12,7 @@ from attrs import evolve
 
 from chattrail._core.model import Chat, Clue, Evidence, Message, Role
 from chattrail._core.text import well_formed
-from chattrail._sources.cursor.agent.model_messages import add_prompt, visible_reply
+from chattrail._sources.cursor.agent.model_messages import add_wrapped_prompt, visible_reply
 from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
 from chattrail._sources.toolkit.dialogue import (
     Dialogue,
@@ -62,14 +62,14 @@ class TranscriptSource(FolderSource):
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
         if file.suffix == ".txt":
-            reading = ReadResult(_chat(chat_id, read_text_transcript(read_lines(file))))
+            result = ReadResult(_chat(chat_id, read_text_transcript(read_lines(file))))
         else:
-            reading = read_log(file, FORMAT, chat_id)
-        if not reading.chat:
-            return reading
-        updated_at = reading.chat.updated_at or epoch_ms(modified_at(file))
-        chat = evolve(reading.chat, updated_at=updated_at, parent_id=_parent(file))
-        return evolve(reading, chat=chat)
+            result = read_log(file, FORMAT, chat_id)
+        if not result.chat:
+            return result
+        updated_at = result.chat.updated_at or epoch_ms(modified_at(file))
+        chat = evolve(result.chat, updated_at=updated_at, parent_id=_parent(file))
+        return evolve(result, chat=chat)
 
 
 def _parent(file: Path) -> str | None:
@@ -91,7 +91,7 @@ def _read(records: Records, chat_id: str) -> Chat | None:
             continue
         content = mapping(record, "message").get("content")
         if record.get("role") == "user":
-            add_prompt(dialogue, content_text(content))
+            add_wrapped_prompt(dialogue, content_text(content))
             status = ""
         elif record.get("role") == "assistant":
             for block in content_blocks(content):
@@ -104,10 +104,10 @@ def _read(records: Records, chat_id: str) -> Chat | None:
 def _add_block(dialogue: Dialogue, block: Record) -> None:
     if block.get("type") == "tool_use":
         arguments = mapping(block, "input") or text(block, "input")
-        dialogue.did(ToolRequest(text(block, "name"), arguments), ToolResult())
+        dialogue.add_tool_call(ToolRequest(text(block, "name"), arguments), ToolResult())
     else:
-        dialogue.say(Role.THINKING, text(block, "thinking"))
-        dialogue.say(Role.ASSISTANT, visible_reply(text(block, "text")))
+        dialogue.add_text(Role.THINKING, text(block, "thinking"))
+        dialogue.add_text(Role.ASSISTANT, visible_reply(text(block, "text")))
 
 
 def _chat(chat_id: str, messages: tuple[Message, ...], status: str | None = None) -> Chat | None:
@@ -123,16 +123,18 @@ FORMAT = LogFormat(_recognises, _read)
 
 
 def read_text_transcript(lines: Iterable[str]) -> tuple[Message, ...]:
+    """Read the oldest form: plain text under `user:` and `assistant:` lines."""
     dialogue = Dialogue()
     for role, block in _blocks(lines):
         if role is Role.USER:
-            add_prompt(dialogue, block)
+            add_wrapped_prompt(dialogue, block)
         else:
             _add_reply(dialogue, block)
     return dialogue.finish()
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[tuple[Role, str]]:
+    """Yield each speaker's role with the text under it."""
     role, quoting = None, False
     block: list[str] = []
     for line, following in pairwise(chain(lines, [""])):
@@ -163,26 +165,26 @@ def _add_reply(dialogue: Dialogue, block: str) -> None:
             arguments, rest = _arguments(body)
             bare = "" if arguments else body.partition("*** End Patch")[0]
             is_patch = "*** Begin Patch" in bare
-            dialogue.did(
+            dialogue.add_tool_call(
                 ToolRequest(title.strip(), bare.lstrip() if is_patch else arguments), ToolResult()
             )
             _add_prose(dialogue, "" if is_patch else rest)
         else:
             inside, rest = _indented(body)
             if marker == "Thinking":
-                dialogue.say(Role.THINKING, f"{title}\n{inside}".replace("\n  ", "\n"))
+                dialogue.add_text(Role.THINKING, f"{title}\n{inside}".replace("\n  ", "\n"))
             _add_prose(dialogue, rest)
 
 
 def _add_prose(dialogue: Dialogue, prose: str) -> None:
     if prose.lstrip().startswith("<think>"):
         thought, _, prose = prose.lstrip().removeprefix("<think>").partition("</think>")
-        dialogue.say(Role.THINKING, thought)
-    dialogue.say(Role.ASSISTANT, visible_reply(prose))
+        dialogue.add_text(Role.THINKING, thought)
+    dialogue.add_text(Role.ASSISTANT, visible_reply(prose))
 
 
 def _arguments(body: str) -> tuple[dict[str, object], str]:
-    """A call's arguments, and the prose that follows them."""
+    """Split the text under `[Tool call]` into the call's arguments and the prose that follows."""
     arguments: dict[str, object] = {}
     rest = ""
     current = _ARGUMENT.match(body)

@@ -1,4 +1,4 @@
-"""The files and images that went with a prompt."""
+"""Read which files and images were attached to a prompt."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -22,6 +22,7 @@ class PastedImages:
         self._storage = storage
 
     def find(self, uuid: str) -> Image:
+        """Return the image with this id. It has no path if its file is gone."""
         for name, path in self._files.items():
             stem = name.removeprefix("image-")
             if stem.startswith((f"{uuid}.", f"{uuid}-")):
@@ -38,30 +39,30 @@ class PastedImages:
 
 
 def attached_files(record: Record) -> tuple[FileRef, ...]:
-    """Of a bubble or a composer. Chat-panel bubbles have their context on themselves."""
+    """Return the files and selections attached to a bubble or a composer."""
     context = mapping(record, "context") or record
     paths = [selection.get("uri") for selection in mappings(context, "fileSelections")]
     paths += [value for name in _FILE_LISTS for value in items(record, name)]
     whole = (FileRef(path_of(path), FileAction.ATTACHED) for path in paths)
-    refs = [*_selections(context), *whole, *_chunks(record)]
-    return without_repeats(refs) if refs else ()
+    return without_repeats([*_selections(context), *whole, *_chunks(record)])
 
 
 def without_repeats(refs: Iterable[FileRef], known: Iterable[str] = ()) -> tuple[FileRef, ...]:
-    """Leave out what has no path, or no line and a file that is `known` or named earlier."""
+    """Drop references without a path, and whole-file ones to a `known` or earlier file."""
     seen: dict[str, set[str]] = {}
     for path in known:
         seen.setdefault(file_name(path), set()).add(path)
     kept = []
     for ref in refs:
-        namesakes = seen.setdefault(file_name(ref.path), set())
-        if ref.path and (ref.line or not any(same_file(ref.path, path) for path in namesakes)):
+        same_name = seen.setdefault(file_name(ref.path), set())
+        if ref.path and (ref.line or not any(same_file(ref.path, path) for path in same_name)):
             kept.append(ref)
-            namesakes.add(ref.path)
+            same_name.add(ref.path)
     return tuple(dict.fromkeys(kept))
 
 
 def attached_images(bubble: Record, pasted: PastedImages) -> tuple[Image, ...]:
+    """Return the images attached to a bubble, each once."""
     listed = mappings(mapping(bubble, "context") or bubble, "selectedImages")
     images: dict[str, Image] = {}
     for image in [*listed, mapping(bubble, "image"), *mappings(bubble, "images")]:

@@ -1,4 +1,4 @@
-"""A bubble, in any of its spellings since 2024, as messages."""
+"""Read bubbles, which are Cursor's records of messages, in every form since 2024."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from chattrail._sources.cursor.editor.attachments import (
 from chattrail._sources.cursor.editor.edits import CodeBlocks
 from chattrail._sources.cursor.editor.tool_calls import read_tool_call, tool_output
 from chattrail._sources.toolkit import tools
-from chattrail._sources.toolkit.records import Record, embedded, epoch_ms, mapping, mappings, text
+from chattrail._sources.toolkit.records import Record, as_record, epoch_ms, mapping, mappings, text
 from chattrail._sources.toolkit.workspaces import path_of
 
 _PROMPT_TYPES = (1, "1", "user")
@@ -46,31 +46,27 @@ class BubbleReader:
         self._model: str | None = None
 
     def add(self, key: str, bubble: Record, listed: Record) -> None:
-        """`listed` is the bubble's entry in the chat's header list."""
+        """Add a bubble's messages. `listed` is its entry in the composer's list of bubbles."""
         if "text" not in bubble and _CONTENT_FIELDS.isdisjoint(bubble):
             self.unknown_bubbles += 1
         time = bubble_time(bubble, listed)
         if is_prompt(bubble if "type" in bubble else listed):
             self._add_prompt(key, bubble, time)
             return
-        if "modelInfo" in bubble or "modelType" in bubble:
-            self._model = _model_of(bubble) or self._model
-        model, add = self._model, self.messages.append
-        used = None
-        if (data := bubble.get("toolFormerData")) and isinstance(data, dict):
-            used = read_tool_call(key, bubble, self._blocks)
-        if "thinking" in bubble or bubble.get("allThinkingBlocks"):
-            thought = _thought(bubble)
-            if thought or (bubble.get("thinking") and not used and not bubble.get("text")):
-                add(Message(Role.THINKING, thought, key, time, model))
-        if not used:
+        model = self._model = _model_of(bubble) or self._model
+        tool = read_tool_call(key, bubble, self._blocks)
+        thought = _thought(bubble)
+        if thought or (bubble.get("thinking") and not tool and not bubble.get("text")):
+            self.messages.append(Message(Role.THINKING, thought, key, time, model))
+        if not tool:
             self._add_reply(key, bubble, time)
-        else:
-            if prose := text(bubble, "text"):
-                add(Message(Role.ASSISTANT, prose, key, time, model))
-            add(Message(Role.TOOL, used.output, key, time, model, used.call, *used[2:]))
-        if not used and bubble.get("toolResults"):
             self.messages += _tool_results(bubble, key, time, model)
+            return
+        if prose := text(bubble, "text"):
+            self.messages.append(Message(Role.ASSISTANT, prose, key, time, model))
+        self.messages.append(
+            Message(Role.TOOL, tool.output, key, time, model, tool.call, tool.files, tool.edits)
+        )
 
     def _add_prompt(self, key: str, bubble: Record, time: int | None) -> None:
         prose = _with_code(_prose(bubble), bubble)
@@ -86,12 +82,7 @@ class BubbleReader:
         )
 
     def _add_reply(self, key: str, bubble: Record, time: int | None) -> None:
-        prose = _prose(bubble)
-        has_code = bubble.get("codeBlocks") or bubble.get("suggestedCodeBlocks")
-        if has_code:
-            prose = _with_code(prose, bubble)
-        has_edits = has_code or key in self._blocks.by_bubble
-        edits = self._blocks.edits(key, bubble) if has_edits else ()
+        prose, edits = _with_code(_prose(bubble), bubble), self._blocks.edits(key, bubble)
         if prose or edits:
             self.messages.append(
                 Message(Role.ASSISTANT, prose, key, time, self._model, edits=edits)
@@ -103,32 +94,27 @@ def is_prompt(bubble: Record) -> bool:
 
 
 def bubble_time(bubble: Record, listed: Record) -> int | None:
-    return epoch_ms(bubble.get("createdAt")) or _other_time(bubble, listed)
-
-
-def model_name(name: str) -> str | None:
-    """Cursor stores as `default` what it shows as Auto."""
-    return "auto" if name == "default" else name or None
-
-
-def _model_of(bubble: Record) -> str | None:
-    return model_name(text(mapping(bubble, "modelInfo"), "modelName") or text(bubble, "modelType"))
-
-
-def _other_time(bubble: Record, listed: Record) -> int | None:
     # `timingInfo.clientStartTime` is left out: it can be a process's own clock.
     timing = mapping(bubble, "timingInfo")
-    for value in (
+    times = (
+        bubble.get("createdAt"),
         listed.get("createdAt"),
         bubble.get("startedAtMs"),
         listed.get("startedAtMs"),
         timing.get("clientRpcSendTime"),
         timing.get("clientEndTime"),
         bubble.get("timestamp"),
-    ):
-        if value and (time := epoch_ms(value)):
-            return time
-    return None
+    )
+    return next(filter(None, map(epoch_ms, times)), None)
+
+
+def model_name(name: str) -> str | None:
+    """Return a model's name as Cursor shows it: it stores Auto as `default`."""
+    return "auto" if name == "default" else name or None
+
+
+def _model_of(bubble: Record) -> str | None:
+    return model_name(text(mapping(bubble, "modelInfo"), "modelName") or text(bubble, "modelType"))
 
 
 def _prose(bubble: Record) -> str:
@@ -143,11 +129,11 @@ def _prose(bubble: Record) -> str:
 
 
 def _with_code(prose: str, bubble: Record) -> str:
-    """Most code blocks only repeat a fence of the text."""
+    """Append the bubble's code blocks to its text, except those that the text already has."""
     parts = [prose] if prose else []
     for block in mappings(bubble, "codeBlocks") + mappings(bubble, "suggestedCodeBlocks"):
         code = text(block, "content") or text(block, "code")
-        if code.strip() and not any(_holds(part, code) for part in parts):
+        if code.strip() and not any(_contains_code(part, code) for part in parts):
             language = text(block, "languageId") or text(block, "language")
             path = path_of(block.get("uri")) or text(block, "filePath")
             parts.append(
@@ -156,8 +142,8 @@ def _with_code(prose: str, bubble: Record) -> str:
     return "\n\n".join(parts)
 
 
-def _holds(prose: str, code: str) -> bool:
-    """A fence inside a list is indented, and its code block is not."""
+def _contains_code(prose: str, code: str) -> bool:
+    """Whether `prose` has `code`, ignoring white space: a fence in a list is indented."""
     return code.strip() in prose or "".join(code.split()) in "".join(prose.split())
 
 
@@ -172,7 +158,7 @@ def _tool_results(
 ) -> Iterator[Message]:
     for item in mappings(bubble, "toolResults"):
         name = text(item, "toolName") or text(item, "name") or text(item, "tool") or "tool"
-        given = (embedded(item.get(field)) for field in ("args", "params", "rawArgs"))
+        given = (as_record(item.get(field)) for field in ("args", "params", "rawArgs"))
         status = ToolStatus.FAILED if item.get("error") else ToolStatus.DONE
         call, files, edits = tools.describe(name, next(filter(None, given), {}), status)
         output = tool_output(mapping(item, "result")) or tool_output(item) or text(item, "content")
@@ -182,7 +168,8 @@ def _tool_results(
 
 
 def rich_text(value: object) -> str:
-    state = embedded(value)
+    """Return the text of a prompt's editor state: Lexical JSON, ProseMirror JSON or plain text."""
+    state = as_record(value)
     root = mapping(state, "root") or (state if state.get("type") == "doc" else None)
     if root is None:
         cut_short = isinstance(value, str) and value.startswith(('{"root"', '{"type"'))
@@ -215,7 +202,7 @@ def rich_text(value: object) -> str:
 
 
 def fence(code: str, language: str) -> str:
-    """A Markdown code block that nothing in `code` can close."""
+    """Return a Markdown code block that nothing in `code` can close."""
     ticks = "`" * (max(map(len, re.findall("`{3,}", code)), default=2) + 1)
     label = re.sub(r"[`\s]", "", language)
     body = code.strip("\n")

@@ -1,4 +1,4 @@
-"""A composer, which is Cursor's record of one chat, with its bubbles wherever they are kept."""
+"""Read a composer, which is Cursor's record of one chat, with its bubbles in order."""
 
 import base64
 import binascii
@@ -40,7 +40,7 @@ from chattrail._sources.toolkit.dialogue import last_model, time_span
 from chattrail._sources.toolkit.records import (
     BadRecord,
     Record,
-    embedded,
+    as_record,
     epoch_ms,
     mapping,
     mappings,
@@ -52,28 +52,26 @@ _TOOL_CAPABILITY = 15
 _ORDER_FIELDS = ("fullConversationHeadersOnly", "headerLog", "conversation", "conversationMap")
 
 
-def read_composer(
-    chat_id: str, composer: Record, header: Record, profile: StateDatabase
-) -> Chat | None:
-    """None for a draft, and for a chat of which nothing can be read."""
-    tables = profile.tables
+def read_composer(chat_id: str, composer: Record, header: Record, db: StateDatabase) -> Chat | None:
+    """Return a composer as a chat, or None if it is a draft or none of it can be read."""
+    tables = db.tables
     blocks = CodeBlocks(chat_id, composer, tables)
-    transcript = BubbleReader(blocks, profile.images)
-    _read_bubbles(chat_id, composer, tables, transcript)
-    messages = tuple(transcript.messages)
+    bubbles = BubbleReader(blocks, db.images)
+    _read_bubbles(chat_id, composer, tables, bubbles)
+    messages = tuple(bubbles.messages)
     state = AgentState()
     if all(message.gap for message in messages):
         state = agent_state(chat_id, composer, tables)
-        messages = _in_place_of(messages, state.messages)
-    if not is_cloud_agent(chat_id) and (reason := _unreadable(composer, transcript, messages)):
+        messages = _fill_gaps(messages, state.messages)
+    if not is_cloud_agent(chat_id) and (reason := _why_unreadable(composer, bubbles, messages)):
         tables.report(BadRecord(ProblemKind.UNKNOWN_LAYOUT, reason), COMPOSERS + chat_id)
     if not messages:
         return None
 
     fields = header | {name: value for name, value in composer.items() if value not in (None, "")}
-    found = [*folder_clues(fields, profile.workspaces), *profile.window_clues, *state.clues]
+    found = [*folder_clues(fields, db.workspaces), *db.window_clues, *state.clues]
     branch = branch_of(fields) or branch_of(header) or state.branch
-    for context in (*reversed(transcript.prompts), composer):
+    for context in (*reversed(bubbles.prompts), composer):
         found += context_clues(context)
         branch = branch or context_branch(context)
     if not branch or not any(clue.evidence is Evidence.WORKSPACE for clue in found):
@@ -86,7 +84,7 @@ def read_composer(
     archived = header.get("isArchived", composer.get("isArchived") or None)
     return Chat(
         chat_id,
-        profile.kind.value,
+        db.kind.value,
         messages,
         title=_title(composer, header),
         created_at=epoch_ms(fields.get("createdAt")) or state.started_at or first,
@@ -104,16 +102,16 @@ def read_composer(
     )
 
 
-def _read_bubbles(chat_id: str, composer: Record, tables: Tables, transcript: BubbleReader) -> None:
+def _read_bubbles(chat_id: str, composer: Record, tables: Tables, bubbles: BubbleReader) -> None:
     prefix = bubble_prefix(chat_id)
     early_calls = _early_tool_calls(composer)
     listed = header_list(chat_id, composer, tables)
     if not listed and (inline := mappings(composer, "conversation")):
-        for bubble in inline[inherited(composer) :]:
+        for bubble in inline[inherited_count(composer) :]:
             key = text(bubble, "bubbleId") or text(bubble, "id")
-            transcript.add(key, early_calls.get(key, {}) | bubble, {})
+            bubbles.add(key, early_calls.get(key, {}) | bubble, {})
         return
-    listed = (listed or rows_by_time(chat_id, tables))[inherited(composer) :]
+    listed = (listed or rows_by_time(chat_id, tables))[inherited_count(composer) :]
     entries = {prefix + text(entry, "bubbleId"): entry for entry in listed}
     by_id = mapping(composer, "conversationMap")
     for key, raw, exists in tables.each(list(entries)):
@@ -122,43 +120,41 @@ def _read_bubbles(chat_id: str, composer: Record, tables: Tables, transcript: Bu
         if row is None:
             role = Role.USER if is_prompt(entry) else Role.ASSISTANT
             gap = Gap.DAMAGED if exists else Gap.ABSENT
-            transcript.messages.append(Message(role, key=bubble_id, gap=gap))
-        elif bubble_id in early_calls:
-            transcript.add(bubble_id, early_calls[bubble_id] | row, entry)
+            bubbles.messages.append(Message(role, key=bubble_id, gap=gap))
         else:
-            transcript.add(bubble_id, row, entry)
+            bubbles.add(bubble_id, early_calls.get(bubble_id, {}) | row, entry)
 
 
-def _unreadable(composer: Record, transcript: BubbleReader, messages: Sequence[Message]) -> str:
-    """Why a chat that is no draft has nothing to show, if that is so."""
+def _why_unreadable(composer: Record, bubbles: BubbleReader, messages: Sequence[Message]) -> str:
+    """Return why a chat that is no draft has nothing to show, or else an empty string."""
     if messages and all(message.gap is Gap.ABSENT for message in messages):
-        return "its messages are lost, or kept in a place that we do not know"
-    if transcript.unknown_bubbles and not any(m.text or m.tool or m.edits for m in messages):
-        return "its messages have a shape that we do not know"
+        return "its messages are lost, or kept in an unknown place"
+    if bubbles.unknown_bubbles and not any(m.text or m.tool or m.edits for m in messages):
+        return "its messages have an unknown layout"
     if not messages and composer.get("name") and composer.keys().isdisjoint(_ORDER_FIELDS):
-        return "it lists its messages in a way that we do not know"
+        return "it lists its messages in an unknown way"
     return ""
 
 
 def _early_tool_calls(composer: Record) -> dict[str, Record]:
-    """The first agent kept tool calls on the composer. This gives them as their bubbles' fields."""
+    """Return the tool calls that the first agent kept on the composer, as fields by bubble."""
     return {
         bubble_id: {"toolFormerData": call}
         for capability in mappings(composer, "capabilities")
         if capability.get("type") == _TOOL_CAPABILITY
-        for bubble_id, call in embedded(mapping(capability, "data").get("bubbleDataMap")).items()
+        for bubble_id, call in as_record(mapping(capability, "data").get("bubbleDataMap")).items()
     }
 
 
-def _in_place_of(gaps: tuple[Message, ...], found: tuple[Message, ...]) -> tuple[Message, ...]:
-    """Messages that answer one for one to the lost bubbles take over their keys."""
+def _fill_gaps(gaps: tuple[Message, ...], found: tuple[Message, ...]) -> tuple[Message, ...]:
+    """Replace lost bubbles with `found`, which take over their keys if they match one for one."""
     if len(gaps) != len(found):
         return found or gaps
     return tuple(evolve(message, key=gap.key) for gap, message in zip(gaps, found, strict=True))
 
 
 def _request_context(chat_id: str, tables: Tables) -> Record:
-    """The rows are large and much alike, so the newest one that has each field will do."""
+    """Return the context sent with the latest prompts, each field from its newest row."""
     context: Record = {}
     for key in tables.newest(f"messageRequestContext:{chat_id}:", 8):
         raw = tables.value(key)
@@ -179,15 +175,15 @@ def _title(composer: Record, header: Record) -> str | None:
 def _other_files(
     composer: Record, blocks: CodeBlocks, messages: Sequence[Message]
 ) -> tuple[FileRef, ...]:
+    """Return the files that the composer names and no message does."""
     changed = {edit.path for message in messages for edit in message.edits}
     files = without_repeats(blocks.files(), changed)
-    if not (attached := attached_files(composer)):
-        return files
     sent = {ref.path for message in messages if message.role is Role.USER for ref in message.files}
-    return files + without_repeats(attached, sent)
+    return files + without_repeats(attached_files(composer), sent)
 
 
 def header_list(chat_id: str, composer: Record, tables: Tables) -> list[Record]:
+    """Return the entries of the bubbles that a chat shows. Rows not listed were rewound."""
     if listed := mappings(composer, "fullConversationHeadersOnly"):
         return listed
     log, prefix = mapping(composer, "headerLog"), f"{CHUNKS}{chat_id}:"
@@ -205,7 +201,7 @@ def header_list(chat_id: str, composer: Record, tables: Tables) -> list[Record]:
 
 
 def rows_by_time(chat_id: str, tables: Tables) -> list[Record]:
-    """A stand-in for a header list. Rows that tie, or have no time, keep the order of writing."""
+    """List a chat's bubbles by time, for want of a header list. Ties keep their row order."""
     prefix = bubble_prefix(chat_id)
     timed = []
     time = 0
@@ -216,14 +212,15 @@ def rows_by_time(chat_id: str, tables: Tables) -> list[Record]:
     return [listed for _, listed in sorted(timed, key=lambda pair: pair[0])]
 
 
-def inherited(composer: Record) -> int:
-    """How many bubbles at the start of a forked subagent are copies of its parent's."""
+def inherited_count(composer: Record) -> int:
+    """Return how many bubbles at the start of a forked subagent are copies of its parent's."""
     origin = mapping(composer, "subagentInfo")
     forked = text(origin, "forkedFromComposerId") or text(composer, "forkedFromComposerId")
     return max(number(origin, "conversationLengthAtSpawn") or 0, 0) if forked else 0
 
 
 def agent_state(chat_id: str, composer: Record, tables: Tables) -> AgentState:
+    """Read a composer's `conversationState`, the agent's own copy of a chat without bubbles."""
     record = COMPOSERS + chat_id
     try:
         root = _root(chat_id, composer, tables)

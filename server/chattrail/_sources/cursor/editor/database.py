@@ -1,4 +1,4 @@
-"""A `state.vscdb` as a source: the global one, a window's, or an old copy of either."""
+"""Scan and read a `state.vscdb`: the global one, a window's, or an old copy of either."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -38,6 +38,7 @@ from chattrail._sources.source import (
     ReadResult,
     ScanResult,
     Store,
+    StoreKind,
     StoreUnavailable,
 )
 from chattrail._sources.toolkit.records import Record, epoch_ms
@@ -51,60 +52,60 @@ _PREFIXES = re.compile(
 _ABOUT_CHATS = re.compile(r"chat|composer|bubble|conversation|message|agent|thread", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z_]{1,40}")
 _PREFIXES_TO_TRY = 5000
-_UPDATE = "A newer Chattrail may read it; `chattrail info` gives what a bug report needs"
-_DEEP = "`chattrail sync --deep` looks for what is left of them"
+_UPDATE_HINT = "A newer Chattrail may read it; `chattrail info` gives what a bug report needs"
+_DEEP_HINT = "`chattrail sync --deep` looks for what is left of them"
 
 
 class DatabaseSource:
-    """Every generation is looked for in every file, since Cursor converts chats only lazily."""
+    """Reads chats of every generation from any such file, since Cursor converts them lazily."""
 
     def __init__(self, store: Store, machine: Machine) -> None:
         self._store = store
         self._machine = machine
-        self._profile = StateDatabase(store, machine)
+        self._db = StateDatabase(store, machine)
         self._listed: dict[str, ChatHeader] | None = None
         self._item_chats: dict[str, ItemChat] | None = None
 
     def scan(self) -> ScanResult:
-        with closing(StateDatabase(self._store, self._machine)) as profile:
-            return _scan(profile)
+        with closing(StateDatabase(self._store, self._machine)) as db:
+            return _scan(db)
 
     def read(self, chat_id: str) -> ReadResult:
         chat = self._from_rows(chat_id)
-        if chat is None and (held := self._in_items(chat_id)):
-            chat = held.read()
-        return ReadResult(chat, self._profile.tables.take_problems())
+        if chat is None and (found := self._in_items(chat_id)):
+            chat = found.read()
+        return ReadResult(chat, self._db.tables.take_problems())
 
     def pulse(self) -> str:
-        with closing(StateDatabase(self._store, self._machine)) as profile:
-            total = fingerprints.pulse(profile.tables)
-            for _, raw in chat_values(profile):
+        with closing(StateDatabase(self._store, self._machine)) as db:
+            total = fingerprints.pulse(db.tables)
+            for _, raw in chat_values(db):
                 total = checksum(raw, total)
-            shown = headers.shown_in_window(profile.tables) if profile.window else set()
+            shown = headers.shown_in_window(db.tables) if db.window else set()
         return f"{total:x}.{len(shown)}"
 
     def close(self) -> None:
-        self._profile.close()
-        self._profile = StateDatabase(self._store, self._machine)
+        self._db.close()
+        self._db = StateDatabase(self._store, self._machine)
         self._listed = self._item_chats = None
 
     def _from_rows(self, chat_id: str) -> Chat | None:
-        tables, key = self._profile.tables, f"{COMPOSERS}{chat_id}"
+        tables, key = self._db.tables, f"{COMPOSERS}{chat_id}"
         raw = tables.value(key)
         if raw is None:
             return None
         header = self._header(chat_id)
         composer = tables.decode(key, raw)
-        chat = composer and read_composer(chat_id, composer, header, self._profile)
+        chat = composer and read_composer(chat_id, composer, header, self._db)
         # Cursor writes a composer and its header chunks apart, so we may have come between.
         if tables.problems and (again := tables.value(key)) != raw and isinstance(again, bytes):
             tables.take_problems()
             composer = tables.decode(key, again)
-            chat = composer and read_composer(chat_id, composer, header, self._profile)
+            chat = composer and read_composer(chat_id, composer, header, self._db)
         return chat or None
 
     def _header(self, chat_id: str) -> Record:
-        tables = self._profile.tables
+        tables = self._db.tables
         header = next(headers.table_headers(tables, chat_id), None)
         if header is None:
             if self._listed is None:
@@ -116,35 +117,39 @@ class DatabaseSource:
 
     def _in_items(self, chat_id: str) -> ItemChat | None:
         if self._item_chats is None:
-            tables = self._profile.tables
+            tables = self._db.tables
             own = tables.take_problems()
-            self._item_chats = item_chats(self._profile)
+            self._item_chats = item_chats(self._db)
             tables.problems = list(own)
         return self._item_chats.get(chat_id)
 
 
-def _scan(profile: StateDatabase) -> ScanResult:
-    tables = profile.tables
+def _scan(db: StateDatabase) -> ScanResult:
+    tables = db.tables
     # Headers come first: one read after the composers could be of a chat created in between.
     listed = headers.read_headers(tables)
     composers = fingerprints.scan_composers(tables, listed)
-    entries = {chat: held.entry for chat, held in item_chats(profile).items()}
+    entries = {chat: found.entry for chat, found in item_chats(db).items()}
     any_messages = bool(entries) or composers.any_messages
     for entry in composers.entries:
         if also := entries.get(entry.id):
             entry = entry._replace(fingerprint=f"{also.fingerprint}.{entry.fingerprint}")
         entries[entry.id] = entry
-    unheld = [header for chat, header in listed.items() if chat not in entries]
+    without_rows = [header for chat, header in listed.items() if chat not in entries]
     deleted = set()
-    if not profile.window and not profile.is_old_copy:
-        deleted = composers.tombstones | {header.id for header in unheld if header.marks_deletion}
-    metadata = _metadata(profile, listed, composers, deleted)
-    if not profile.window:
-        missed = [h for h in unheld if h.is_current and h.promises_chat and h.id not in deleted]
+    if not db.window and db.kind is not StoreKind.OLD_DB:
+        deleted = composers.tombstones | {
+            header.id for header in without_rows if header.marks_deletion
+        }
+    metadata = _metadata(db, listed, composers, deleted)
+    if not db.window:
+        missed = [
+            h for h in without_rows if h.is_current and h.expects_messages and h.id not in deleted
+        ]
         found = list(entries.values())
         tables.problems += layout_problems(tables, found, missed, any_messages=any_messages)
-    problems = (*tables.take_problems(), *profile.workspaces.problems)
-    clues = (*profile.window_clues, *(clue for note in metadata for clue in note.clues))
+    problems = (*tables.take_problems(), *db.workspaces.problems)
+    clues = (*db.window_clues, *(clue for chat in metadata for clue in chat.clues))
     opened = (clue.value for clue in clues if clue.evidence is not Evidence.REPOSITORY)
     return ScanResult(
         tuple(entry for chat, entry in entries.items() if chat not in deleted),
@@ -156,38 +161,42 @@ def _scan(profile: StateDatabase) -> ScanResult:
 
 
 def _metadata(
-    profile: StateDatabase,
+    db: StateDatabase,
     listed: dict[str, ChatHeader],
     composers: ComposerScan,
     deleted: set[str],
 ) -> tuple[ChatMetadata, ...]:
-    """One note a chat, with all that the database says about it."""
-    tables, workspaces = profile.tables, profile.workspaces
-    metadata = {chat: headers.header_note(header, workspaces) for chat, header in listed.items()}
+    """Gather all that the database says about each chat, in one value for each."""
+    tables, workspaces = db.tables, db.workspaces
+    metadata = {
+        chat: headers.header_metadata(header, workspaces) for chat, header in listed.items()
+    }
 
-    def note(chat: str) -> ChatMetadata:
+    def known(chat: str) -> ChatMetadata:
         return metadata.get(chat) or ChatMetadata(chat)
 
-    if profile.window:
-        placed = dict.fromkeys(headers.shown_in_window(tables), profile.window_clues)
+    if db.window:
+        placed = dict.fromkeys(headers.shown_in_window(tables), db.window_clues)
     else:
         placed = headers.memberships(tables, workspaces)
     for chat, clues in placed.items():
-        metadata[chat] = evolve(note(chat), clues=tuple(dict.fromkeys(note(chat).clues + clues)))
+        metadata[chat] = evolve(known(chat), clues=tuple(dict.fromkeys(known(chat).clues + clues)))
     for chat, parent in composers.parents.items():
-        if not note(chat).parent_id and parent != chat:
-            metadata[chat] = evolve(note(chat), parent_id=parent)
+        if not known(chat).parent_id and parent != chat:
+            metadata[chat] = evolve(known(chat), parent_id=parent)
     for chat in deleted:
         metadata[chat] = ChatMetadata(chat, deleted=True)
     return tuple(metadata[chat] for chat in sorted(metadata))
 
 
 class OrphanSource:
+    """Puts bubbles whose composer is gone or unreadable together as chats again."""
+
     def __init__(self, store: Store, machine: Machine) -> None:
-        self._profile = StateDatabase(store, machine)
+        self._db = StateDatabase(store, machine)
 
     def scan(self) -> ScanResult:
-        tables = self._profile.tables
+        tables = self._db.tables
         with closing(self):
             deleted = {chat for chat, head in read_headers(tables).items() if head.marks_deletion}
             known = deleted | {
@@ -195,35 +204,38 @@ class OrphanSource:
                 for key, raw in tables.under(COMPOSERS)
                 if raw is None or tables.decode(key, raw)
             }
-            lost = [chat for chat in tables.branches("bubbleId:") if chat not in known]
+            lost = [chat for chat in tables.subkeys("bubbleId:") if chat not in known]
             entries = tuple(
-                ChatEntry(chat, str(tables.span(bubble_prefix(chat))[:2])) for chat in lost
+                ChatEntry(chat, str(tables.key_range(bubble_prefix(chat))[:2])) for chat in lost
             )
         # The database's own scan reports its damage.
         tables.take_problems()
         return ScanResult(entries)
 
     def read(self, chat_id: str) -> ReadResult:
-        chat = read_composer(chat_id, {}, {}, self._profile)
-        return ReadResult(chat, self._profile.tables.take_problems())
+        chat = read_composer(chat_id, {}, {}, self._db)
+        return ReadResult(chat, self._db.tables.take_problems())
 
     def pulse(self) -> str:
         return ""
 
     def close(self) -> None:
-        self._profile.close()
+        self._db.close()
 
 
 def layout_problems(
     tables: Tables,
     entries: Sequence[ChatEntry],
-    unheld: Sequence[ChatHeader],
+    without_rows: Sequence[ChatHeader],
     *,
     any_messages: bool,
 ) -> Iterator[Problem]:
-    """`unheld` are the headers of chats that the database should hold and does not."""
+    """Yield the signs that a database keeps chats in an unknown way, rather than having none.
 
-    def problem(reason: str, name: str = "", hint: str = _UPDATE) -> Problem:
+    `without_rows` are the headers of chats that it should hold and does not.
+    """
+
+    def problem(reason: str, name: str = "", hint: str = _UPDATE_HINT) -> Problem:
         # Only the leading letters are given: the rest of a name may be an account's id.
         record = word[0] if (word := _WORD.match(name)) else ""
         path = well_formed(str(tables.database.path))
@@ -232,17 +244,17 @@ def layout_problems(
     for name in sorted(tables.names - _TABLES):
         suspect = not name.startswith("sqlite_") and (not any_messages or _ABOUT_CHATS.search(name))
         if suspect and _has_rows(tables, name):
-            yield problem("has a table that we do not know", name)
+            yield problem("has an unknown table", name)
     newest = max((entry.recency for entry in entries), default=-1)
-    if any(_time(header) > newest for header in unheld):
-        yield problem("lists chats whose messages are lost, or kept in a way we do not know")
+    if any(_time(header) > newest for header in without_rows):
+        yield problem("lists chats whose messages are lost, or kept in an unknown place")
     if any_messages:
         return
-    for prefix in islice(tables.branches(""), _PREFIXES_TO_TRY):
+    for prefix in islice(tables.subkeys(""), _PREFIXES_TO_TRY):
         if prefix == "bubbleId":
-            yield problem("holds messages but no chats that they belong to", prefix, _DEEP)
+            yield problem("holds messages but no chats that they belong to", prefix, _DEEP_HINT)
         elif not _PREFIXES.fullmatch(prefix):
-            yield problem("holds no chats, but rows of a kind that we do not know", prefix)
+            yield problem("holds no chats, but rows of an unknown kind", prefix)
 
 
 def _time(header: ChatHeader) -> int:

@@ -1,4 +1,8 @@
-"""Edits that the composer records: `codeBlockData`, `codeBlockDiff` and `originalFileStates`."""
+"""Read the edits of a chat, from the best of the places where Cursor may have recorded them.
+
+The composer has `codeBlockData`, `codeBlockDiff` and `originalFileStates`. A tool call may have the
+file's contents before and after, or a diff in one of three forms.
+"""
 
 import base64
 import re
@@ -30,7 +34,7 @@ _SIGNS = {"added": "+", "removed": "-", "unchanged": " "}
 
 
 class CodeBlocks:
-    """What one composer knows of the files that it changed. Ask in the order of its messages."""
+    """What one composer records of the files that it changed. Ask in the order of messages."""
 
     def __init__(self, chat_id: str, composer: Record, tables: Tables) -> None:
         self._chat_id = chat_id
@@ -51,45 +55,45 @@ class CodeBlocks:
             path_of(uri): _listed(blocks)
             for uri, blocks in mapping(composer, "codeBlockData").items()
         }
-        self.by_bubble: dict[str, list[tuple[str, Record]]] = {}
+        self._by_bubble: dict[str, list[tuple[str, Record]]] = {}
         for path, blocks in self._by_file.items():
             for block in blocks:
                 if bubble_id := text(block, "bubbleId"):
-                    self.by_bubble.setdefault(bubble_id, []).append((path, block))
+                    self._by_bubble.setdefault(bubble_id, []).append((path, block))
 
     def content(self, key: str) -> str | None:
-        """The text of a file, by the key of its row."""
+        """Return the text of a file by the key of its row, or None if there is no such row."""
         if key not in self._contents:
             raw = self._tables.value(key) if key.startswith(_CONTENT_KEYS) else None
             self._contents[key] = raw.decode(errors="replace") if isinstance(raw, bytes) else None
         return self._contents[key]
 
     def edits(self, bubble_id: str, bubble: Record) -> tuple[Edit, ...]:
-        """The code blocks of a reply that were meant for a file."""
-        unmatched = list(self.by_bubble.get(bubble_id, ()))
+        """Return the edits of a reply: those of its code blocks that were meant for a file."""
+        unmatched = list(self._by_bubble.get(bubble_id, ()))
         blocks = []
         for block in mappings(bubble, "codeBlocks"):
             if path := path_of(block.get("uri")):
-                recorded = self._recorded(path, block, unmatched)
+                recorded = self._composer_entry(path, block, unmatched)
                 unmatched = [pair for pair in unmatched if pair[1] is not recorded]
-                blocks.append((path, {"content": _fenced(bubble, block)} | block | recorded))
+                blocks.append((path, {"content": _fenced_code(bubble, block)} | block | recorded))
         edits = (self._edit(path, block) for path, block in blocks + unmatched if path)
-        return tuple(self.settled(edit, bubble_id) for edit in edits)
+        return tuple(self.with_file_state(edit, bubble_id) for edit in edits)
 
     def was_rejected(self, bubble_id: str) -> bool:
-        """The user may reject a tool's edit long after the call has completed."""
-        outcomes = {_status(block) for _, block in self.by_bubble.get(bubble_id, ())}
+        """Whether the user rejected a tool's edit, which can be long after the call completed."""
+        outcomes = {_status(block) for _, block in self._by_bubble.get(bubble_id, ())}
         return outcomes == {EditStatus.REJECTED}
 
-    def diffed(self, bubble_id: str, path: str, status: EditStatus) -> Edit | None:
-        """A tool's edit, from its `codeBlockDiff` row."""
-        for file, block in self.by_bubble.get(bubble_id, ()):
+    def edit_from_diff(self, bubble_id: str, path: str, status: EditStatus) -> Edit | None:
+        """Return a tool's edit as its `codeBlockDiff` row records it."""
+        for file, block in self._by_bubble.get(bubble_id, ()):
             if same_file(file, path) and (edit := self._from_diff(file, block, status)):
                 return edit
         return None
 
-    def settled(self, edit: Edit, bubble_id: str) -> Edit:
-        """`edit` with what the composer adds: that its file was new, or what it replaced."""
+    def with_file_state(self, edit: Edit, bubble_id: str) -> Edit:
+        """Add what the composer knows to `edit`: that its file was new, or what it replaced."""
         if edit.status is not EditStatus.APPLIED or edit.action is FileAction.DELETED:
             return edit
         files = self._by_name.get(file_name(edit.path), ())
@@ -101,10 +105,11 @@ class CodeBlocks:
             return edit if changes else evolve(edit, action=FileAction.CREATED, blind=False)
         first_edit = path in self._states and self._states[path][1].get("firstEditBubbleId")
         if edit.blind and edit.after is not None and first_edit == bubble_id:
-            return tools.rewrite(edit.path, self._first_text(path), edit.after, edit.status)
+            return tools.rewrite(edit.path, self._original_text(path), edit.after, edit.status)
         return edit
 
     def files(self) -> Iterator[FileRef]:
+        """Yield every file that the composer names, with what the chat did to it."""
         for path in self._created:
             yield FileRef(path, FileAction.CREATED)
         for path in self._states:
@@ -122,8 +127,8 @@ class CodeBlocks:
             by_name.setdefault(file_name(path), []).append(path)
         return by_name
 
-    def _recorded(self, path: str, block: Record, own: list[tuple[str, Record]]) -> Record:
-        """The composer's entry for a bubble's block: by id since 2025, by version before."""
+    def _composer_entry(self, path: str, block: Record, own: list[tuple[str, Record]]) -> Record:
+        """Find the composer's entry for a bubble's block: by id since 2025, by version before."""
         for field in ("codeblockId", "version"):
             if isinstance(wanted := block.get(field), str | int):
                 for entry in self._by_file.get(path, ()):
@@ -147,16 +152,16 @@ class CodeBlocks:
         new = mappings(changes, "newModelDiffWrtV0")
         if not old and not new:
             return None
-        first = self._first_text(path)
+        first = self._original_text(path)
         if first is None:
             earlier = {line for change in old for line in _lines(change)}
             written = ([line for line in _lines(change) if line not in earlier] for change in new)
             hunks = (hunk for lines in written for hunk in replacement("", "\n".join(lines)))
             return Edit(path, FileAction.EDITED, status, tuple(hunks), blind=True)
-        return tools.rewrite(path, _applied(first, old), _applied(first, new), status)
+        return tools.rewrite(path, _apply_changes(first, old), _apply_changes(first, new), status)
 
-    def _first_text(self, path: str) -> str | None:
-        """The file before the chat first changed it, which Cursor calls V0."""
+    def _original_text(self, path: str) -> str | None:
+        """Return the file as it was before the chat first changed it, which Cursor calls V0."""
         if path in self._created:
             return ""
         uri, state = self._states.get(path, ("", {}))
@@ -165,14 +170,14 @@ class CodeBlocks:
 
 
 def _listed(blocks: object) -> list[Record]:
-    """A file's entries are a list in 2025, and later an object keyed by their ids."""
+    """Return a file's entries, which are a list in 2025 and later an object keyed by id."""
     if isinstance(blocks, dict):
         return [{"codeblockId": key, **b} for key, b in blocks.items() if isinstance(b, dict)]
     return objects(blocks)
 
 
-def _fenced(bubble: Record, block: Record) -> str:
-    """The first composers kept a block's code only as a fence in the text."""
+def _fenced_code(bubble: Record, block: Record) -> str:
+    """Return a block's code from its fence in the text, where alone early composers kept it."""
     place = number(block, "codeBlockIdx")
     if place is None or "content" in block:
         return ""
@@ -184,15 +189,15 @@ def _status(block: Record) -> EditStatus:
     return _STATUS.get(text(block, "status"), EditStatus.PROPOSED)
 
 
-def _applied(first: str, changes: list[Record]) -> str:
+def _apply_changes(first: str, changes: list[Record]) -> str:
     lines = first.replace("\r\n", "\n").split("\n")
-    for change in sorted(changes, key=_replaced, reverse=True):
-        start, end = _replaced(change)
+    for change in sorted(changes, key=_replaced_range, reverse=True):
+        start, end = _replaced_range(change)
         lines[start:end] = _lines(change)
     return "\n".join(lines)
 
 
-def _replaced(change: Record) -> tuple[int, int]:
+def _replaced_range(change: Record) -> tuple[int, int]:
     span = mapping(change, "original")
     start = max(number(span, "startLineNumber") or 1, 1)
     return start - 1, max(number(span, "endLineNumberExclusive") or 1, start) - 1
@@ -203,7 +208,7 @@ def _lines(change: Record) -> list[str]:
 
 
 def recorded_edit(named: Edit, bubble: Record, result: Record, blocks: CodeBlocks) -> Edit | None:
-    """`named`, which gives the path and status, with what its call is recorded to have done."""
+    """Return the change that a tool call records. `named` gives its path and status."""
     path, status, call = named.path, named.status, mapping(bubble, "toolFormerData")
     before = after = None
     if after_key := text(result, "afterContentId"):
@@ -213,7 +218,9 @@ def recorded_edit(named: Edit, bubble: Record, result: Record, blocks: CodeBlock
     hunks = tuple(_chunks(mapping(result, "diff")))
     if not hunks and before is not None and after is not None:
         return tools.rewrite(path, before, after, status)
-    hunks = hunks or tuple(_precomputed(mapping(call, "additionalData"))) or _binary(call)
+    hunks = (
+        hunks or tuple(_precomputed_hunks(mapping(call, "additionalData"))) or _binary_hunks(call)
+    )
     if not hunks:
         return None if after is None else tools.rewrite(path, None, after, status)
     created = before == "" or result.get("fileWasCreated") is True
@@ -223,14 +230,14 @@ def recorded_edit(named: Edit, bubble: Record, result: Record, blocks: CodeBlock
 
 
 def shown_code(bubble: Record) -> str:
-    """The code that an edit's bubble displays."""
+    """Return the code that an edit's bubble displays."""
     extra = mapping(mapping(bubble, "toolFormerData"), "additionalData")
     blocks = [mapping(extra, "codeblock"), *mappings(bubble, "codeBlocks")]
     return next((code for block in blocks if (code := text(block, "content"))), "")
 
 
 def _shown_file(bubble: Record, hunks: tuple[Hunk, ...]) -> str | None:
-    """The displayed code is the whole file after the edit, or else only the model's sketch."""
+    """Return the displayed code if it is the whole file after the edit, not just a part."""
     code = shown_code(bubble)
     lines = diffs.split_lines(code)
     for hunk in hunks:
@@ -252,7 +259,7 @@ def _chunks(diff: Record) -> Iterator[Hunk]:
                 yield hunk if hunk.new_start else Hunk(hunk.lines, *starts)
 
 
-def _precomputed(extra: Record) -> Iterator[Hunk]:
+def _precomputed_hunks(extra: Record) -> Iterator[Hunk]:
     runs: list[list[Record]] = [[]]
     expected: dict[str, int] = {}
     for line in mappings(mapping(extra, "precomputedDiff"), "lines"):
@@ -274,7 +281,7 @@ def _precomputed(extra: Record) -> Iterator[Hunk]:
             yield Hunk(signed, _first(run, "originalLineNumber"), _first(run, "modifiedLineNumber"))
 
 
-def _binary(call: Record) -> tuple[Hunk, ...]:
+def _binary_hunks(call: Record) -> tuple[Hunk, ...]:
     try:
         return diffs.parse_unified(edit_diff(base64.b64decode(text(call, "toolCallBinary"))))
     except ValueError:

@@ -25,7 +25,7 @@ from chattrail._sources.cursor.editor.tables import (
     checksum,
 )
 from chattrail._sources.source import ChatEntry
-from chattrail._sources.toolkit.records import Record, embedded, number, text, texts
+from chattrail._sources.toolkit.records import Record, as_record, number, text, texts
 
 _RECENT_CHATS = 8
 _TAIL = 16
@@ -43,6 +43,8 @@ _CHILDREN = re.compile(rb'"sub(?:agent)?ComposerIds": ?\[([^\]]*)\]')
 
 
 class ComposerScan(NamedTuple):
+    """What one pass over the composer rows found."""
+
     entries: list[ChatEntry]
     tombstones: set[str]
     parents: dict[str, str]
@@ -52,6 +54,7 @@ class ComposerScan(NamedTuple):
 
 
 def scan_composers(tables: Tables, headers: Mapping[str, ChatHeader]) -> ComposerScan:
+    """Fingerprint every composer, and collect the deleted ones and the parents of subagents."""
     sums: dict[str, int] = {}
     recency: dict[str, int] = {}
     running = set()
@@ -67,7 +70,7 @@ def scan_composers(tables: Tables, headers: Mapping[str, ChatHeader]) -> Compose
         header = headers[chat].fields if chat in headers else {}
         sums[chat] = crc32(value, _header_checksum(header))
         recency[chat] = last_activity(header) or _time(value)
-        parents.update(dict.fromkeys(_children(value), chat))
+        parents.update(dict.fromkeys(_subagent_ids(value), chat))
         any_messages = any_messages or _LISTED in value
         if _first(_STATUS, value) == b"generating":
             running.add(chat)
@@ -76,7 +79,7 @@ def scan_composers(tables: Tables, headers: Mapping[str, ChatHeader]) -> Compose
             sums[chat] = checksum(raw, sums[chat])
     newest_rows = {}
     for chat in sums:
-        rows, newest, last = tables.span(bubble_prefix(chat))
+        rows, newest, last = tables.key_range(bubble_prefix(chat))
         sums[chat] = checksum(last, sums[chat])
         newest_rows[chat] = newest or 0, rows
     watched = running.union(
@@ -87,21 +90,21 @@ def scan_composers(tables: Tables, headers: Mapping[str, ChatHeader]) -> Compose
     for chat, (newest, rows) in newest_rows.items():
         fingerprint = f"{sums[chat]:x}.{rows}.{newest}"
         if chat in watched and rows > 1:
-            fingerprint += f"+{_tail(tables, chat, _TAIL):x}"
+            fingerprint += f"+{_tail_checksum(tables, chat, _TAIL):x}"
         entries.append(ChatEntry(chat, fingerprint, recency[chat]))
         any_messages = any_messages or rows > 0
     return ComposerScan(entries, tombstones, parents, any_messages)
 
 
 def pulse(tables: Tables) -> int:
-    """Follows the few chats that were last written to, but not their drafts or scroll positions."""
+    """Return a checksum of the few chats last written to, without drafts or scroll positions."""
     headers = _newest_headers(tables)
     total = crc32(repr(headers).encode())
     for chat in dict.fromkeys([*_last_written(tables), *(row[0] for row in headers)]):
         raw = tables.value(f"{COMPOSERS}{chat}")
         value = raw if isinstance(raw, bytes) else b""
         facts = [_first(pattern, value) for pattern in (_STATUS, _NAME, _UPDATED)]
-        listed, tail = value.count(_LISTED), _tail(tables, chat, _WATCHED_TAIL)
+        listed, tail = value.count(_LISTED), _tail_checksum(tables, chat, _WATCHED_TAIL)
         total = crc32(repr((chat, facts, listed, tail)).encode(), total)
         for key in tables.keys(f"{CHUNKS}{chat}:")[-1:]:
             total = checksum(tables.value(key), total)
@@ -128,13 +131,14 @@ def _newest_headers(tables: Tables) -> list[tuple[str, ...]]:
 
 
 def _header_checksum(header: Record) -> int:
-    """Of what a chat takes from its header, which also holds such things as when it was read."""
+    """Return a checksum of the fields that a chat takes from its header, and no others."""
     archived, added = header.get("isArchived") is True, number(header, "totalLinesAdded")
     facts = text(header, "name"), archived, added, last_activity(header), branch_of(header)
     return crc32(repr(facts).encode())
 
 
-def _tail(tables: Tables, chat: str, length: int) -> int:
+def _tail_checksum(tables: Tables, chat: str, length: int) -> int:
+    """Return a checksum of the last `length` bubbles that were added to a chat."""
     total = 0
     for _, raw, _ in tables.each(tables.newest(bubble_prefix(chat), length)):
         total = checksum(raw, total)
@@ -146,15 +150,15 @@ def _time(composer: bytes) -> int:
 
 
 def _first(pattern: re.Pattern[bytes], composer: bytes) -> bytes:
-    """Quotes inside JSON strings are escaped, so a chat's text cannot match such a pattern."""
+    """Return a pattern's first capture. Chat text cannot match, since its quotes are escaped."""
     found = pattern.search(composer)
     return found[1] if found else b""
 
 
-def _children(composer: bytes) -> Iterator[str]:
+def _subagent_ids(composer: bytes) -> Iterator[str]:
     # Searching backwards for a literal is several times faster than the pattern alone.
     at = len(composer)
     while (at := composer.rfind(_CHILD_LIST, 0, at)) > 0:
         if listed := _CHILDREN.match(composer, composer.rfind(b'"', 0, at)):
             ids = listed[1].decode(errors="replace")
-            yield from texts(embedded(f'{{"ids":[{ids}]}}'), "ids") if ids else ()
+            yield from texts(as_record(f'{{"ids":[{ids}]}}'), "ids") if ids else ()

@@ -1,4 +1,7 @@
-"""The lists that name chats without holding them: their titles, flags and windows."""
+"""Read what Cursor records about chats besides messages: titles, flags, folders and branches.
+
+Most of it is in headers, the entries of the lists that name chats without holding them.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +10,12 @@ from attrs import frozen
 
 from chattrail._core import paths
 from chattrail._core.model import Clue, Evidence
+from chattrail._core.text import decode
 from chattrail._sources.cursor.editor.tables import Item, ItemPrefix, Tables
 from chattrail._sources.source import ChatMetadata
 from chattrail._sources.toolkit.records import (
     Record,
-    embedded,
+    as_record,
     epoch_ms,
     items,
     mapping,
@@ -31,6 +35,8 @@ _ON_BRANCH = re.compile(r"On branch (\S+)|## (?!HEAD |No commits )(\S+?)(?:\.\.\
 
 @frozen
 class ChatHeader:
+    """A chat's entry in one of Cursor's lists of chats."""
+
     id: str
     fields: Record
     is_current: bool
@@ -44,29 +50,32 @@ class ChatHeader:
         return self.fields.get("isArchived") is True or not text(self.fields, "name")
 
     @property
-    def promises_chat(self) -> bool:
+    def expects_messages(self) -> bool:
+        """Whether the database should also hold this chat's messages."""
         named = bool(text(self.fields, "name")) and not is_cloud_agent(self.id)
         return named and not self.fields.get("isDraft") and not self.marks_deletion
 
 
 def read_headers(tables: Tables) -> dict[str, ChatHeader]:
-    """All of a database's lists. Where two name one chat, the newer kind of list wins."""
+    """Return the headers of all lists by chat id. The newer kind of list wins."""
     headers = listed_headers(tables)
     return headers | {header.id: header for header in table_headers(tables)}
 
 
 def listed_headers(tables: Tables) -> dict[str, ChatHeader]:
+    """Return the headers of the lists in `ItemTable`, by chat id."""
     # Cursor stops updating the global list once it has the table.
     current = {Item.WINDOW_LIST: False, Item.GLOBAL_LIST: HEADER_TABLE not in tables.names}
     return {
         chat: ChatHeader(chat, fields, is_current)
         for item, is_current in current.items()
-        for fields in mappings(embedded(tables.item_json(item)), "allComposers")
+        for fields in mappings(as_record(tables.item_json(item)), "allComposers")
         if (chat := text(fields, "composerId")) and chat != _PLACEHOLDER
     }
 
 
 def table_headers(tables: Tables, only: str | None = None) -> Iterator[ChatHeader]:
+    """Yield the rows of the `composerHeaders` table, or the one of the chat `only`."""
     present = tables.columns(HEADER_TABLE)
     if "composerId" not in present:
         return
@@ -95,18 +104,18 @@ def table_headers(tables: Tables, only: str | None = None) -> Iterator[ChatHeade
 
 
 def is_cloud_agent(chat_id: str) -> bool:
-    """Its messages were never on this machine."""
+    """Whether a chat ran in the cloud, so that its messages were never on this machine."""
     return chat_id.startswith("bc-")
 
 
 def last_activity(fields: Record) -> int | None:
-    """Of a header or a composer."""
+    """Return when a header or a composer was last updated."""
     updated = epoch_ms(fields.get("lastUpdatedAt"))
     checkpoint = epoch_ms(fields.get("conversationCheckpointLastUpdatedAt"))
     return max(updated, checkpoint) if updated and checkpoint else updated or checkpoint
 
 
-def header_note(header: ChatHeader, workspaces: Workspaces) -> ChatMetadata:
+def header_metadata(header: ChatHeader, workspaces: Workspaces) -> ChatMetadata:
     fields = header.fields
     archived = fields.get("isArchived")
     return ChatMetadata(
@@ -119,31 +128,31 @@ def header_note(header: ChatHeader, workspaces: Workspaces) -> ChatMetadata:
 
 
 def memberships(tables: Tables, workspaces: Workspaces) -> dict[str, tuple[Clue, ...]]:
-    """By chat, the project under which the Agents window has filed it."""
+    """Return, by chat id, the project under which the Agents window has filed the chat."""
     clues = {}
     for project in tables.item_list(Item.PROJECTS):
         workspace = mapping(project, "workspace")
         named = workspaces.of_identifier(workspace) or workspaces.of_window(text(workspace, "id"))
         clues[text(project, "id")] = tuple(Clue(Evidence.MEMBERSHIP, folder) for folder in named)
-    filed = embedded(tables.item_json(Item.MEMBERSHIP))
+    filed = as_record(tables.item_json(Item.MEMBERSHIP))
     return {chat: found for chat in filed if (found := clues.get(text(filed, chat)))}
 
 
 def shown_in_window(tables: Tables) -> set[str]:
-    """The chats that a window's database lists, selects or has a pane for."""
-    listed = embedded(tables.item_json(Item.WINDOW_LIST))
+    """Return the ids of the chats that a window's database lists, selects or has a pane for."""
+    listed = as_record(tables.item_json(Item.WINDOW_LIST))
     chats = {text(fields, "composerId") for fields in mappings(listed, "allComposers")}
     chats.update(texts(listed, "selectedComposerIds"), texts(listed, "lastFocusedComposerIds"))
     chats.add(text(listed, "selectedComposerId"))
     for key, raw in tables.items(ItemPrefix.PANES):
         if isinstance(raw, bytes) and not key.endswith(".hidden"):
-            views = embedded(raw.decode(errors="replace"))
+            views = as_record(decode(raw))
             chats.update(v.removeprefix(_PANE_VIEW) for v in views if v.startswith(_PANE_VIEW))
     return chats - {"", _PLACEHOLDER}
 
 
 def folder_clues(fields: Record, workspaces: Workspaces) -> Iterator[Clue]:
-    """From the fields that composers and headers share."""
+    """Yield the folders that a composer or a header names."""
     identifier = mapping(fields, "workspaceIdentifier")
     named = workspaces.of_identifier(identifier)
     for folder in named:
@@ -160,15 +169,15 @@ def folder_clues(fields: Record, workspaces: Workspaces) -> Iterator[Clue]:
 
 
 def context_clues(context: Record) -> Iterator[Clue]:
-    """From a prompt's bubble or its `messageRequestContext` row."""
+    """Yield the folders that a prompt's bubble or its `messageRequestContext` row names."""
     for uri in items(context, "workspaceUris"):
         if folder := path_of(uri):
             yield Clue(Evidence.REPOSITORY, folder)
-    for layout in map(embedded, items(context, "projectLayouts")):
+    for layout in map(as_record, items(context, "projectLayouts")):
         tree = mapping(mapping(layout, "listDirV2Result"), "directoryTreeRoot")
         if root := path_of(tree.get("absPath")) or path_of(layout.get("rootPath")):
             yield Clue(Evidence.LAYOUT if paths.parse(root) else Evidence.NAME, root)
-    editors = embedded(context.get("ideEditorsState"))
+    editors = as_record(context.get("ideEditorsState"))
     for file in mappings(editors, "visibleFiles")[:1]:
         absolute, relative = text(file, "absolutePath"), text(file, "relativePath")
         root = absolute.removesuffix(relative)
@@ -185,7 +194,7 @@ def parent_of(fields: Record) -> str | None:
 
 
 def branch_of(fields: Record) -> str | None:
-    """The branch that a composer or header last worked on."""
+    """Return the git branch that a composer or a header last worked on."""
     branches = [
         branch
         for repository in mappings(fields, "trackedGitRepos")
@@ -196,5 +205,6 @@ def branch_of(fields: Record) -> str | None:
 
 
 def context_branch(context: Record) -> str | None:
+    """Return the branch in the `git status` that was sent with a prompt."""
     found = _ON_BRANCH.match(text(context, "gitStatusRaw"))
     return found[1] or found[2] if found else None

@@ -1,4 +1,4 @@
-"""Chats that stand whole in one value of `ItemTable`, as they did in 2024."""
+"""Read the chats that are kept whole in one JSON value, as in the `ItemTable` of 2024."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -16,83 +16,86 @@ from chattrail._sources.source import ChatEntry, StoreKind
 from chattrail._sources.toolkit.dialogue import content_text, time_span
 from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, mappings, text
 
-_Reader = Callable[[str, Record, StoreKind], Chat | None]
+_ChatReader = Callable[[str, Record, StoreKind], Chat | None]
 CHAT_ITEMS = (Item.CHAT_PANEL, Item.WINDOW_LIST, Item.SESSIONS)
 _ROLES = {"user": Role.USER, "assistant": Role.ASSISTANT, "ai": Role.ASSISTANT, "tool": Role.TOOL}
 _DEPTH = 3
 
 
 class ItemChat(NamedTuple):
+    """A chat that was found in `ItemTable`, and the function that reads it."""
+
     entry: ChatEntry
     read: Callable[[], Chat | None]
 
 
-class _Found(NamedTuple):
+class _FoundChat(NamedTuple):
     id: str
     recency: int | None
     read: Callable[[], Chat | None]
 
 
-def item_chats(profile: StateDatabase) -> dict[str, ItemChat]:
+def item_chats(db: StateDatabase) -> dict[str, ItemChat]:
+    """Find the chats in a database's `ItemTable`. Return them by id."""
     chats: dict[str, ItemChat] = {}
-    folders = checksum(repr(profile.window_clues).encode())
-    for key, raw in chat_values(profile):
+    folders = checksum(repr(db.window_clues).encode())
+    for key, raw in chat_values(db):
         # Other keys may hold an account's id, so a problem is not named after them.
-        value = profile.tables.decode_any(key if key in CHAT_ITEMS else "ItemTable", raw)
+        value = db.tables.decode_any(key if key in CHAT_ITEMS else "ItemTable", raw)
         fingerprint = f"{checksum(raw, folders):x}"
-        for found in _chats_in(key, value, profile):
+        for found in _chats_in(key, value, db):
             entry = ChatEntry(found.id, fingerprint, found.recency or 0)
             chats.setdefault(found.id, ItemChat(entry, found.read))
     return chats
 
 
-def chat_values(profile: StateDatabase) -> Iterator[tuple[str, Raw]]:
-    """The values that may hold whole chats, undecoded."""
-    tables = profile.tables
+def chat_values(db: StateDatabase) -> Iterator[tuple[str, Raw]]:
+    """Yield the keys and undecoded values that may hold whole chats."""
+    tables = db.tables
     if isinstance(listed := tables.item(Item.WINDOW_LIST), bytes) and b'"conversation"' in listed:
         yield Item.WINDOW_LIST, listed
     for item in (Item.CHAT_PANEL, Item.SESSIONS):
         if raw := tables.item(item):
             yield item, raw
-    for prefix in ItemPrefix if profile.window else ():
+    for prefix in ItemPrefix if db.window else ():
         for key, raw in tables.items(prefix):
             if key not in CHAT_ITEMS and isinstance(raw, bytes) and b'"role"' in raw:
                 yield key, raw
 
 
-def _chats_in(key: str, value: object, profile: StateDatabase) -> Iterator[_Found]:
+def _chats_in(key: str, value: object, db: StateDatabase) -> Iterator[_FoundChat]:
     def own_id(place: object) -> str:
-        return md5(f"{profile.window} {key} {place}")
+        return md5(f"{db.window} {key} {place}")
 
     record = value if isinstance(value, dict) else {"sessions": value}
     if key == Item.WINDOW_LIST:
         for composer in mappings(record, "allComposers"):
             if composer.get("conversation") and (chat := text(composer, "composerId")):
-                read = partial(read_composer, chat, composer, {}, profile)
-                yield _Found(chat, last_activity(composer), read)
+                read = partial(read_composer, chat, composer, {}, db)
+                yield _FoundChat(chat, last_activity(composer), read)
     elif key == Item.CHAT_PANEL:
         for place, tab in enumerate(mappings(record, "tabs")):
             if tab.get("bubbles"):
                 chat, composer = text(tab, "tabId") or own_id(place), _as_composer(tab)
-                read = partial(read_composer, chat, composer, {}, profile)
-                yield _Found(chat, last_activity(composer), read)
+                read = partial(read_composer, chat, composer, {}, db)
+                yield _FoundChat(chat, last_activity(composer), read)
         if value and "tabs" not in record and not any(conversations(value)):
             unknown = BadRecord(ProblemKind.UNKNOWN_LAYOUT, "holds chats in an unknown layout")
-            profile.tables.report(unknown, key)
+            db.tables.report(unknown, key)
     elif key == Item.SESSIONS:
         for place, session in enumerate(mappings(record, "sessions")):
             if session.get("requests"):
                 chat = text(session, "sessionId") or own_id(place)
-                read = partial(_in_window, _read_copilot, chat, session, profile)
-                yield _Found(chat, epoch_ms(session.get("lastMessageDate")), read)
+                read = partial(_in_window, read_session, chat, session, db)
+                yield _FoundChat(chat, epoch_ms(session.get("lastMessageDate")), read)
     for place, conversation in enumerate(conversations(value)):
         chat = id_of(conversation) or own_id(place)
-        read = partial(_in_window, read_conversation, chat, conversation, profile)
-        yield _Found(chat, None, read)
+        read = partial(_in_window, read_conversation, chat, conversation, db)
+        yield _FoundChat(chat, None, read)
 
 
 def _as_composer(tab: Record) -> Record:
-    """A tab of the chat panel differs from the first composers only in the names of its fields."""
+    """Return a tab of the chat panel as an early composer: only their field names differ."""
     return {
         "name": tab.get("chatTitle"),
         "lastUpdatedAt": tab.get("lastSendTime"),
@@ -101,17 +104,13 @@ def _as_composer(tab: Record) -> Record:
     }
 
 
-def _read_copilot(chat_id: str, session: Record, source: StoreKind) -> Chat | None:
-    return read_session(session, chat_id, source)
-
-
-def _in_window(read: _Reader, chat_id: str, record: Record, profile: StateDatabase) -> Chat | None:
-    chat = read(chat_id, record, profile.kind)
-    return chat and evolve(chat, clues=chat.clues + profile.window_clues)
+def _in_window(read: _ChatReader, chat_id: str, record: Record, db: StateDatabase) -> Chat | None:
+    chat = read(chat_id, record, db.kind)
+    return chat and evolve(chat, clues=chat.clues + db.window_clues)
 
 
 def conversations(value: object, depth: int = _DEPTH) -> Iterator[Record]:
-    """The objects near the top of `value` that have such a list."""
+    """Yield the objects near the top of `value` that have `messages[]` of `{role, content}`."""
     record = {"messages": value} if isinstance(value, list) else value
     if not isinstance(record, dict):
         return
@@ -127,6 +126,7 @@ def id_of(conversation: Record) -> str:
 
 
 def read_conversation(chat_id: str, conversation: Record, source: StoreKind) -> Chat | None:
+    """Return an object that `conversations` found as a chat, or None if it has no messages."""
     messages = tuple(filter(None, map(_message, mappings(conversation, "messages"))))
     if not messages:
         return None

@@ -1,4 +1,4 @@
-"""A window's rolling logs of prompts, `aiService.generations` and `aiService.prompts`.
+"""Read a window's rolling logs of prompts, `aiService.generations` and `aiService.prompts`.
 
 They have neither replies nor chat ids, and are a last resort for prompts kept nowhere else.
 """
@@ -41,13 +41,13 @@ class PromptLogSource:
         self._chats: dict[str, Chat] | None = None
 
     def scan(self) -> ScanResult:
-        with closing(StateDatabase(self._store, self._machine)) as profile:
-            self._chats = self._split(profile)
+        with closing(StateDatabase(self._store, self._machine)) as db:
+            self._chats = self._split(db)
         entries = tuple(
             ChatEntry(chat.id, md5(repr((chat.messages, chat.clues))), chat.updated_at or 0)
             for chat in self._chats.values()
         )
-        problems = tuple(p for p in profile.tables.take_problems() if p.record in _LOGS)
+        problems = tuple(p for p in db.tables.take_problems() if p.record in _LOGS)
         return ScanResult(entries, problems=problems, complete=not problems)
 
     def read(self, chat_id: str) -> ReadResult:
@@ -56,35 +56,36 @@ class PromptLogSource:
         return ReadResult((self._chats or {}).get(chat_id))
 
     def pulse(self) -> str:
-        with closing(StateDatabase(self._store, self._machine)) as profile:
-            return " ".join(f"{checksum(profile.tables.item(log)):x}" for log in _LOGS)
+        with closing(StateDatabase(self._store, self._machine)) as db:
+            return " ".join(f"{checksum(db.tables.item(log)):x}" for log in _LOGS)
 
     def close(self) -> None:
         self._chats = None
 
-    def _split(self, profile: StateDatabase) -> dict[str, Chat]:
-        """A chat starts at each prompt that is known to have been a chat's first."""
-        prompts = _prompts(profile.tables)
-        firsts = self._first_requests(profile) if any(p.key for p in prompts) else set()
-        name = profile.window or md5(str(self._store.path))
+    def _split(self, db: StateDatabase) -> dict[str, Chat]:
+        """Split the log into chats, at each prompt that is known to have been a chat's first."""
+        prompts = _prompts(db.tables)
+        firsts = self._first_requests(db) if any(p.key for p in prompts) else set()
+        name = db.window or md5(str(self._store.path))
         parts: dict[str, list[Message]] = {}
         for prompt in prompts:
             name = prompt.key if prompt.key in firsts else name
             parts.setdefault(f"{name}-prompts", []).append(prompt)
-        return {chat: _as_chat(chat, part, profile) for chat, part in parts.items()}
+        return {chat: _as_chat(chat, part, db) for chat, part in parts.items()}
 
-    def _first_requests(self, profile: StateDatabase) -> set[str]:
-        listed = headers.listed_headers(profile.tables)
-        firsts = {_first_request(chat, h.fields, profile.tables) for chat, h in listed.items()}
+    def _first_requests(self, db: StateDatabase) -> set[str]:
+        """Return the request id of the first prompt of each of the window's chats."""
+        listed = headers.listed_headers(db.tables)
+        firsts = {_first_request(chat, h.fields, db.tables) for chat, h in listed.items()}
         path = self._store.path
-        if profile.window:
+        if db.window:
             path = path.parent.parent.parent / "globalStorage" / path.name
         shared = StateDatabase(Store(StoreKind.GLOBAL_DB, path), self._machine)
         # Without the global database the log merely stays in one piece.
         with closing(shared), suppress(StoreUnavailable):
-            chats = headers.shown_in_window(profile.tables)
+            chats = headers.shown_in_window(db.tables)
             for chat, header in headers.read_headers(shared.tables).items():
-                if window_of(header.fields) == profile.window:
+                if window_of(header.fields) == db.window:
                     chats.add(chat)
             for key, raw, _ in shared.tables.each([COMPOSERS + chat for chat in sorted(chats)]):
                 composer = shared.tables.decode(key, raw) or {}
@@ -93,7 +94,7 @@ class PromptLogSource:
 
 
 def _prompts(tables: Tables) -> list[Message]:
-    """The two logs overlap, and only generations have times."""
+    """Return the prompts of both logs, each once. Only the generations have times."""
     generations, plain = map(tables.item_list, _LOGS)
     dated = [
         Message(Role.USER, prompt, text(entry, "generationUUID"), epoch_ms(entry.get("unixMs")))
@@ -118,7 +119,7 @@ def _first_request(chat_id: str, composer: Record, tables: Tables) -> str:
     return next((text(bubble, "requestId") for bubble in mappings(composer, "conversation")), "")
 
 
-def _as_chat(chat_id: str, prompts: list[Message], profile: StateDatabase) -> Chat:
+def _as_chat(chat_id: str, prompts: list[Message], db: StateDatabase) -> Chat:
     first, last = time_span(tuple(prompts))
     return Chat(
         chat_id,
@@ -127,5 +128,5 @@ def _as_chat(chat_id: str, prompts: list[Message], profile: StateDatabase) -> Ch
         created_at=first,
         updated_at=last,
         prompts_only=True,
-        clues=profile.window_clues,
+        clues=db.window_clues,
     )

@@ -1,4 +1,8 @@
-"""The tables of a `state.vscdb`. `ItemTable` holds credentials, so it is read by allow-list."""
+"""Read rows from the tables of a `state.vscdb`.
+
+`cursorDiskKV` holds the chats. `ItemTable` also holds credentials, so only the keys that `Item` and
+`ItemPrefix` list are ever read from it.
+"""
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
@@ -60,7 +64,7 @@ class KeyRange(NamedTuple):
 
 
 class Tables:
-    """A missing table reads as an empty one. What cannot be decoded is noted in `problems`."""
+    """Reads rows by key. A missing table reads as empty, and bad rows collect in `problems`."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -80,19 +84,22 @@ class Tables:
         self.problems.append(bad.problem(self.database.path, record))
 
     def take_problems(self) -> tuple[Problem, ...]:
+        """Return the problems collected so far, and forget them."""
         problems, self.problems = self.problems, []
         return tuple(dict.fromkeys(problems))
 
     def decode(self, key: str, raw: Raw) -> Record | None:
+        """Return a row's JSON object. Report the row and return None if it is none."""
         try:
-            return parse_record(_present(raw))
+            return parse_record(_require_bytes(raw))
         except BadRecord as bad:
             self.report(bad, key)
             return None
 
     def decode_any(self, key: str, raw: Raw) -> object:
+        """Like `decode`, for JSON of any type."""
         try:
-            return parse_json(_present(raw))
+            return parse_json(_require_bytes(raw))
         except BadRecord as bad:
             self.report(bad, key)
             return None
@@ -114,11 +121,11 @@ class Tables:
         return self.values([key]).get(key)
 
     def values(self, keys: Sequence[str]) -> dict[str, Raw]:
-        """The rows of `cursorDiskKV` that exist among `keys`."""
+        """Return the rows of `cursorDiskKV` that exist among `keys`."""
         return self._values("cursorDiskKV", keys)
 
     def each(self, keys: Sequence[str]) -> Iterator[tuple[str, Raw, bool]]:
-        """Each key in the given order, with its value and whether it has a row."""
+        """Yield each key in the given order, with its value and whether it has a row."""
         for start in range(0, len(keys), _KEYS_AT_ONCE):
             batch = keys[start : start + _KEYS_AT_ONCE]
             found = self.values(batch)
@@ -126,12 +133,13 @@ class Tables:
                 yield key, found.get(key), key in found
 
     def under(self, prefix: str) -> Iterator[tuple[str, Raw]]:
+        """Yield the keys and values of `cursorDiskKV` whose keys start with `prefix`."""
         return self._under("cursorDiskKV", prefix)
 
     def keys(self, prefix: str) -> list[str]:
         return self._keys("cursorDiskKV", prefix)
 
-    def span(self, prefix: str) -> KeyRange:
+    def key_range(self, prefix: str) -> KeyRange:
         sql = (
             "SELECT found, newest,"
             " (SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE rowid = newest)"
@@ -141,12 +149,12 @@ class Tables:
         return next((KeyRange(*row) for row in self._in_index(sql, prefix)), KeyRange())
 
     def newest(self, prefix: str, count: int) -> list[str]:
-        """The keys under `prefix` that were added last."""
+        """Return the `count` keys under `prefix` that were added last, newest first."""
         sql = "SELECT key FROM cursorDiskKV WHERE key > ? AND key < ? ORDER BY +rowid DESC LIMIT ?"
         return [key for (key,) in self._in_index(sql, prefix, count)]
 
-    def branches(self, prefix: str) -> Iterator[str]:
-        """Each distinct word between `prefix` and the next colon, at one seek a word."""
+    def subkeys(self, prefix: str) -> Iterator[str]:
+        """Yield each distinct word between `prefix` and the next colon, at one seek a word."""
         sql = "SELECT min(key) FROM cursorDiskKV WHERE key > ? AND key < ?"
         after = prefix
         while "cursorDiskKV" in self.names:
@@ -158,13 +166,13 @@ class Tables:
             after = f"{prefix}{word};" if colon else key
 
     def _in_index(self, sql: str, prefix: str, *more: object) -> list[SqlRow]:
-        """A damaged part of the index reads as empty, which costs only the chats it leads to."""
+        """Query a range of keys. A damaged part of the index is reported and reads as empty."""
         if "cursorDiskKV" not in self.names:
             return []
         try:
             return self.database.rows(sql, (prefix, _end(prefix), *more))
         except StoreUnavailable as failure:
-            self.report(_fault_of_a_row(failure), prefix)
+            self.report(_row_error(failure), prefix)
             return []
 
     def _under(self, table: str, prefix: str) -> Iterator[tuple[str, Raw]]:
@@ -176,7 +184,7 @@ class Tables:
             for done, raw in self.database.paged(sql, _before(prefix), (_end(prefix),)):
                 yield done, raw
         except StoreUnavailable as failure:
-            _fault_of_a_row(failure)
+            _row_error(failure)
             rest = (key for key in self._keys(table, prefix) if key > done)
             for key in rest:
                 yield from self._values(table, [key]).items()
@@ -198,7 +206,7 @@ class Tables:
         try:
             return dict(self.database.paged(sql, "", keys))
         except StoreUnavailable as failure:
-            fault = _fault_of_a_row(failure)
+            fault = _row_error(failure)
             if len(keys) == 1:
                 return {keys[0]: fault}
         return {key: raw for one in keys for key, raw in self._values(table, [one]).items()}
@@ -209,7 +217,7 @@ def bubble_prefix(chat_id: str) -> str:
 
 
 def objects(value: object) -> list[Record]:
-    """The objects of what should be a list of them."""
+    """Return the JSON objects in what should be a list of them."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -217,21 +225,21 @@ def checksum(raw: Raw, start: int = 0) -> int:
     return crc32(raw if isinstance(raw, bytes) else b"?", start)
 
 
-def _fault_of_a_row(failure: StoreUnavailable) -> BadRecord:
-    """A damaged page or an outsized value costs one row. Any other failure is raised again."""
+def _row_error(failure: StoreUnavailable) -> BadRecord:
+    """Return a failure that costs one row (a bad page, a huge value). Raise any other again."""
     if failure.problem.kind not in (ProblemKind.CORRUPT, ProblemKind.OVER_LIMIT):
         raise failure
     return BadRecord(failure.problem.kind, failure.problem.reason)
 
 
-def _present(raw: Raw) -> bytes:
+def _require_bytes(raw: Raw) -> bytes:
     if isinstance(raw, bytes):
         return raw
     raise raw or BadRecord(ProblemKind.BAD_RECORD, "has no value")
 
 
 def _before(prefix: str) -> str:
-    """A key that sorts just before `prefix`, which may itself be a key."""
+    """Return a key that sorts just before `prefix`, which may itself be a key."""
     return prefix[:-1] + chr(ord(prefix[-1]) - 1) + "\U0010ffff"
 
 
@@ -240,11 +248,16 @@ def _end(prefix: str) -> str:
 
 
 class StateDatabase:
-    """It remembers what it has looked up, so it serves for one sync at most."""
+    """An open `state.vscdb`, with the workspaces and images that its chats refer to.
+
+    It caches what it has looked up, so it serves for one sync at most.
+    """
 
     def __init__(self, store: Store, machine: Machine) -> None:
         self.kind = store.kind
-        self.tables = Tables(Database(store.path, machine, salvage=self.kind in _MAY_BE_CUT_SHORT))
+        self.tables = Tables(
+            Database(store.path, machine, allow_truncated=self.kind in _MAY_BE_CUT_SHORT)
+        )
         folder = store.path.parent
         self.window = folder.name if is_window_storage(folder) else None
         """The id of the window that the database belongs to. The global one belongs to none."""
@@ -256,10 +269,6 @@ class StateDatabase:
     def window_clues(self) -> tuple[Clue, ...]:
         folders = self.workspaces.of_window(self.window) if self.window else ()
         return tuple(Clue(Evidence.WINDOW, folder) for folder in folders)
-
-    @property
-    def is_old_copy(self) -> bool:
-        return self.kind is StoreKind.OLD_DB
 
     def close(self) -> None:
         self.tables.database.close()

@@ -1,7 +1,6 @@
-"""A bubble's `toolFormerData`: one call of a tool, with its result."""
+"""Read a bubble's `toolFormerData`: one call of a tool, with its result as plain text."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from chattrail._core.model import Edit, FileAction, FileRef, ToolCall, ToolKind, ToolStatus
@@ -9,8 +8,7 @@ from chattrail._sources.cursor.editor.edits import CodeBlocks, recorded_edit, sh
 from chattrail._sources.toolkit import tools
 from chattrail._sources.toolkit.records import (
     Record,
-    embedded,
-    items,
+    as_record,
     mapping,
     mappings,
     number,
@@ -49,6 +47,8 @@ _PROSE_FIELDS = ("contents", "output", "resultForModel", "result", "markdown")
 
 
 class BubbleToolCall(NamedTuple):
+    """The parts of the message that a bubble's tool call becomes."""
+
     call: ToolCall
     output: str
     files: tuple[FileRef, ...]
@@ -56,17 +56,17 @@ class BubbleToolCall(NamedTuple):
 
 
 def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> BubbleToolCall | None:
-    """None when there is no call: Cursor also leaves bare status objects on prose bubbles."""
-    data = bubble["toolFormerData"]
+    """Return a bubble's tool call, or None. Cursor leaves bare status objects on prose too."""
+    data = mapping(bubble, "toolFormerData")
     name = text(data, "name") or _name_by_number(data)
     if not name:
         return None
     kind = tools.kind_of(name)
-    result, extra = embedded(data.get("result")), mapping(data, "additionalData")
+    result, extra = as_record(data.get("result")), mapping(data, "additionalData")
     status = _status(data, result, extra)
     if kind is ToolKind.EDIT:
-        return _editing(name, status, bubble_id, bubble, result, blocks)
-    params = embedded(data.get("params"))
+        return _read_edit_call(name, status, bubble_id, bubble, result, blocks)
+    params = as_record(data.get("params"))
     output = tool_output(result or extra)
     if output is None:
         is_bookkeeping = result and kind not in (ToolKind.OTHER, ToolKind.SEARCH)
@@ -81,14 +81,14 @@ def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> Bubble
     elif kind is ToolKind.SUBAGENT:
         child = text(extra, "subagentComposerId") or text(result, "agentId") or None
     elif served := mappings(params, "tools"):
-        params = embedded(served[0].get("parameters"))
+        params = as_record(served[0].get("parameters"))
     call, files, edits = tools.describe(name, params, status, subagent_id=child, whole_file=whole)
-    if not (call.subject or call.details) and (raw := embedded(data.get("rawArgs"))):
+    if not (call.subject or call.details) and (raw := as_record(data.get("rawArgs"))):
         call, files, edits = tools.describe(name, raw, status, subagent_id=child, whole_file=whole)
     return BubbleToolCall(call, output or error_text(data), files, edits)
 
 
-def _editing(
+def _read_edit_call(
     name: str,
     status: ToolStatus,
     bubble_id: str,
@@ -99,13 +99,13 @@ def _editing(
     data = bubble["toolFormerData"]
     if status is ToolStatus.DONE and blocks.was_rejected(bubble_id):
         status = ToolStatus.REJECTED
-    params = embedded(data.get("params"))
+    params = as_record(data.get("params"))
     # The model's own arguments can be long, and are needed only where nothing better was kept.
     path = text(params, "relativeWorkspacePath")
     call, _, edits = tools.describe(name, {"path": path}, status)
     recorded = recorded_edit(edits[0], bubble, result, blocks) if edits else None
     if not recorded or name == "apply_patch":
-        raw = embedded(data.get("rawArgs"))
+        raw = as_record(data.get("rawArgs"))
         arguments = params | (raw or {"patch": text(data, "rawArgs")})
         shown = [path_of(block.get("uri")) for block in mappings(bubble, "codeBlocks")]
         call, _, edits = tools.describe(name, {"file": "".join(shown[:1])} | arguments, status)
@@ -114,13 +114,15 @@ def _editing(
         edit = (
             recorded
             or recorded_edit(asked, bubble, result, blocks)
-            or blocks.diffed(bubble_id, asked.path, asked.status)
+            or blocks.edit_from_diff(bubble_id, asked.path, asked.status)
         )
         if not edit and not asked.hunks:
             edit = tools.sketch(asked.path, shown_code(bubble), asked.status)
         edits = (edit or asked,)
-    settled = tuple([blocks.settled(edit, bubble_id) for edit in edits])
-    return BubbleToolCall(call, error_text(data) or text(result, "resultForModel"), (), settled)
+    with_file_state = tuple(blocks.with_file_state(edit, bubble_id) for edit in edits)
+    return BubbleToolCall(
+        call, error_text(data) or text(result, "resultForModel"), (), with_file_state
+    )
 
 
 def _name_by_number(data: Record) -> str:
@@ -130,7 +132,7 @@ def _name_by_number(data: Record) -> str:
 
 
 def _status(data: Record, result: Record, extra: Record) -> ToolStatus:
-    """A call that was refused, or whose edit did not apply, still says `completed`."""
+    """Return how a call ended. One that was refused, or did not apply, still says `completed`."""
     if data.get("userDecision") == "rejected" or result.get("rejected"):
         return ToolStatus.REJECTED
     if result.get("applyFailed"):
@@ -152,46 +154,43 @@ def _is_whole_file(contents: str, params: Record, result: Record) -> bool:
 
 
 def tool_output(result: Record) -> str | None:
-    """None for a result of no known shape."""
+    """Return a tool's result as readable text, or None if it has no known shape."""
     for field in _PROSE_FIELDS:
         if prose := text(result, field):
             return prose
     if not mapping(result, "success").keys().isdisjoint(("pattern", "workspaceResults")):
         return "\n".join(_grep(result))
-    for field, lines in _LISTINGS.items():
+    listings = {
+        "topFiles": _pruned_grep,
+        "codeResults": _code_search,
+        "directories": _glob,
+        "linterErrorsByFile": _lints,
+        "finalTodos": _todos,
+        "internal": _old_grep,
+        "files": _folder,
+    }
+    for field, lines in listings.items():
         if field in result:
             return "\n".join(lines(result))
     return None
 
 
 def error_text(call: Record) -> str:
-    error = embedded(call.get("error"))
+    error = as_record(call.get("error"))
     if not error:
         return text(call, "error")
     return text(error, "clientVisibleErrorMessage") or text(error, "modelVisibleErrorMessage")
 
 
 def _grep(result: Record) -> Iterator[str]:
-    for found in map(embedded, mapping(mapping(result, "success"), "workspaceResults").values()):
+    for found in map(as_record, mapping(mapping(result, "success"), "workspaceResults").values()):
         yield from texts(mapping(found, "files"), "files")
         for file in mappings(mapping(found, "count"), "counts"):
             yield f"{text(file, 'file')}: {number(file, 'count') or 0}"
         for file in mappings(mapping(found, "content"), "matches"):
-            yield text(file, "file") + _matched_lines(file)
-
-
-def _matched_lines(file: Record) -> str:
-    # A search can give thousands of lines, so they are first tried without the getters.
-    try:
-        return "".join([_label(m["lineNumber"]) + m["content"] for m in items(file, "matches")])
-    except (KeyError, TypeError, ValueError):
-        matches = mappings(file, "matches")
-        return "".join([_label(number(m, "lineNumber") or 0) + text(m, "content") for m in matches])
-
-
-@lru_cache(maxsize=4096)
-def _label(line: int) -> str:
-    return f"\n{line:d}: "
+            yield text(file, "file")
+            for match in mappings(file, "matches"):
+                yield f"{number(match, 'lineNumber') or 0}: {text(match, 'content')}"
 
 
 def _pruned_grep(result: Record) -> Iterator[str]:
@@ -234,14 +233,3 @@ def _todos(result: Record) -> Iterator[str]:
     for todo in mappings(result, "finalTodos"):
         done = "completed" in text(todo, "status").lower()
         yield f"[{'x' if done else ' '}] {text(todo, 'content')}"
-
-
-_LISTINGS: dict[str, Callable[[Record], Iterator[str]]] = {
-    "topFiles": _pruned_grep,
-    "codeResults": _code_search,
-    "directories": _glob,
-    "linterErrorsByFile": _lints,
-    "finalTodos": _todos,
-    "internal": _old_grep,
-    "files": _folder,
-}

@@ -1,4 +1,4 @@
-"""JSON messages in Chromium's CacheStorage. No Cursor version is known to keep chats there."""
+"""Read JSON messages from Chromium's CacheStorage, where no Cursor is known to keep chats."""
 
 import os
 import struct
@@ -23,7 +23,7 @@ _KEY_HASH_SIZE = 32
 
 
 class WebCacheSource:
-    """A file's name says nothing of its chats, so a scan opens every entry."""
+    """Opens every cache entry to scan, since a file's name says nothing of its chats."""
 
     def __init__(self, store: Store, machine: Machine) -> None:
         self._folder = store.path
@@ -80,7 +80,7 @@ def _chats(path: Path) -> Iterator[Chat]:
 
 
 def _json_body(file: BinaryIO) -> bytes:
-    """Empty unless the file is an entry whose body starts as JSON does."""
+    """Return the body of a cache entry if it starts as JSON does, or else no bytes."""
     size = os.fstat(file.fileno()).st_size
     magic, _, key_size, _ = _record_at(file, 0)
     start = file.seek(_RECORD.size + key_size)
