@@ -9,6 +9,7 @@ import zstandard
 from attrs import evolve
 
 from chattrail import ChattrailError, History
+from chattrail._core.errors import OverwriteError
 from tests.support.archives import (
     EVERYTHING,
     everything,
@@ -152,7 +153,7 @@ def test_missing_file_is_named(new, tmp_path):
 def test_another_file_is_replaced_only_by_force(history, backup):
     notes = backup.with_name("notes.txt")
     notes.write_text("mine")
-    with pytest.raises(ChattrailError, match="--force"):
+    with pytest.raises(OverwriteError, match="already exists"):
         history.backup(notes)
     assert notes.read_text() == "mine"
     assert history.backup(notes, force=True) == 4

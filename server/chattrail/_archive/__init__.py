@@ -1,1 +1,1 @@
-"""The only code that runs SQL on our archive."""
+"""The archive: Chattrail's own SQLite database, with a module for each group of tables."""

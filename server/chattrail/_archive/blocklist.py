@@ -1,4 +1,4 @@
-"""Chats that must stay out of the archive, though their stores still hold them."""
+"""Chats that must stay out of the archive although their stores hold them: the table `barred`."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -15,6 +15,10 @@ def read(db: Connection) -> dict[str, BlockReason]:
     return {
         id_: BlockReason(reason) for id_, reason in db.execute("SELECT chat_id, reason FROM barred")
     }
+
+
+def with_reason(db: Connection, reason: BlockReason) -> list[str]:
+    return [id_ for id_, why in read(db).items() if why is reason]
 
 
 def add(db: Connection, chat_ids: Iterable[str], reason: BlockReason) -> None:

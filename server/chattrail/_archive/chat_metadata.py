@@ -1,39 +1,43 @@
-"""What stores say about chats. A note outlives its store: Cursor drops old lists as it updates."""
+"""What stores say about chats that may be kept elsewhere, such as titles: the table `notes`.
+
+It outlives its store, because Cursor drops old lists as it updates.
+"""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
 
 from chattrail._core import codec
-from chattrail._sources.source import ChatMetadata, StoreKind
+from chattrail._sources import registry
+from chattrail._sources.source import ChatMetadata
 
 IMPORTED = 0
-"""The store number of notes that came with a backup."""
+"""The store number of metadata that came with a backup."""
 
 
-def write(db: Connection, store: int, notes: Iterable[ChatMetadata]) -> list[str]:
-    """Return the chats of which there is something new to say."""
+def write(db: Connection, store: int, metadata: Iterable[ChatMetadata]) -> list[str]:
+    """Record a store's metadata. Return the chats for which it changed."""
     known = dict(db.execute("SELECT chat_id, data FROM notes WHERE store = ?", (store,)))
-    news = [
-        (note.chat_id, store, note.deleted, data)
-        for note in notes
-        if (data := codec.encode(note)) != known.get(note.chat_id)
+    changed = [
+        (one.chat_id, store, one.deleted, data)
+        for one in metadata
+        if (data := codec.encode(one)) != known.get(one.chat_id)
     ]
-    db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", news)
-    return [row[0] for row in news]
+    db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", changed)
+    return [row[0] for row in changed]
 
 
 def about(db: Connection, chat_id: str) -> list[ChatMetadata]:
-    """The best store's first."""
+    """Return what each store says about a chat, the best store first."""
     found = db.execute(
         "SELECT kind, path, data FROM notes LEFT JOIN stores ON store = number WHERE chat_id = ?",
         (chat_id,),
     )
-    ranks = {kind.value: rank for rank, kind in enumerate(StoreKind)}
-    ordered = sorted(found, key=lambda row: (ranks.get(row[0], len(ranks)), row[1]))
+    ordered = sorted(found, key=lambda row: (registry.rank(row[0] or ""), row[1] or ""))
     return [codec.decode(data, ChatMetadata) for _, _, data in ordered]
 
 
 def deleted(db: Connection, store: int | None = None) -> set[str]:
+    """Return the chats that one store, or any, marks as deleted."""
     found = db.execute(
         "SELECT chat_id FROM notes WHERE deleted AND store = coalesce(?, store)", (store,)
     )
@@ -46,7 +50,7 @@ def is_deleted(db: Connection, chat_id: str) -> bool:
 
 
 def erase(db: Connection, chat_id: str) -> None:
-    """Keep nothing but the mark that it was deleted."""
+    """Erase a chat's metadata, except for the mark that it was deleted."""
     db.execute("DELETE FROM notes WHERE chat_id = ? AND NOT deleted", (chat_id,))
     mark = codec.encode(ChatMetadata(chat_id, deleted=True))
     db.execute("UPDATE notes SET data = ? WHERE chat_id = ?", (mark, chat_id))

@@ -1,4 +1,4 @@
-"""One row a chat: what lists show and filters ask."""
+"""The `chats` table: a row for each chat, with what lists show and filters ask."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
@@ -8,6 +8,8 @@ from chattrail._core.model import ChatState
 
 
 class ChatRow(NamedTuple):
+    """A chat without its messages."""
+
     id: str
     title: str
     source: str
@@ -15,7 +17,9 @@ class ChatRow(NamedTuple):
     created_at: int | None
     updated_at: int | None
     message_count: int
+    """Its prompts and replies."""
     length: int
+    """Its messages of every kind."""
     model: str | None
     mode: str | None
     status: str | None
@@ -26,7 +30,7 @@ class ChatRow(NamedTuple):
     clues: str
     """The clues that decide its project, in a form that chats of one project mostly share."""
 
-    # The rest is the archive's to fill in.
+    # The archive fills in the rest.
     number: int = 0
     state: str = ChatState.LIVE
     revision: int = 0
@@ -34,22 +38,22 @@ class ChatRow(NamedTuple):
     """The parent's number, if the archive has it."""
 
 
-_OWN = ChatRow._fields.index("number")
-_COLUMNS = ", ".join(ChatRow._fields[:_OWN])
-_PLACES = ", ".join("?" * _OWN)
+_GIVEN = ChatRow._fields.index("number")
+_COLUMNS = ", ".join(ChatRow._fields[:_GIVEN])
+_PLACEHOLDERS = ", ".join("?" * _GIVEN)
 _REVISION = "(SELECT value FROM meta WHERE key = 'revision')"
 
 
 def write(db: Connection, row: ChatRow) -> int:
-    """Add or replace a chat's row, keeping its number."""
+    """Add or replace a chat's row. Return its number, which never changes."""
     number = number_of(db, row.id)
     if number is None:
-        insert = f"INSERT INTO chats ({_COLUMNS}, revision) VALUES ({_PLACES}, {_REVISION})"
-        return db.execute(insert, row[:_OWN]).lastrowid or 0
+        insert = f"INSERT INTO chats ({_COLUMNS}, revision) VALUES ({_PLACEHOLDERS}, {_REVISION})"
+        return db.execute(insert, row[:_GIVEN]).lastrowid or 0
     db.execute(
-        f"UPDATE chats SET ({_COLUMNS}) = ({_PLACES}), stale = 0, revision = {_REVISION}"
+        f"UPDATE chats SET ({_COLUMNS}) = ({_PLACEHOLDERS}), stale = 0, revision = {_REVISION}"
         " WHERE number = ?",
-        (*row[:_OWN], number),
+        (*row[:_GIVEN], number),
     )
     return number
 
@@ -64,7 +68,7 @@ def number_of(db: Connection, chat_id: str) -> int | None:
 
 
 def rows(db: Connection) -> dict[int, ChatRow]:
-    """Every chat, newest first."""
+    """Return every chat by its number, newest first."""
     columns = ", ".join(f"chat.{name}" for name in ChatRow._fields[:-1])
     found = db.execute(
         f"SELECT {columns}, parent.number FROM chats AS chat"
@@ -77,16 +81,21 @@ def rows(db: Connection) -> dict[int, ChatRow]:
     return {row.number: row for row in newest_first}
 
 
+def ids(db: Connection) -> set[str]:
+    return {row[0] for row in db.execute("SELECT id FROM chats")}
+
+
 def count(db: Connection) -> int:
     return int(db.execute("SELECT count(*) FROM chats").fetchone()[0])
 
 
 def changed_since(db: Connection, revision: int) -> list[str]:
+    """Return the ids of the chats written after a revision of the archive."""
     return [row[0] for row in db.execute("SELECT id FROM chats WHERE revision > ?", (revision,))]
 
 
 def set_state(db: Connection, chat_id: str, state: ChatState, now: int) -> bool:
-    """Whether that was news."""
+    """Set the chat's state. Return whether it changed."""
     changed = db.execute(
         f"UPDATE chats SET state = ?, deleted_at = ?, revision = {_REVISION}"
         " WHERE id = ? AND state != ?",
@@ -100,7 +109,7 @@ def deleted_before(db: Connection, time: int) -> list[str]:
 
 
 def mark_stale(db: Connection, chat_ids: Iterable[str]) -> None:
-    """Have their rows and derived tables made again, even if this sync is killed."""
+    """Mark chats whose rows and index entries must be made again, even if this sync is killed."""
     db.executemany("UPDATE chats SET stale = 1 WHERE id = ?", ((id_,) for id_ in chat_ids))
 
 
@@ -117,5 +126,5 @@ def unmark_stale(db: Connection, chat_id: str) -> None:
 
 
 def parents(db: Connection) -> dict[str, str]:
-    """From each subagent's id to its parent's."""
+    """Return the id of each subagent's parent."""
     return dict(db.execute("SELECT id, parent_id FROM chats WHERE parent_id IS NOT NULL"))

@@ -1,4 +1,4 @@
-"""Commits whose lines Cursor has scored."""
+"""The `commits` table: how many lines of each commit Cursor attributes to an agent."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection

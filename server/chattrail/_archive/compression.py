@@ -1,4 +1,4 @@
-"""How the archive's blobs are compressed."""
+"""Compressing the archive's blobs with Zstandard."""
 
 import threading
 
@@ -11,7 +11,7 @@ _PARAMETERS = zstandard.ZstdCompressionParameters.from_level(1, window_log=20, w
 
 
 class _Contexts(threading.local):
-    """Contexts are costly to make, and unsafe to share between threads."""
+    """A compressor and a decompressor for each thread: they are costly to make, unsafe to share."""
 
     def __init__(self) -> None:
         self.compressor = zstandard.ZstdCompressor(compression_params=_PARAMETERS)

@@ -1,6 +1,8 @@
-"""Whole chats: a head, and compressed pages of messages so that a part is cheap to read."""
+"""The text of chats: a head, and compressed pages of messages so that a part is cheap to read."""
 
+import sqlite3
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -9,15 +11,18 @@ from attrs import evolve
 
 from chattrail._archive.compression import compress, decompress
 from chattrail._core import codec
+from chattrail._core.message_ids import message_ids
 from chattrail._core.model import Chat, Message
 
 _PAGE_MESSAGES = 256
 _PAGE_CHARACTERS = 2**20
 
-_Fields = dict[str, Any]
+_JsonObject = dict[str, Any]
 
 
 class Page(NamedTuple):
+    """A run of messages, compressed in two parts."""
+
     start: int
     """The position of its first message."""
     data: bytes
@@ -26,17 +31,22 @@ class Page(NamedTuple):
 
 
 class Contents(NamedTuple):
+    """A chat as it is stored. The head is the chat without its messages."""
+
     head: bytes
     pages: list[Page]
 
 
 def pack(chat: Chat) -> Contents:
+    """Compress a chat for `write`."""
     head = compress(codec.encode(evolve(chat, messages=())))
-    return Contents(head, [_packed(start, page) for start, page in _paged(chat.messages)])
+    return Contents(
+        head, [_pack_page(start, page) for start, page in _split_into_pages(chat.messages)]
+    )
 
 
 def write(db: Connection, chat: int, contents: Contents) -> None:
-    """Pages that are as they were are left alone, so a growing chat writes only its end."""
+    """Store a chat. Unchanged pages are left alone, so a growing chat writes only its end."""
     db.execute("INSERT OR REPLACE INTO heads VALUES (?, ?)", (chat, contents.head))
     starts = {row[0] for row in db.execute("SELECT start FROM pages WHERE chat = ?", (chat,))}
     obsolete = starts - {page.start for page in contents.pages}
@@ -57,11 +67,12 @@ def erase(db: Connection, chat: int) -> None:
 
 
 def whole(db: Connection, chat: int) -> Chat:
+    """Return the chat as its store gave it, with all its messages."""
     return evolve(head(db, chat), messages=tuple(messages(db, chat)))
 
 
 def head(db: Connection, chat: int) -> Chat:
-    """The chat as its store gave it, without messages."""
+    """Return the chat as its store gave it, without messages."""
     row = db.execute("SELECT data FROM heads WHERE chat = ?", (chat,)).fetchone()
     return codec.decode(decompress(row and row[0]), Chat)
 
@@ -69,7 +80,32 @@ def head(db: Connection, chat: int) -> Chat:
 def messages(
     db: Connection, chat: int, start: int = 0, stop: int | None = None, *, lean: bool = False
 ) -> list[Message]:
-    """`lean` leaves out tool output, thinking, and the whole files that edits left."""
+    """Return a range of messages. `lean` leaves out tool output, thinking and whole files."""
+    found = _read_pages(db, chat, start, stop, lean=lean)
+    if all(message.id for message in found):
+        return found
+    # The first release stored no ids, and an id depends on the messages before it.
+    ids = message_ids(_read_pages(db, chat, 0, stop, lean=True) if start else found)[start:]
+    return [evolve(message, id=id_) for message, id_ in zip(found, ids, strict=True)]
+
+
+def readable_numbers(damaged: Connection) -> list[int]:
+    """Return the chats of a damaged archive, from each table as far as it can be read."""
+    numbers: set[int] = set()
+    for query in (
+        "SELECT chat FROM heads",
+        "SELECT number FROM chats",
+        "SELECT DISTINCT chat FROM pages ORDER BY chat DESC",
+    ):
+        with suppress(sqlite3.Error):
+            for (number,) in damaged.execute(query):
+                numbers.add(number)
+    return sorted(number for number in numbers if isinstance(number, int))
+
+
+def _read_pages(
+    db: Connection, chat: int, start: int, stop: int | None, *, lean: bool
+) -> list[Message]:
     pages = db.execute(
         f"SELECT start, data, {'NULL' if lean else 'bulk'} FROM pages"
         " WHERE chat = :chat AND start < coalesce(:stop, 1 << 62)"
@@ -79,26 +115,26 @@ def messages(
     )
     found: list[Message] = []
     for first, data, bulk in pages:
-        page = _unpacked(data, None if lean else decompress(bulk))
+        page = _unpack_page(data, None if lean else decompress(bulk))
         wanted = page[max(start - first, 0) : None if stop is None else stop - first]
         found += codec.restore(wanted, list[Message])
     return found
 
 
-def _packed(start: int, page: Sequence[Message]) -> Page:
-    """In the JSON, each bulky text gives way to its length."""
+def _pack_page(start: int, page: Sequence[Message]) -> Page:
+    """Compress a page. Each bulky text moves to `bulk`, and leaves its length in the JSON."""
     plain = codec.compact(page, list[Message])
     texts = []
-    for holder, field in _bulky(plain):
+    for holder, field in _bulky_fields(plain):
         texts.append(holder[field].encode())
         holder[field] = len(texts[-1])
     return Page(start, compress(orjson.dumps(plain)), compress(b"".join(texts)))
 
 
-def _unpacked(data: bytes, bulk: bytes | None) -> list[_Fields]:
-    plain: list[_Fields] = orjson.loads(decompress(data))
+def _unpack_page(data: bytes, bulk: bytes | None) -> list[_JsonObject]:
+    plain: list[_JsonObject] = orjson.loads(decompress(data))
     at = 0
-    for holder, field in _bulky(plain):
+    for holder, field in _bulky_fields(plain):
         size = holder.pop(field)
         if bulk is not None:
             holder[field] = bulk[at : at + size].decode()
@@ -106,7 +142,8 @@ def _unpacked(data: bytes, bulk: bytes | None) -> list[_Fields]:
     return plain
 
 
-def _bulky(page: list[_Fields]) -> Iterator[tuple[_Fields, str]]:
+def _bulky_fields(page: list[_JsonObject]) -> Iterator[tuple[_JsonObject, str]]:
+    """Yield each field that belongs in `bulk`, with the object that holds it."""
     for message in page:
         if message["role"] in ("tool", "thinking") and "text" in message:
             yield message, "text"
@@ -115,7 +152,7 @@ def _bulky(page: list[_Fields]) -> Iterator[tuple[_Fields, str]]:
                 yield edit, "after"
 
 
-def _paged(all_messages: Sequence[Message]) -> Iterator[tuple[int, Sequence[Message]]]:
+def _split_into_pages(all_messages: Sequence[Message]) -> Iterator[tuple[int, Sequence[Message]]]:
     start = size = 0
     for stop, message in enumerate(all_messages, 1):
         size += len(message.text)

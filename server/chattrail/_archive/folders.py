@@ -1,4 +1,4 @@
-"""Every project folder that we have heard of, with what was true of it while it existed."""
+"""The `folders` table: every known project folder, with what was true of it while it existed."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Folder(NamedTuple):
+    """A project folder, and what links it to other folders."""
+
     location: str
     actual: str | None = None
     """Where it leads, if it is behind a symlink; for a worktree, the main checkout."""
@@ -19,8 +21,10 @@ def read(db: Connection) -> tuple[Folder, ...]:
 
 
 def add(db: Connection, folders: Iterable[Folder]) -> None:
+    """Add the folders that are not known yet."""
     db.executemany("INSERT OR IGNORE INTO folders VALUES (?, ?, ?, ?)", folders)
 
 
 def update(db: Connection, folders: Iterable[Folder]) -> None:
+    """Add the folders, replacing what was known of them."""
     db.executemany("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?)", folders)

@@ -1,11 +1,11 @@
-"""Single facts about the archive."""
+"""The `meta` table: single values about the archive, such as its revision and reader version."""
 
 from sqlite3 import Connection
 from typing import NamedTuple
 
 
 class Revision(NamedTuple):
-    """Differs after every write, and between an archive and the one that replaced it."""
+    """Identifies a state of the archive. It differs after every write, and after a recovery."""
 
     identity: str
     number: int

@@ -1,4 +1,4 @@
-"""What was skipped, kept until its store or chat is read again."""
+"""The records and stores that a sync skipped, each kept until it is read again."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection
@@ -10,6 +10,7 @@ WHOLE_STORE = ""
 
 
 def replace(db: Connection, store: int, chat_id: str, problems: Iterable[Problem]) -> None:
+    """Replace the problems recorded for one chat of one store."""
     db.execute("DELETE FROM problems WHERE store = ? AND chat_id = ?", (store, chat_id))
     db.executemany(
         "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -21,8 +22,11 @@ def replace(db: Connection, store: int, chat_id: str, problems: Iterable[Problem
 
 
 def standing(db: Connection) -> list[Problem]:
+    """Return every recorded problem, except those of a kind that only a later release knows."""
     # One damaged file may be several stores, each with the same complaint.
     found = db.execute(
         "SELECT DISTINCT kind, path, reason, record, hint FROM problems ORDER BY path, record"
     )
-    return [Problem(ProblemKind(kind), *rest) for kind, *rest in found]
+    return [
+        Problem(ProblemKind(kind), *rest) for kind, *rest in found if kind in tuple(ProblemKind)
+    ]

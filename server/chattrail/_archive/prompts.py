@@ -9,12 +9,13 @@ from sqlite3 import Connection
 
 
 def digest(prompt: str) -> int:
+    """Return a 48-bit digest of a prompt, whatever its white space."""
     words = " ".join(prompt.split()).encode()
     return int.from_bytes(hashlib.blake2b(words, digest_size=6).digest())
 
 
 def write(db: Connection, chat_id: str, digests: Iterable[int], log: str | None) -> None:
-    """`log` names the prompt log that they came from, if any."""
+    """Record a chat's digests. `log` names the prompt log that they came from, if any."""
     if log is not None:
         db.execute("DELETE FROM prompts WHERE chat_id = ?", (chat_id,))
     db.executemany(
@@ -23,7 +24,7 @@ def write(db: Connection, chat_id: str, digests: Iterable[int], log: str | None)
 
 
 def held_elsewhere(db: Connection, prompt: str, chat_id: str, log: str) -> bool:
-    """Whether a real chat has it, or another part of the same log."""
+    """Whether a real chat holds the prompt, or another part of the same log does."""
     found = db.execute(
         "SELECT 1 FROM prompts WHERE digest = ? AND (log IS NULL OR log = ? AND chat_id != ?)",
         (digest(prompt), log, chat_id),
@@ -32,6 +33,7 @@ def held_elsewhere(db: Connection, prompt: str, chat_id: str, log: str) -> bool:
 
 
 def of_erased_chats(db: Connection) -> dict[str, list[int]]:
+    """Return the digests of each chat that the archive no longer holds."""
     digests: dict[str, list[int]] = {}
     for chat_id, one in db.execute(
         "SELECT chat_id, digest FROM prompts"
@@ -41,8 +43,8 @@ def of_erased_chats(db: Connection) -> dict[str, list[int]]:
     return digests
 
 
-def overtaken_logs(db: Connection) -> list[str]:
-    """Logs with a prompt that a real chat has since brought."""
+def outdated_logs(db: Connection) -> list[str]:
+    """Return the prompt logs that show a prompt which a real chat now holds."""
     found = db.execute(
         "SELECT DISTINCT id FROM chats"
         " CROSS JOIN prompts AS logged ON logged.chat_id = id"

@@ -1,31 +1,110 @@
-"""The stores that we have met, and how each looked when it was last read in full."""
+"""The sync's state: each store's stamp, and the copy of each chat that it held when last read.
 
+A stamp is the sizes and times of a store's files. Copies are in the table `sightings`.
+"""
+
+from collections.abc import Iterable
 from pathlib import Path
 from sqlite3 import Connection
+from typing import NamedTuple
 
+from chattrail._sources import registry
 from chattrail._sources.source import Store, StoreKind
+
+GONE = "gone"
+"""The stamp of a store whose file is no longer there."""
+
+
+class SourceCopy(NamedTuple):
+    """What is known of one store's copy of a chat."""
+
+    fingerprint: str
+    whole: bool
+    """It lacks nothing that the archived chat has."""
+    stale: bool = False
+    """It must be read again, whatever its fingerprint."""
 
 
 def number_of(db: Connection, store: Store) -> int:
-    """Its number, given now if it is new."""
+    """Return a store's number, adding the store if it is new."""
     key = (store.kind.value, str(store.path))
     db.execute("INSERT OR IGNORE INTO stores (kind, path) VALUES (?, ?)", key)
     found = db.execute("SELECT number FROM stores WHERE kind = ? AND path = ?", key)
     return int(found.fetchone()[0])
 
 
-GONE = "gone"
-"""The stamp of a store whose file is no longer there."""
-
-
 def stamps(db: Connection) -> dict[Store, str | None]:
-    found = db.execute("SELECT kind, path, stamp FROM stores")
-    return {Store(StoreKind(kind), Path(path)): stamp for kind, path, stamp in found}
+    """Return each store's stamp as last read, but not for a later release's kinds."""
+    return {
+        Store(StoreKind(kind), Path(path)): stamp
+        for kind, path, stamp in db.execute("SELECT kind, path, stamp FROM stores")
+        if registry.is_known(kind)
+    }
 
 
 def set_stamp(db: Connection, store: int, stamp: str | None) -> None:
+    """Record a store's stamp. With None, the next sync scans the store again."""
     db.execute("UPDATE stores SET stamp = ? WHERE number = ?", (stamp, store))
 
 
 def clear_stamps(db: Connection) -> None:
     db.execute("UPDATE stores SET stamp = NULL")
+
+
+def copies_in(db: Connection, store: int) -> dict[str, SourceCopy]:
+    """Return a store's copies by chat id."""
+    found = db.execute(
+        "SELECT chat_id, fingerprint, whole, stale FROM sightings WHERE store = ?", (store,)
+    )
+    return {row[0]: SourceCopy._make(row[1:]) for row in found}
+
+
+def write_copy(db: Connection, chat_id: str, store: int, copy: SourceCopy) -> None:
+    db.execute("INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?)", (chat_id, store, *copy))
+
+
+def remove_copies(db: Connection, store: int, chat_ids: Iterable[str]) -> None:
+    db.executemany(
+        "DELETE FROM sightings WHERE chat_id = ? AND store = ?", ((id_, store) for id_ in chat_ids)
+    )
+
+
+def kinds_with_whole_copy(db: Connection, chat_id: str) -> list[str]:
+    """Return the kind of each store that holds all of a chat."""
+    found = db.execute(
+        "SELECT kind FROM sightings JOIN stores ON store = number WHERE chat_id = ? AND whole",
+        (chat_id,),
+    )
+    return [row[0] for row in found]
+
+
+def chats_with_whole_copy(db: Connection) -> set[str]:
+    """Return the chats that some store holds whole. A store that cannot be listed is left out."""
+    found = db.execute(
+        "SELECT chat_id FROM sightings WHERE whole AND store NOT IN"
+        " (SELECT store FROM problems WHERE chat_id = '' AND record = '')"
+    )
+    return {row[0] for row in found}
+
+
+def mark_copies_outdated(db: Connection, chat_id: str) -> None:
+    """Mark every store's copy as no longer whole, after the archived chat gained messages."""
+    db.execute("UPDATE sightings SET whole = 0 WHERE chat_id = ?", (chat_id,))
+
+
+def mark_copies_for_rereading(db: Connection, chat_id: str) -> None:
+    """Have the next sync read a chat's copies again, after an import changed the archived chat."""
+    db.execute("UPDATE sightings SET whole = 0, stale = 1 WHERE chat_id = ?", (chat_id,))
+    db.execute(
+        "UPDATE stores SET stamp = NULL"
+        " WHERE number IN (SELECT store FROM sightings WHERE chat_id = ?)",
+        (chat_id,),
+    )
+
+
+def mark_all_copies_stale(db: Connection) -> None:
+    db.execute("UPDATE sightings SET stale = 1")
+
+
+def mark_unarchived_copies_stale(db: Connection) -> None:
+    db.execute("UPDATE sightings SET stale = 1 WHERE chat_id NOT IN (SELECT id FROM chats)")

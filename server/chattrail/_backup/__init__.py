@@ -1,1 +1,1 @@
-"""The whole archive in one file, and back."""
+"""Backing up the whole archive to one file, and importing such a file."""

@@ -15,7 +15,8 @@ def is_encrypted(file: IO[bytes]) -> bool:
     return file.read(len(_MAGIC)) == _MAGIC
 
 
-def recipients(texts: Sequence[str]) -> list[Any]:
+def parse_recipients(texts: Sequence[str]) -> list[Any]:
+    """Parse public keys, of age or SSH."""
     pyrage = _pyrage()
     parsed = []
     for text in texts:
@@ -38,8 +39,9 @@ def encrypt(plain: IO[bytes], out: IO[bytes], to: list[Any]) -> None:
 
 
 def decrypt(encrypted: IO[bytes], out: IO[bytes], identity: Path, name: Path) -> None:
+    """Decrypt with the keys in the file `identity`. `name` is the path to show in an error."""
     pyrage = _pyrage()
-    keys = _identities(identity)
+    keys = _read_identities(identity)
     encrypted.seek(0)
     try:
         pyrage.decrypt_io(encrypted, out, keys)
@@ -49,7 +51,7 @@ def decrypt(encrypted: IO[bytes], out: IO[bytes], identity: Path, name: Path) ->
         ) from error
 
 
-def _identities(path: Path) -> list[Any]:
+def _read_identities(path: Path) -> list[Any]:
     pyrage = _pyrage()
     text = read_text(path)
     keys = [line for line in map(str.strip, text.splitlines()) if line.startswith("AGE-SECRET-")]
@@ -62,6 +64,7 @@ def _identities(path: Path) -> list[Any]:
 
 
 def _pyrage() -> Any:
+    """Import pyrage, which is an optional dependency."""
     try:
         import pyrage
     except ImportError:

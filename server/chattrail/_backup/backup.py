@@ -1,4 +1,4 @@
-"""Writing a backup: whole, or not at all."""
+"""Writing the whole archive to a backup file, which is written whole or not at all."""
 
 import os
 import tempfile
@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from sqlite3 import Connection
 
+from chattrail._archive import durable_tables
 from chattrail._backup import age, format, push
 from chattrail._core.atomic_write import atomic_write, make_folder
-from chattrail._core.errors import ChattrailError, UsageError
-from chattrail._sync import transfer
+from chattrail._core.errors import OverwriteError, RecipientRequiredError
+from chattrail._sync.transfer import export_chats
 
 
 def back_up(
@@ -21,14 +22,15 @@ def back_up(
     *,
     force: bool,
 ) -> int:
+    """Write a backup, encrypted to any `recipients`, and push it to `url`. Count its chats."""
     if url is not None and not recipients:
-        raise UsageError("A backup is only pushed when it is encrypted: give --encrypt-to too")
-    address = None if url is None else push.address(url)
-    keys = age.recipients(recipients) if recipients else []
+        raise RecipientRequiredError("A backup is only pushed when it is encrypted")
+    address = None if url is None else push.parse_url(url)
+    keys = age.parse_recipients(recipients) if recipients else []
     if os.path.exists(file) and not force and not format.is_backup(file):
-        raise ChattrailError(f"{file} exists. Choose another name, or replace it with --force")
+        raise OverwriteError(f"{file} already exists")
 
-    contents = transfer.extras(db), links, transfer.all_kept(db)
+    contents = durable_tables.dump(db), links, export_chats(db)
     make_folder(file.parent)
     with atomic_write(file, mode=0o600) as out:
         if keys:

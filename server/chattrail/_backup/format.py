@@ -7,16 +7,16 @@ import io
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import orjson
 import zstandard
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
+from chattrail._archive.durable_tables import TABLES, Dumps
 from chattrail._core import codec
 from chattrail._core.errors import ChattrailError
-from chattrail._sources.source import StoreKind
-from chattrail._sync.transfer import BackupChat, BackupMetadata
+from chattrail._sync.transfer import BackupChat
 
 NAME = "chattrail-backup"
 VERSION = 1
@@ -25,28 +25,34 @@ _MALFORMED = (zstandard.ZstdError, ValueError, TypeError, KeyError, AttributeErr
 
 
 @frozen
-class Header:
+class BackupHeader:
+    """The first line of a backup."""
+
     format: str
     version: int
-    extras: BackupMetadata
+    extras: dict[str, Any]
+    """The rows of the durable tables, by name."""
     links: Mapping[str, str] = field(factory=dict)
 
 
 def write(
-    out: IO[bytes], extras: BackupMetadata, links: Mapping[str, str], chats: Iterable[BackupChat]
+    out: IO[bytes], tables: Dumps, links: Mapping[str, str], chats: Iterable[BackupChat]
 ) -> int:
+    """Write a backup. Return how many chats it holds."""
+    extras = {table.name: codec.compact(tables[table.name], table.rows_type) for table in TABLES}
     count = 0
     compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
     with compressor.stream_writer(out, closefd=False) as stream:
-        stream.write(codec.encode(Header(NAME, VERSION, extras, links)) + b"\n")
-        for kept in chats:
-            stream.write(codec.encode(kept) + b"\n")
+        stream.write(codec.encode(BackupHeader(NAME, VERSION, extras, links)) + b"\n")
+        for chat in chats:
+            stream.write(codec.encode(chat) + b"\n")
             count += 1
         stream.write(orjson.dumps({"chats": count}) + b"\n")
     return count
 
 
 def is_backup(path: Path) -> bool:
+    """Whether a file begins as an unencrypted backup does."""
     try:
         with path.open("rb") as file:
             return zstandard.ZstdDecompressor().stream_reader(file).read(len(_MAGIC)) == _MAGIC
@@ -54,15 +60,19 @@ def is_backup(path: Path) -> bool:
         return False
 
 
-def verify(file: IO[bytes], name: Path) -> Header:
-    """Read it to the end, so that damage shows before anything is changed."""
+def verify(file: IO[bytes], name: Path) -> BackupHeader:
+    """Read a backup to its end, so that damage shows before any change. Return its header."""
     for _ in read_chats(file, name):
         pass
     with _lines(file, name) as lines:
-        return codec.decode(next(lines), Header)
+        header = codec.decode(next(lines), BackupHeader)
+        given = (table for table in TABLES if table.name in header.extras)
+        tables = {one.name: codec.restore(header.extras[one.name], one.rows_type) for one in given}
+        return evolve(header, extras=tables)
 
 
 def read_chats(file: IO[bytes], name: Path) -> Iterator[BackupChat]:
+    """Yield a backup's chats. `name` is the path to show in an error."""
     with _lines(file, name) as lines:
         header = orjson.loads(next(lines, b""))
         if header["format"] != NAME:
@@ -76,14 +86,13 @@ def read_chats(file: IO[bytes], name: Path) -> Iterator[BackupChat]:
             data = orjson.loads(line)
             if data == {"chats": count} and next(lines, None) is None:
                 return
-            kept = codec.restore(data, BackupChat)
-            StoreKind(kept.chat.source)
-            yield kept
+            yield codec.restore(data, BackupChat)
         raise ValueError
 
 
 @contextmanager
 def _lines(file: IO[bytes], name: Path) -> Iterator[Iterator[bytes]]:
+    """Give the decompressed lines, and turn any sign of damage into one clear error."""
     file.seek(0)
     try:
         yield io.BufferedReader(_Frame(file))
@@ -94,7 +103,7 @@ def _lines(file: IO[bytes], name: Path) -> Iterator[Iterator[bytes]]:
 
 
 class _Frame(io.RawIOBase):
-    """Zstandard's own reader takes a file that ends early for one that has ended."""
+    """Decompresses one frame, and raises if it is cut short, which Zstandard's reader does not."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file

@@ -1,4 +1,4 @@
-"""The one use of the network: an HTTP PUT to an address that the user names."""
+"""Uploading a backup by HTTP PUT to a URL that the user names: Chattrail's only network use."""
 
 import base64
 import ssl
@@ -15,7 +15,7 @@ from chattrail._core.errors import ChattrailError, UsageError
 _TIMEOUT_SECONDS = 120
 
 
-def address(url: str) -> SplitResult:
+def parse_url(url: str) -> SplitResult:
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
@@ -26,7 +26,7 @@ def address(url: str) -> SplitResult:
 
 
 def push(file: Path, to: SplitResult) -> None:
-    """Redirects are not followed. Messages name the host alone, as a URL may hold a secret."""
+    """Upload a file, without following redirects. Errors name only the host: URLs hold secrets."""
     headers = {
         "Content-Type": "application/octet-stream",
         "Content-Length": str(file.stat().st_size),

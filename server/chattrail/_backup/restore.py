@@ -8,34 +8,36 @@ from typing import IO
 
 from attrs import evolve
 
+from chattrail._archive import durable_tables
 from chattrail._archive.connection import Archive
 from chattrail._backup import age, format
-from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._core.errors import ChattrailError, IdentityRequiredError
 from chattrail._sources.discover import SourceConfig
 from chattrail._sync import transfer
-from chattrail._sync.sync import SyncRequest, SyncResult, sync
+from chattrail._sync.request import SyncRequest, SyncResult
+from chattrail._sync.sync import sync
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 def restore(
-    archive: Archive, scope: SourceConfig, path: Path, identity: Path | None
+    archive: Archive, config: SourceConfig, path: Path, identity: Path | None
 ) -> tuple[SyncResult, Mapping[str, str]]:
-    """Also return the folder links that came with it."""
+    """Import a backup or a Cursor folder. Return the result, and the links that came with it."""
     try:
         if path.is_dir() or _is_database(path):
-            return _from_cursor(archive, scope, path), {}
+            return _from_cursor(archive, config, path), {}
         with ExitStack() as stack:
             file: IO[bytes] = stack.enter_context(path.open("rb"))
             if age.is_encrypted(file):
                 if identity is None:
-                    raise UsageError(f"{path} is encrypted: name its key file with --identity")
+                    raise IdentityRequiredError(f"{path} is encrypted")
                 encrypted, file = file, stack.enter_context(tempfile.TemporaryFile())
                 age.decrypt(encrypted, file, identity, path)
             header = format.verify(file, path)
             with archive.writing() as db:
                 chats = format.read_chats(file, path)
-                counts = transfer.import_chats(db, SyncRequest(scope), chats, header.extras)
+                counts = transfer.import_chats(db, config, chats, header.extras)
             return SyncResult(*counts), header.links
     except ChattrailError:
         raise
@@ -48,12 +50,12 @@ def _is_database(path: Path) -> bool:
         return file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
 
 
-def _from_cursor(archive: Archive, scope: SourceConfig, path: Path) -> SyncResult:
-    """By way of a scratch archive, so that ours never depends on a folder that may be unplugged."""
+def _from_cursor(archive: Archive, config: SourceConfig, path: Path) -> SyncResult:
+    """Import a Cursor folder through a scratch archive, so that ours never depends on it."""
     with archive.locked(), tempfile.TemporaryDirectory(dir=archive.folder) as folder:
         scratch = Archive(Path(folder), archive.load_indexes)
-        read = sync(scratch, SyncRequest(evolve(scope, only=(path.resolve(),), also=())))
+        read = sync(scratch, SyncRequest(evolve(config, only=(path.resolve(),), also=())))
         with scratch.reading() as theirs, archive.writing() as ours:
-            chats, extras = transfer.all_kept(theirs), transfer.extras(theirs)
-            added, updated = transfer.import_chats(ours, SyncRequest(scope), chats, extras)
+            chats, tables = transfer.export_chats(theirs), durable_tables.dump(theirs)
+            added, updated = transfer.import_chats(ours, config, chats, tables)
     return evolve(read, added=added, updated=updated)

@@ -1,4 +1,4 @@
-"""A chat, whichever store it came from.
+"""Chats, messages and edits as frozen values, whichever store they came from.
 
 The archive keeps these values as JSON, so a field may be added with a default, but never renamed.
 Times are epoch milliseconds, or None when unknown. Lines count from 1. A `path` is as the chat
@@ -7,10 +7,12 @@ knew it: absolute, a URI when remote, or relative to its workspace.
 
 from enum import StrEnum
 
-from attrs import frozen
+from attrs import field, frozen
 
 
 class Role(StrEnum):
+    """Who or what a message is from."""
+
     USER = "user"
     ASSISTANT = "assistant"
     TOOL = "tool"
@@ -30,6 +32,8 @@ class FileAction(StrEnum):
 
 @frozen
 class FileRef:
+    """A file that a chat touched or named."""
+
     path: str
     action: FileAction
     line: int | None = None
@@ -39,6 +43,8 @@ class FileRef:
 
 @frozen
 class Hunk:
+    """One run of changed lines, with any context around it."""
+
     lines: tuple[str, ...]
     """Each led by one of "+", "-" and " ", without its line break."""
     old_start: int | None = None
@@ -54,6 +60,8 @@ class EditStatus(StrEnum):
 
 @frozen
 class Edit:
+    """One change that a chat made or proposed to one file."""
+
     path: str
     action: FileAction = FileAction.EDITED
     status: EditStatus = EditStatus.APPLIED
@@ -83,6 +91,8 @@ class ToolStatus(StrEnum):
 
 @frozen
 class ToolCall:
+    """The input and status of a tool call. Its output is the text of its message."""
+
     name: str
     kind: ToolKind = ToolKind.OTHER
     status: ToolStatus = ToolStatus.DONE
@@ -102,14 +112,18 @@ class Image:
 
 
 class Gap(StrEnum):
+    """Why a message stands in a chat without its content."""
+
     DAMAGED = "damaged"
     """Its record could not be read. Views mark the place."""
     ABSENT = "absent"
-    """Listed without a record. Ingest fills it from the archive, or else leaves it out."""
+    """Listed without a record. A sync fills it from the archive, or else leaves it out."""
 
 
 @frozen
 class Message:
+    """One prompt, reply, tool call or piece of thinking."""
+
     role: Role
     text: str = ""
     """Markdown; for a tool call, its output as plain text."""
@@ -125,6 +139,8 @@ class Message:
     gap: Gap | None = None
     dropped: bool = False
     """A rewind took it out of the chat. Dropped messages follow all the others."""
+    id: str = field(default="", eq=False)
+    """Unique in its chat, and unchanged by a rewind or a filled gap. The archive assigns it."""
 
     @property
     def is_counted(self) -> bool:
@@ -147,7 +163,7 @@ class Evidence(StrEnum):
     LAYOUT = "layout"
     """A folder whose layout or root was sent with a prompt."""
     SLUG = "slug"
-    """`_paths.slug` of a folder."""
+    """`paths.slug` of a folder."""
     HASH = "hash"
     """The hex MD5 of a folder's path."""
     EDITED = "edited"
@@ -160,11 +176,15 @@ class Evidence(StrEnum):
 
 @frozen(order=True)
 class Clue:
+    """A folder, file or name that hints at a chat's project."""
+
     evidence: Evidence
     value: str
 
 
 class ChatState(StrEnum):
+    """Whether a chat's store still has it, has lost it, or the user deleted it there."""
+
     LIVE = "live"
     MISSING = "missing"
     DELETED = "deleted"
@@ -172,6 +192,8 @@ class ChatState(StrEnum):
 
 @frozen
 class Chat:
+    """One conversation with an agent."""
+
     id: str
     source: str
     """The kind of store it was read from."""
@@ -197,7 +219,7 @@ class Chat:
     absent: tuple[str, ...] = ()
     """The keys of messages that it lists but has lost, which an older copy may yet supply."""
     clues: tuple[Clue, ...] = ()
-    """Ingest adds a clue for every file of the chat; readers give only the other kinds."""
+    """A sync adds a clue for every file of the chat; readers give only the other kinds."""
 
 
 class ProblemKind(StrEnum):

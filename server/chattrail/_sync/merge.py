@@ -1,4 +1,4 @@
-"""One chat from the copy that we hold and a copy just read. Nothing that we held is lost."""
+"""Merging the archived chat (ours) with a copy just read (theirs), so that nothing is lost."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -7,72 +7,83 @@ from typing import NamedTuple
 from attrs import evolve
 
 from chattrail._core.model import Chat, Gap, Message, Role, ToolStatus
+from chattrail._sources import registry
 from chattrail._sources.source import StoreKind
-
-_STANDING = {kind.value: rank for rank, kind in enumerate(StoreKind)}
-_STANDING[StoreKind.OLD_DB] = _STANDING[StoreKind.GLOBAL_DB]
 
 
 class Merged(NamedTuple):
+    """The result of a merge. The chat is None if neither side has any message."""
+
     chat: Chat | None
     whole: bool
     """Their copy lacks nothing that the result shows, dropped turns apart."""
 
 
 def merge(ours: Chat | None, theirs: Chat | None, *, unchanged: bool = False) -> Merged:
-    """With `unchanged`, the store's data is as it was, and any difference is a better reader's."""
+    """Merge their copy into ours. Our messages that a newer copy lacks are kept as dropped.
+
+    With `unchanged`, the store's data is as it was, and any difference comes from a better reader.
+    """
     if theirs is None or not any(map(_has_content, theirs.messages)):
         return Merged(ours, whole=False)
     if ours is None:
         return Merged(_without_absent(theirs), whole=True)
+    if theirs.source != ours.source and not registry.is_known(ours.source):
+        # A later release read ours from a kind of store that this one cannot judge.
+        return Merged(ours, whole=False)
     if _supersedes(theirs, ours):
-        return Merged(_in_place_of(ours, _without_absent(theirs)), whole=True)
-    if _STANDING[ours.source] != _STANDING[theirs.source]:
+        return Merged(_replace_ours(ours, _without_absent(theirs)), whole=True)
+    if _rank(ours.source) != _rank(theirs.source):
         return Merged(ours, whole=False)
     if theirs.prompts_only:
-        return Merged(_extended_log(ours, theirs), whole=True)
+        return Merged(_merge_prompt_log(ours, theirs), whole=True)
 
     age = _compare(theirs.updated_at, ours.updated_at)
-    messages, whole = _restored(shown(theirs), shown(ours), newer=age > 0)
+    messages, whole = _restore_pruned(shown(theirs), shown(ours), newer=age > 0)
     result = _without_absent(evolve(theirs, messages=tuple(messages)))
     # Pruned rows take their times with them, so a copy with gaps may only seem older.
     is_old_backup = age < 0 or (age == 0 and len(result.messages) < len(shown(ours)))
     if is_old_backup and not (unchanged and whole):
-        return Merged(_completed(ours, theirs), whole=False)
+        return Merged(_fill_from_older(ours, theirs), whole=False)
 
-    if _is_remains(theirs) and not _is_remains(ours):
+    if _is_leftover(theirs) and not _is_leftover(ours):
         result = evolve(result, source=ours.source, title=ours.title, archived=ours.archived)
     former = _dropped(ours) if unchanged else ours.messages
     return Merged(_with_dropped(result, former, _dropped(theirs)), whole)
 
 
 def shown(chat: Chat) -> list[Message]:
-    """Its messages without the dropped ones."""
+    """Return a chat's messages without the dropped ones."""
     return [message for message in chat.messages if not message.dropped]
 
 
 def is_outranked(kind: StoreKind, ours: Chat) -> bool:
-    """Whether a copy in that kind of store is not even worth reading."""
-    return _STANDING[kind] > _STANDING[ours.source] and not _is_remains(ours)
+    """Whether ours comes from a better kind of store, so that this copy need not be read."""
+    return _rank(kind) > _rank(ours.source) and not _is_leftover(ours)
+
+
+def _rank(kind: str) -> int:
+    """Return a kind's rank in a merge, of which the lowest is best."""
+    return registry.rank(StoreKind.GLOBAL_DB if kind == StoreKind.OLD_DB else kind)
 
 
 def _supersedes(theirs: Chat, ours: Chat) -> bool:
-    """A better kind of store wins outright, except that remains must also be as long."""
-    lead = _STANDING[ours.source] - _STANDING[theirs.source]
-    if lead and (_is_remains(ours) or _is_remains(theirs)):
-        lead = len(_prompts(theirs)) - len(_prompts(ours)) or lead
+    """Whether theirs replaces ours: the better store wins, but against a leftover the longer."""
+    lead = _rank(ours.source) - _rank(theirs.source)
+    if lead and (_is_leftover(ours) or _is_leftover(theirs)):
+        lead = len(_prompt_positions(theirs)) - len(_prompt_positions(ours)) or lead
     return lead > 0
 
 
-def _in_place_of(ours: Chat, theirs: Chat) -> Chat:
-    """Two kinds of store word a reply differently, so only whole turns beyond theirs are kept."""
-    beyond = _prompts(ours)[len(_prompts(theirs)) :]
+def _replace_ours(ours: Chat, theirs: Chat) -> Chat:
+    """Return theirs, with our further turns as dropped. Two stores word one reply differently."""
+    beyond = _prompt_positions(ours)[len(_prompt_positions(theirs)) :]
     surplus = shown(ours)[beyond[0] :] if beyond else []
     return _with_dropped(theirs, surplus, _dropped(ours))
 
 
-def _completed(ours: Chat, older: Chat) -> Chat:
-    """An older copy can still fill our gaps, and show turns that were rewound before we looked."""
+def _fill_from_older(ours: Chat, older: Chat) -> Chat:
+    """Fill our gaps from an older copy, and add as dropped its turns that were since rewound."""
     wanted = {*ours.absent, *(message.key for message in ours.messages if message.gap)}
     messages = shown(ours)
     at = 0
@@ -90,10 +101,10 @@ def _completed(ours: Chat, older: Chat) -> Chat:
     return _with_dropped(chat, older.messages)
 
 
-def _restored(
+def _restore_pruned(
     theirs: Sequence[Message], ours: Sequence[Message], *, newer: bool
 ) -> tuple[list[Message], bool]:
-    """Their messages, with ours in place of any that the store has pruned."""
+    """Return their messages, with ours for any that the store pruned, and whether none was."""
     # One record of a store can give several messages, which then share its key.
     held: dict[str, list[Message]] = {}
     for message in ours:
@@ -113,7 +124,7 @@ def _restored(
 
 
 def _is_poorer(theirs: Message, ours: Message, *, newer: bool) -> bool:
-    """Cursor trims tool output and files' contents as a matter of course."""
+    """Whether their version of a message holds less. Cursor routinely trims output and files."""
     if theirs.tool is None or ours.tool is None:
         return not newer and theirs.text != ours.text and ours.text.startswith(theirs.text)
     if theirs.tool.status is not ours.tool.status or _statuses(theirs) != _statuses(ours):
@@ -136,6 +147,7 @@ def _with_dropped(chat: Chat, *versions: Sequence[Message]) -> Chat:
 
 
 def _identity(message: Message) -> Hashable:
+    """Return what two versions of one message have in common."""
     # An edited prompt can keep its key.
     if message.key and message.role is not Role.USER:
         return message.key, message.role, message.tool and message.tool.name
@@ -145,14 +157,14 @@ def _identity(message: Message) -> Hashable:
 
 
 def _has_grown(message: Message, in_its_place: Sequence[Message]) -> bool:
-    """A reply without a key that was still streaming when we last read it."""
+    """Whether a reply without a key was still streaming, and has since become longer."""
     return message.role in (Role.ASSISTANT, Role.THINKING) and any(
         other.role is message.role and other.text.startswith(message.text) for other in in_its_place
     )
 
 
-def _extended_log(ours: Chat, theirs: Chat) -> Chat:
-    """A prompt log rolls: its oldest entries leave without having been rewound."""
+def _merge_prompt_log(ours: Chat, theirs: Chat) -> Chat:
+    """Merge a prompt log, whose oldest entries roll off without having been rewound."""
     still_there = {message.text for message in theirs.messages}
     rolled_off = tuple(message for message in ours.messages if message.text not in still_there)
     created_at = ours.created_at or theirs.created_at
@@ -160,6 +172,7 @@ def _extended_log(ours: Chat, theirs: Chat) -> Chat:
 
 
 def _without_absent(chat: Chat) -> Chat:
+    """Take out the messages that have no record, and keep their keys in `absent`."""
     present = tuple(message for message in chat.messages if message.gap is not Gap.ABSENT)
     absent = (message.key for message in chat.messages if message.gap is Gap.ABSENT)
     keys = {message.key for message in present} if chat.absent else ()
@@ -172,8 +185,9 @@ def _dropped(chat: Chat) -> list[Message]:
     return [message for message in chat.messages if message.dropped]
 
 
-def _is_remains(chat: Chat) -> bool:
-    return StoreKind(chat.source).holds_lost_chats
+def _is_leftover(chat: Chat) -> bool:
+    """Whether a chat was read from what Cursor left behind, such as an old database."""
+    return registry.holds_lost_chats(chat.source)
 
 
 def _has_content(message: Message) -> bool:
@@ -182,8 +196,8 @@ def _has_content(message: Message) -> bool:
     )
 
 
-def _prompts(chat: Chat) -> list[int]:
-    """Their positions."""
+def _prompt_positions(chat: Chat) -> list[int]:
+    """Return the positions of the prompts."""
     return [at for at, message in enumerate(shown(chat)) if message.role is Role.USER]
 
 
@@ -192,10 +206,12 @@ def _statuses(message: Message) -> set[str]:
 
 
 def _edit_detail(message: Message) -> int:
+    """Count how much is known of a message's edits."""
     return sum(
         bool(edit.hunks) + (edit.after is not None) + (not edit.blind) for edit in message.edits
     )
 
 
 def _compare(theirs: int | None, ours: int | None) -> int:
+    """Return how much newer their time is, or 0 if either is unknown."""
     return 0 if theirs is None or ours is None else theirs - ours

@@ -1,135 +1,150 @@
-"""The first half of a sync: list the changed stores, and work out which chats to read."""
+"""The first step of a sync: scan the changed stores, and work out which chats to read."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
 from sqlite3 import Connection
+from typing import NamedTuple
 
-from chattrail._archive import (
-    blocklist,
-    chat_metadata,
-    chats,
-    commits,
-    folders,
-    problems,
-    source_copies,
-    stores,
-)
+from chattrail._archive import blocklist, chat_metadata, chats, commits, folders, problems, stores
 from chattrail._archive.connection import transaction
 from chattrail._core.machine import Machine
 from chattrail._core.model import Clue, ProblemKind
-from chattrail._projects import clues as clue_sets
+from chattrail._projects import clues
 from chattrail._projects.project import Project
-from chattrail._sources.registry import scan_store
+from chattrail._sources import registry
 from chattrail._sources.source import ChatMetadata, ScanResult, Store, StoreKind
-from chattrail._sync import states
-from chattrail._sync.jobs import Copy, Job
+from chattrail._sync.chat_writer import refresh_state
 
-PASSING = (ProblemKind.BUSY, ProblemKind.FORBIDDEN)
+TRANSIENT_PROBLEMS = (ProblemKind.BUSY, ProblemKind.FORBIDDEN)
 """Problems that can end without the store's files changing, so the store is tried every time."""
 
 
-class Survey:
+class ChangedCopy(NamedTuple):
+    """One store's copy of a chat, which has to be read."""
+
+    store: Store
+    store_number: int
+    fingerprint: str
+    was_whole: bool
+    unchanged: bool
+    """The archive holds this very data, which is read again for a full sync or a new reader."""
+
+
+class ReadJob(NamedTuple):
+    """The unit of a sync's work: one chat, and those of its copies that have changed."""
+
+    chat_id: str
+    copies: tuple[ChangedCopy, ...] = ()
+    """Best store first."""
+    stale: bool = False
+    """Its row and index entries must be made again, even if no copy brings anything new."""
+    deleted: bool = False
+    """The user deleted it before it was archived, so it is read only for its prompt digests."""
+
+
+class SyncPlan:
+    """Scans the changed stores, records what they list, and gives the jobs that follow."""
+
     def __init__(self, db: Connection, changed: Mapping[Store, str], machine: Machine) -> None:
         self._db = db
-        self._now = machine.now()
-        self._barred = blocklist.read(db)
-        self._copies: dict[str, list[Copy]] = {}
+        self._blocked = blocklist.read(db)
+        self._copies: dict[str, list[ChangedCopy]] = {}
         self._recency: dict[str, int] = {}
         self._clues: dict[str, tuple[Clue, ...]] = {}
         self.stamps: dict[int, str | None] = {}
         """By store number, to be saved once all the chats have been read."""
-        self.restated: set[str] = set()
-        """Chats that went missing, came back or were deleted."""
 
-        ranks = list(StoreKind)
-        ordered = sorted(changed, key=lambda store: (ranks.index(store.kind), store.path))
         scans = {
-            store: ScanResult() if changed[store] == stores.GONE else scan_store(store, machine)
-            for store in ordered
+            store: registry.scan_store(store, machine)
+            if changed[store] != stores.GONE
+            else ScanResult()
+            for store in sorted(changed, key=lambda store: (registry.rank(store.kind), store.path))
         }
         with transaction(db):
             affected = set[str]()
             for store, scan in scans.items():
-                affected |= self._record(store, scan, changed[store])
-            self.restated = {id_ for id_ in affected if states.refresh(db, id_, self._now)}
+                affected |= self._record_scan(store, scan, changed[store])
+            now = machine.now()
+            self.changed_state = {id_ for id_ in affected if refresh_state(db, id_, now)}
+            """The chats that went missing, came back or were deleted."""
 
-    def jobs(self, project: Project) -> list[Job]:
-        """The project's chats first, and the newest first."""
+    def jobs(self, project: Project) -> list[ReadJob]:
+        """Return the jobs, with the project's chats first and the newest first."""
         stale = set(chats.stale(self._db))
 
         @cache
-        def is_here(clues: tuple[Clue, ...]) -> bool:
-            return project.owns(project.assign(clue_sets.encode(clue_sets.deciding(clues))))
+        def is_in_project(of_chat: tuple[Clue, ...]) -> bool:
+            return project.owns(project.assign(clues.encode(clues.deciding(of_chat))))
 
-        def urgency(chat_id: str) -> tuple[bool, int, str]:
-            here = bool(project.folders) and is_here(self._clues.get(chat_id, ()))
+        def priority(chat_id: str) -> tuple[bool, int, str]:
+            here = bool(project.folders) and is_in_project(self._clues.get(chat_id, ()))
             return not here, -self._recency.get(chat_id, 0), chat_id
 
         deleted = chat_metadata.deleted(self._db)
         jobs = []
-        for chat_id in sorted(stale | self._copies.keys(), key=urgency):
+        for chat_id in sorted(stale | self._copies.keys(), key=priority):
             copies = self._copies.get(chat_id, [])
             if chat_id in deleted:
                 in_use = [copy for copy in copies if copy.store.kind is StoreKind.GLOBAL_DB]
                 if not in_use and chats.number_of(self._db, chat_id) is None:
-                    jobs.append(Job(chat_id, tuple(copies), deleted=True))
+                    jobs.append(ReadJob(chat_id, tuple(copies), deleted=True))
                     continue
                 copies = in_use
             if copies or chat_id in stale:
-                jobs.append(Job(chat_id, tuple(copies), chat_id in stale))
+                jobs.append(ReadJob(chat_id, tuple(copies), chat_id in stale))
         return jobs
 
-    def _record(self, store: Store, scan: ScanResult, stamp: str) -> set[str]:
-        """Return the chats whose state may have changed."""
+    def _record_scan(self, store: Store, scan: ScanResult, stamp: str) -> set[str]:
+        """Record what one store lists. Return the chats whose state may have changed."""
         db = self._db
         number = stores.number_of(db, store)
         # Until its chats are in, the store must not pass for read, whatever its files do.
         stores.set_stamp(db, number, None)
-        self.stamps[number] = None if any(p.kind in PASSING for p in scan.problems) else stamp
+        must_retry = any(problem.kind in TRANSIENT_PROBLEMS for problem in scan.problems)
+        self.stamps[number] = None if must_retry else stamp
         problems.replace(db, number, problems.WHOLE_STORE, scan.problems)
         folders.add(db, map(folders.Folder, scan.folders))
         commits.write(db, scan.commits)
 
-        seen = source_copies.in_store(db, number)
+        unlisted = stores.copies_in(db, number)
         for chat_id, fingerprint, recency in scan.entries:
-            last = seen.pop(chat_id, None)
+            last = unlisted.pop(chat_id, None)
+            # See `ChatEntry.fingerprint` for the part after "+".
             same = last is not None and f"{last.fingerprint}+".startswith(f"{fingerprint}+")
-            if chat_id not in self._barred and not (last and same and not last.stale):
+            if chat_id not in self._blocked and not (last and same and not last.stale):
                 whole = bool(last and last.whole)
-                copy = Copy(store, number, fingerprint, whole, same and whole)
+                copy = ChangedCopy(store, number, fingerprint, whole, same and whole)
                 self._copies.setdefault(chat_id, []).append(copy)
                 self._recency.setdefault(chat_id, recency)
+        listed = {entry.id for entry in scan.entries}
         if store.kind is StoreKind.GLOBAL_DB:
             # That another machine deleted a chat says nothing once this one is seen to use it.
-            in_use = chat_metadata.deleted(db, chat_metadata.IMPORTED) & {
-                entry.id for entry in scan.entries
-            }
+            in_use = chat_metadata.deleted(db, chat_metadata.IMPORTED) & listed
             chat_metadata.write(db, chat_metadata.IMPORTED, map(ChatMetadata, in_use))
-        lost = set(seen) if scan.complete else set()
-        source_copies.remove(db, number, lost)
+        lost = set(unlisted) if scan.complete else set()
+        stores.remove_copies(db, number, lost)
         for chat_id in lost:
             problems.replace(db, number, chat_id, ())
-        return lost | set(self._record_notes(number, scan))
+        return lost | self._record_metadata(number, scan.metadata, listed)
 
-    def _record_notes(self, store: int, scan: ScanResult) -> list[str]:
+    def _record_metadata(
+        self, store: int, given: Iterable[ChatMetadata], listed: set[str]
+    ) -> set[str]:
+        """Record what a store says about chats. Return the archived chats for which it changed."""
         db = self._db
-        said = {note.chat_id: note for note in scan.metadata if note.chat_id not in self._barred}
-        for chat_id in chat_metadata.deleted(db, store) & {entry.id for entry in scan.entries}:
-            said.setdefault(chat_id, ChatMetadata(chat_id))
-        deleted = chat_metadata.deleted(db) | {id_ for id_, note in said.items() if note.deleted}
-        for chat_id in deleted & said.keys() - {entry.id for entry in scan.entries}:
+        metadata = {one.chat_id: one for one in given if one.chat_id not in self._blocked}
+        for chat_id in chat_metadata.deleted(db, store) & listed:
+            metadata.setdefault(chat_id, ChatMetadata(chat_id))
+        deleted = chat_metadata.deleted(db) | {id_ for id_, one in metadata.items() if one.deleted}
+        for chat_id in deleted & metadata.keys() - listed:
             if chats.number_of(db, chat_id) is None:
                 # An old list may still hold its title, which must not outlast the chat.
-                said[chat_id] = ChatMetadata(chat_id, deleted=said[chat_id].deleted)
+                metadata[chat_id] = ChatMetadata(chat_id, deleted=metadata[chat_id].deleted)
 
-        news = chat_metadata.write(db, store, said.values())
-        chats.mark_stale(db, news)
-        for chat_id in news:
-            self._clues[chat_id] = self._clues.get(chat_id, ()) + said[chat_id].clues
-        folders.add(db, map(folders.Folder, _folders_in(said[chat_id] for chat_id in news)))
-        return [chat_id for chat_id in news if chats.number_of(db, chat_id) is not None]
-
-
-def _folders_in(said: Iterable[ChatMetadata]) -> set[str]:
-    distinct = {note.clues for note in said}
-    return {one for clues in distinct for one in clue_sets.folders(clue_sets.deciding(clues))}
+        changed = chat_metadata.write(db, store, metadata.values())
+        chats.mark_stale(db, changed)
+        for chat_id in changed:
+            self._clues[chat_id] = self._clues.get(chat_id, ()) + metadata[chat_id].clues
+        for distinct in {metadata[chat_id].clues for chat_id in changed}:
+            folders.add(db, map(folders.Folder, clues.folders(clues.deciding(distinct))))
+        return {chat_id for chat_id in changed if chats.number_of(db, chat_id) is not None}

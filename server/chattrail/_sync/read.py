@@ -1,4 +1,7 @@
-"""Doing one job up to the point of writing: read the copies, merge them, make the record."""
+"""The second step of a sync: read a chat's copies, merge them with ours, and pack the result.
+
+It never writes to the archive, so a large sync runs it in worker processes.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -14,38 +17,40 @@ from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._sources.registry import open_source
 from chattrail._sources.source import ChatMetadata, ReadResult, Source, Store, StoreUnavailable
-from chattrail._sync import record
-from chattrail._sync.jobs import Copy, Job
+from chattrail._sync import chat_writer
 from chattrail._sync.merge import is_outranked, merge, shown
-from chattrail._sync.plan import PASSING
-from chattrail._sync.record import Record
+from chattrail._sync.plan import TRANSIENT_PROBLEMS, ChangedCopy, ReadJob
 
-_OPEN_STORES = 8
+_MAX_OPEN_STORES = 8
 
 
-class Verdict(NamedTuple):
-    copy: Copy
+class CopyResult(NamedTuple):
+    """What reading one copy showed."""
+
+    copy: ChangedCopy
     whole: bool | None
-    """None when the copy could not be reached, which says nothing about it."""
+    """Whether it lacks nothing that the archived chat has. None if it could not be reached."""
     problems: tuple[Problem, ...] = ()
 
 
 @frozen
-class Outcome:
+class JobResult:
+    """What has to be written for one chat."""
+
     chat_id: str
-    verdicts: list[Verdict]
-    record: Record | None = None
-    """None when what we hold stands."""
-    advanced: bool = False
-    """Its messages changed, so copies seen earlier are behind."""
-    withheld: frozenset[int] = frozenset()
+    copies: list[CopyResult]
+    packed: chat_writer.PackedChat | None = None
+    """None when the archived chat stays as it is."""
+    messages_changed: bool = False
+    """Copies that were read earlier are now behind the archived chat."""
+    deleted_prompts: frozenset[int] = frozenset()
     """The digests of a deleted chat's prompts, to keep them out of the prompt logs."""
     emptied: bool = False
-    """A prompt log of which other chats now hold every prompt."""
+    """It is a prompt log of which other chats now hold every prompt."""
 
 
-class Preparer:
-    """Keeps stores open between jobs, and only reads the archive."""
+class JobRunner:
+    """Runs jobs, and keeps their stores open from one to the next."""
 
     def __init__(self, db: Connection, machine: Machine) -> None:
         self._db = db
@@ -53,91 +58,96 @@ class Preparer:
         self._sources: dict[Store, Source] = {}
         self._busy: dict[Store, Problem] = {}
 
-    def prepare(self, job: Job) -> Outcome:
+    def run(self, job: ReadJob) -> JobResult:
         number = chats.number_of(self._db, job.chat_id)
-        held = None if number is None else contents.whole(self._db, number)
-        said = chat_metadata.about(self._db, job.chat_id)
-        chat, verdicts = self._merged(job, held)
+        archived = None if number is None else contents.whole(self._db, number)
+        metadata = chat_metadata.about(self._db, job.chat_id)
+        chat, copies = self._merge_copies(job, archived)
         if chat is not None and job.deleted:
-            return Outcome(job.chat_id, verdicts, withheld=frozenset(record.prompt_digests(chat)))
+            digests = frozenset(chat_writer.prompt_digests(chat))
+            return JobResult(job.chat_id, copies, deleted_prompts=digests)
         if chat is not None and chat.prompts_only:
-            chat = self._unseen_prompts(chat, said)
-        if chat is None or (chat == held and not job.stale):
-            return Outcome(job.chat_id, verdicts, emptied=chat is None and held is not None)
+            chat = self._without_known_prompts(chat, metadata)
+        if chat is None or (chat == archived and not job.stale):
+            return JobResult(job.chat_id, copies, emptied=chat is None and archived is not None)
         try:
-            made = record.make(chat, said)
+            packed = chat_writer.pack(chat, metadata)
         except Exception as error:
-            failed = [_failure(verdict.copy, job.chat_id, error) for verdict in verdicts]
-            return Outcome(job.chat_id, failed)
-        advanced = held is not None and shown(chat) != shown(held)
-        return Outcome(job.chat_id, verdicts, made, advanced)
+            return JobResult(job.chat_id, [_failure(c.copy, job.chat_id, error) for c in copies])
+        changed = archived is not None and shown(chat) != shown(archived)
+        return JobResult(job.chat_id, copies, packed, changed)
 
     def close(self) -> None:
         while self._sources:
             self._sources.popitem()[1].close()
 
-    def _merged(self, job: Job, chat: Chat | None) -> tuple[Chat | None, list[Verdict]]:
-        verdicts: list[Verdict] = []
+    def _merge_copies(
+        self, job: ReadJob, chat: Chat | None
+    ) -> tuple[Chat | None, list[CopyResult]]:
+        """Read each of the job's copies, and merge it into `chat`."""
+        results: list[CopyResult] = []
         for copy in job.copies:
             if chat is not None and is_outranked(copy.store.kind, chat):
-                verdicts.append(Verdict(copy, whole=False))
+                results.append(CopyResult(copy, whole=False))
                 continue
             try:
-                reading = self._read(copy.store, job.chat_id)
-                theirs = reading.chat and evolve(
-                    reading.chat, id=job.chat_id, source=copy.store.kind.value
+                read = self._read(copy.store, job.chat_id)
+                theirs = read.chat and evolve(
+                    read.chat, id=job.chat_id, source=copy.store.kind.value
                 )
                 merged, whole = merge(chat, theirs, unchanged=copy.unchanged)
             except StoreUnavailable as error:
-                verdicts.append(Verdict(copy, None, (error.problem,)))
+                results.append(CopyResult(copy, None, (error.problem,)))
                 continue
             except Exception as error:
-                verdicts.append(_failure(copy, job.chat_id, error))
+                results.append(_failure(copy, job.chat_id, error))
                 continue
             if chat and merged and shown(merged) != shown(chat):
-                verdicts = [v._replace(whole=False) if v.whole else v for v in verdicts]
+                results = [one._replace(whole=False) if one.whole else one for one in results]
             chat = merged
-            verdicts.append(Verdict(copy, whole, reading.problems))
-        return chat, verdicts
+            results.append(CopyResult(copy, whole, read.problems))
+        return chat, results
 
     def _read(self, store: Store, chat_id: str) -> ReadResult:
         if store in self._busy:
             # Waiting out the same lock for each of its chats could take hours.
             raise StoreUnavailable(self._busy[store])
-        if store not in self._sources and len(self._sources) == _OPEN_STORES:
+        if store not in self._sources and len(self._sources) == _MAX_OPEN_STORES:
             self.close()
         try:
             if store not in self._sources:
                 self._sources[store] = open_source(store, self._machine)
-            reading = self._sources[store].read(chat_id)
+            read = self._sources[store].read(chat_id)
         except StoreUnavailable as error:
             if error.problem.kind is ProblemKind.BUSY:
                 self._busy[store] = error.problem
             raise
-        for problem in reading.problems:
-            if reading.chat is None and problem.kind in PASSING:
+        for problem in read.problems:
+            if read.chat is None and problem.kind in TRANSIENT_PROBLEMS:
                 raise StoreUnavailable(problem)
-        return reading
+        return read
 
-    def _unseen_prompts(self, log: Chat, said: list[ChatMetadata]) -> Chat | None:
-        name = record.log_name(log, said)
-        unseen = tuple(
+    def _without_known_prompts(self, log: Chat, metadata: list[ChatMetadata]) -> Chat | None:
+        """Return a prompt log without the prompts that other chats hold, if any is left."""
+        name = chat_writer.prompt_log_name(log, metadata)
+        unknown = tuple(
             message
             for message in log.messages
             if not prompts.held_elsewhere(self._db, message.text, log.id, name)
         )
-        return evolve(log, messages=unseen) if unseen else None
+        return evolve(log, messages=unknown) if unknown else None
 
 
 @contextmanager
-def prepare_apart(archive: Path, machine: Machine) -> Iterator[Callable[[Job], Outcome]]:
-    """In a worker process. It holds no snapshot, which would keep the writer's log growing."""
-    with closing(read_only(archive)) as db, closing(Preparer(db, machine)) as preparer:
-        yield preparer.prepare
+def open_worker(archive: Path, machine: Machine) -> Iterator[Callable[[ReadJob], JobResult]]:
+    """Give a worker process its function for running jobs."""
+    # It holds no snapshot, which would keep the writer's log growing.
+    with closing(read_only(archive)) as db, closing(JobRunner(db, machine)) as runner:
+        yield runner.run
 
 
-def _failure(copy: Copy, chat_id: str, error: Exception) -> Verdict:
-    """A fault of ours costs one chat. The error's text is left out, as it may quote the chat."""
+def _failure(copy: ChangedCopy, chat_id: str, error: Exception) -> CopyResult:
+    """Report a fault of ours as one chat's problem, without its text, which may quote the chat."""
     reason = f"reading it failed with {type(error).__name__}"
     problem = Problem(ProblemKind.BAD_RECORD, str(copy.store.path), reason, chat_id)
-    return Verdict(copy, copy.was_whole, (problem,))
+    return CopyResult(copy, copy.was_whole, (problem,))

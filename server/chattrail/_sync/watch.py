@@ -1,4 +1,8 @@
-"""Noticing, for next to nothing, that a sync would find something."""
+"""Polling the stores cheaply, to tell when a sync would find something.
+
+A changed stamp alone is not enough, because Cursor keeps writing UI state. The store is then asked
+for its pulse, which changes only with recent chats. A later sweep finds what the pulse missed.
+"""
 
 import time
 from collections.abc import Iterable
@@ -17,50 +21,54 @@ _SHARE_OF_A_CORE = 0.002
 class Watch:
     """Follows the stores from one sync to the next. Make it just before the first."""
 
-    def __init__(self, scope: SourceConfig) -> None:
-        self._scope = scope
+    def __init__(self, config: SourceConfig) -> None:
+        self._config = config
         self._stamps: dict[Store, str] = {}
         self._pulses: dict[Store, str] = {}
         self._busiest: Store | None = None
         self._next_round = 0.0
         self._sweep_at: float | None = None
-        self._round(baseline=True)
+        self._check_all(baseline=True)
 
     def is_due(self) -> bool:
-        """Ask about once a second, and sync whenever it says so."""
+        """Whether to sync now. Call it about once a second."""
         now = time.monotonic()
         if now >= self._next_round:
-            due = self._round()
+            due = self._check_all()
         else:
             # Cursor's own database, and the store last written to, are looked at every time.
-            close = (s for s in self._stamps if s.kind is StoreKind.GLOBAL_DB or s == self._busiest)
-            due = self._has_news(list(close))
+            active = (
+                s for s in self._stamps if s.kind is StoreKind.GLOBAL_DB or s == self._busiest
+            )
+            due = self._has_changed(list(active))
         if due or (self._sweep_at is not None and now >= self._sweep_at):
             self._sweep_at = None
             return True
         return False
 
     def sweep_soon(self) -> None:
-        """Have a sync in a while whatever the stores show: for what a pulse misses, or a retry."""
+        """Schedule a sync for later, changes or not: for a retry or a missed change."""
         if self._sweep_at is None:
             self._sweep_at = time.monotonic() + _SWEEP_SECONDS
 
-    def _round(self, *, baseline: bool = False) -> bool:
+    def _check_all(self, *, baseline: bool = False) -> bool:
+        """Find the stores again. Return whether any changed, appeared or vanished."""
         started = time.process_time()
-        present = self._scope.readable().stores
+        present = self._config.readable().stores
         gone = self._stamps.keys() - set(present)
         for store in gone:
             del self._stamps[store]
         if baseline:
             self._stamps = {store: stamp(store) for store in present}
             self._pulses = {s: self._pulse(s) for s in present if s.kind is StoreKind.GLOBAL_DB}
-        news = not baseline and self._has_news(present)
+        changed = not baseline and self._has_changed(present)
         pause = max(_ROUND_SECONDS, (time.process_time() - started) / _SHARE_OF_A_CORE)
         self._next_round = time.monotonic() + min(pause, _SWEEP_SECONDS)
-        return news or bool(gone)
+        return changed or bool(gone)
 
-    def _has_news(self, stores: Iterable[Store]) -> bool:
-        news = False
+    def _has_changed(self, stores: Iterable[Store]) -> bool:
+        """Whether any of these stores has a new stamp and a new pulse."""
+        changed = False
         for store in stores:
             if (now := stamp(store)) == self._stamps.get(store):
                 continue
@@ -69,12 +77,12 @@ class Watch:
             if (pulse := self._pulse(store)) != self._pulses.get(store):
                 self._pulses[store] = pulse
                 self._busiest = self._busiest if store.kind is StoreKind.GLOBAL_DB else store
-                news = True
-        return news
+                changed = True
+        return changed
 
     def _pulse(self, store: Store) -> str:
         try:
-            with closing(open_source(store, self._scope.machine)) as source:
+            with closing(open_source(store, self._config.machine)) as source:
                 return source.pulse()
         except StoreUnavailable as error:
             return error.problem.reason

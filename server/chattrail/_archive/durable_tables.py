@@ -1,0 +1,91 @@
+"""The list of what an archive holds, besides chats, that no sync would bring back.
+
+Backup, import, recovery and erasing all go through `TABLES`. To keep a new kind of the user's own
+data, create its table in a migration and add one entry there.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from sqlite3 import Connection
+from typing import Any, Generic, TypeVar
+
+from attrs import frozen
+
+from chattrail._archive import blocklist, chat_metadata, chats, commits, folders, prompts
+from chattrail._archive.blocklist import BlockReason
+from chattrail._sources.source import ChatMetadata, ScoredCommit
+
+Rows = TypeVar("Rows")
+
+Dumps = Mapping[str, Any]
+"""The rows of each table, by its name. A table that is left out has none."""
+
+
+@frozen
+class DurableTable(Generic[Rows]):
+    """How one kind of data leaves an archive, enters another, and is erased with its chat."""
+
+    name: str
+    """Its key in a backup's header, so it never changes."""
+    rows_type: type[Rows]
+    """The type as which a backup's JSON is decoded."""
+    dump: Callable[[Connection], Rows]
+    load: Callable[[Connection, Rows], None]
+    """Merges rows into an archive that may hold some already."""
+    erase: Callable[[Connection, str], None] | None = None
+    """Erases what it holds of one chat. None where the rows must outlive the chat."""
+    before_chats: bool = False
+    """Load it before the chats of an import, and not after them."""
+
+
+def _dump_forgotten(db: Connection) -> list[str]:
+    return sorted(blocklist.with_reason(db, BlockReason.FORGOTTEN))
+
+
+def _load_forgotten(db: Connection, chat_ids: Sequence[str]) -> None:
+    """Another archive's marks never erase a chat that this one holds."""
+    blocklist.add(db, set(chat_ids) - chats.ids(db), BlockReason.FORGOTTEN)
+
+
+def _dump_deleted(db: Connection) -> list[str]:
+    return sorted(chat_metadata.deleted(db))
+
+
+def _load_deleted(db: Connection, chat_ids: Sequence[str]) -> None:
+    marks = (ChatMetadata(chat_id, deleted=True) for chat_id in set(chat_ids) - chats.ids(db))
+    chat_metadata.write(db, chat_metadata.IMPORTED, marks)
+
+
+def _load_prompts(db: Connection, digests: Mapping[str, Sequence[int]]) -> None:
+    for chat_id, of_chat in digests.items():
+        prompts.write(db, chat_id, of_chat, log=None)
+
+
+TABLES: tuple[DurableTable[Any], ...] = (
+    DurableTable("forgotten", list[str], _dump_forgotten, _load_forgotten),
+    DurableTable("deleted", list[str], _dump_deleted, _load_deleted, chat_metadata.erase),
+    # The known folders decide whether an imported chat is excluded.
+    DurableTable(
+        "folders", tuple[folders.Folder, ...], folders.read, folders.add, before_chats=True
+    ),
+    DurableTable("commits", list[ScoredCommit], commits.read, commits.write),
+    DurableTable("prompts", dict[str, list[int]], prompts.of_erased_chats, _load_prompts),
+)
+
+
+def dump(db: Connection) -> Dumps:
+    """Return the rows of every table."""
+    return {table.name: table.dump(db) for table in TABLES}
+
+
+def load(db: Connection, dumps: Dumps, *, before_chats: bool) -> None:
+    """Merge in the tables that are loaded before an import's chats, or else all the others."""
+    for table in TABLES:
+        if table.before_chats is before_chats and table.name in dumps:
+            table.load(db, dumps[table.name])
+
+
+def erase(db: Connection, chat_id: str) -> None:
+    """Erase what the tables hold of a chat."""
+    for table in TABLES:
+        if table.erase:
+            table.erase(db, chat_id)

@@ -1,0 +1,60 @@
+"""Giving each message an id that, unlike its position, survives a rewind or a filled gap.
+
+An id is a digest of what stays the same while a message streams in:
+
+- the store's key, the role and the tool's name;
+- for a prompt also its text, because an edited prompt can keep its key;
+- without a key, and unless it is a prompt, also the id of the prompt before it.
+
+Messages that agree in all of these are numbered in order. Ids are stored and exported, so this
+recipe never changes.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from chattrail._core.model import Message, Role
+
+
+def with_ids(messages: Sequence[Message]) -> tuple[Message, ...]:
+    """Return all the messages of one chat, each with its id."""
+    pairs = zip(messages, message_ids(messages), strict=True)
+    return tuple(
+        message if message.id == id_ else evolve(message, id=id_) for message, id_ in pairs
+    )
+
+
+def message_ids(messages: Sequence[Message]) -> list[str]:
+    """Return the id of each of a chat's messages.
+
+    A dropped message keeps the id that it has, and no other message takes that id over.
+    """
+    kept = {m.id: position for position, m in enumerate(messages) if m.dropped and m.id}
+    seen = Counter[str]()
+    ids = []
+    prompt_id = ""
+    for position, message in enumerate(messages):
+        id_ = message.id
+        if kept.get(id_) != position:
+            identity = _identity(message, prompt_id)
+            while (id_ := _digest(f"{seen[identity]}\0{identity}")) in kept:
+                seen[identity] += 1
+            seen[identity] += 1
+        ids.append(id_)
+        if message.role is Role.USER:
+            prompt_id = id_
+    return ids
+
+
+def _identity(message: Message, prompt_id: str) -> str:
+    if message.role is Role.USER:
+        return f"{message.key}\0{message.role}\0{message.text}"
+    tool = message.tool.name if message.tool else ""
+    return f"{message.key or prompt_id}\0{message.role}\0{tool}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()

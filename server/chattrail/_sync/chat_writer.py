@@ -1,0 +1,138 @@
+"""Writing one chat to all the archive's tables, and erasing it from them.
+
+`pack` does the costly part, and may run in a worker process. `write` only runs SQL.
+"""
+
+import textwrap
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+from attrs import evolve, frozen
+
+from chattrail._archive import chat_metadata, chats, contents, folders, prompts, stores
+from chattrail._core.mentions import files_of
+from chattrail._core.message_ids import with_ids
+from chattrail._core.model import Chat, ChatState, Clue, Evidence, FileAction, Role
+from chattrail._projects import clues
+from chattrail._sources import registry
+from chattrail._sources.source import ChatMetadata, StoreKind
+from chattrail._sync.indexes import INDEXES
+
+_TITLE_WIDTH = 60
+_FILE_EVIDENCE = {
+    FileAction.CREATED: Evidence.EDITED,
+    FileAction.EDITED: Evidence.EDITED,
+    FileAction.DELETED: Evidence.EDITED,
+    FileAction.READ: Evidence.READ,
+    FileAction.ATTACHED: Evidence.ATTACHED,
+}
+"""The clue that a file gives to its chat's project. A file's first action in this order counts."""
+
+
+@frozen
+class PackedChat:
+    """Everything that the archive holds of one chat, ready to be written."""
+
+    row: chats.ChatRow
+    contents: contents.Contents
+    prompt_digests: set[int]
+    index_entries: list[object]
+    """One for each of `INDEXES`."""
+
+
+def pack(as_read: Chat, metadata: Iterable[ChatMetadata]) -> PackedChat:
+    """Compute a chat's row, its compressed pages and its index entries."""
+    as_read = evolve(as_read, messages=with_ids(as_read.messages))
+    chat = clues.with_metadata(as_read, metadata)
+    title = " ".join((chat.title or "").split()) or _first_words(chat)
+    chat = evolve(chat, title=title)
+    row = chats.ChatRow(
+        id=chat.id,
+        title=title,
+        source=str(chat.source),
+        agent=chat.agent,
+        created_at=chat.created_at,
+        updated_at=chat.updated_at,
+        message_count=sum(message.is_counted for message in chat.messages),
+        length=len(chat.messages),
+        model=chat.model,
+        mode=chat.mode,
+        status=chat.status,
+        branch=chat.branch,
+        archived=bool(chat.archived),
+        parent_id=chat.parent_id,
+        prompts_only=chat.prompts_only,
+        clues=_project_clues(chat),
+    )
+    entries = [index.build(chat) for index in INDEXES]
+    return PackedChat(row, contents.pack(as_read), prompt_digests(chat), entries)
+
+
+def write(db: Connection, packed: PackedChat) -> bool:
+    """Add or replace a chat. Return whether it is new."""
+    is_new = chats.number_of(db, packed.row.id) is None
+    number = chats.write(db, packed.row)
+    contents.write(db, number, packed.contents)
+    for index, entry in zip(INDEXES, packed.index_entries, strict=True):
+        (index.write if is_new else index.replace)(db, number, entry)
+    write_prompt_digests(db, packed)
+    folders.add(db, map(folders.Folder, clues.folders(clues.decode(packed.row.clues))))
+    return is_new
+
+
+def write_prompt_digests(db: Connection, packed: PackedChat) -> None:
+    row = packed.row
+    prompts.write(db, row.id, packed.prompt_digests, row.clues if row.prompts_only else None)
+
+
+def erase(db: Connection, chat_id: str) -> None:
+    """Remove a chat's row, messages and index entries. Its prompt digests stay."""
+    if (number := chats.number_of(db, chat_id)) is not None:
+        for index in INDEXES:
+            index.erase(db, number)
+        contents.erase(db, number)
+        chats.erase(db, number)
+
+
+def refresh_state(db: Connection, chat_id: str, now: int) -> bool:
+    """Mark a chat live, missing or deleted, by what its stores show. Return whether it changed."""
+    kinds = stores.kinds_with_whole_copy(db, chat_id)
+    holders = [kind for kind in kinds if not registry.holds_lost_chats(kind)]
+    # Cursor leaves a deleted chat's transcript behind, so only its database overrules the mark.
+    if StoreKind.GLOBAL_DB not in holders and chat_metadata.is_deleted(db, chat_id):
+        state = ChatState.DELETED
+    else:
+        state = ChatState.LIVE if holders else ChatState.MISSING
+    return chats.set_state(db, chat_id, state, now)
+
+
+def prompt_digests(chat: Chat) -> set[int]:
+    return {prompts.digest(message.text) for message in chat.messages if message.role is Role.USER}
+
+
+def prompt_log_name(log: Chat, metadata: Iterable[ChatMetadata]) -> str:
+    """Return the name that all parts of one workspace's prompt log share."""
+    return clues.encode(clues.deciding(clues.with_metadata(log, metadata).clues))
+
+
+def _project_clues(chat: Chat) -> str:
+    """Encode the clues that decide a chat's project. Its files count if it names no folder."""
+    deciding = clues.deciding(chat.clues)
+    if not clues.folders(deciding):
+        refs = [ref for _, ref in files_of(chat)]
+        by_path: dict[str, Clue] = {}
+        for action, evidence in _FILE_EVIDENCE.items():
+            for ref in refs:
+                if ref.action is action:
+                    by_path.setdefault(ref.path, Clue(evidence, ref.path))
+        deciding = clues.deciding((*chat.clues, *by_path.values()))
+    return clues.encode(deciding)
+
+
+def _first_words(chat: Chat) -> str:
+    """Return the start of the first prompt, as the title of a chat that has none."""
+    texts = (m.text.strip() for m in chat.messages if m.role is Role.USER and not m.gap)
+    start = " ".join(next(filter(None, texts), "Untitled")[: _TITLE_WIDTH * 4].split())
+    if len(start) <= _TITLE_WIDTH:
+        return start
+    return textwrap.wrap(start, _TITLE_WIDTH - 1)[0] + "…"
