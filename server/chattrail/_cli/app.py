@@ -1,16 +1,20 @@
-"""The table of commands, and how every failure becomes one line and an exit code."""
+"""The command line's table of commands, and its entry point, which turns errors into exit codes.
+
+To add a command, write a `click.command` in the module for its subject, using the shared `options`.
+Then list it in `SECTIONS` and in docs/cli.md.
+"""
 
 import errno
 import io
 import os
 import sys
 from contextlib import suppress
-from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
-from chattrail._cli import stderr
+from chattrail._cli import archive, blame, diagnostics, export, search, servers, stats, stderr, view
+from chattrail._cli.invocation import NO_DATA_HINT
 from chattrail._core.errors import (
     ChattrailError,
     DeletedChatError,
@@ -23,39 +27,49 @@ from chattrail._core.errors import (
 from chattrail._core.text import is_well_formed
 from chattrail._core.version import __version__
 
-# Each command is imported when it is called, from the module named here.
-SECTIONS = {
-    "Find and read": {
-        "list": "find",
-        "search": "find",
-        "view": "view",
-        "files": "files",
-        "blame": "blame",
-        "stats": "stats",
-    },
-    "Take with you": {"export": "export", "merge": "export", "backup": "keep", "import": "keep"},
-    "Look after the archive": {
-        "sync": "keep",
-        "link": "keep",
-        "forget": "keep",
-        "scan": "reports",
-        "info": "reports",
-    },
-    "Connect": {"serve": "connect", "lsp": "connect", "mcp": "connect", "completion": "connect"},
+SECTIONS: dict[str, list[click.Command]] = {
+    "Find and read": [
+        search.list_command,
+        search.search_command,
+        view.view_command,
+        view.files_command,
+        blame.blame_command,
+        stats.stats_command,
+    ],
+    "Take with you": [
+        export.export_command,
+        export.merge_command,
+        archive.backup_command,
+        archive.import_command,
+    ],
+    "Look after the archive": [
+        archive.sync_command,
+        archive.link_command,
+        archive.forget_command,
+        diagnostics.scan_command,
+        diagnostics.info_command,
+    ],
+    "Connect": [
+        servers.serve_command,
+        servers.lsp_command,
+        servers.mcp_command,
+        servers.completion_command,
+    ],
 }
-_MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
-_FAILURE, _WRONG_CALL, _INTERRUPTED = 1, 2, 130
+"""Every command, under its heading in `chattrail --help`."""
+_FAILURE, _USAGE_ERROR, _INTERRUPTED = 1, 2, 130
 _HINTS: dict[type[ChattrailError], str] = {
     DeletedChatError: ". Use --deleted to include it",
     OverwriteError: ". Use --force to replace it",
     IdentityRequiredError: ". Name its key file with --identity",
     RecipientRequiredError: ". Give --encrypt-to too",
-    NoDataError: "\nIf yours is elsewhere, name its folder with --cursor-dir PATH.",
+    NoDataError: f"\n{NO_DATA_HINT}",
 }
 """What to try on the command line. The errors themselves name no flag."""
 
 
 def main() -> NoReturn:
+    """Run the command that `sys.argv` names, and exit. A failure is one message on stderr."""
     for stream in (sys.stdout, sys.stderr):
         # Windows would encode a pipe in the local code page, which lacks most of Unicode.
         if isinstance(stream, io.TextIOWrapper):
@@ -66,46 +80,35 @@ def main() -> NoReturn:
         )
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
-        code = _WRONG_CALL
+        code = _USAGE_ERROR
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "chattrail"
         code = _fail(
-            f"{' '.join(error.format_message().split())} See `{command} --help`.", _WRONG_CALL
+            f"{' '.join(error.format_message().split())} See `{command} --help`.", _USAGE_ERROR
         )
     except ChattrailError as error:
-        code = _fail(_with_hint(error), _WRONG_CALL if isinstance(error, UsageError) else _FAILURE)
+        code = _fail(_with_hint(error), _USAGE_ERROR if isinstance(error, UsageError) else _FAILURE)
     except OSError as error:
-        code = _fail(_explained(error), _FAILURE)
+        code = _fail(_describe_os_error(error), _FAILURE)
     except UnicodeEncodeError:
         # Python keeps an argument's stray bytes, which neither SQLite nor TOML can store.
-        stray = [arg for arg in sys.argv if not is_well_formed(arg)]
-        if not stray:
+        malformed = [arg for arg in sys.argv if not is_well_formed(arg)]
+        if not malformed:
             raise
-        code = _fail(f"The argument {stray[0]!r} is not valid UTF-8", _WRONG_CALL)
+        code = _fail(f"The argument {malformed[0]!r} is not valid UTF-8", _USAGE_ERROR)
     except click.Abort:
         code = _INTERRUPTED
     _drop_unwritable_output()
     sys.exit(code)
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        module = import_module(f"chattrail._cli.{_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, f"{cmd_name}_command")
-        return command
+class _SectionedGroup(click.Group):
+    """A group whose help lists its commands by `SECTIONS`."""
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in SECTIONS.items():
-            commands = {name: self.get_command(ctx, name) for name in names}
+        for title, commands in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{name:10}", c.get_short_help_str(66)) for name, c in commands.items() if c]
-                )
+                formatter.write_dl([(f"{c.name:10}", c.get_short_help_str(66)) for c in commands])
 
     def invoke(self, ctx: click.Context) -> Any:
         # Caught here because click would end on a closed pipe without a word.
@@ -116,10 +119,14 @@ class _Commands(click.Group):
         except OSError as error:
             if isinstance(error, ChattrailError):
                 raise
-            raise ChattrailError(_explained(error)) from error
+            raise ChattrailError(_describe_os_error(error)) from error
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_SectionedGroup,
+    commands=[command for section in SECTIONS.values() for command in section],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def chattrail() -> None:
     """Find, read, export and blame your Cursor chats.
@@ -129,16 +136,18 @@ def chattrail() -> None:
 
 
 def _with_hint(error: ChattrailError) -> str:
+    """Return the error's message, followed by what to try on the command line."""
     return "\n".join([f"{error}{_HINTS.get(type(error), '')}", *getattr(error, "__notes__", ())])
 
 
 def _fail(message: str, code: int) -> int:
+    """Print the error, and return the exit code."""
     with suppress(OSError):
         stderr.error(message)
     return code
 
 
-def _explained(error: OSError) -> str:
+def _describe_os_error(error: OSError) -> str:
     if error.filename:
         return f"Cannot use {error.filename}: {error.strerror}"
     # Windows reports a closed pipe as an invalid argument.
@@ -148,7 +157,7 @@ def _explained(error: OSError) -> str:
 
 
 def _drop_unwritable_output() -> None:
-    """Python flushes once more as it exits, and would report the same failure at length."""
+    """Discard output that cannot be written, or Python reports the failure again as it exits."""
     try:
         if sys.stdout and not sys.stdout.closed:
             sys.stdout.flush()

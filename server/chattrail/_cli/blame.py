@@ -1,4 +1,4 @@
-"""The command that names the chats behind a file's lines, or behind a change."""
+"""The blame command: the chats behind a file's lines, or behind a change."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from chattrail._cli import options, stderr
-from chattrail._cli.call import Call
+from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import (
     field,
     is_terminal,
@@ -41,14 +41,18 @@ _COLOURS = ("cyan", "green", "yellow", "magenta", "blue")
 @options.project
 @options.query
 def blame_command(
-    call: Call, target: str | None, diff: bool, workspaces: tuple[str, ...], as_json: bool
+    invocation: Invocation,
+    target: str | None,
+    diff: bool,
+    workspaces: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Show which chat wrote which lines.
 
     A ~ marks a line that the chat only likely wrote, as when it has since been changed a little.
     """
     if diff:
-        history = call.synced(workspaces)
+        history = invocation.synced_history(workspaces)
         change = history.blame_diff(workspaces[0] if workspaces else ".", target)
         if as_json:
             print_json(to_json_data(change))
@@ -57,13 +61,15 @@ def blame_command(
     elif target is None:
         raise click.UsageError("Name a FILE, or use --diff.")
     else:
-        _blame_file(call, target, workspaces, as_json)
+        _blame_file(invocation, target, workspaces, as_json)
 
 
-def _blame_file(call: Call, target: str, workspaces: Sequence[str], as_json: bool) -> None:
+def _blame_file(
+    invocation: Invocation, target: str, workspaces: Sequence[str], as_json: bool
+) -> None:
     file, wanted = _file_and_lines(target)
     path = _local_file(file, workspaces)
-    history = call.synced(workspaces)
+    history = invocation.synced_history(workspaces)
     blame = history.blame(path, workspaces=workspaces)
     lines = _read_lines(path) if blame.ranges else []
     if wanted and lines and wanted.start > len(lines):
@@ -83,6 +89,7 @@ def _blame_file(call: Call, target: str, workspaces: Sequence[str], as_json: boo
 
 
 def _file_and_lines(target: str) -> tuple[str, range | None]:
+    """Split FILE:LINE-LINE into the file and the lines, unless a file has that very name."""
     found = _LINES.fullmatch(target)
     if found is None or os.path.exists(target):
         return target, None
@@ -93,7 +100,7 @@ def _file_and_lines(target: str) -> tuple[str, range | None]:
 
 
 def _local_file(file: str, workspaces: Sequence[str]) -> Path:
-    """A relative path starts at the working directory or, failing that, at the project."""
+    """Find the file. A relative path starts at the working directory, or else the project."""
     places = [paths.resolve(file), *(paths.resolve(os.path.join(w, file)) for w in workspaces)]
     for place in places:
         if place.local and place.local.is_file():
@@ -107,6 +114,7 @@ def _read_lines(path: Path) -> list[str]:
 
 
 def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int, str]) -> None:
+    """Print numbered lines as `git blame` does, each after the chat that wrote it."""
     from rich.cells import cell_len
     from rich.text import Text
 
@@ -115,23 +123,23 @@ def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int
     id_width = max(map(len, ids.values()))
     title_width = max(cell_len(field(chat.title)) for chat in chats.values())
     title_width = min(title_width, _TITLE_WIDTH if len(lines) > 1 else title_width)
-    credits = {}
+    margins = {}
     for index, chat in enumerate(chats.values()):
         title = Text(field(chat.title))
         title.truncate(title_width, overflow="ellipsis", pad=True)
         date = local_time(chat.updated_at or chat.created_at, _DATE)
-        credit = f"{field(ids[chat.id]):{id_width}} ({title.plain} {date:10}"
-        credits[chat.id] = credit, _COLOURS[index % len(_COLOURS)]
-    nobody = f"{'':{id_width}} ({'':{title_width}} {'':10}", "dim"
+        margin = f"{field(ids[chat.id]):{id_width}} ({title.plain} {date:10}"
+        margins[chat.id] = margin, _COLOURS[index % len(_COLOURS)]
+    blank = f"{'':{id_width}} ({'':{title_width}} {'':10}", "dim"
 
     owners = {number: part for part in ranges for number in range(part.start, part.end + 1)}
     number_width = len(str(max(lines)))
     rows = []
     for number, line in lines.items():
         part = owners.get(number)
-        credit, colour = credits[part.id] if part else nobody
-        doubt = "~" if part and part.confidence is Confidence.LIKELY else " "
-        rows.append((f"{credit} {number:{number_width}}){doubt}", colour, printable(line)))
+        margin, colour = margins[part.id] if part else blank
+        tilde = "~" if part and part.confidence is Confidence.LIKELY else " "
+        rows.append((f"{margin} {number:{number_width}}){tilde}", colour, printable(line)))
     if not is_terminal():
         print_line("\n".join(margin + line for margin, _, line in rows))
         return
@@ -145,7 +153,8 @@ def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int
 
 
 def _as_markdown(history: History, change: DiffBlame) -> Iterator[str]:
-    """It is meant to be published, so titles are masked like an export's."""
+    """Yield the lines of a pull request section. It will be published, so titles are masked."""
+    # These take a tenth of the time of any other command to import.
     from chattrail._core.markdown import code_span, literal
     from chattrail._core.redact import redact
 

@@ -1,4 +1,4 @@
-"""The commands that write chats out."""
+"""The commands that write chats to files: export and merge."""
 
 import os
 import sys
@@ -9,8 +9,9 @@ from typing import BinaryIO
 import click
 
 from chattrail._cli import options, stderr
-from chattrail._cli.call import Call
+from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import print_json, print_line
+from chattrail._cli.search import report_query_changes
 from chattrail._core.errors import ChattrailError, NoDataError, UsageError
 from chattrail._core.text import counted
 from chattrail.types import ExportResult, Filter, Format
@@ -44,7 +45,7 @@ _force = click.option(
 @options.filters
 @options.query
 def export_command(
-    call: Call,
+    invocation: Invocation,
     ids: tuple[str, ...],
     format: str | None,
     out: str,
@@ -65,13 +66,11 @@ def export_command(
         raise UsageError("Give either IDs or --search, not both")
     if as_json and out == _STDOUT and format not in (None, Format.JSON):
         raise UsageError(f"--json and --format {format} cannot both have stdout")
-    history = call.synced(where.workspaces, deep=deep)
+    history = invocation.synced_history(where.workspaces, deep=deep)
     chosen = list(ids) or None
     if query is not None:
-        from chattrail._cli.find import tell_how_it_was_read
-
         found = history.search(query, where, limit=limit)
-        tell_how_it_was_read(found)
+        report_query_changes(found)
         chosen = [hit.chat.id for hit in found.hits]
     result = history.export(
         sys.stdout.buffer if out == _STDOUT else out,
@@ -85,7 +84,7 @@ def export_command(
     )
     _report(result, out, as_json)
     if not result.chats and limit != 0:
-        call.explain_empty(where.workspaces, "No chat passes the filters.")
+        invocation.explain_empty(where.workspaces, "No chat passes the filters.")
     elif result.chats == limit and not ids:
         stderr.note(f"Stopped at {counted(result.chats, 'chat')}, as --limit asks.")
     if result.skipped:
@@ -105,7 +104,7 @@ def export_command(
 @options.filters
 @options.query
 def merge_command(
-    call: Call,
+    invocation: Invocation,
     logs: tuple[Path, ...],
     out: str,
     detail: str,
@@ -123,23 +122,23 @@ def merge_command(
     if out != _STDOUT and os.path.realpath(out) in map(os.path.realpath, logs):
         raise UsageError(f"{out} is one of the logs. Choose another --out")
     try:
-        call.synced(where.workspaces)
+        invocation.synced_history(where.workspaces)
     except NoDataError:
         if not logs:
             raise
         stderr.note("No Cursor data found, so only the logs are merged.")
-    with _opened(out) as target:
-        problems = call.history.merge(
+    with _open_output(out) as target:
+        problems = invocation.history.merge(
             target, where, logs=logs, limit=limit, detail=detail, redact=redact, force=force
         )
     for problem in problems:
         stderr.warn(str(problem))
-    if not logs and not call.history.chats(where, limit=0).total:
-        call.explain_empty(where.workspaces, "No chat passes the filters.")
+    if not logs and not invocation.history.chats(where, limit=0).total:
+        invocation.explain_empty(where.workspaces, "No chat passes the filters.")
 
 
-def _opened(out: str) -> AbstractContextManager[BinaryIO | str]:
-    """A file is replaced once it is whole. A device or a named pipe must never be replaced."""
+def _open_output(out: str) -> AbstractContextManager[BinaryIO | str]:
+    """Give a file's real path; or a stream for a device or a pipe, which must not be replaced."""
     if out == _STDOUT:
         return nullcontext(sys.stdout.buffer)
     if os.path.exists(out) and not os.path.isfile(out):
@@ -153,6 +152,7 @@ def _format_of(out: str) -> str:
 
 
 def _report(result: ExportResult, out: str, as_json: bool) -> None:
+    """Print what an export wrote, and how many secrets it masked."""
     if result.masked:
         stderr.note(f"Masked {counted(result.masked, 'secret')}. To keep them, add --no-redact.")
     if out == _STDOUT:

@@ -1,4 +1,4 @@
-"""Options that commands share. Each group reaches its command as one value."""
+"""The options that commands share, as decorators. A group of options arrives as one value."""
 
 import functools
 from collections.abc import Callable
@@ -9,10 +9,11 @@ import click
 from click.shell_completion import CompletionItem
 
 from chattrail._cli import stderr
-from chattrail._cli.call import Call
+from chattrail._cli.invocation import Invocation
 from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.machine import Machine
 from chattrail._core.text import one_line
+from chattrail._core.times import parse_time
 from chattrail._history import History
 from chattrail.types import Filter
 
@@ -20,8 +21,9 @@ Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
 PATH = click.Path(path_type=Path, readable=False)
-"""It completes in a shell. Whoever opens it reports what is wrong with it."""
+"""A path that shells complete. It is not checked here: whatever opens it gives a better error."""
 TEXT_PATH = click.Path(readable=False)
+"""The same, left as typed, because it may be a URI or `-`."""
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 no_sync = click.option("--no-sync", is_flag=True, help="Use the archive as it is.")
@@ -38,6 +40,7 @@ detail = click.option(
 
 
 def workspace(help: str) -> Decorator:
+    """Return the --workspace option, with the help that fits the command."""
     return click.option(
         "-w",
         "--workspace",
@@ -53,11 +56,12 @@ project = workspace("The project as it is today, in which files are looked for. 
 
 
 def chat_ids(name: str, **details: Any) -> Decorator:
+    """Return an argument of chat ids, which shells complete."""
     return click.argument(name, shell_complete=_complete_id, **details)
 
 
 def common(command: Command) -> Command:
-    """Gives `call`."""
+    """Add the options of every command. The command receives them as `invocation`."""
 
     @click.option(
         "--cursor-dir",
@@ -73,23 +77,25 @@ def common(command: Command) -> Command:
     ) -> None:
         if verbose or log_file:
             stderr.start_logging(verbose=verbose, file=log_file)
-        command(call=Call(cursor_dirs, syncs=not rest.pop("no_sync", False)), **rest)
+        command(
+            invocation=Invocation(cursor_dirs, sync_first=not rest.pop("no_sync", False)), **rest
+        )
 
-    return _standing_for(command, run)
+    return _wraps(command, run)
 
 
 def query(command: Command) -> Command:
-    """Gives `call` and `as_json`."""
+    """Add `common`, --no-sync and --json. The command receives `invocation` and `as_json`."""
     return as_json(no_sync(common(command)))
 
 
 def filters(command: Command) -> Command:
-    """Gives `where` and `limit`."""
+    """Add the options that choose chats. The command receives `where` and `limit`."""
 
     @workspace("Only this project's chats; `-w .` for the current one. Repeatable.")
     @click.option("--since", metavar="TIME", help="Active since: 2026-11-07, 3d, yesterday.")
-    @click.option("--until", metavar="TIME", help="Begun by this time.")
-    @click.option("--contains", metavar="TEXT", help="Only chats that hold this very text.")
+    @click.option("--until", metavar="TIME", help="Started by this time.")
+    @click.option("--contains", metavar="TEXT", help="Only chats that hold exactly this text.")
     @click.option("--file", type=TEXT_PATH, help="Only chats about this file.")
     @deleted
     @click.option("-n", "--limit", type=int, metavar="N", help="At most N chats.")
@@ -100,25 +106,22 @@ def filters(command: Command) -> Command:
             raise UsageError(f"--since {since} is later than --until {until}")
         command(where=where, **rest)
 
-    return _standing_for(command, run)
+    return _wraps(command, run)
 
 
-def _standing_for(command: Command, wrapper: Command) -> Command:
-    """Like `functools.wraps`, but keeping the options of both."""
+def _wraps(command: Command, wrapper: Command) -> Command:
+    """Make `wrapper` stand for `command` as `functools.wraps` does, keeping the options of both."""
     options = [*getattr(command, "__click_params__", ()), *vars(wrapper)["__click_params__"]]
     vars(functools.update_wrapper(wrapper, command))["__click_params__"] = options
     return wrapper
 
 
 def _time(text: str | None, *, end: bool) -> int | None:
-    if text is None:
-        return None
-    from chattrail._core.times import parse_time
-
-    return parse_time(text, Machine.current().now(), end=end)
+    return None if text is None else parse_time(text, Machine.current().now(), end=end)
 
 
-def _complete_id(ctx: click.Context, _: click.Parameter, begun: str) -> list[CompletionItem]:
+def _complete_id(ctx: click.Context, _: click.Parameter, prefix: str) -> list[CompletionItem]:
+    """List the chats whose id starts with `prefix`, for a shell to offer."""
     try:
         chats = History(ctx.params.get("cursor_dirs") or ()).chats().chats
     except ChattrailError:
@@ -126,5 +129,5 @@ def _complete_id(ctx: click.Context, _: click.Parameter, begun: str) -> list[Com
     return [
         CompletionItem(chat.id, help=one_line(chat.title, 60))
         for chat in chats
-        if chat.id.startswith(begun) and chat.id.isprintable()
+        if chat.id.startswith(prefix) and chat.id.isprintable()
     ]

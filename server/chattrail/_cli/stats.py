@@ -1,4 +1,4 @@
-"""The command that counts."""
+"""The stats command: counts as JSON, as rows, or as bar charts in a terminal."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import click
 
 from chattrail._cli import options
-from chattrail._cli.call import Call
+from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import is_terminal, print_json, print_rows
 from chattrail._core.codec import to_json_data
 from chattrail._core.text import counted
@@ -18,6 +18,8 @@ _LEVELS = " ▁▂▃▄▅▆▇█"
 
 
 class _Section(NamedTuple):
+    """One table of the statistics: a name and its counts in each row."""
+
     name: str
     columns: tuple[str, ...]
     rows: Sequence[tuple[str, tuple[int, ...]]]
@@ -26,9 +28,9 @@ class _Section(NamedTuple):
 @click.command("stats")
 @options.filters
 @options.query
-def stats_command(call: Call, where: Filter, limit: int | None, as_json: bool) -> None:
+def stats_command(invocation: Invocation, where: Filter, limit: int | None, as_json: bool) -> None:
     """Count chats, models, tools and changed lines."""
-    stats = call.synced(where.workspaces).stats(where, limit=limit)
+    stats = invocation.synced_history(where.workspaces).stats(where, limit=limit)
     if as_json:
         print_json(to_json_data(stats))
     elif not is_terminal():
@@ -36,7 +38,7 @@ def stats_command(call: Call, where: Filter, limit: int | None, as_json: bool) -
     elif stats.chats:
         _show(stats)
     if not stats.chats and limit != 0:
-        call.explain_empty(where.workspaces, "No chat passes the filters.")
+        invocation.explain_empty(where.workspaces, "No chat passes the filters.")
 
 
 def _sections(stats: Stats) -> Iterator[_Section]:
@@ -97,7 +99,7 @@ def _show(stats: Stats) -> None:
             most = max(counts[0] for _, counts in rows) or 1
             for label, counts in rows[:_TOP]:
                 bar = "■" * max(_BAR_WIDTH * counts[0] // most, 1)
-                shown = terminal.link(terminal.nearby(label), label)
+                shown = terminal.link(terminal.relative_path(label), label)
                 table.add_row(shown, bar, *(f"{count:,}" for count in counts))
             if rows[_TOP:]:
                 table.add_row(Text(f"and {len(rows) - _TOP} more; see --json", "dim"))
@@ -105,5 +107,6 @@ def _show(stats: Stats) -> None:
 
 
 def _sparkline(counts: Sequence[int]) -> str:
+    """Draw each count as one character, whose height is its share of the largest."""
     most, top = max(counts) or 1, len(_LEVELS) - 1
     return "".join(_LEVELS[-(-count * top // most)] for count in counts)

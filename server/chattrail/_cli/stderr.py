@@ -1,5 +1,6 @@
-"""What is said beside the result: notes, warnings, progress and logs. It all goes to stderr."""
+"""Printing to stderr whatever is not the result: notes, warnings, progress and logs."""
 
+import logging
 import os
 import sys
 import time
@@ -16,8 +17,11 @@ from chattrail._core.text import printable
 _WARNINGS_SHOWN = 5
 _BAR_WIDTH = 24
 _CLEAR_LINE = "\r" + " " * 60 + "\r"
-_TOLD = "chattrail-told"
-"""The logger for what stderr has shown in its own form, which only a log file repeats."""
+
+# Warnings and errors are already on stderr, so they have a logger that only --log-file follows.
+_file_log = logging.getLogger("chattrail-stderr")
+_file_log.propagate = False
+_file_log.addHandler(logging.NullHandler())
 
 
 def note(text: str) -> None:
@@ -30,15 +34,16 @@ def hint(text: str) -> None:
 
 def warn(text: str) -> None:
     _say(click.style("warning: ", fg="yellow") + printable(text))
-    _record("warning", text)
+    _file_log.warning(printable(text))
 
 
 def error(text: str) -> None:
     _say(click.style("error: ", fg="red") + printable(text))
-    _record("error", text)
+    _file_log.error(printable(text))
 
 
-def warn_of(problems: Sequence[Problem]) -> None:
+def warn_about(problems: Sequence[Problem]) -> None:
+    """Print the first few problems as warnings, and count the rest."""
     for problem in problems[:_WARNINGS_SHOWN]:
         warn(str(problem))
     if len(problems) > _WARNINGS_SHOWN:
@@ -47,7 +52,7 @@ def warn_of(problems: Sequence[Problem]) -> None:
 
 @contextmanager
 def progress() -> Iterator[Callable[[int, int], None] | None]:
-    """A bar that only a terminal gets, and that leaves no trace."""
+    """Yield a callback that draws a progress bar, erased at the end; None if not a terminal."""
     drawn = False
 
     def draw(done: int, total: int) -> None:
@@ -65,34 +70,22 @@ def progress() -> Iterator[Callable[[int, int], None] | None]:
 
 
 def start_logging(*, verbose: bool, file: Path | None) -> None:
-    import logging  # Slow to import, and seldom asked for.
-
+    """Send the log to stderr if `verbose`, and append it to `file` if one is given."""
     handlers: list[logging.Handler] = [logging.StreamHandler()] if verbose else []
     if file is not None:
         try:
             handlers.append(logging.FileHandler(file, encoding="utf-8", errors="replace"))
         except OSError as failure:
             raise ChattrailError(f"Cannot write the log {file}: {failure.strerror}") from failure
-        logging.getLogger(_TOLD).addHandler(handlers[-1])
-        logging.getLogger(_TOLD).propagate = False
+        _file_log.addHandler(handlers[-1])
     formatter = logging.Formatter("[%(asctime)s] %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
     formatter.converter = time.gmtime
-    # Ours alone: libraries log the messages that pass through them, and those hold chat text.
+    # Only our own logger: libraries log the messages that they pass on, which hold chat text.
     ours = logging.getLogger("chattrail")
     ours.setLevel(logging.INFO)
     for handler in handlers:
         handler.setFormatter(formatter)
         ours.addHandler(handler)
-
-
-def log(text: str) -> None:
-    if logging := sys.modules.get("logging"):
-        logging.getLogger("chattrail").info(text)
-
-
-def _record(level: str, text: str) -> None:
-    if (logging := sys.modules.get("logging")) and logging.getLogger(_TOLD).handlers:
-        getattr(logging.getLogger(_TOLD), level)(printable(text))
 
 
 def _say(text: str, end: str = "\n") -> None:

@@ -1,4 +1,7 @@
-"""Results for a person to read: colour, links and a pager. Only a terminal imports this."""
+"""Showing results to a person, with rich: tables, colour, links and a pager.
+
+Commands import this only when stdout is a terminal, because rich adds a sixth to their time.
+"""
 
 import os
 import sys
@@ -7,11 +10,15 @@ from contextlib import contextmanager
 
 import click
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from chattrail._cli.output import field
+from chattrail._cli.output import field, short_ids
 from chattrail._core import paths
+from chattrail._core.machine import Machine
+from chattrail._core.times import age
+from chattrail.types import ChatSummary, Hit
 
 MARK = "bold yellow"
 ID = "cyan"
@@ -20,7 +27,7 @@ LABEL = "magenta"
 
 @contextmanager
 def paged() -> Iterator[Console]:
-    """What is printed in the block goes through the user's pager if it outgrows the screen."""
+    """Yield a console whose output goes through the user's pager if it outgrows the screen."""
     console = Console(markup=False, emoji=False, highlight=False)
     # Windows has no pager of its own that can show colour.
     if os.name == "nt" and not os.environ.get("PAGER"):
@@ -38,7 +45,7 @@ def paged() -> Iterator[Console]:
 
 
 def table(*columns: Column) -> Table:
-    """Without lines. A column with a `ratio` takes the room that the others leave."""
+    """Return a table without borders. A column with a `ratio` takes the room that is left."""
     for column in columns:
         column.no_wrap = True
     return Table(
@@ -52,7 +59,7 @@ def table(*columns: Column) -> Table:
 
 
 def marked(text: str, marks: Iterable[tuple[int, int]], style: str = "") -> Text:
-    """Each piece is cleaned by itself, since cleaning would shift the marks."""
+    """Highlight spans of the text. Each piece is cleaned alone, or the spans would shift."""
     result, at = Text(style=style), 0
     for start, end in marks:
         result.append(field(text[at:start])).append(field(text[start:end]), MARK)
@@ -61,19 +68,68 @@ def marked(text: str, marks: Iterable[tuple[int, int]], style: str = "") -> Text
 
 
 def labelled(title: Text, labels: Sequence[str]) -> Text:
-    """Labels lead, so that they survive when a long title is cut."""
+    """Put the labels before the title, where they survive when a long title is cut."""
     return Text.assemble(*((f"[{field(label)}] ", LABEL) for label in labels), title)
 
 
 def link(label: str, path: str, style: str = "") -> Text:
-    """Clickable in terminals that know hyperlinks, if the path is one of this machine."""
+    """Return a label that opens the path when clicked, if the path is on this machine."""
     location = paths.parse(path)
     target = f" link {location.uri}" if location and location.local and path.isprintable() else ""
     return Text(field(label), style=(style + target).strip())
 
 
-def nearby(path: str) -> str:
-    """From the working directory, for a path below it."""
+def relative_path(path: str) -> str:
+    """Return the path relative to the working directory if it is below it, else unchanged."""
     here, location = paths.resolve("."), paths.parse(path)
     inside = location is not None and here.contains(location) and here.name
     return (here.relative(location) or path) if location and inside else path
+
+
+def show_chats(chats: Sequence[ChatSummary], *, with_project: bool) -> None:
+    """Show chats as a table, a row for each."""
+    ids = short_ids([chat.id for chat in chats])
+    rows = table(
+        Column("ID", style=ID),
+        Column("TITLE", ratio=1),
+        *[Column("PROJECT", max_width=20)] * with_project,
+        Column("MESSAGES", justify="right", style="dim"),
+        Column("UPDATED", style="dim"),
+    )
+    for chat in chats:
+        rows.add_row(
+            field(ids[chat.id]),
+            labelled(Text(field(chat.title)), chat.labels),
+            *[_project(chat)] * with_project,
+            f"{chat.message_count:,}",
+            _age(chat),
+        )
+    with paged() as console:
+        console.print(rows)
+
+
+def show_hits(hits: Sequence[Hit]) -> None:
+    """Show search hits, each as a heading over its snippet."""
+    ids = short_ids([hit.chat.id for hit in hits])
+    with paged() as console:
+        for hit in hits:
+            chat, id_ = hit.chat, field(ids[hit.chat.id])
+            title = labelled(marked(chat.title, hit.title_marks, "bold"), hit.labels)
+            facts = [Text() if chat.here else _project(chat), Text(_age(chat))]
+            heading = table(Column(style=ID), Column(ratio=1), Column(style="dim", justify="right"))
+            heading.add_row(id_, title, Text(" · ").join(filter(None, facts)))
+            console.print(heading)
+            if hit.snippet != chat.title:
+                snippet = marked(hit.snippet, hit.marks)
+                console.print(Padding(snippet, (0, 0, 0, min(len(id_), 8) + 2), expand=False))
+            if hit is not hits[-1]:
+                console.print()
+
+
+def _project(chat: ChatSummary) -> Text:
+    folders = [(paths.resolve(folder).name, folder) for folder in chat.workspaces]
+    return Text(", ").join(link(name or folder, folder) for name, folder in folders)
+
+
+def _age(chat: ChatSummary) -> str:
+    return age(chat.updated_at or chat.created_at, Machine.current().now())

@@ -1,13 +1,17 @@
-"""The command that shows one chat."""
+"""The commands that show one chat: view and files."""
 
 import sys
+from collections.abc import Sequence
 
 import click
 
-from chattrail._cli import options
-from chattrail._cli.call import Call
-from chattrail._cli.output import is_terminal, print_json
-from chattrail.types import Filter
+from chattrail._cli import options, stderr
+from chattrail._cli.invocation import Invocation
+from chattrail._cli.output import is_terminal, print_json, print_rows
+from chattrail._core.codec import to_json_data
+from chattrail.types import ChatFile, Filter
+
+_ACTION_COLOURS = {"created": "green", "edited": "yellow", "deleted": "red"}
 
 
 @click.command("view")
@@ -18,7 +22,7 @@ from chattrail.types import Filter
 @options.deleted
 @options.query
 def view_command(
-    call: Call,
+    invocation: Invocation,
     id: str,
     detail: str,
     redact: bool,
@@ -27,7 +31,7 @@ def view_command(
     as_json: bool,
 ) -> None:
     """Read a chat. ID may be any unique start of its id."""
-    history = call.synced(workspaces)
+    history = invocation.synced_history(workspaces)
     where = Filter(workspaces=workspaces, deleted=deleted)
     if not (as_json or is_terminal()):
         history.export(
@@ -43,3 +47,49 @@ def view_command(
     show_transcript(
         conversation, history.summary(id, workspaces=workspaces, deleted=deleted).labels
     )
+
+
+@click.command("files")
+@options.chat_ids("id")
+@options.project
+@options.deleted
+@options.query
+def files_command(
+    invocation: Invocation, id: str, workspaces: tuple[str, ...], deleted: bool, as_json: bool
+) -> None:
+    """List the files of a chat, where they are today."""
+    files = invocation.synced_history(workspaces).files(id, workspaces=workspaces, deleted=deleted)
+    if as_json:
+        print_json(to_json_data(files))
+    elif not files:
+        stderr.note("This chat names no file.")
+    elif is_terminal():
+        _show_files(files)
+    else:
+        print_rows(
+            (file.action, file.path + _line_suffix(file), _missing_label(file)) for file in files
+        )
+
+
+def _show_files(files: Sequence[ChatFile]) -> None:
+    from rich.text import Text
+
+    from chattrail._cli import terminal
+
+    with terminal.paged() as console:
+        for file in files:
+            label = terminal.relative_path(file.path) + _line_suffix(file)
+            line = Text.assemble(
+                (f"{file.action:11}", _ACTION_COLOURS.get(file.action, "dim")),
+                terminal.link(label, file.path if file.exists else ""),
+                (f"  {_missing_label(file)}".rstrip(), terminal.LABEL),
+            )
+            console.print(line, soft_wrap=True)
+
+
+def _line_suffix(file: ChatFile) -> str:
+    return f":{file.line}" if file.line else ""
+
+
+def _missing_label(file: ChatFile) -> str:
+    return "missing" if file.exists is False else ""

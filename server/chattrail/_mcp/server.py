@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from inspect import getdoc
-from pathlib import Path
 from typing import Literal
 
 from mcp.server import MCPServer
@@ -12,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from chattrail._core.cancel import cancellable
-from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._core.errors import ChattrailError
 from chattrail._core.version import __version__
 from chattrail._history import History
 from chattrail._mcp.pages import MAX_ITEMS, in_parts, page
@@ -30,9 +29,6 @@ _SYNC_PATIENCE_S = 10
 
 def run(history: History, workspaces: Sequence[str]) -> None:
     """Without `workspaces`, every project is served."""
-    # Some clients start their servers in the home folder, and every project lies below it.
-    if "." in workspaces and Path.home().resolve().is_relative_to(here := Path.cwd()):
-        raise UsageError(f"{here} is not a project. Give --workspace PATH, or --all-projects")
     _server(history, workspaces).run()
 
 

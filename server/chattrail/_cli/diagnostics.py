@@ -1,11 +1,11 @@
-"""The commands that say what was found, and what was not."""
+"""The commands that report what Chattrail found and what it skipped: scan and info."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
 from chattrail._cli import options, stderr
-from chattrail._cli.call import Call
+from chattrail._cli.invocation import Invocation, describe
 from chattrail._cli.output import field, is_terminal, print_json, print_line, print_rows
 from chattrail._core.codec import to_json_data
 from chattrail._core.errors import ChattrailError, NoDataError
@@ -16,42 +16,42 @@ from chattrail.types import Condition, Info, StoreReport
 @click.command("scan")
 @options.deep
 @options.query
-def scan_command(call: Call, deep: bool, as_json: bool) -> None:
+def scan_command(invocation: Invocation, deep: bool, as_json: bool) -> None:
     """List every store of chats, and whether it can be read."""
-    stores = call.history.scan(deep=deep)
+    stores = invocation.history.scan(deep=deep)
     if as_json:
         print_json(to_json_data(stores))
     elif not is_terminal():
-        print_rows((s.path, s.kind, s.size, s.chats, _verdict(s)) for s in stores)
+        print_rows((s.path, s.kind, s.size, s.chats, s.reason or "readable") for s in stores)
     elif stores:
         _show_stores(stores)
     if not stores:
-        call.explain_empty((), "No store found. The archive still holds your chats.")
+        invocation.explain_empty((), "No store found. The archive still holds your chats.")
 
 
 @click.command("info")
 @options.project
 @options.query
-def info_command(call: Call, workspaces: tuple[str, ...], as_json: bool) -> None:
+def info_command(invocation: Invocation, workspaces: tuple[str, ...], as_json: bool) -> None:
     """Report versions, the archive, and what was skipped.
 
     It holds paths, but no chat text, token or account id.
     """
     try:
-        call.synced(workspaces)
+        invocation.synced_history(workspaces)
     except NoDataError:
         pass  # The report says so itself.
     except ChattrailError as error:
         stderr.warn(str(error))
-    info = call.history.info(workspaces=workspaces)
+    info = invocation.history.info(workspaces=workspaces)
     if as_json:
         print_json(to_json_data(info))
         return
-    for name, values in _facts(info):
+    for name, values in _info_rows(info):
         for index, value in enumerate(values):
             print_line(f"{'' if index else name:10}{field(value)}")
     if info.diagnosis.condition is not Condition.OK:
-        print_line(f"\n{info.diagnosis.message}")
+        print_line(f"\n{describe(info.diagnosis)}")
 
 
 def _show_stores(stores: Sequence[StoreReport]) -> None:
@@ -69,27 +69,22 @@ def _show_stores(stores: Sequence[StoreReport]) -> None:
             console.print(line, soft_wrap=True)
 
 
-def _verdict(store: StoreReport) -> str:
-    return store.reason or "readable"
-
-
-def _facts(info: Info) -> Iterator[tuple[str, Sequence[str]]]:
-    yield (
-        "Version",
-        [f"{info.version} (Python {info.python}, SQLite {info.sqlite}, {info.platform})"],
-    )
+def _info_rows(info: Info) -> Iterator[tuple[str, Sequence[str]]]:
+    """Yield each heading of the report with its lines."""
+    runtime = f"Python {info.python}, SQLite {info.sqlite}, {info.platform}"
+    yield "Version", [f"{info.version} ({runtime})"]
     yield "Archive", [f"{info.archive} ({_size(info.archive_size)}, format {info.archive_version})"]
     yield "Settings", [info.settings]
-    yield "Chats", [f"{info.chats:,}" + (f" ({_tally(info.states)})" if info.states else "")]
+    yield "Chats", [f"{info.chats:,}" + (f" ({_counts(info.states)})" if info.states else "")]
     if info.project_chats is not None:
         yield "Project", [counted(info.project_chats, "chat")]
-    yield "Sources", [_tally(info.sources)]
-    yield "Stores", [_tally(info.stores)]
+    yield "Sources", [_counts(info.sources)]
+    yield "Stores", [_counts(info.stores)]
     yield "Rules", info.rules
-    yield "Skipped", [_tally(info.skipped), *map(str, info.problems)]
+    yield "Skipped", [_counts(info.skipped), *map(str, info.problems)]
 
 
-def _tally(counts: Mapping[str, int]) -> str:
+def _counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
 
 

@@ -1,47 +1,57 @@
-"""The commands that connect Chattrail to a browser, an editor, an agent or a shell."""
+"""The commands that connect Chattrail to a browser, an editor, an agent or a shell.
+
+Each server is imported by its command, because its library takes longer to load than `list` to run.
+"""
+
+from pathlib import Path
 
 import click
 from click.shell_completion import get_completion_class
 
 from chattrail._cli import options
-from chattrail._cli.call import Call
+from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import print_line
+from chattrail._core.errors import UsageError
 
 
 @click.command("serve")
 @click.option("--port", type=int, default=0, metavar="N", help="By default, any free one.")
 @options.common
-def serve_command(call: Call, port: int) -> None:
+def serve_command(invocation: Invocation, port: int) -> None:
     """Browse and search chats in a local web viewer."""
     from chattrail._web.server import run
 
-    run(call.history, port, announce=click.echo)
+    run(invocation.history, port, announce=click.echo)
 
 
 @click.command("lsp")
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # Some clients add it.
 @options.common
-def lsp_command(call: Call) -> None:
+def lsp_command(invocation: Invocation) -> None:
     """Run the language server on stdin and stdout."""
     from chattrail._lsp.server import run
 
-    run(call.history)
+    run(invocation.history)
 
 
 @click.command("mcp")
 @options.workspace("The project whose chats it serves; by default the current folder. Repeatable.")
 @click.option("--all-projects", is_flag=True, help="Let the agent read every project's chats.")
 @options.common
-def mcp_command(call: Call, workspaces: tuple[str, ...], all_projects: bool) -> None:
+def mcp_command(invocation: Invocation, workspaces: tuple[str, ...], all_projects: bool) -> None:
     """Run the MCP server on stdin and stdout.
 
     What it returns to an agent goes to that model's provider.
     """
     if workspaces and all_projects:
         raise click.UsageError("Give either --workspace or --all-projects, not both.")
+    folders = () if all_projects else workspaces or (".",)
+    # Some clients start their servers in the home folder, and every project lies below it.
+    if "." in folders and Path.home().resolve().is_relative_to(here := Path.cwd()):
+        raise UsageError(f"{here} is not a project. Give --workspace PATH, or --all-projects")
     from chattrail._mcp.server import run
 
-    run(call.history, () if all_projects else workspaces or (".",))
+    run(invocation.history, folders)
 
 
 @click.command("completion")
@@ -52,6 +62,6 @@ def completion_command(ctx: click.Context, shell: str) -> None:
 
     For bash, add to ~/.bashrc: eval "$(chattrail completion bash)"
     """
-    kind = get_completion_class(shell)
-    assert kind is not None
-    print_line(kind(ctx.find_root().command, {}, "chattrail", "_CHATTRAIL_COMPLETE").source())
+    completer = get_completion_class(shell)
+    assert completer is not None
+    print_line(completer(ctx.find_root().command, {}, "chattrail", "_CHATTRAIL_COMPLETE").source())

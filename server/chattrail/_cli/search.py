@@ -1,72 +1,70 @@
-"""The commands that find chats."""
+"""The commands that find chats: list and search."""
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from chattrail._cli import options, stderr
-from chattrail._cli.call import Call
+from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import is_terminal, local_time, print_json, print_rows
 from chattrail._core.codec import to_json_data
 from chattrail._core.text import counted
-from chattrail.types import ChatSummary, Filter
-
-if TYPE_CHECKING:
-    from chattrail.types import Hit, SearchResult
+from chattrail.types import ChatSummary, Filter, Hit, SearchResult
 
 _CHATS_ON_A_TERMINAL = 30
-_HITS = 20
+_DEFAULT_HITS = 20
 _EXCLUDED_WORD = re.compile(r"-(?!n[0-9]+$|w[.~/\\])[^-].", re.DOTALL)
 
 
 @click.command("list")
 @options.filters
 @options.query
-def list_command(call: Call, where: Filter, limit: int | None, as_json: bool) -> None:
+def list_command(invocation: Invocation, where: Filter, limit: int | None, as_json: bool) -> None:
     """List chats, newest first."""
     for_person = is_terminal() and not as_json
     if limit is None and for_person:
         limit = _CHATS_ON_A_TERMINAL
-    found = call.synced(where.workspaces).chats(where, limit=limit)
+    found = invocation.synced_history(where.workspaces).chats(where, limit=limit)
     if as_json:
         print_json(to_json_data(list(found.chats)))
     elif not for_person:
         print_rows(map(_row, found.chats))
     elif found.chats:
-        from chattrail._cli.lists import show_chats
+        from chattrail._cli import terminal
 
-        show_chats(found.chats, with_project=len(where.workspaces) != 1)
+        terminal.show_chats(found.chats, with_project=len(where.workspaces) != 1)
     if not found.total:
-        call.explain_empty(where.workspaces, "No chat passes the filters.")
+        invocation.explain_empty(where.workspaces, "No chat passes the filters.")
     elif len(found.chats) < found.total:
         stderr.note(f"Showing {len(found.chats):,} of {found.total:,} chats. See --limit.")
 
 
-class _TakesExclusions(click.Command):
-    """In `search cache -redis`, the last word belongs to the query and is no cluster of options."""
+class _SearchCommand(click.Command):
+    """A command that reads `-redis` in `search cache -redis` as a word, not as options."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        valued = {
+        take_values = {
             name
             for option in self.params
             if isinstance(option, click.Option) and not option.is_flag
             for name in option.opts
         }
-        shielded = [
-            f" {arg}" if _EXCLUDED_WORD.match(arg) and before not in valued else arg
+        # click takes a word that starts with a space for an argument.
+        escaped = [
+            f" {arg}" if _EXCLUDED_WORD.match(arg) and before not in take_values else arg
             for before, arg in zip(["", *args], args, strict=False)
         ]
-        return super().parse_args(ctx, shielded)
+        return super().parse_args(ctx, escaped)
 
 
-@click.command("search", cls=_TakesExclusions)
+@click.command("search", cls=_SearchCommand)
 @click.argument("words", nargs=-1, required=True, metavar="QUERY...")
 @options.filters
 @options.query
 def search_command(
-    call: Call, words: Sequence[str], where: Filter, limit: int | None, as_json: bool
+    invocation: Invocation, words: Sequence[str], where: Filter, limit: int | None, as_json: bool
 ) -> None:
     """Search what the chats say, best first.
 
@@ -76,27 +74,28 @@ def search_command(
       agent:codex  role:user  since:2w  until:2026-11  is:archived
       is:missing  in:thinking  in:output
     """
-    history = call.synced(where.workspaces)
-    result = history.search(" ".join(words), where, limit=_HITS if limit is None else limit)
-    tell_how_it_was_read(result)
+    history = invocation.synced_history(where.workspaces)
+    result = history.search(" ".join(words), where, limit=_DEFAULT_HITS if limit is None else limit)
+    report_query_changes(result)
     if as_json:
         print_json([_as_json(hit) for hit in result.hits])
     elif not is_terminal():
         print_rows((*_row(hit.chat, hit.labels), hit.message, hit.snippet) for hit in result.hits)
     elif result.hits:
-        from chattrail._cli.lists import show_hits
+        from chattrail._cli import terminal
 
-        show_hits(result.hits)
+        terminal.show_hits(result.hits)
     if result.more:
         stderr.note(f"Showing the best {len(result.hits):,}; there are more. See --limit.")
     elif result.elsewhere:
         others = counted(result.elsewhere, "chat")
         stderr.note(f"No match here, but {others} in other projects. Leave out --workspace.")
     elif not result.hits:
-        call.explain_empty(where.workspaces, "No chat matches.")
+        invocation.explain_empty(where.workspaces, "No chat matches.")
 
 
-def tell_how_it_was_read(result: "SearchResult") -> None:
+def report_query_changes(result: SearchResult) -> None:
+    """Say which parts of the query were ignored, and whether a typo in it was corrected."""
     for sentence in result.ignored:
         stderr.warn(sentence)
     if result.corrected:
@@ -104,6 +103,7 @@ def tell_how_it_was_read(result: "SearchResult") -> None:
 
 
 def _row(chat: ChatSummary, labels: Sequence[str] | None = None) -> tuple[object, ...]:
+    """Return the fields of a chat in piped output."""
     return (
         chat.id,
         local_time(chat.updated_at or chat.created_at),
@@ -114,6 +114,7 @@ def _row(chat: ChatSummary, labels: Sequence[str] | None = None) -> tuple[object
     )
 
 
-def _as_json(hit: "Hit") -> dict[str, Any]:
+def _as_json(hit: Hit) -> dict[str, Any]:
+    """Return a hit as one JSON object, with its chat's fields merged in."""
     fields = to_json_data(hit)
     return {**fields.pop("chat"), **fields}

@@ -1,5 +1,6 @@
-"""What every command does around its question: sync first, and explain an empty answer."""
+"""What every command does around its query: it syncs first, and explains an empty answer."""
 
+import logging
 import os
 import shlex
 from collections.abc import Sequence
@@ -8,28 +9,35 @@ from pathlib import Path
 from chattrail._cli import stderr
 from chattrail._core.errors import ChattrailError, NoDataError
 from chattrail._history import History
-from chattrail.types import SyncResult
+from chattrail.types import Condition, Diagnosis, SyncResult
+
+log = logging.getLogger(__name__)
+
+NO_DATA_HINT = "If yours is elsewhere, name its folder with --cursor-dir PATH."
 
 
-class Call:
-    def __init__(self, cursor_dirs: Sequence[Path], *, syncs: bool) -> None:
+class Invocation:
+    """One run of a command: the History that its options ask for, and what it says on stderr."""
+
+    def __init__(self, cursor_dirs: Sequence[Path], *, sync_first: bool) -> None:
         self.history = History(cursor_dirs)
-        self._syncs = syncs
+        self._sync_first = sync_first
 
-    def synced(self, workspaces: Sequence[str] = (), *, deep: bool = False) -> History:
-        """The history, up to date unless the user asked otherwise."""
-        if self._syncs:
+    def synced_history(self, workspaces: Sequence[str] = (), *, deep: bool = False) -> History:
+        """Return the History, synced unless --no-sync was given. Hint at folders that moved."""
+        if self._sync_first:
             self.sync(workspaces, deep=deep)
         for moved in self.history._moved_folders(workspaces) if workspaces else ():
             stderr.hint(
                 f"{moved.old} is gone, and its chats seem to belong here: {moved.reason}."
-                f" To bring them along: chattrail link {_quoted(moved.old)} {_quoted(moved.new)}"
+                f" To bring them along: chattrail link {_shell_quoted(moved.old)} {_shell_quoted(moved.new)}"
             )
         return self.history
 
     def sync(
         self, workspaces: Sequence[str] = (), *, full: bool = False, deep: bool = False
     ) -> SyncResult:
+        """Sync with a progress bar, then print the warnings and any offer to read other agents."""
         try:
             with stderr.progress() as progress:
                 result = self.history.sync(
@@ -39,27 +47,31 @@ class Call:
             if offer := self._other_agents_offer():
                 error.add_note(offer)
             raise
-        stderr.log(f"Synced: {result.added} added, {result.updated} updated")
-        self.report(result)
+        log.info("Synced: %d added, %d updated", result.added, result.updated)
+        self.report_sync(result)
         if (offer := self._other_agents_offer()) and self.history._is_first_time("other agents"):
             stderr.hint(offer)
         return result
 
-    def report(self, result: SyncResult) -> None:
+    def report_sync(self, result: SyncResult) -> None:
+        """Print the notices that the user has not seen yet, and the sync's warnings."""
         for notice in self.history._notices():
             stderr.note(notice)
-        stderr.warn_of(result.warnings)
+        stderr.warn_about(result.warnings)
 
     def explain_empty(self, workspaces: Sequence[str], otherwise: str) -> None:
-        """An empty answer is a failure when there is no chat at all, and none could be read."""
-        from chattrail.types import Condition
+        """Say why an answer is empty, or say `otherwise` if nothing is wrong with the archive.
 
+        Raises ChattrailError when the archive has no chat because none could be read.
+        """
         info = self.history.info(workspaces=workspaces)
-        condition, message = info.diagnosis.condition, info.diagnosis.message
+        condition, message = info.diagnosis.condition, describe(info.diagnosis)
         if condition is Condition.OK:
             stderr.note(otherwise)
         elif condition is Condition.NO_CHATS:
-            stderr.note(message if self._syncs else "The archive is empty. Run `chattrail sync`.")
+            stderr.note(
+                message if self._sync_first else "The archive is empty. Run `chattrail sync`."
+            )
         elif condition is Condition.NO_PROJECT_CHATS:
             stderr.note(f"{message} Leave out --workspace to see all.")
         elif info.chats:
@@ -77,5 +89,11 @@ class Call:
         )
 
 
-def _quoted(path: str) -> str:
+def describe(diagnosis: Diagnosis) -> str:
+    """Return the diagnosis in words, followed by what to try on the command line."""
+    hint = f"\n{NO_DATA_HINT}" if diagnosis.condition is Condition.NO_DATA else ""
+    return diagnosis.message + hint
+
+
+def _shell_quoted(path: str) -> str:
     return f'"{path}"' if os.name == "nt" else shlex.quote(path)

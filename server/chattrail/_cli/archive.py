@@ -1,4 +1,4 @@
-"""The commands that change the archive, or copy it whole."""
+"""The commands that look after the archive: sync, link, forget, backup and import."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from chattrail._cli import options, stderr
-from chattrail._cli.call import Call
+from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import field, print_json, print_line
 from chattrail._core.errors import UsageError
 from chattrail._core.text import counted
@@ -18,9 +18,9 @@ from chattrail.types import SyncResult
 @options.deep
 @options.as_json
 @options.common
-def sync_command(call: Call, full: bool, deep: bool, as_json: bool) -> None:
+def sync_command(invocation: Invocation, full: bool, deep: bool, as_json: bool) -> None:
     """Bring the archive up to date."""
-    _print_counts(call.sync(full=full, deep=deep), as_json)
+    _print_counts(invocation.sync(full=full, deep=deep), as_json)
 
 
 @click.command("link")
@@ -28,9 +28,9 @@ def sync_command(call: Call, full: bool, deep: bool, as_json: bool) -> None:
 @click.argument("new", type=options.TEXT_PATH)
 @options.no_sync
 @options.common
-def link_command(call: Call, old: str, new: str) -> None:
+def link_command(invocation: Invocation, old: str, new: str) -> None:
     """Tie a moved folder to the chats of its old place."""
-    count = call.synced().link(old, new)
+    count = invocation.synced_history().link(old, new)
     print_line(f"Linked {old} to {new}: {counted(count, 'chat')} will follow.")
     if not count:
         stderr.warn(f"No chat belongs to {old}. `chattrail list` shows each chat's folder")
@@ -41,14 +41,14 @@ def link_command(call: Call, old: str, new: str) -> None:
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 @options.no_sync
 @options.common
-def forget_command(call: Call, ids: tuple[str, ...], yes: bool) -> None:
+def forget_command(invocation: Invocation, ids: tuple[str, ...], yes: bool) -> None:
     """Erase chats from the archive for good.
 
     Cursor's own copies stay, and are never read again.
     """
     if not (yes or sys.stdin.isatty()):
         raise UsageError("Forgetting cannot be undone. Confirm it with --yes")
-    history = call.synced()
+    history = invocation.synced_history()
     if not yes:
         for chat in [history.summary(id_, deleted=True) for id_ in ids]:
             click.echo(f"{field(chat.id)}  {field(chat.title)}", err=True)
@@ -70,10 +70,10 @@ def forget_command(call: Call, ids: tuple[str, ...], yes: bool) -> None:
 @options.no_sync
 @options.common
 def backup_command(
-    call: Call, file: Path, encrypt_to: tuple[str, ...], push: str | None, force: bool
+    invocation: Invocation, file: Path, encrypt_to: tuple[str, ...], push: str | None, force: bool
 ) -> None:
     """Write the whole archive, secrets included, to one file."""
-    count = call.synced().backup(file, encrypt_to=encrypt_to, push=push, force=force)
+    count = invocation.synced_history().backup(file, encrypt_to=encrypt_to, push=push, force=force)
     print_line(f"Backed up {counted(count, 'chat')} to {file}{', and sent it' if push else ''}.")
 
 
@@ -92,11 +92,15 @@ def backup_command(
 @options.as_json
 @options.common
 def import_command(
-    call: Call, path: Path, moved: tuple[tuple[str, str], ...], identity: Path | None, as_json: bool
+    invocation: Invocation,
+    path: Path,
+    moved: tuple[tuple[str, str], ...],
+    identity: Path | None,
+    as_json: bool,
 ) -> None:
     """Add a backup, or another Cursor folder, to the archive."""
-    result = call.history.import_(path, moved=dict(moved), identity=identity)
-    call.report(result)
+    result = invocation.history.import_(path, moved=dict(moved), identity=identity)
+    invocation.report_sync(result)
     _print_counts(result, as_json)
 
 
