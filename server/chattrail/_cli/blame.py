@@ -18,8 +18,8 @@ from chattrail._cli.output import (
     short_ids,
 )
 from chattrail._core import paths
-from chattrail._core.codec import to_json_data
 from chattrail._core.errors import ChattrailError, UsageError
+from chattrail._core.markdown import code_span, literal
 from chattrail._core.text import counted, open_text, printable
 from chattrail._history import History
 from chattrail.types import BlameRange, Confidence, DiffBlame
@@ -55,7 +55,7 @@ def blame_command(
         history = invocation.synced_history(workspaces)
         change = history.blame_diff(workspaces[0] if workspaces else ".", target)
         if as_json:
-            print_json(to_json_data(change))
+            print_json(change)
         else:
             print_line("\n".join(_as_markdown(history, change)))
     elif target is None:
@@ -81,7 +81,7 @@ def _blame_file(
     )
     ranges = [part for part in blame.ranges if part.start < shown.stop and part.end >= shown.start]
     if as_json:
-        print_json(to_json_data(ranges))
+        print_json(ranges)
     elif ranges:
         _print_lines(history, ranges, {number: lines[number - 1] for number in shown})
     if not ranges:
@@ -154,9 +154,7 @@ def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int
 
 def _as_markdown(history: History, change: DiffBlame) -> Iterator[str]:
     """Yield the lines of a pull request section. It will be published, so titles are masked."""
-    # These take a tenth of the time of any other command to import.
-    from chattrail._core.markdown import code_span, literal
-    from chattrail._core.redact import redact
+    from chattrail._core.redact import redact  # Its patterns would slow every command.
 
     yield "### Chats behind this change\n"
     against = f"against {code_span(change.base)}"

@@ -7,7 +7,6 @@ import click
 from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation, describe
 from chattrail._cli.output import field, is_terminal, print_json, print_line, print_rows
-from chattrail._core.codec import to_json_data
 from chattrail._core.errors import ChattrailError, NoDataError
 from chattrail._core.text import counted
 from chattrail.types import Condition, Info, StoreReport
@@ -20,7 +19,7 @@ def scan_command(invocation: Invocation, deep: bool, as_json: bool) -> None:
     """List every store of chats, and whether it can be read."""
     stores = invocation.history.scan(deep=deep)
     if as_json:
-        print_json(to_json_data(stores))
+        print_json(stores)
     elif not is_terminal():
         print_rows((s.path, s.kind, s.size, s.chats, s.reason or "readable") for s in stores)
     elif stores:
@@ -45,7 +44,7 @@ def info_command(invocation: Invocation, workspaces: tuple[str, ...], as_json: b
         stderr.warn(str(error))
     info = invocation.history.info(workspaces=workspaces)
     if as_json:
-        print_json(to_json_data(info))
+        print_json(info)
         return
     for name, values in _info_rows(info):
         for index, value in enumerate(values):

@@ -28,9 +28,10 @@ class Invocation:
         if self._sync_first:
             self.sync(workspaces, deep=deep)
         for moved in self.history._moved_folders(workspaces) if workspaces else ():
+            old, new = _shell_quoted(moved.old), _shell_quoted(moved.new)
             stderr.hint(
                 f"{moved.old} is gone, and its chats seem to belong here: {moved.reason}."
-                f" To bring them along: chattrail link {_shell_quoted(moved.old)} {_shell_quoted(moved.new)}"
+                f" To bring them along: chattrail link {old} {new}"
             )
         return self.history
 

@@ -6,6 +6,8 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 
+from attrs import asdict
+
 from chattrail._core.text import printable, well_formed
 
 # JSON may hold these controls as they are, but a terminal would obey them.
@@ -17,7 +19,8 @@ def is_terminal() -> bool:
 
 
 def print_json(data: object) -> None:
-    text = well_formed(json.dumps(data, ensure_ascii=False, indent=2))
+    """Print plain data, or the values that History returns, as indented JSON."""
+    text = well_formed(json.dumps(data, ensure_ascii=False, indent=2, default=asdict))
     sys.stdout.write(_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
 
 

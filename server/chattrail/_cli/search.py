@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import click
+from attrs import asdict
 
 from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import is_terminal, local_time, print_json, print_rows
-from chattrail._core.codec import to_json_data
 from chattrail._core.text import counted
 from chattrail.types import ChatSummary, Filter, Hit, SearchResult
 
@@ -28,7 +28,7 @@ def list_command(invocation: Invocation, where: Filter, limit: int | None, as_js
         limit = _CHATS_ON_A_TERMINAL
     found = invocation.synced_history(where.workspaces).chats(where, limit=limit)
     if as_json:
-        print_json(to_json_data(list(found.chats)))
+        print_json(found.chats)
     elif not for_person:
         print_rows(map(_row, found.chats))
     elif found.chats:
@@ -116,5 +116,5 @@ def _row(chat: ChatSummary, labels: Sequence[str] | None = None) -> tuple[object
 
 def _as_json(hit: Hit) -> dict[str, Any]:
     """Return a hit as one JSON object, with its chat's fields merged in."""
-    fields = to_json_data(hit)
-    return {**fields.pop("chat"), **fields}
+    fields = asdict(hit, recurse=False)
+    return asdict(fields.pop("chat"), recurse=False) | fields

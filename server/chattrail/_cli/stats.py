@@ -8,7 +8,6 @@ import click
 from chattrail._cli import options
 from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import is_terminal, print_json, print_rows
-from chattrail._core.codec import to_json_data
 from chattrail._core.text import counted
 from chattrail.types import Filter, Stats
 
@@ -32,7 +31,7 @@ def stats_command(invocation: Invocation, where: Filter, limit: int | None, as_j
     """Count chats, models, tools and changed lines."""
     stats = invocation.synced_history(where.workspaces).stats(where, limit=limit)
     if as_json:
-        print_json(to_json_data(stats))
+        print_json(stats)
     elif not is_terminal():
         print_rows(_as_rows(stats))
     elif stats.chats:

@@ -8,7 +8,6 @@ import click
 from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import is_terminal, print_json, print_rows
-from chattrail._core.codec import to_json_data
 from chattrail.types import ChatFile, Filter
 
 _ACTION_COLOURS = {"created": "green", "edited": "yellow", "deleted": "red"}
@@ -60,7 +59,7 @@ def files_command(
     """List the files of a chat, where they are today."""
     files = invocation.synced_history(workspaces).files(id, workspaces=workspaces, deleted=deleted)
     if as_json:
-        print_json(to_json_data(files))
+        print_json(files)
     elif not files:
         stderr.note("This chat names no file.")
     elif is_terminal():

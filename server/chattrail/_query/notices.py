@@ -2,7 +2,6 @@
 
 from chattrail._archive.connection import Archive
 from chattrail._core import paths
-from chattrail._query.diagnostics import damage_reports
 
 
 def unshown(archive: Archive) -> list[str]:
@@ -14,6 +13,8 @@ def unshown(archive: Archive) -> list[str]:
             " outlive Cursor's updates. It stays on this machine."
         )
     if any(is_first_time(archive, path.name) for path in archive.damaged_copies()):
+        from chattrail._query.diagnostics import damage_reports  # Too slow for every idle sync.
+
         with archive.reading() as db:
             notices.append(f"{damage_reports(db, archive)[-1]}.")
     return notices
