@@ -9,7 +9,7 @@ import pytest
 from chattrail import Filter, History
 from chattrail._core.times import DAY, HOUR
 from chattrail._query.results import CommitShare, Day, EditedFile, Share, ToolUse
-from chattrail._render.charts import timeline
+from chattrail._render.charts import activity
 from tests.support.cursor import START, edit, reply, shell, task, thinking, user
 
 
@@ -99,7 +99,7 @@ def test_a_chart_spans_idle_time_in_a_fitting_unit(span, unit, columns):
     first = date(2024, 1, 1)
     days = [Day(str(first), 1, 5), Day(str(first + timedelta(span)), 2, 7)]
 
-    chart = timeline(days)
+    chart = activity(days)
 
     assert (chart.unit, len(chart.columns)) == (unit, columns)
     assert sum(column.messages for column in chart.columns) == 12

@@ -276,7 +276,7 @@ def test_logs_of_one_name_are_told_apart_by_their_folders(history, tmp_path):
 def test_only_an_earlier_timeline_is_replaced_without_force(history, tmp_path):
     out = tmp_path / "notes.md"
     out.write_text("mine")
-    with pytest.raises(ChattrailError, match="--force"):
+    with pytest.raises(ChattrailError, match=r"is not our export, or was edited since$"):
         history.merge(out, logs=write(tmp_path / "bot.jsonl", [line("one")]))
     assert out.read_text() == "mine"
 

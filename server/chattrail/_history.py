@@ -11,7 +11,6 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -22,13 +21,16 @@ from chattrail._archive.connection import ArchiveDamaged
 from chattrail._core import paths, settings_edits
 from chattrail._core.errors import ArchiveError, UsageError
 from chattrail._core.machine import Machine
+from chattrail._core.masking import Masker
 from chattrail._core.model import EditStatus, FileAction, Message, Problem
 from chattrail._core.paths import Location, PathLike, Paths
 from chattrail._core.settings import Settings, load_settings
+from chattrail._export.results import ExportOptions
 from chattrail._query import diagnostics, notices
 from chattrail._query.catalog import Catalog
 from chattrail._query.chat_index import ChatIndex, load_chat_index
 from chattrail._query.filters import select
+from chattrail._query.load_transcript import load_range, load_transcript
 from chattrail._query.moved_folders import moved_folders
 from chattrail._query.stats import stats
 from chattrail._sources.discover import SourceConfig
@@ -41,6 +43,7 @@ from chattrail.types import (
     ChatFile,
     ChatList,
     ChatSummary,
+    Detail,
     DiffBlame,
     EditRef,
     Explanation,
@@ -54,11 +57,12 @@ from chattrail.types import (
     StoreReport,
     SyncResult,
     Target,
+    Transcript,
     Versions,
 )
 
 if TYPE_CHECKING:
-    from chattrail._render.markdown import Document
+    from chattrail._render.markdown import MarkdownDocument
     from chattrail._sync.background import BackgroundSync
 
 _ALL = Filter()
@@ -190,10 +194,9 @@ class History:
         redact: bool = True,
     ) -> Iterator[dict[str, Any]]:
         """Yield the entries of the JSON export, one chat at a time."""
-        from chattrail._export.options import ExportOptions
-        from chattrail._render.conversation import conversation
+        from chattrail._render.json_records import chat_record
 
-        options = ExportOptions(detail=detail)
+        level, masker = ExportOptions(detail=detail).detail, Masker() if redact else None
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             chosen = {n: catalog.rows[n].id for n in _select_ids(catalog, where, ids)}
         # Closed between chats, so that the caller's loop may sync or forget.
@@ -201,37 +204,40 @@ class History:
             with self._open(where.workspaces, deleted=where.deleted) as catalog:
                 if number not in catalog.rows or catalog.rows[number].id != id:
                     continue
-                entry = conversation(catalog, number, options.detail, redact)
+                entry = chat_record(load_transcript(catalog, number, level, masker))
             yield entry
+
+    def _transcript(self, id: str, where: Filter, detail: Detail, *, redact: bool) -> Transcript:
+        """Load a chat with its subagents, for a front end to show in its own way."""
+        with self._open(where.workspaces, deleted=where.deleted) as catalog:
+            return load_transcript(
+                catalog, catalog.number(id), detail, Masker() if redact else None
+            )
 
     def _message_records(
         self, id: str, workspaces: Paths, offset: int, limit: int
     ) -> tuple[ChatSummary, list[dict[str, Any]]]:
         """Return a range of messages as the JSON export has them, at full detail and unmasked."""
-        from chattrail._render.conversation import as_message
-        from chattrail._render.detail import Detail
-        from chattrail._render.transcript import Transcript, TranscriptEntry
+        from chattrail._render.json_records import message_record
 
         with self._open(workspaces) as catalog:
-            transcript = Transcript(catalog, catalog.number(id), Detail.FULL, in_parts=True)
-            entries = [
-                e for e in transcript.part(offset, offset + limit) if isinstance(e, TranscriptEntry)
-            ]
-            return transcript.summary, [as_message(e, transcript.label) for e in entries]
+            part = load_range(catalog, catalog.number(id), offset, offset + limit)
+        return part.summary, [message_record(entry, part.label) for entry in part.entries]
 
-    def _markdown(self, id: str, workspaces: Paths) -> "Document":
+    def _markdown(self, id: str, workspaces: Paths) -> "MarkdownDocument":
         """Render a chat as Markdown, with the line at which each message starts."""
-        from chattrail._render.markdown import markdown
+        from chattrail._render.markdown import markdown_document
 
-        with self._open(workspaces) as catalog:
-            return markdown(catalog, catalog.number(id))
+        where = Filter(workspaces=workspaces)
+        return markdown_document(self._transcript(id, where, Detail.TOOLS, redact=False))
 
     def _digest(self, id: str, workspaces: Paths) -> str:
         """Render a short, masked account of a chat, to paste into a new one."""
         from chattrail._render.digest import digest
 
-        with self._open(workspaces) as catalog:
-            return digest(catalog, catalog.number(id))
+        return digest(
+            self._transcript(id, Filter(workspaces=workspaces), Detail.TOOLS, redact=True)
+        )
 
     # From a chat to its files
 
@@ -328,14 +334,16 @@ class History:
         *,
         ids: Iterable[str] | None = None,
         limit: int | None = None,
-        format: str = "md",
+        format: str | None = None,
         detail: str = "tools",
         redact: bool = True,
         force: bool = False,
     ) -> ExportResult:
-        """Write chats to a folder, a file for each; or all to one file or stream."""
+        """Write chats to a folder, a file for each; or all to one file or stream.
+
+        Without a `format`, a file's suffix chooses it, and otherwise it is Markdown.
+        """
         from chattrail._export.export import export
-        from chattrail._export.options import ExportOptions
 
         _require_counts(limit=limit)
         options = ExportOptions(format, detail, redact, force)
@@ -355,18 +363,14 @@ class History:
         force: bool = False,
     ) -> list[Problem]:
         """Write the chats and the logs as one JSONL timeline. Return the log lines left out."""
-        from chattrail._export.lone_file import write_file
-        from chattrail._export.options import ExportOptions
         from chattrail._export.timeline import merge
 
         _require_counts(limit=limit)
-        options = ExportOptions("jsonl", detail, redact)
+        options = ExportOptions("jsonl", detail, redact, force)
         files = [Path(log) for log in paths.as_texts(logs)]
+        target = paths.local_path(out) if isinstance(out, str | os.PathLike) else out
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            write = partial(merge, catalog, select(catalog, where)[:limit], files, options)
-            if isinstance(out, str | os.PathLike):
-                return write_file(self._machine, paths.local_path(out), write, force=force)[0]
-            return write(out)
+            return merge(catalog, select(catalog, where)[:limit], files, target, options)
 
     # HTML pages, for the `host` "editor" or "web"
 
@@ -379,33 +383,57 @@ class History:
         host: str = "editor",
     ) -> str:
         """Render a chat as a page that opens at `message`, with the words of `query` marked."""
-        from chattrail._render.host import Host
-        from chattrail._render.page import page
+        from chattrail._viewer import transcript_page
 
         with self._open(workspaces) as catalog:
-            return page(catalog, catalog.number(id), message, query, Host(host))
+            return transcript_page(catalog, catalog.number(id), message, query, host)
 
     def _transcript_part(
         self, id: str, workspaces: Paths, params: Mapping[str, Any], host: str = "editor"
     ) -> dict[str, Any]:
         """Answer that page's request for more of its chat. Front ends pass both along unread."""
-        from chattrail._render.host import Host
-        from chattrail._render.page import part
+        from chattrail._viewer import transcript_part
 
         with self._open(workspaces) as catalog:
-            return part(catalog, catalog.number(id), params, Host(host))
+            return transcript_part(catalog, catalog.number(id), params, host)
 
     def _stats_page(self, where: Filter, host: str = "editor") -> str:
         """Render the statistics as a page of charts."""
         from chattrail._render.charts import stats_page
-        from chattrail._render.host import Host
+        from chattrail._render.html import Host
 
         project = () if where.everywhere else _locations(where.workspaces)
         return stats_page(self.stats(where), project, Host(host))
 
+    def _front_page(self, where: Filter, query: str, limit: int | None, is_syncing: bool) -> str:
+        """Render the web viewer's list of the newest chats, or of those that match `query`."""
+        from chattrail._render.lists import FRONT_PAGE_ROWS, front_page
+
+        limit = limit or FRONT_PAGE_ROWS
+        found = (
+            self.search(query, where, limit=limit)
+            if query.strip()
+            else self.chats(where, limit=limit)
+        )
+        is_empty = isinstance(found, ChatList) and not found.chats and not is_syncing
+        return front_page(
+            found,
+            self._projects(),
+            project=next(iter(where.workspaces), ""),
+            query=query,
+            why_empty=self.info(workspaces=where.workspaces).diagnosis.message if is_empty else "",
+            is_syncing=is_syncing,
+        )
+
+    def _error_page(self, reason: str) -> str:
+        """Render the web viewer's page for a request that failed."""
+        from chattrail._render.lists import error_page
+
+        return error_page(reason)
+
     def _warm_up(self) -> None:
         """Load the page renderer now, so that the first page need not wait for it."""
-        from chattrail._render.page import warm_up
+        from chattrail._viewer import warm_up
 
         warm_up()
 

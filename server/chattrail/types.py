@@ -36,8 +36,8 @@ from chattrail._core.model import (
     ToolKind,
     ToolStatus,
 )
-from chattrail._export.options import ExportResult
-from chattrail._export.options import Format as Format
+from chattrail._export.results import ExportResult
+from chattrail._export.results import Format as Format
 from chattrail._navigation.results import ChatFile
 from chattrail._navigation.results import Target as Target
 from chattrail._navigation.results import Versions as Versions
@@ -57,6 +57,9 @@ from chattrail._query.results import (
     ToolUse,
 )
 from chattrail._query.results import MovedFolder as MovedFolder
+from chattrail._query.transcript import Detail as Detail
+from chattrail._query.transcript import Transcript as Transcript
+from chattrail._query.transcript import TranscriptEntry as TranscriptEntry
 from chattrail._search.results import Hit, SearchResult
 from chattrail._sync.request import SyncResult
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from chattrail import ChattrailError
 from chattrail._export.names import file_names
+from chattrail.types import OverwriteError
 from tests.support.cursor import START, edit, user
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX limits, modes or symlinks")
@@ -220,10 +221,29 @@ def test_one_file_takes_all_chats_and_is_guarded_too(cursor, export, out):
     assert [chat["id"] for chat in json.loads(file.read_bytes())["conversations"]] == ["c2", "c1"]
 
     file.write_text("mine")
-    with pytest.raises(ChattrailError, match=r"all\.json is not our export.*--force"):
+    with pytest.raises(OverwriteError, match=r"all\.json is not our export, or was edited since$"):
         export(file, format="json")
     assert [(path, path.read_text()) for path in out.iterdir()] == [(file, "mine")]
     assert export(file, format="json", force=True).written == 1
+
+
+def test_a_files_name_chooses_the_format(cursor, export, out):
+    cursor.add_chat("Cart", "hi", id="c1")
+
+    export(out / "all.JSON")
+
+    assert json.loads((out / "all.JSON").read_bytes())["conversations"][0]["title"] == "Cart"
+
+
+def test_a_file_is_ours_whether_a_folder_or_a_single_export_wrote_it(cursor, export):
+    cursor.add_chat("Cart", "hi", id="c1")
+    (file,) = export().files
+
+    cursor.append("c1", "more")
+    assert export(file).written == 1
+    cursor.append("c1", "still more")
+    assert export().skipped == ()
+    assert "still more" in file.read_text("utf-8")
 
 
 def test_links_work_from_a_folder_inside_the_project(cursor, export, tmp_path):
@@ -254,7 +274,7 @@ def test_a_bad_id_writes_nothing(cursor, export, out, id, reason):
         ("taken", "taken: it is a file, not a folder"),
         ("taken/below", "Cannot write to .*below"),
         ("n" * 300, "Cannot write to "),
-        ("all.json", "Choose format json"),
+        ("all.json", r"Cannot write the md format to all\.json\. Use a \.md name"),
     ],
 )
 def test_a_target_that_cannot_be_written_is_named(cursor, export, tmp_path, target, reason):
@@ -262,7 +282,7 @@ def test_a_target_that_cannot_be_written_is_named(cursor, export, tmp_path, targ
     (tmp_path / "taken").write_text("mine")
 
     with pytest.raises(ChattrailError, match=reason):
-        export(tmp_path / target)
+        export(tmp_path / target, format="md")
 
 
 @posix_only
@@ -322,7 +342,7 @@ def test_auto_export_follows_one_project_once_the_user_turns_it_on(cursor, histo
     assert (out / "2026-10-01-login-c2.md").exists()
 
 
-def test_export_shared_with_a_worker_equals_one_in_small_parts(cursor, history, tmp_path):
+def test_a_large_export_equals_one_in_small_parts(cursor, history, tmp_path):
     with cursor.transaction():
         said = ("postgres://app:Zq8vT2mKp4Lx@db/shop", "- an answer\n" * 200) * 10
         ids = [cursor.add_chat(f"Chat {number}", *said) for number in range(150)]

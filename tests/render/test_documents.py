@@ -2,22 +2,15 @@
 
 from inline_snapshot import snapshot
 
-from chattrail._render.digest import digest
-from chattrail._render.markdown import markdown
 from tests.support.cursor import edit, read, reply, thinking, user
-
-
-def rendered(history, render):
-    history.sync()
-    with history._open() as catalog:
-        return render(catalog, catalog.number("c1"))
 
 
 def test_each_position_leads_to_its_line_and_back(cursor, history):
     messages = user("one\r\ntwo"), thinking("hidden"), read("/w/shop/a.py"), reply("three")
     cursor.add_chat("Lines", *messages, thinking("last"), id="c1")
+    history.sync()
 
-    document = rendered(history, markdown)
+    document = history._markdown("c1", ())
 
     lines = document.text.split("\n")
     assert [lines[line][:14] for line in document.lines] == [
@@ -42,8 +35,9 @@ def test_a_digest_gives_the_goal_the_files_and_where_the_work_stands(cursor, his
         reply("It is in cents now.\n\nTests are next."),
         id="c1",
     )
+    history.sync()
 
-    assert rendered(history, digest) == snapshot("""\
+    assert history._digest("c1", ()) == snapshot("""\
 This continues an earlier chat, "Fix the cart" (c1).
 
 What I asked:
@@ -71,5 +65,6 @@ Its last reply:
 def test_a_digest_of_a_huge_chat_is_short(cursor, history):
     edits = (edit(f"/w/shop/file{number}.py", "", "x\n") for number in range(100))
     cursor.add_chat("Huge", *["word " * 2000] * 40, *edits, id="c1")
+    history.sync()
 
-    assert len(rendered(history, digest)) < 4000
+    assert len(history._digest("c1", ())) < 4000

@@ -70,7 +70,7 @@ def _show(stats: Stats) -> None:
     from rich.text import Text
 
     from chattrail._cli import terminal
-    from chattrail._render.charts import timeline
+    from chattrail._render.charts import activity
 
     with terminal.paged() as console:
         totals = f"{counted(stats.chats, 'chat')} · {counted(stats.messages, 'message')} · "
@@ -82,7 +82,7 @@ def _show(stats: Stats) -> None:
                 f"AI wrote {share:.0%} of the lines in {counted(commits.commits, 'commit')}"
             )
         if stats.days:
-            unit, columns = timeline(stats.days)
+            unit, columns = activity(stats.days)
             columns = columns[-console.width :]
             console.print(
                 f"\nMessages a {unit}, {columns[0].label} to {columns[-1].label}", style="dim"

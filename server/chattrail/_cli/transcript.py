@@ -1,7 +1,7 @@
-"""An entry of the JSON export, as a terminal shows it."""
+"""A chat as a terminal shows it, in colour."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import assert_never
 
 from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
@@ -14,11 +14,10 @@ from rich.theme import Theme
 
 from chattrail._cli import terminal
 from chattrail._cli.output import field, local_time
-from chattrail._core import paths
+from chattrail._core import message_parts as parts
+from chattrail._core import wording
 from chattrail._core.text import counted, printable
-from chattrail._render import wording
-
-Json = dict[str, Any]
+from chattrail.types import Message, Role, ToolKind, Transcript
 
 _WIDEST = 120
 _TIME = "%Y-%m-%d %H:%M"
@@ -29,103 +28,93 @@ _THEME = Theme({"markdown.code": "cyan", "markdown.code_block": "none"})
 _PARSER = MarkdownIt("js-default").disable(["entity", "image"])
 
 
-def show_transcript(chat: Json, labels: Sequence[str]) -> None:
-    times = dict.fromkeys(local_time(chat[name], _TIME) for name in ("created_at", "updated_at"))
-    facts = (" to ".join(filter(None, times)), counted(chat["message_count"], "message"))
+def show_transcript(transcript: Transcript) -> None:
+    """Print a chat, through a pager if it is long."""
+    chat = transcript.summary
+    times = dict.fromkeys(local_time(ms, _TIME) for ms in (chat.created_at, chat.updated_at))
+    facts = (" to ".join(filter(None, times)), counted(chat.message_count, "message"))
     with terminal.paged() as console, console.use_theme(_THEME):
         console.width = min(console.width, _WIDEST)
-        console.print(terminal.labelled(Text(field(chat["title"]), "bold"), labels))
-        console.print(_dotted(*facts, chat["model"], chat["branch"]), style="dim")
-        folders = [terminal.link(folder, folder) for folder in chat["workspaces"]]
-        console.print(Text(" · ").join([Text(field(chat["id"])), *folders]), style="dim")
-        for block in _blocks(chat, "You"):
+        console.print(terminal.labelled(Text(field(chat.title), "bold"), chat.labels))
+        console.print(_dotted(*facts, chat.model, chat.branch), style="dim")
+        folders = [terminal.link(folder, folder) for folder in chat.workspaces]
+        console.print(Text(" · ").join([Text(field(chat.id)), *folders]), style="dim")
+        for block in _blocks(transcript, "You"):
             console.print(block)
 
 
-def _blocks(chat: Json, asker: str) -> Iterator[RenderableType]:
-    waiting = {subagent["id"]: subagent for subagent in chat["subagents"]}
-    previous: Json = {"role": None}
-    for message in chat["messages"]:
-        if message.get("dropped") and not previous.get("dropped"):
+def _blocks(transcript: Transcript, asker: str) -> Iterator[RenderableType]:
+    """Yield the messages and subagents. `asker` is the name to put above the prompts."""
+    previous_role = None
+    for item in transcript.items:
+        if isinstance(item, Transcript):
+            title = Text.assemble(
+                ("Subagent ", terminal.LABEL), (field(item.summary.title), "bold")
+            )
+            yield _indented(Group(title, *_blocks(item, "Task"), ""), 4)
+            continue
+        role = item.message.role
+        if item.starts_dropped:
             yield Text(f"\n{wording.DROPPED}", terminal.LABEL)
-        if message["role"] == "user" or previous["role"] in ("user", None):
-            yield from ("", _heading(chat, message, asker))
-        elif message["role"] != "tool" or previous["role"] != "tool":
+        if item.starts_turn:
+            yield from ("", _speaker(transcript, item.message, asker))
+        elif not (role is previous_role is Role.TOOL):
             yield ""
-        yield from _body(chat, message)
-        if subagent := waiting.pop(message.get("tool", {}).get("subagent"), None):
-            yield _nested(subagent)
-        previous = message
-    yield from map(_nested, waiting.values())
+        for part in transcript.parts(item):
+            yield from _part(transcript, part, role)
+        previous_role = role
 
 
-def _heading(chat: Json, message: Json, asker: str) -> Rule:
-    asks = message["role"] == "user"
-    who = asker if asks else field(wording.agent_name(chat["agent"]))
-    facts = _dotted(local_time(message["timestamp"], _TIME), None if asks else message.get("model"))
+def _speaker(transcript: Transcript, message: Message, asker: str) -> Rule:
+    asks = message.role is Role.USER
+    who = asker if asks else field(wording.agent_name(transcript.summary.agent))
+    facts = _dotted(local_time(message.timestamp, _TIME), None if asks else message.model)
     title = Text.assemble(
         (who, "bold green" if asks else "bold blue"), (f" {facts}".rstrip(), "dim")
     )
     return Rule(title, align="left", style="dim")
 
 
-def _body(chat: Json, message: Json) -> Iterator[RenderableType]:
-    role, content = message["role"], printable(message["content"]).strip("\n")
-    if message.get("gap"):
-        yield Text(wording.GAP, terminal.LABEL)
-    elif role == "tool":
-        yield from _tool_call(chat, message, content)
-    elif role == "assistant" and content:
-        yield _Prose(content)
-    elif content:
-        yield Text(content, "dim italic" if role == "thinking" else "")
-    for file in message.get("files", ()) if role == "user" else ():
-        yield _step("Attached ", _file(chat, file["path"]))
-    for name in message.get("images", ()):
-        yield _step(f"Attached {field(name)}")
-    for edit in message.get("edits", ()):
-        yield from _edit(chat, edit)
+def _part(transcript: Transcript, part: parts.MessagePart, role: Role) -> Iterator[RenderableType]:
+    match part:
+        case parts.Unreadable():
+            yield Text(wording.GAP, terminal.LABEL)
+        case parts.Prose(text):
+            yield Text(text) if role is Role.USER else _Prose(text)
+        case parts.Thinking(text):
+            yield Text(text, "dim italic")
+        case parts.ToolStep(tool):
+            names_file = tool.kind in (ToolKind.READ, ToolKind.EDIT) and tool.subject
+            subject = _file(transcript, tool.subject) if names_file else part.subject
+            yield _step(field(part.verb), subject, outcome=part.outcome)
+            if details := printable(tool.details).strip("\n"):
+                yield _indented(Text(details, "dim"))
+        case parts.Attachments(files, images):
+            yield from (_step("Attached", _file(transcript, file.path)) for file in files)
+            yield from (_step("Attached", field(image.name)) for image in images)
+        case parts.FileChange(edit):
+            added, removed = Text(f"+{part.added}", "green"), Text(f"-{part.removed}", "red")
+            yield _step(
+                part.verb, _file(transcript, edit.path), added, removed, outcome=part.outcome
+            )
+            if diff := printable(wording.unified_diff(edit)).splitlines():
+                lines = (Text(line, _DIFF_STYLES.get(line[:1], "dim")) for line in diff)
+                yield _indented(Text("\n").join(lines))
+        case parts.ToolOutput(text):
+            yield _indented(Text(text, "dim"))
+        case _:
+            assert_never(part)
 
 
-def _tool_call(chat: Json, message: Json, content: str) -> Iterator[RenderableType]:
-    tool = message.get("tool", {})
-    line, _, rest = content.partition("\n\n")
-    if not (message.get("edits") and tool.get("kind") == "edit"):
-        subject = printable(tool.get("subject", ""))
-        names_file = tool.get("kind") in ("read", "edit") and subject and line.endswith(subject)
-        parts = (line.removesuffix(subject), _file(chat, subject)) if names_file else (line,)
-        yield _step(*parts, outcome=tool.get("status", "done"))
-    if rest:
-        yield _indented(Text(rest, "dim"))
+def _step(*words: str | Text, outcome: str = "") -> Text:
+    """Return the bulleted line of a tool call, an edit or an attachment."""
+    dimmed = [Text(word, "dim") if isinstance(word, str) else word for word in ("•", *words)]
+    return Text(" ").join(filter(None, [*dimmed, Text(outcome and f"({outcome})", "red")]))
 
 
-def _edit(chat: Json, edit: Json) -> Iterator[RenderableType]:
-    counts = Text.assemble(
-        (f" +{edit['lines_added']}", "green"), (f" -{edit['lines_removed']}", "red")
-    )
-    verb = edit["action"].capitalize() if edit["status"] == "applied" else "Edit"
-    yield _step(f"{verb} ", _file(chat, edit["path"]), counts, outcome=edit["status"])
-    if lines := printable(edit["diff"]).splitlines():
-        yield _indented(Text("\n").join(Text(x, _DIFF_STYLES.get(x[:1], "dim")) for x in lines))
-
-
-def _step(*parts: str | Text, outcome: str = "done") -> Text:
-    unusual = "" if outcome in ("done", "applied") else f" ({outcome})"
-    dimmed = [(part, "dim") if isinstance(part, str) else part for part in ("• ", *parts)]
-    return Text.assemble(*dimmed, (unusual, "red"))
-
-
-def _file(chat: Json, path: str) -> Text:
-    """The export names a project's file from the project's folder."""
-    inside = paths.parse(path) is None and len(chat["workspaces"]) == 1
-    return terminal.link(
-        path, str(paths.resolve(chat["workspaces"][0]).join(path)) if inside else path
-    )
-
-
-def _nested(subagent: Json) -> RenderableType:
-    title = Text.assemble(("Subagent ", terminal.LABEL), (field(subagent["title"]), "bold"))
-    return _indented(Group(title, *_blocks(subagent, "Task"), ""), 4)
+def _file(transcript: Transcript, path: str) -> Text:
+    label, root = transcript.locate(path)
+    return terminal.link(label, str(root.join(label)) if root else path)
 
 
 def _indented(block: RenderableType, depth: int = 2) -> Padding:
@@ -137,6 +126,8 @@ def _dotted(*facts: str | None) -> str:
 
 
 class _Code(CodeBlock):
+    """A code block in the terminal's own colours, without Rich's dark background."""
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         code = str(self.text).rstrip()
         # A citation's label is `12:30:path`, and a language may come with a path too.
@@ -146,6 +137,8 @@ class _Code(CodeBlock):
 
 
 class _Prose(Markdown):
+    """A reply's Markdown, parsed so that none of its text is lost."""
+
     elements = Markdown.elements | {"fence": _Code, "code_block": _Code}
 
     def __init__(self, text: str) -> None:

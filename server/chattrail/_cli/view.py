@@ -8,7 +8,7 @@ import click
 from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import is_terminal, print_json, print_rows
-from chattrail.types import ChatFile, Filter
+from chattrail.types import ChatFile, Detail, Filter
 
 _ACTION_COLOURS = {"created": "green", "edited": "yellow", "deleted": "red"}
 
@@ -32,20 +32,16 @@ def view_command(
     """Read a chat. ID may be any unique start of its id."""
     history = invocation.synced_history(workspaces)
     where = Filter(workspaces=workspaces, deleted=deleted)
-    if not (as_json or is_terminal()):
+    if as_json:
+        print_json(*history.conversations(where, ids=[id], detail=detail, redact=redact))
+    elif is_terminal():
+        from chattrail._cli.transcript import show_transcript  # Rich is slow to import.
+
+        show_transcript(history._transcript(id, where, Detail(detail), redact=redact))
+    else:
         history.export(
             sys.stdout.buffer, where, ids=[id], format="txt", detail=detail, redact=redact
         )
-        return
-    (conversation,) = history.conversations(where, ids=[id], detail=detail, redact=redact)
-    if as_json:
-        print_json(conversation)
-        return
-    from chattrail._cli.transcript import show_transcript
-
-    show_transcript(
-        conversation, history.summary(id, workspaces=workspaces, deleted=deleted).labels
-    )
 
 
 @click.command("files")

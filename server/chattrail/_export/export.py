@@ -10,48 +10,53 @@ from chattrail._core import paths
 from chattrail._core.atomic_write import explain_write_errors
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.errors import UsageError
+from chattrail._core.masking import Masker
 from chattrail._core.paths import Location
 from chattrail._export.folder import export_folder
 from chattrail._export.formats import render
-from chattrail._export.lone_file import write_file
-from chattrail._export.options import ExportOptions, ExportResult, Format
+from chattrail._export.results import ExportOptions, ExportResult, Format
+from chattrail._export.written_files import write_single_file
 from chattrail._query.catalog import Catalog
-from chattrail._render.masking import Masker
-from chattrail._render.transcript import Transcript
+from chattrail._query.load_transcript import load_transcript
 
 
 def export(
     catalog: Catalog, numbers: Sequence[int], out: Path | BinaryIO, options: ExportOptions
 ) -> ExportResult:
-    """A folder gets a file a chat. A stream, or a name with the format's suffix, gets them all."""
+    """Write all chats to a stream or a file, or each to a file of its own in a folder.
+
+    A path is a file if it ends in a format's suffix and is not a folder already.
+    """
+    named = _format_of_file(out) if isinstance(out, Path) else None
+    format = options.format or named or Format.MD
+    masker = Masker()
+
+    def write(folder: Location | None, stream: BinaryIO) -> None:
+        transcripts = (
+            load_transcript(catalog, number, options.detail, masker if options.redact else None)
+            for number in numbers
+        )
+        for chunk in render(format, transcripts, len(numbers), folder):
+            check_cancelled()
+            stream.write(chunk)
+
     if not isinstance(out, Path):
         with explain_write_errors("the output"):
-            masked = _write_all(catalog, numbers, options, None, out)
+            write(None, out)
             out.flush()
-        return ExportResult(len(numbers), masked=masked)
-    suffix = out.suffix.lower().removeprefix(".")
-    if suffix not in list(Format) or os.path.isdir(out):
+        return ExportResult(len(numbers), masked=masker.count)
+    if named is None:
         return export_folder(catalog, numbers, out, options)
-    if suffix != options.format:
+    if named is not format:
         raise UsageError(
-            f"{out.name} is no name for a {options.format} file. Choose format {suffix}"
+            f"Cannot write the {format} format to {out.name}."
+            f" Use a .{format} name, or choose the {named} format"
         )
-    write = partial(_write_all, catalog, numbers, options, paths.resolve(out.parent))
-    masked, changed = write_file(catalog.machine, out, write, force=options.force)
-    return ExportResult(len(numbers), (out,), written=int(changed), masked=masked)
+    write_file = partial(write, paths.resolve(out.parent))
+    changed = write_single_file(catalog.machine, out, write_file, force=options.force)
+    return ExportResult(len(numbers), (out,), written=int(changed), masked=masker.count)
 
 
-def _write_all(
-    catalog: Catalog,
-    numbers: Sequence[int],
-    options: ExportOptions,
-    folder: Location | None,
-    out: BinaryIO,
-) -> int:
-    """Return the number of secrets masked."""
-    masker = Masker() if options.redact else None
-    transcripts = (Transcript(catalog, number, options.detail, masker) for number in numbers)
-    for chunk in render(options.format, transcripts, len(numbers), folder):
-        check_cancelled()
-        out.write(chunk)
-    return masker.count if masker else 0
+def _format_of_file(path: Path) -> Format | None:
+    suffix = path.suffix.lower().removeprefix(".")
+    return Format(suffix) if suffix in list(Format) and not os.path.isdir(path) else None

@@ -1,112 +1,162 @@
-"""A folder with a file for each chat, in which we replace or remove only what we wrote."""
+"""Exporting to a folder: a file for each chat and an index, sparing files that are not ours."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 from chattrail._core import paths
 from chattrail._core.atomic_write import atomic_write, explain_write_errors, make_folder
 from chattrail._core.cancel import check_cancelled
-from chattrail._export import manifest
-from chattrail._export.index import index
-from chattrail._export.manifest import Written, checksum, checksum_of
+from chattrail._core.machine import Machine
+from chattrail._core.markdown import literal
+from chattrail._core.masking import Masker
+from chattrail._core.text import one_line
+from chattrail._core.wording import iso_time
+from chattrail._export import written_files
+from chattrail._export.formats import render
 from chattrail._export.names import file_names
-from chattrail._export.options import ExportOptions, ExportResult
-from chattrail._export.rendering import Rendered, render_each
+from chattrail._export.results import ExportOptions, ExportResult, Format
+from chattrail._export.written_files import Manifest, ManifestEntry, checksum, file_checksum
 from chattrail._query.catalog import Catalog
+from chattrail._query.load_transcript import load_transcript, transcript_version
+from chattrail._query.transcript import Transcript
 
 
 def export_folder(
     catalog: Catalog, numbers: Sequence[int], path: Path, options: ExportOptions
 ) -> ExportResult:
+    """Write each chat to a file of its own, unless that file is up to date or not ours."""
     make_folder(path)
-    folder = _Folder(path, options)
-    files: dict[int, Path | None] = dict.fromkeys(numbers)
-    masked = 0
+    folder = _ExportFolder(catalog.machine, path, options.format or Format.MD, force=options.force)
+    masker = Masker() if options.redact else None
+    files = []
     try:
-        with closing(render_each(catalog, numbers, options, paths.resolve(path))) as chats:
-            for rendered in chats:
-                check_cancelled()
-                files[rendered.number] = folder.put_chat(rendered)
-                masked += rendered.masked
+        for number in numbers:
+            check_cancelled()
+            files.append(
+                folder.write_chat(load_transcript(catalog, number, options.detail, masker))
+            )
         written = folder.written
-        index_path = folder.put_index()
+        index = folder.write_index()
     finally:
         folder.save_manifest()
     return ExportResult(
         chats=len(numbers),
-        files=tuple(filter(None, files.values())),
+        files=tuple(filter(None, files)),
         written=written,
-        masked=masked,
+        masked=masker.count if masker else 0,
         skipped=tuple(folder.skipped),
-        index=index_path,
+        index=index,
     )
 
 
-class _Folder:
-    def __init__(self, path: Path, options: ExportOptions) -> None:
+def auto_export(catalog: Catalog, numbers: Sequence[int], out: Path) -> None:
+    """Export, as masked Markdown, the chats that changed since last time or whose file is gone.
+
+    The folder's receipt holds the versions of the chats that were exported. No file is removed.
+    """
+    exported = written_files.load_receipt(catalog.machine, out)
+    versions = {number: transcript_version(catalog, number) for number in numbers}
+    present = {
+        entry.id for entry in _chat_files(written_files.load_manifest(out), Format.MD).values()
+    }
+    stale = [
+        number
+        for number in numbers
+        if catalog.rows[number].id not in present or versions[number] not in exported
+    ]
+    if stale:
+        export_folder(catalog, stale, out, ExportOptions())
+        written_files.save_receipt(catalog.machine, out, versions.values())
+
+
+class _ExportFolder:
+    """A folder during an export. It keeps the manifest in step with the files that it writes."""
+
+    def __init__(self, machine: Machine, path: Path, format: Format, *, force: bool) -> None:
         self.written = 0
         self.skipped: list[Path] = []
+        self._machine = machine
         self._path = path
-        self._options = options
-        self._saved = manifest.load(path)
+        self._format = format
+        self._force = force
+        self._saved = written_files.load_manifest(path)
         self._manifest = dict(self._saved)
-        self._names = {file.id: name for name, file in self._chats().items()}
+        self._names = {entry.id: name for name, entry in _chat_files(self._saved, format).items()}
 
-    def put_chat(self, rendered: Rendered) -> Path | None:
-        chat, format = rendered.chat, self._options.format
-        usual, spare = file_names(chat, format)
+    def write_chat(self, transcript: Transcript) -> Path | None:
+        """Write a chat's file, renaming it if the title changed. Return None if it was skipped."""
+        chat = transcript.summary
+        usual, spare = file_names(chat, self._format)
         former = self._names.get(chat.id)
         is_taken = usual in self._manifest and self._manifest[usual].id != chat.id
         name = spare if is_taken or former == spare else usual
-        if former not in (None, name) and not self._may_replace(former):
+        if former not in (None, name) and self._must_skip(former):
             return None
-        data = rendered.data
+        data = b"".join(render(self._format, [transcript], 1, paths.resolve(self._path)))
         time = chat.created_at or chat.updated_at
-        file = Written(
-            checksum(data), chat.id, chat.title, time, rendered.project, chat.message_count
+        entry = ManifestEntry(
+            checksum([data]), chat.id, chat.title, time, transcript.project, chat.message_count
         )
-        path = self._put(name, data, file)
+        path = self._write(name, data, entry)
         if path and former and former != name:
             with explain_write_errors(self._path / former):
                 (self._path / former).unlink(missing_ok=True)
             del self._manifest[former]
         return path
 
-    def put_index(self) -> Path | None:
-        """It lists the chats of earlier exports too."""
-        data = index(self._options.format, self._chats())
-        return (
-            None
-            if data is None
-            else self._put(f"index.{self._options.format}", data, Written(checksum(data)))
-        )
+    def write_index(self) -> Path | None:
+        """List the folder's chats, those of earlier exports too, in a format that people read."""
+        chats = _chat_files(self._manifest, self._format)
+        if not chats or self._format not in (Format.MD, Format.HTML):
+            return None
+        names = sorted(chats, key=lambda name: (chats[name].time or 0, name), reverse=True)
+        index = _markdown_index if self._format is Format.MD else _html_index
+        data = index({name: chats[name] for name in names}).encode()
+        return self._write(f"index.{self._format}", data, ManifestEntry(checksum([data])))
 
     def save_manifest(self) -> None:
         if self._manifest != self._saved:
-            manifest.save(self._path, self._manifest)
+            written_files.save_manifest(self._path, self._manifest)
 
-    def _chats(self) -> manifest.Manifest:
-        suffix = f".{self._options.format}"
-        return {
-            name: file for name, file in self._manifest.items() if file.id and name.endswith(suffix)
-        }
-
-    def _put(self, name: str, data: bytes, file: Written) -> Path | None:
+    def _write(self, name: str, data: bytes, entry: ManifestEntry) -> Path | None:
         path = self._path / name
-        if checksum_of(path) != file.checksum:
-            if not self._may_replace(name):
+        if file_checksum(path) != entry.checksum:
+            if self._must_skip(name):
                 return None
             with atomic_write(path) as draft:
                 draft.write(data)
             self.written += 1
-        self._manifest[name] = file
+        self._manifest[name] = entry
         return path
 
-    def _may_replace(self, name: str) -> bool:
-        """If not, the file is noted as skipped."""
-        ours = self._manifest.get(name)
-        if self._options.force or checksum_of(self._path / name) in (None, ours and ours.checksum):
-            return True
-        self.skipped.append(self._path / name)
-        return False
+    def _must_skip(self, name: str) -> bool:
+        """Return whether a file must be left alone, and if so add it to `skipped`."""
+        path = self._path / name
+        if self._force or written_files.is_replaceable(self._machine, path, self._manifest):
+            return False
+        self.skipped.append(path)
+        return True
+
+
+def _chat_files(manifest: Manifest, format: Format) -> Manifest:
+    suffix = f".{format}"
+    return {name: entry for name, entry in manifest.items() if entry.id and name.endswith(suffix)}
+
+
+def _markdown_index(chats: Manifest) -> str:
+    lines = ["# Chats", "", "| Date | Chat | Project | Messages |", "| --- | --- | --- | ---: |"]
+    for name, chat in chats.items():
+        date = iso_time(chat.time)[:10] if chat.time else ""
+        title, project = (literal(one_line(text)) for text in (chat.title, chat.project))
+        lines.append(f"| {date} | [{title}]({quote(name)}) | {project} | {chat.messages} |")
+    return "\n".join(lines) + "\n"
+
+
+def _html_index(chats: Manifest) -> str:
+    # Jinja is slow to import, and an idle sync with auto-export loads this module.
+    from chattrail._render.lists import ListRow, index_page
+
+    return index_page(
+        [ListRow(quote(name), c.title, c.time, c.project, c.messages) for name, c in chats.items()]
+    )

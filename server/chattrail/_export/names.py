@@ -1,12 +1,12 @@
-"""File names that can be read in any script and are legal on every system."""
+"""The names of exported files: readable in any script, and legal on every system."""
 
 import re
 import unicodedata
 
 from chattrail._core import paths
-from chattrail._export.options import Format
+from chattrail._core.wording import iso_time
+from chattrail._export.results import Format
 from chattrail._query.results import ChatSummary
-from chattrail._render.wording import iso_time
 
 _MOST_CHARACTERS = 60
 _MOST_BYTES = 150
@@ -15,7 +15,7 @@ _OWN_TAG = re.compile(r"[0-9a-f]{8}(?=-)|[0-9a-z]{1,8}\Z")
 
 
 def file_names(chat: ChatSummary, format: Format) -> list[str]:
-    """The name for a chat's file, and a spare for when another chat's id begins the same way.
+    """Return the name for a chat's file, and a spare in case another id begins the same way.
 
     Neither depends on the other chats. The tag at the end rules out Windows' device names.
     """
@@ -26,7 +26,7 @@ def file_names(chat: ChatSummary, format: Format) -> list[str]:
 
 
 def _slug(title: str) -> str:
-    """Lower case and composed, since file systems disagree on whether those make a difference."""
+    """Return a title's first words, in lower case and composed, as file systems differ on both."""
     folded = unicodedata.normalize("NFKC", re.sub("['’]", "", title[:400])).lower()
     kept = (letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in folded)
     slug = "-".join("".join(kept).split())

@@ -1,4 +1,4 @@
-"""Chats and other agents' logs as one JSONL timeline."""
+"""Merging chats and other agents' logs into one JSONL timeline."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,15 +8,16 @@ from typing import Any, BinaryIO
 
 import orjson
 
+from chattrail._core import wording
 from chattrail._core.errors import ChattrailError
+from chattrail._core.masking import Masker
 from chattrail._core.model import Chat, Problem
-from chattrail._export.options import ExportOptions
+from chattrail._export.results import ExportOptions
+from chattrail._export.written_files import write_single_file
 from chattrail._query.catalog import Catalog
-from chattrail._render import wording
-from chattrail._render.conversation import Json, as_line, as_lines
-from chattrail._render.detail import Detail, at_detail
-from chattrail._render.masking import Masker
-from chattrail._render.transcript import Transcript, TranscriptEntry
+from chattrail._query.load_transcript import load_transcript
+from chattrail._query.transcript import Detail, TranscriptEntry, at_detail
+from chattrail._render.json_records import Json, chat_lines, message_line
 from chattrail._sources.logs import PlainLine, read_any_log
 from chattrail._sources.toolkit.records import epoch_ms
 
@@ -27,42 +28,60 @@ def merge(
     catalog: Catalog,
     numbers: Sequence[int],
     logs: Sequence[Path],
+    out: Path | BinaryIO,
     options: ExportOptions,
-    out: BinaryIO,
 ) -> list[Problem]:
-    """Nothing is written unless every log is of a known shape. A chat given twice counts once."""
-    masker = Masker() if options.redact else None
-    problems: list[Problem] = []
-    members = (catalog.rows[member] for n in numbers for member in catalog.family(n))
-    archived = {row.id: row.length for row in members}
-    logged: set[int] = set()
+    """Write the messages of the chats and the logs in order of time. Return the lines left out.
+
+    Nothing is written unless every log is of a known shape. A chat given twice counts once.
+    """
     try:
-        with closing(_Timeline()) as timeline:
-            for number in reversed(numbers):
-                row = catalog.rows[number]
-                lines = as_lines(Transcript(catalog, number, options.detail, masker))
-                timeline.add_chat(lines, row.created_at or row.updated_at)
-            for path, name in _named(logs).items():
-                for item in read_any_log(path, name):
-                    if isinstance(item, Problem):
-                        problems.append(item)
-                    elif isinstance(item, PlainLine):
-                        timeline.add((path, item.agent, item.session), _plain_line(item, masker))
-                    elif len(item.messages) > archived.get(item.id, 0) and hash(item) not in logged:
-                        logged.add(hash(item))
-                        lines = _lines(item, options.detail, masker)
-                        timeline.add_chat(lines, item.created_at or item.updated_at)
-            out.writelines(timeline.ordered())
+        with closing(_SortedLines()) as timeline:
+            problems = _collect(timeline, catalog, numbers, logs, options)
+            if isinstance(out, Path):
+                write_single_file(catalog.machine, out, timeline.write, force=options.force)
+            else:
+                timeline.write(out)
     except sqlite3.OperationalError as error:
         raise ChattrailError(f"Cannot sort the timeline in a temporary file: {error}") from error
     return problems
 
 
-class _Timeline:
-    """Sorts on disk. A line is filed under the latest time that its chat has reached.
+def _collect(
+    timeline: "_SortedLines",
+    catalog: Catalog,
+    numbers: Sequence[int],
+    logs: Sequence[Path],
+    options: ExportOptions,
+) -> list[Problem]:
+    masker = Masker() if options.redact else None
+    problems: list[Problem] = []
+    members = (catalog.rows[member] for n in numbers for member in catalog.family(n))
+    archived = {row.id: row.length for row in members}
+    logged: set[int] = set()
+    for number in reversed(numbers):
+        row = catalog.rows[number]
+        lines = chat_lines(load_transcript(catalog, number, options.detail, masker))
+        timeline.add_chat(lines, row.created_at or row.updated_at)
+    for path, name in _session_names(logs).items():
+        for item in read_any_log(path, name):
+            if isinstance(item, Problem):
+                problems.append(item)
+            elif isinstance(item, PlainLine):
+                timeline.add((path, item.agent, item.session), _plain_line(item, masker))
+            elif len(item.messages) > archived.get(item.id, 0) and hash(item) not in logged:
+                logged.add(hash(item))
+                lines = _log_lines(item, options.detail, masker)
+                timeline.add_chat(lines, item.created_at or item.updated_at)
+    return problems
 
-    So a chat's order holds when its clock runs backwards, and an undated line follows the one
-    before it. Undated lines that open a chat go just before its first dated one.
+
+class _SortedLines:
+    """JSONL lines, sorted by time in a temporary database, since they may not fit in memory.
+
+    A line is filed under the latest time that its chat has reached. So a chat keeps its order
+    when its clock runs backwards, and an undated line follows the one before it.
+    Undated lines that open a chat go just before its first dated one.
     """
 
     def __init__(self) -> None:
@@ -91,13 +110,13 @@ class _Timeline:
         json = orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
         self._db.execute("INSERT INTO lines VALUES (?, ?, ?)", (number, clock, json))
 
-    def ordered(self) -> Iterator[bytes]:
-        """A chat without any time comes last."""
+    def write(self, out: BinaryIO) -> None:
+        """Write the lines in order. A chat without any time comes last."""
         sql = """
             SELECT json FROM lines LEFT JOIN starts USING (chat)
             ORDER BY coalesce(lines.time, starts.time, ?), chat, lines.rowid
         """
-        return (json for (json,) in self._db.execute(sql, (_NEVER,)))
+        out.writelines(json for (json,) in self._db.execute(sql, (_NEVER,)))
 
     def close(self) -> None:
         self._db.close()
@@ -106,8 +125,8 @@ class _Timeline:
         self._db.execute("INSERT OR IGNORE INTO starts VALUES (?, ?)", (number, time))
 
 
-def _named(logs: Sequence[Path]) -> dict[Path, str]:
-    """Each log once, under its file's name, with as many folders as tell it from a namesake."""
+def _session_names(logs: Sequence[Path]) -> dict[Path, str]:
+    """Name each distinct log by its file, with as many folders as tell it from a namesake."""
     distinct = {path.resolve(): path for path in logs}
     names = {}
     for real, path in distinct.items():
@@ -118,11 +137,11 @@ def _named(logs: Sequence[Path]) -> dict[Path, str]:
     return names
 
 
-def _lines(chat: Chat, detail: Detail, masker: Masker | None) -> Iterator[Json]:
+def _log_lines(chat: Chat, detail: Detail, masker: Masker | None) -> Iterator[Json]:
     for position, message in enumerate(chat.messages):
         if shown := at_detail(message, detail):
             entry = TranscriptEntry(position, masker.message(shown) if masker else shown)
-            yield as_line(chat.id, chat.agent, entry)
+            yield message_line(chat.id, chat.agent, entry)
 
 
 def _plain_line(line: PlainLine, masker: Masker | None) -> Json:

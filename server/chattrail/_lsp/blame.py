@@ -8,14 +8,14 @@ from attrs import frozen
 from lsprotocol import types
 
 from chattrail._core import paths
+from chattrail._core.markdown import escape_punctuation, excerpt
 from chattrail._core.text import counted, one_line
 from chattrail._core.times import age
+from chattrail._core.wording import outcome
 from chattrail._lsp import protocol as p
-from chattrail._lsp import safe_markdown
 from chattrail._lsp.context import Context, file_of
 from chattrail._lsp.positions import line_start
 from chattrail._lsp.rows import chat_row, joined, local_day
-from chattrail._render.wording import outcome
 from chattrail.types import BlameRange, ChatSummary, Confidence, EditRef, Explanation
 
 _OPEN_CHAT = "chattrail.openChat"
@@ -143,11 +143,11 @@ def _hover_text(context: Context, blamed: BlameRange, origin: Origin) -> str:
         blamed.moved_from and f"moved from {paths.resolve(blamed.moved_from).name}",
         *origin.chat.labels,
     )
-    title = safe_markdown.literal(one_line(origin.chat.title))
+    title = escape_punctuation(one_line(origin.chat.title))
     paragraphs = [
-        f"**{title}**  \n{safe_markdown.literal(facts)}",
-        indent(safe_markdown.excerpt(cause.prompt, _EXCERPT_LENGTH), "> ", bool),
-        safe_markdown.excerpt(cause.explanation, _EXCERPT_LENGTH),
+        f"**{title}**  \n{escape_punctuation(facts)}",
+        indent(excerpt(cause.prompt, _EXCERPT_LENGTH), "> ", bool),
+        excerpt(cause.explanation, _EXCERPT_LENGTH),
         f"[Open the chat at this edit]({_link(context, origin)})",
     ]
     return "\n\n".join(filter(None, paragraphs))

@@ -6,11 +6,12 @@ from functools import lru_cache
 from lsprotocol import types
 
 from chattrail._core.errors import UsageError
+from chattrail._core.markdown import notification_text
 from chattrail._core.text import one_line
 from chattrail._core.times import age
 from chattrail._history import History
 from chattrail._lsp import protocol as p
-from chattrail._lsp import safe_markdown, uris
+from chattrail._lsp import uris
 from chattrail._lsp.context import Context
 from chattrail._lsp.positions import line_start
 from chattrail._lsp.rows import joined
@@ -45,7 +46,7 @@ def content(
 
 async def open_chat(session: Session, args: p.OpenArgs) -> None:
     """What a lens runs in an editor that has no commands of ours."""
-    titles = (f"{n}. {safe_markdown.notice(title)}" for n, title in enumerate(args.titles, 1))
+    titles = (f"{n}. {notification_text(title)}" for n, title in enumerate(args.titles, 1))
     choices = dict(zip(titles, args.uris, strict=False))
     chosen = next(iter(choices), "")
     if len(choices) > 1:

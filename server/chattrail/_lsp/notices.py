@@ -8,11 +8,11 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from chattrail._core import settings_edits
+from chattrail._core.markdown import notification_text
 from chattrail._core.model import Problem, ProblemKind
 from chattrail._core.text import counted
+from chattrail._core.wording import agent_name
 from chattrail._history import History
-from chattrail._lsp import safe_markdown
-from chattrail._render.wording import agent_name
 from chattrail.types import MovedFolder
 
 _WORTH_A_WARNING = (
@@ -33,7 +33,7 @@ class Notices:
         if text not in self._said:
             self._said.add(text)
             self._server.window_show_message(
-                types.ShowMessageParams(type=kind, message=safe_markdown.notice(text))
+                types.ShowMessageParams(type=kind, message=notification_text(text))
             )
 
     async def tell_news(self, problems: Iterable[Problem]) -> None:
@@ -73,7 +73,7 @@ class Notices:
             return False
         params = types.ShowMessageRequestParams(
             type=types.MessageType.Info,
-            message=safe_markdown.notice(question),
+            message=notification_text(question),
             actions=[types.MessageActionItem(title=title) for title in (yes, "No")],
         )
         try:

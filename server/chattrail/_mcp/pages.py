@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import orjson
 
-from chattrail._render.conversation import Json
+from chattrail._render.json_records import Json
 
 MAX_REPLY = 20_000
 """In characters. The rest of a list is had by calling again with the arguments under `next`."""

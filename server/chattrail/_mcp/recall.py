@@ -9,20 +9,19 @@ from attrs import evolve
 from chattrail._blame.blame import blame
 from chattrail._blame.explain import explain
 from chattrail._blame.file_edits import file_history
-from chattrail._core import paths
+from chattrail._core import paths, wording
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.errors import UnknownChatError, UsageError
+from chattrail._core.masking import Masker, all_text
 from chattrail._core.model import EditStatus, Role
 from chattrail._core.paths import Location
 from chattrail._core.redact import redact
 from chattrail._core.text import one_line, printable
 from chattrail._history import History
 from chattrail._query.catalog import Catalog
-from chattrail._render import wording
-from chattrail._render.conversation import Json, as_line
-from chattrail._render.detail import Detail, at_detail
-from chattrail._render.masking import Masker, all_text
-from chattrail._render.transcript import Transcript, TranscriptEntry
+from chattrail._query.load_transcript import load_range
+from chattrail._query.transcript import Detail, TranscriptEntry
+from chattrail._render.json_records import Json, message_line
 from chattrail._search.query import find_marks
 from chattrail._search.search import search
 from chattrail.types import BlameRange, Filter, Hit
@@ -61,16 +60,10 @@ class Recall:
 
     def messages(self, chat_id: str, start: int, detail: Detail) -> Iterator[Json]:
         number = self._number(chat_id)
-        label = Transcript(self._catalog, number, detail).label
         for page in range(start, self._catalog.rows[number].length, _PAGE):
             check_cancelled()
-            for position, message in enumerate(
-                self._catalog.messages(number, page, page + _PAGE), page
-            ):
-                if shown := at_detail(message, detail):
-                    yield self._message(
-                        TranscriptEntry(position, self._masker.message(shown)), label
-                    )
+            part = load_range(self._catalog, number, page, page + _PAGE, detail, self._masker)
+            yield from (self._message(entry, part.label) for entry in part.entries)
 
     def chats_about(self, path: str, offset: int) -> Iterator[Json]:
         """Newest first. Edits are followed through git's renames."""
@@ -167,7 +160,7 @@ class Recall:
         return one_line(masked[max(start - 60, 0) :])
 
     def _message(self, entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
-        line = as_line("", "", entry, label)
+        line = message_line("", "", entry, label)
         parts = [line["content"]]
         parts += (f"{file['action']} {file['path']}" for file in line.get("files", ()))
         parts += (

@@ -16,8 +16,8 @@ from chattrail._core.version import __version__
 from chattrail._history import History
 from chattrail._mcp.pages import MAX_ITEMS, in_parts, page
 from chattrail._mcp.recall import Recall, recalling
-from chattrail._render.conversation import Json
-from chattrail._render.detail import Detail
+from chattrail._render.json_records import Json
+from chattrail.types import Detail
 
 _INSTRUCTIONS = (
     "The user's earlier AI chats about this code. Consult them for past decisions, failed attempts"

@@ -1,1 +1,1 @@
-"""Chats and statistics as Markdown, JSON, text and HTML."""
+"""Turning transcripts and statistics into Markdown, JSON, text and HTML. It runs no query."""

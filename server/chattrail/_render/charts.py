@@ -8,23 +8,24 @@ from typing import NamedTuple
 from chattrail._core import paths
 from chattrail._core.paths import Location
 from chattrail._query.results import Day, Stats
-from chattrail._render.host import Host
-from chattrail._render.html import templates
+from chattrail._render.html import Host, templates
 from chattrail._render.lists import folder_names
 
 _FEWEST_COLUMNS = 14
 _MOST_COLUMNS = 92
 
 
-class Column(NamedTuple):
+class ActivityColumn(NamedTuple):
     label: str
     chats: int
     messages: int
 
 
-class Timeline(NamedTuple):
+class Activity(NamedTuple):
+    """Chats and messages over time, as the columns of a chart."""
+
     unit: str
-    columns: list[Column]
+    columns: list[ActivityColumn]
 
 
 class _Period(NamedTuple):
@@ -42,11 +43,11 @@ _PERIODS = (
 
 
 def stats_page(stats: Stats, project: Sequence[Location], host: Host) -> str:
-    """`project` holds the folders that the figures are about; none when they cover all."""
+    """Render statistics. `project` holds the folders that they are about, or none for all."""
     roots = [root for share in stats.projects if (root := paths.parse(share.name))]
     return templates.get_template("stats.html").render(
         stats=stats,
-        timeline=timeline(stats.days),
+        activity=activity(stats.days),
         project=project,
         host=host,
         short_path=lambda path: _short_path(path, project, roots),
@@ -54,10 +55,10 @@ def stats_page(stats: Stats, project: Sequence[Location], host: Host) -> str:
     )
 
 
-def timeline(days: Sequence[Day]) -> Timeline:
-    """Idle periods included, by the shortest unit that leaves the columns wide enough to see."""
+def activity(days: Sequence[Day]) -> Activity:
+    """Sum the days by day, week or month, whichever first fits a chart. Idle ones are included."""
     if not days:
-        return Timeline("day", [])
+        return Activity("day", [])
     first, last = (date.fromisoformat(day.date) for day in (days[0], days[-1]))
     span = max((last - first).days + 1, _FEWEST_COLUMNS)
     period = next((p for p in _PERIODS if span <= p.days * _MOST_COLUMNS), _PERIODS[-1])
@@ -69,9 +70,10 @@ def timeline(days: Sequence[Day]) -> Timeline:
         messages[start] += day.messages
     starts = sorted({period.start_of(last - timedelta(back)) for back in range(span)})
     columns = [
-        Column(period.label.format(start), chats[start], messages[start]) for start in starts
+        ActivityColumn(period.label.format(start), chats[start], messages[start])
+        for start in starts
     ]
-    return Timeline(period.unit, columns)
+    return Activity(period.unit, columns)
 
 
 def _short_path(path: str, project: Sequence[Location], roots: Sequence[Location]) -> str:

@@ -1,11 +1,8 @@
-"""A short account of a chat, with which to continue it in a new one."""
+"""A short summary of a chat, to paste into a new chat that continues it."""
 
 from chattrail._core.model import FileAction, Role
 from chattrail._core.text import one_line, printable
-from chattrail._query.catalog import Catalog
-from chattrail._render.detail import Detail
-from chattrail._render.masking import Masker
-from chattrail._render.transcript import Transcript
+from chattrail._query.transcript import Transcript
 
 _MOST_PROMPTS = 6
 _MOST_FILES = 12
@@ -13,10 +10,9 @@ _PROMPT_LENGTH = 300
 _REPLY_LENGTH = 1200
 
 
-def digest(catalog: Catalog, number: int) -> str:
-    """Masked, since it is meant to be sent to a model."""
-    transcript = Transcript(catalog, number, Detail.TOOLS, Masker())
-    messages = [message for _, message in transcript.entries if not message.dropped]
+def digest(transcript: Transcript) -> str:
+    """Return the chat's prompts, files and last reply. It goes to a model, so load it masked."""
+    messages = [entry.message for entry in transcript.entries if not entry.message.dropped]
     prompts = [m.text for m in messages if m.role is Role.USER and m.text.strip()]
     replies = [m.text for m in messages if m.role is Role.ASSISTANT and m.text.strip()]
     changed = [transcript.label(file.path) for file in transcript.changed_files]
@@ -39,7 +35,7 @@ def digest(catalog: Catalog, number: int) -> str:
 
 
 def _prompt_list(prompts: list[str]) -> str:
-    """The first sets the goal, and the last few tell where the work stands."""
+    """List the first prompt, which sets the goal, and the last few, where the work stands."""
     lines = [f"{n}. {one_line(prompt, _PROMPT_LENGTH)}" for n, prompt in enumerate(prompts, 1)]
     if len(lines) > _MOST_PROMPTS + 1:
         lines[1 : 1 - _MOST_PROMPTS] = [f"({len(lines) - _MOST_PROMPTS} more)"]

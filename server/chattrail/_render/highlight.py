@@ -1,4 +1,4 @@
-"""Code as lines of HTML, coloured by a few classes that follow the theme."""
+"""Syntax highlighting: code as lines of HTML, with a few CSS classes that follow the theme."""
 
 from functools import lru_cache
 from html import escape
@@ -37,7 +37,7 @@ _ALIASES = {"jsonc": "json", "jsonl": "json", "mjs": "js", "cjs": "js", "h": "c"
 
 
 def highlight(code: str, language: str) -> list[str]:
-    """One escaped string for each line. `language` is a fence's label or a file's path."""
+    """Return the HTML of each line of code. `language` is a fence's label or a file's path."""
     lines = code.split("\n")
     is_quick = len(code) <= _MOST_CHARACTERS and max(map(len, lines)) <= _LONGEST_LINE
     lexer = _lexer(_label(language)) if is_quick else None
@@ -50,7 +50,7 @@ def highlight(code: str, language: str) -> list[str]:
             if index:
                 coloured.append("")
             coloured[-1] += f'<span class="{name}">{piece}</span>' if name and piece else piece
-    # A few lexers drop or add lines, which a diff cannot bear.
+    # A few lexers drop or add lines, which would misnumber a diff.
     return coloured[:-1] if len(coloured) == len(lines) + 1 else highlight(code, "")
 
 

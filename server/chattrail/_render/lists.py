@@ -1,19 +1,24 @@
-"""Pages that list chats: an export's index, and the web viewer's front page."""
+"""The pages around the transcripts: an export's index, the viewer's front page and its errors."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import urlencode
 
 from chattrail._core import paths
-from chattrail._query.results import ChatSummary
-from chattrail._render.host import Host
-from chattrail._render.html import templates
+from chattrail._core.text import counted
+from chattrail._query.results import ChatList, ChatSummary
+from chattrail._render.html import Host, templates
 from chattrail._render.marking import with_marks
-from chattrail._search.results import Hit
+from chattrail._search.results import Hit, SearchResult
+
+FRONT_PAGE_ROWS = 50
+"""How many chats the front page lists at first, and how many "Show more" adds."""
 
 
-class Row(NamedTuple):
+class ListRow(NamedTuple):
+    """One chat in a list."""
+
     href: str
     title: str
     time: int | None
@@ -23,38 +28,63 @@ class Row(NamedTuple):
     snippet: str = ""
 
 
-class Front(NamedTuple):
-    """What the front page shows."""
-
-    rows: Sequence[Row]
-    notes: Sequence[str]
-    """Sentences about the list: a corrected word, or why it is empty."""
-    projects: dict[str, int]
-    """How many chats each folder has."""
-    project: str
-    query: str
-    more: int | None
-    """The limit that would show more rows, if there are any."""
-    is_syncing: bool
-
-
-def index_page(rows: Sequence[Row]) -> str:
+def index_page(rows: Sequence[ListRow]) -> str:
     return templates.get_template("index.html").render(rows=rows, host=Host.FILE)
 
 
-def front_page(front: Front) -> str:
-    names = folder_names(list(front.projects))
-    return templates.get_template("front.html").render(front._asdict(), names=names, host=Host.WEB)
+def front_page(
+    found: ChatList | SearchResult,
+    projects: Mapping[str, int],
+    *,
+    project: str,
+    query: str,
+    why_empty: str,
+    is_syncing: bool,
+) -> str:
+    """Render the newest chats or a search's hits, beside the `projects` and their chat counts."""
+    if isinstance(found, SearchResult):
+        rows = [_hit_row(hit, found.corrected or query) for hit in found.hits]
+        notes, has_more = _search_notes(found, query), found.more
+    else:
+        rows = list(map(_chat_row, found.chats))
+        notes, has_more = [] if rows else [why_empty], found.total > len(rows)
+    return templates.get_template("front.html").render(
+        rows=rows,
+        notes=["Reading your chats…"] if is_syncing and not rows else notes,
+        more=len(rows) + FRONT_PAGE_ROWS if has_more else None,
+        projects=projects,
+        names=folder_names(list(projects)),
+        project=project,
+        query=query,
+        is_syncing=is_syncing,
+        host=Host.WEB,
+    )
 
 
-def chat_row(chat: ChatSummary) -> Row:
+def error_page(reason: str) -> str:
+    return templates.get_template("problem.html").render(reason=reason, host=Host.WEB)
+
+
+def _search_notes(result: SearchResult, query: str) -> list[str]:
+    notes = list(result.ignored)
+    if result.corrected:
+        notes.append(f"Nothing matches “{query}”. These match “{result.corrected}”.")
+    elif result.elsewhere:
+        notes.append(f"No match here, but {counted(result.elsewhere, 'chat')} in other projects.")
+    elif not result.hits:
+        notes.append("No chat matches.")
+    return notes
+
+
+def _chat_row(chat: ChatSummary) -> ListRow:
     project = ", ".join(map(folder_name, chat.workspaces))
     href, time = f"chat?{urlencode({'id': chat.id})}", chat.updated_at or chat.created_at
-    return Row(href, chat.title, time, project, chat.message_count, chat.labels)
+    return ListRow(href, chat.title, time, project, chat.message_count, chat.labels)
 
 
-def hit_row(hit: Hit, query: str) -> Row:
-    row = chat_row(hit.chat)
+def _hit_row(hit: Hit, query: str) -> ListRow:
+    """Return a row that shows the match, and opens the chat there."""
+    row = _chat_row(hit.chat)
     return row._replace(
         href=f"{row.href}&{urlencode({'message': hit.message, 'q': query})}",
         title=with_marks(hit.chat.title, hit.title_marks),
@@ -64,7 +94,7 @@ def hit_row(hit: Hit, query: str) -> Row:
 
 
 def folder_names(folders: Sequence[str]) -> dict[str, str]:
-    """Each folder's own name, or its whole path where two share a name."""
+    """Map each folder to its name, or to its whole path where two share a name."""
     names = {folder: folder_name(folder) for folder in folders}
     uses = Counter(names.values())
     return {folder: name if uses[name] == 1 else folder for folder, name in names.items()}

@@ -4,39 +4,40 @@ import html
 import posixpath
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator
+from typing import assert_never
 
 from attrs import frozen
 
-from chattrail._core.diffs import count_lines
+from chattrail._core import message_parts as parts
+from chattrail._core import wording
 from chattrail._core.markdown import MARGIN_FENCE, code_span, fenced, isolate, literal
 from chattrail._core.mentions import parse_citation
-from chattrail._core.model import Edit, FileRef, Image, Message, Role, ToolCall, ToolKind
+from chattrail._core.model import Message, Role, ToolKind
 from chattrail._core.paths import Location
 from chattrail._core.text import one_line, printable
-from chattrail._query.catalog import Catalog
-from chattrail._render import wording
-from chattrail._render.detail import Detail
-from chattrail._render.transcript import Transcript, TranscriptEntry
+from chattrail._query.transcript import Transcript, TranscriptEntry
+from chattrail._render.text import byline
 
 _LONGEST_SUBJECT = 120
 
 
 @frozen
-class Document:
+class MarkdownDocument:
+    """A chat's Markdown, and where in it each message starts."""
+
     text: str
     lines: tuple[int, ...]
-    """For each position, the line where its message starts, from 0; or else the next one's."""
+    """By position, a message's first line, from 0. One that is not shown has the next one's."""
 
     def message_at(self, line: int) -> int | None:
+        """Return the position of the message that holds a line, or None for the heading."""
         return bisect_right(self.lines, line) - 1 if self.lines and line >= self.lines[0] else None
 
 
-def markdown(catalog: Catalog, number: int, detail: Detail = Detail.TOOLS) -> Document:
-    """Unmasked, for reading in an editor."""
-    transcript = Transcript(catalog, number, detail)
-    writer = _Writer(transcript, None)
+def markdown_document(transcript: Transcript, folder: Location | None = None) -> MarkdownDocument:
+    """Render a chat. `folder` is where the result will be saved, for its links to files."""
+    writer = _MarkdownWriter(transcript, folder)
     pieces = [writer.heading()]
     lines: list[int] = []
     line = pieces[0].count("\n")
@@ -46,73 +47,68 @@ def markdown(catalog: Catalog, number: int, detail: Detail = Detail.TOOLS) -> Do
         pieces.append(piece)
         line += piece.count("\n")
     lines += [line] * (transcript.summary.length - len(lines))
-    return Document("".join(pieces), tuple(lines))
-
-
-def markdown_text(transcript: Transcript, folder: Location | None) -> str:
-    """`folder` is where it will be saved, for its links."""
-    writer = _Writer(transcript, folder)
-    return "".join([writer.heading(), *(piece for _, piece in writer.body())])
+    return MarkdownDocument("".join(pieces), tuple(lines))
 
 
 @frozen
-class _Writer:
+class _MarkdownWriter:
     transcript: Transcript
     folder: Location | None
 
     def heading(self) -> str:
-        chat = self.transcript.summary
-        facts = literal(one_line(" · ".join(wording.facts(chat, self.transcript.project)), 1000))
-        return f"# {literal(one_line(chat.title))}\n\n{facts}\n"
+        title = one_line(self.transcript.summary.title)
+        return f"# {literal(title)}\n\n{literal(one_line(byline(self.transcript), 1000))}\n"
 
     def body(self) -> Iterator[tuple[TranscriptEntry | Transcript, str]]:
-        """Each piece starts with a blank line and a block of ours, unless one of ours precedes it.
+        """Yield each message or subagent with its Markdown.
 
-        Otherwise a message that begins with an indent would continue the list that ended the last.
+        Two replies in a row get a speaker's line between them. Otherwise one that begins with an
+        indent would continue the list that ended the other.
         """
-        before: Message | None = None
-        ends_in_prose = False
+        follows_reply = False
         for item in self.transcript.items:
             if isinstance(item, Transcript):
-                blocks, ends_in_prose = self._subagent(item), False
+                blocks, follows_reply = self._subagent(item), False
             else:
                 message = item.message
-                blocks = self._message(message)
-                is_prose = message.role is Role.ASSISTANT and bool(message.text)
-                begins_turn = before is None or Role.USER in (before.role, message.role)
-                if begins_turn or (is_prose and ends_in_prose):
-                    blocks.insert(0, _lead(message))
-                if message.dropped and not (before and before.dropped):
+                blocks = [
+                    block for part in self.transcript.parts(item) for block in self._part(part)
+                ]
+                is_reply = message.role is Role.ASSISTANT and bool(message.text)
+                if item.starts_turn or (is_reply and follows_reply):
+                    blocks.insert(0, _speaker(message))
+                if item.starts_dropped:
                     blocks[:0] = "---", f"*{wording.DROPPED}*"
-                before = message
-                ends_in_prose = (is_prose and not message.edits) if blocks else ends_in_prose
+                if blocks:
+                    follows_reply = is_reply and not message.edits
             yield item, "\n" + "\n\n".join(blocks) + "\n" if blocks else ""
 
-    def _message(self, message: Message) -> list[str]:
-        if message.gap:
-            return [f"> *{wording.GAP}*"]
-        text = message.text and printable(message.text).strip("\n").rstrip()
-        blocks = []
-        if message.role is Role.THINKING:
-            return _folded("Thinking", self._prose(text)) if text else []
-        if message.tool and not wording.is_told_by_its_edits(message):
-            blocks += self._call(message, message.tool)
-        if text and message.role is not Role.TOOL:
-            blocks.append(self._prose(text))
-        attached = message.files if message.role is Role.USER else ()
-        if attached or message.images:
-            blocks.append(self._attachments(attached, message.images))
-        for edit in message.edits:
-            blocks += self._edit(edit)
-        if text and message.role is Role.TOOL:
-            blocks += _folded("Output", fenced(text))
-        return blocks
+    def _part(self, part: parts.MessagePart) -> list[str]:
+        match part:
+            case parts.Unreadable():
+                return [f"> *{wording.GAP}*"]
+            case parts.Prose(text):
+                return [self._prose(text)]
+            case parts.Thinking(text):
+                return _folded("Thinking", self._prose(text))
+            case parts.ToolStep():
+                return self._tool_step(part)
+            case parts.Attachments(files, images):
+                names = [self._link(file.path, file.line) for file in files]
+                names += [f"{literal(one_line(image.name))} (image)" for image in images]
+                return [f"Attached: {', '.join(names)}"]
+            case parts.FileChange():
+                return self._file_change(part)
+            case parts.ToolOutput(text):
+                return _folded("Output", fenced(text))
+            case _:
+                assert_never(part)
 
     def _prose(self, text: str) -> str:
-        return isolate(MARGIN_FENCE.sub(self._cited, text) if "```" in text else text)
+        return isolate(MARGIN_FENCE.sub(self._with_citation, text))
 
-    def _cited(self, fence: re.Match[str]) -> str:
-        """GitHub hides a fence's label, and so would lose the file that it cites."""
+    def _with_citation(self, fence: re.Match[str]) -> str:
+        """Move the file that a fence's label cites into a link above it: GitHub hides labels."""
         if not (cited := parse_citation(fence["info"])):
             return fence[0]
         language = re.sub(r"\W", "", posixpath.splitext(cited[0])[1])
@@ -120,37 +116,29 @@ class _Writer:
         is_apart = fence.start() == 0 or fence.string.endswith("\n\n", 0, fence.start())
         return ("" if is_apart else "\n") + f"{self._link(*cited)}\n\n{code}"
 
-    def _call(self, message: Message, tool: ToolCall) -> list[str]:
-        subject = printable(wording.subject(tool, self.transcript.label)).strip()
-        line, blocks = _step(wording.verb(tool)), []
-        if tool.kind is ToolKind.READ and message.files:
-            line += " " + ", ".join([self._link(file.path, file.line) for file in message.files])
-        elif "\n" in subject or len(subject) > _LONGEST_SUBJECT:
-            blocks.append(fenced(subject, "sh" if tool.kind is ToolKind.SHELL else ""))
-        elif subject:
-            line += f" {code_span(subject)}"
-        if tool.details and (details := printable(tool.details).strip()):
+    def _tool_step(self, step: parts.ToolStep) -> list[str]:
+        line, blocks = _verb(step.verb), []
+        if step.tool.kind is ToolKind.READ and step.files:
+            line += " " + ", ".join(self._link(file.path, file.line) for file in step.files)
+        elif "\n" in step.subject or len(step.subject) > _LONGEST_SUBJECT:
+            blocks.append(fenced(step.subject, "sh" if step.tool.kind is ToolKind.SHELL else ""))
+        elif step.subject:
+            line += f" {code_span(step.subject)}"
+        if details := printable(step.tool.details).strip():
             shown = fenced(details, "json") if details.startswith("{") else isolate(details)
             blocks += _folded("Input", shown)
-        return [line + _remark(wording.outcome(tool.status)), *blocks]
+        return [line + _outcome(step.outcome), *blocks]
 
-    def _edit(self, edit: Edit) -> list[str]:
-        line = f"{_step(wording.edit_verb(edit))} {self._link(edit.path)}"
-        remark = _remark(wording.outcome(edit.status))
-        if not edit.hunks:
-            return [line + remark]
-        added, removed = count_lines(edit.hunks)
-        diff = fenced(printable(wording.unified(edit)), "diff")
-        return [f"{line} +{added} −{removed}{remark}", diff]
-
-    def _attachments(self, files: Sequence[FileRef], images: Sequence[Image]) -> str:
-        names = [self._link(file.path, file.line) for file in files]
-        names += [f"{literal(one_line(image.name))} (image)" for image in images]
-        return f"Attached: {', '.join(names)}"
+    def _file_change(self, change: parts.FileChange) -> list[str]:
+        line = f"{_verb(change.verb)} {self._link(change.edit.path)}"
+        if not change.edit.hunks:
+            return [line + _outcome(change.outcome)]
+        diff = fenced(printable(wording.unified_diff(change.edit)), "diff")
+        return [f"{line} +{change.added} −{change.removed}{_outcome(change.outcome)}", diff]
 
     def _subagent(self, subagent: Transcript) -> list[str]:
         title = html.escape(one_line(subagent.summary.title), quote=False)
-        body = "".join([piece for _, piece in _Writer(subagent, self.folder).body()])
+        body = "".join(piece for _, piece in _MarkdownWriter(subagent, self.folder).body())
         return _folded(f"Subagent: {title}", body.strip("\n"))
 
     def _link(self, path: str, line: int | None = None) -> str:
@@ -161,19 +149,18 @@ class _Writer:
         return f"[{label}]({href})" if href and "]:" not in label else label
 
 
-def _lead(message: Message) -> str:
-    lead = "**user:**" if message.role is Role.USER else "**assistant:**"
+def _speaker(message: Message) -> str:
+    speaker = "**user:**" if message.role is Role.USER else "**assistant:**"
     if message.timestamp is None:
-        return lead
-    return f"{lead} *{wording.readable_time(message.timestamp)}*"
+        return speaker
+    return f"{speaker} *{wording.readable_time(message.timestamp)}*"
 
 
-@lru_cache(maxsize=256)
-def _step(verb: str) -> str:
+def _verb(verb: str) -> str:
     return f"> **{literal(one_line(verb))}**"
 
 
-def _remark(word: str) -> str:
+def _outcome(word: str) -> str:
     return f" *({word})*" if word else ""
 
 

@@ -14,7 +14,7 @@ _MARK = Markup("<mark>{}</mark>")
 
 
 def marked(html: str, terms: Sequence[Term]) -> Markup:
-    """Takes markup or plain text. A match may cross tags, as a phrase does in highlighted code."""
+    """Mark the terms in markup or plain text. A match may cross tags, as in highlighted code."""
     if not terms:
         return escape(html)
     pieces = _TAG.split(str(escape(html)))
@@ -36,7 +36,7 @@ def marked(html: str, terms: Sequence[Term]) -> Markup:
 
 
 def with_marks(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
-    """No mark holds a line break, so the result can be split into lines."""
+    """Escape plain text and mark these spans, line by line so that it can be split into lines."""
     parts: list[str] = []
     done = 0
     for start, end in spans:

@@ -1,4 +1,4 @@
-"""A message's Markdown as HTML that holds no markup, image or command of the chat's own."""
+"""A message's Markdown as safe HTML: no raw HTML, remote image or command link gets through."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _CODE_BLOCK = Markup(
 )
 
 
-class Files(Protocol):
+class FileLinker(Protocol):
     """How the page links to a chat's files."""
 
     def opening_tag(self, path: str, line: int | None) -> Markup: ...
@@ -33,20 +33,22 @@ class Files(Protocol):
     def link(self, path: str, line: int | None) -> Markup: ...
 
 
-def prose(markdown: str, files: Files) -> Markup:
+def prose(markdown: str, files: FileLinker) -> Markup:
+    """Render Markdown, with every file that it names as a link."""
     if len(markdown) > LONGEST_PROSE:
         return code_block(markdown)
     return Markup(_parser.render(markdown, {"files": files, "links": []}))
 
 
 def code_block(code: str, language: str = "", caption: Markup | None = None) -> Markup:
+    """Render highlighted code with a button that copies it."""
     lines = highlight(code.rstrip("\n"), language)
     heading = Markup("<figcaption>{}</figcaption>").format(caption) if caption else ""
     return _CODE_BLOCK.format(heading, Markup("\n".join(lines)))
 
 
 class _Renderer(RendererHTML):
-    """markdown-it calls the method named after a token's type.
+    """Renders tokens: markdown-it calls the method that is named after a token's type.
 
     `env["links"]` holds the closing tags of the links that are open.
     """
@@ -81,21 +83,21 @@ class _Renderer(RendererHTML):
         return str(env["links"].pop())
 
     def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        """A link at most: loading it would tell its host that the chat is being read."""
+        """Render an image as a link, since loading it would tell its host who reads the chat."""
         label = str(escape(f"Image: {tokens[idx].content}".removesuffix(": ")))
         tag = "" if env["links"] else _opening_tag(str(tokens[idx].attrs["src"]), env["files"])
         return f"{tag}{label}</a>" if tag else label
 
     def th_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        """The page's policy allows no style attributes."""
+        """Align a table cell by a class, since the page's policy allows no style attributes."""
         side = str(tokens[idx].attrs.get("style", "")).partition(":")[2]
         return f'<{tokens[idx].tag} class="{side}">' if side else f"<{tokens[idx].tag}>"
 
     td_open = th_open
 
 
-def _opening_tag(href: str, files: Files) -> str:
-    """Empty for any scheme but the web's and files': `command:` would drive the editor."""
+def _opening_tag(href: str, files: FileLinker) -> str:
+    """Return the `<a>` for a web address or a file, else nothing: `command:` drives the editor."""
     if _WEB_ADDRESS.match(href):
         return str(_WEB_LINK.format(href))
     line = _LINE_FRAGMENT.search(href)
@@ -105,7 +107,7 @@ def _opening_tag(href: str, files: Files) -> str:
 
 
 def _linked(text: str, env: EnvType) -> str:
-    """Escaped, with links around web addresses and the names of files."""
+    """Escape text, and put links around web addresses and the names of files."""
     if env["links"]:
         return str(escape(text))
     links = [(*found.span(), _WEB_LINK.format(found[0])) for found in _WEB_ADDRESS.finditer(text)]
@@ -121,7 +123,7 @@ def _linked(text: str, env: EnvType) -> str:
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        """`_opening_tag` decides, since file links are wanted."""
+        """Accept every link, `file:` included. `_opening_tag` drops the unsafe ones."""
         return True
 
 

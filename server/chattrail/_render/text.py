@@ -2,58 +2,79 @@
 
 from collections.abc import Iterator
 from textwrap import indent
+from typing import assert_never
 
-from chattrail._core.model import Message, Role
+from chattrail._core import message_parts as parts
+from chattrail._core import wording
+from chattrail._core.model import Role
 from chattrail._core.text import one_line, printable
-from chattrail._render import wording
-from chattrail._render.transcript import Transcript
+from chattrail._query.transcript import Transcript, TranscriptEntry
 
 _INDENT = "    "
 
 
 def plain_text(transcript: Transcript) -> str:
+    """Return the chat without markup or terminal controls."""
+    title = one_line(transcript.summary.title)
+    heading = "\n".join([title, "=" * len(title), byline(transcript)])
+    return printable("\n\n".join([heading, *_paragraphs(transcript)])) + "\n"
+
+
+def byline(transcript: Transcript) -> str:
+    """Return the line of facts that follows a chat's title: id, times, project, model, branch."""
     chat = transcript.summary
-    title = one_line(chat.title)
-    heading = [title, "=" * len(title), " · ".join(wording.facts(chat, transcript.project))]
-    return printable("\n\n".join(["\n".join(heading), *_paragraphs(transcript)])) + "\n"
+    times = [
+        wording.readable_time(ms) for ms in (chat.created_at, chat.updated_at) if ms is not None
+    ]
+    facts = [
+        f"Session {chat.id}",
+        " to ".join(dict.fromkeys(times)),
+        transcript.project and f"project {transcript.project}",
+        chat.model and f"model {chat.model}",
+        chat.branch and f"branch {chat.branch}",
+        *chat.labels,
+    ]
+    return " · ".join(filter(None, facts))
 
 
 def _paragraphs(transcript: Transcript) -> Iterator[str]:
-    was_dropped = False
     for item in transcript.items:
         if isinstance(item, Transcript):
             yield f"subagent: {one_line(item.summary.title)}"
             yield indent("\n\n".join(_paragraphs(item)), _INDENT)
             continue
-        if item.message.dropped and not was_dropped:
+        if item.starts_dropped:
             yield f"[{wording.DROPPED}]"
-        was_dropped = item.message.dropped
-        if lines := _lines(transcript, item.message):
-            yield "\n".join(lines)
+        if paragraph := "\n".join(filter(None, _lines(transcript, item))):
+            yield paragraph
 
 
-def _lines(transcript: Transcript, message: Message) -> list[str]:
-    if message.gap:
-        return [f"[{wording.GAP}]"]
-    lines: list[str] = []
-    text = message.text.strip("\r\n").rstrip()
-    if message.role is Role.USER or (text and message.role is not Role.TOOL):
-        time = f" {wording.readable_time(message.timestamp)}" if message.timestamp else ""
-        lines += f"{message.role}:{time}", text
-    if message.role is Role.USER:
-        lines += [f"attached: {transcript.label(file.path)}" for file in message.files]
-    lines += [f"attached: {image.name} (image)" for image in message.images]
-    if (tool := message.tool) and not wording.is_told_by_its_edits(message):
-        subject = wording.subject(tool, transcript.label)
-        call = _tool_line(wording.verb(tool), subject, wording.outcome(tool.status))
-        lines += call, indent(tool.details, _INDENT)
-    for edit in message.edits:
-        path = transcript.label(edit.path)
-        call = _tool_line(wording.edit_verb(edit), path, wording.outcome(edit.status))
-        lines += call, indent(wording.unified(edit), _INDENT)
-    if message.role is Role.TOOL:
-        lines.append(indent(text, _INDENT))
-    return list(filter(None, lines))
+def _lines(transcript: Transcript, entry: TranscriptEntry) -> Iterator[str]:
+    message = entry.message
+    is_prompt = message.role is Role.USER and not message.gap
+    time = f" {wording.readable_time(message.timestamp)}" if message.timestamp else ""
+    speaker = f"{message.role}:{time}"
+    if is_prompt:
+        yield speaker
+    for part in transcript.parts(entry):
+        match part:
+            case parts.Unreadable():
+                yield f"[{wording.GAP}]"
+            case parts.Prose(text) | parts.Thinking(text):
+                yield text if is_prompt else f"{speaker}\n{text}"
+            case parts.ToolStep():
+                yield _tool_line(part.verb, part.subject, part.outcome)
+                yield indent(part.tool.details, _INDENT)
+            case parts.Attachments(files, images):
+                yield from (f"attached: {transcript.label(file.path)}" for file in files)
+                yield from (f"attached: {image.name} (image)" for image in images)
+            case parts.FileChange():
+                yield _tool_line(part.verb, part.label, part.outcome)
+                yield indent(wording.unified_diff(part.edit), _INDENT)
+            case parts.ToolOutput(text):
+                yield indent(text, _INDENT)
+            case _:
+                assert_never(part)
 
 
 def _tool_line(verb: str, subject: str, outcome: str) -> str:

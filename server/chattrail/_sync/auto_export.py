@@ -6,7 +6,7 @@ from chattrail._archive.connection import Archive, ArchiveDamaged
 from chattrail._core import paths
 from chattrail._core.errors import ChattrailError
 from chattrail._core.model import Problem, ProblemKind
-from chattrail._export.auto import auto_export
+from chattrail._export.folder import auto_export
 from chattrail._query.catalog import Catalog
 from chattrail._query.chat_index import load_chat_index
 from chattrail._query.results import Filter

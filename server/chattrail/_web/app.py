@@ -13,9 +13,6 @@ from starlette.types import ASGIApp
 
 from chattrail._core.errors import ChattrailError, UnknownChatError, UsageError
 from chattrail._history import History
-from chattrail._render.host import Host
-from chattrail._render.html import templates
-from chattrail._web.front import front
 from chattrail._web.guard import guarded
 from chattrail.types import Filter, Format
 
@@ -25,18 +22,18 @@ _STATUSES: dict[type[Exception], int] = {UsageError: 400, UnknownChatError: 404}
 def create_app(history: History, token: str, is_syncing: Callable[[], bool]) -> ASGIApp:
     def chats(request: Request) -> Response:
         query, limit = _text(request, "q"), _number(request, "limit")
-        return HTMLResponse(front(history, _project(request), query, limit, is_syncing()))
+        return HTMLResponse(history._front_page(_project(request), query, limit, is_syncing()))
 
     def chat(request: Request) -> Response:
         id, message, query = _text(request, "id"), _number(request, "message"), _text(request, "q")
-        return HTMLResponse(history._transcript_page(id, (), message, query, Host.WEB))
+        return HTMLResponse(history._transcript_page(id, (), message, query, "web"))
 
     def part(request: Request) -> Response:
         try:
             params = json.loads(_text(request, "params"))
         except (ValueError, RecursionError):
             raise UsageError("params must be JSON") from None
-        return JSONResponse(history._transcript_part(_text(request, "id"), (), params, Host.WEB))
+        return JSONResponse(history._transcript_part(_text(request, "id"), (), params, "web"))
 
     def export(request: Request) -> Response:
         summary, page = history.summary(_text(request, "id")), io.BytesIO()
@@ -47,24 +44,22 @@ def create_app(history: History, token: str, is_syncing: Callable[[], bool]) -> 
         return HTMLResponse(page.getvalue(), headers={"Content-Disposition": disposition})
 
     def stats(request: Request) -> Response:
-        return HTMLResponse(history._stats_page(_project(request), Host.WEB))
+        return HTMLResponse(history._stats_page(_project(request), "web"))
+
+    def problem(request: Request, error: Exception) -> Response:
+        status = _STATUSES.get(type(error), 500)
+        if request.url.path.endswith("/part"):
+            return JSONResponse({"error": str(error)}, status)
+        return HTMLResponse(history._error_page(str(error)), status)
 
     routes = [
         Route("/", chats),
         *(Route(f"/{view.__name__}", view) for view in (chat, part, export, stats)),
     ]
     app = Starlette(
-        routes=[Mount(f"/{token}", routes=routes)], exception_handlers={ChattrailError: _problem}
+        routes=[Mount(f"/{token}", routes=routes)], exception_handlers={ChattrailError: problem}
     )
     return guarded(app, token)
-
-
-def _problem(request: Request, error: Exception) -> Response:
-    status = _STATUSES.get(type(error), 500)
-    if request.url.path.endswith("/part"):
-        return JSONResponse({"error": str(error)}, status)
-    page = templates.get_template("problem.html").render(reason=str(error), host=Host.WEB)
-    return HTMLResponse(page, status)
 
 
 def _project(request: Request) -> Filter:

@@ -3,13 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from chattrail._core import wording
 from chattrail._core.diffs import count_lines
 from chattrail._core.model import Edit, Role
-from chattrail._query.catalog import Catalog
-from chattrail._render import wording
-from chattrail._render.detail import Detail
-from chattrail._render.masking import Masker
-from chattrail._render.transcript import Transcript, TranscriptEntry
+from chattrail._query.transcript import Transcript, TranscriptEntry
 
 Json = dict[str, Any]
 
@@ -19,44 +16,40 @@ _CHAT_FIELDS = (
 )
 
 
-def conversation(catalog: Catalog, number: int, detail: Detail, redact: bool) -> Json:
-    """One entry of the JSON export."""
-    return as_conversation(Transcript(catalog, number, detail, Masker() if redact else None))
-
-
-def as_conversation(transcript: Transcript) -> Json:
+def chat_record(transcript: Transcript) -> Json:
+    """Return a chat as one entry of the JSON export."""
     chat = transcript.summary
     fields = {name: getattr(chat, name) for name in _CHAT_FIELDS}
     return fields | {
         "workspaces": list(chat.workspaces),
         "state": chat.state.value,
-        "messages": [as_message(entry, transcript.label) for entry in transcript.entries],
+        "messages": [message_record(entry, transcript.label) for entry in transcript.entries],
         "subagents": [
-            as_conversation(item) for item in transcript.items if isinstance(item, Transcript)
+            chat_record(item) for item in transcript.items if isinstance(item, Transcript)
         ],
     }
 
 
-def as_lines(transcript: Transcript) -> Iterator[Json]:
-    """One record a message. A subagent's stand where it ran, under its parent's session."""
+def chat_lines(transcript: Transcript) -> Iterator[Json]:
+    """Yield a JSONL line for each message. A subagent's lines carry its parent's session."""
     chat = transcript.summary
     known = {"title": chat.title, "project": transcript.project, "model": chat.model}
     about = {name: value for name, value in known.items() if value}
     for item in transcript.items:
         if isinstance(item, TranscriptEntry):
-            line = as_line(chat.id, chat.agent, item, transcript.label)
+            line = message_line(chat.id, chat.agent, item, transcript.label)
             yield line | {name: line.get(name, value) for name, value in about.items()}
         else:
-            for line in as_lines(item):
+            for line in chat_lines(item):
                 subagent = line.get("subagent", item.summary.id)
                 yield line | {"session": chat.id, "title": chat.title, "subagent": subagent}
 
 
-def as_line(
+def message_line(
     session: str, agent: str, entry: TranscriptEntry, label: Callable[[str], str] = str
 ) -> Json:
-    """`label` shortens a path."""
-    fields = as_message(entry, label)
+    """Return a message as one line of the JSONL export. `label` shortens a path."""
+    fields = message_record(entry, label)
     role, timestamp = fields.pop("role"), fields.pop("timestamp")
     line: Json = {"session": session}
     if timestamp is not None:
@@ -65,13 +58,14 @@ def as_line(
     return line | fields | {"agent": agent}
 
 
-def as_message(entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
-    position, message = entry
+def message_record(entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
+    """Return a message as the JSON export holds it. `label` shortens a path."""
+    message = entry.message
     fields: Json = {
         "role": message.role.value,
         "content": message.text,
         "timestamp": message.timestamp,
-        "position": position,
+        "position": entry.position,
     }
     if message.model:
         fields["model"] = message.model
@@ -90,7 +84,7 @@ def as_message(entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
             for file in message.files
         ]
     if message.edits:
-        fields["edits"] = [_edit(edit, label) for edit in message.edits]
+        fields["edits"] = [_edit_record(edit, label) for edit in message.edits]
     if message.images:
         fields["images"] = [image.name for image in message.images]
     if message.gap:
@@ -100,7 +94,7 @@ def as_message(entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
     return fields
 
 
-def _edit(edit: Edit, label: Callable[[str], str]) -> Json:
+def _edit_record(edit: Edit, label: Callable[[str], str]) -> Json:
     added, removed = count_lines(edit.hunks)
     return {
         "path": label(edit.path),
@@ -108,5 +102,5 @@ def _edit(edit: Edit, label: Callable[[str], str]) -> Json:
         "status": edit.status.value,
         "lines_added": added,
         "lines_removed": removed,
-        "diff": wording.unified(edit),
+        "diff": wording.unified_diff(edit),
     }

@@ -7,15 +7,13 @@ from typing import TypeVar
 from attrs import field, frozen
 
 from chattrail._core.errors import UsageError
-from chattrail._render.detail import Detail
-
-__all__ = ["Detail", "ExportOptions", "ExportResult", "Format"]
+from chattrail._query.transcript import Detail
 
 E = TypeVar("E", bound=StrEnum)
 
 
 class Format(StrEnum):
-    """Each value is also the suffix of its files."""
+    """An export's format. Each value is also the suffix of its files."""
 
     MD = "md"
     JSON = "json"
@@ -32,8 +30,8 @@ def _choice(kind: type[E], name: str) -> E:
         raise UsageError(f"Unknown {what} {name!r}. Choose from {', '.join(kind)}.") from None
 
 
-def _format(name: str) -> Format:
-    return _choice(Format, name)
+def _format(name: str | None) -> Format | None:
+    return None if name is None else _choice(Format, name)
 
 
 def _detail(name: str) -> Detail:
@@ -42,7 +40,10 @@ def _detail(name: str) -> Detail:
 
 @frozen
 class ExportOptions:
-    format: Format = field(default=Format.MD, converter=_format)
+    """What to write. The format and the detail are checked here, before any work starts."""
+
+    format: Format | None = field(default=None, converter=_format)
+    """None takes the format from the name of the file, and else Markdown."""
     detail: Detail = field(default=Detail.TOOLS, converter=_detail)
     redact: bool = True
     force: bool = False
@@ -51,6 +52,8 @@ class ExportOptions:
 
 @frozen
 class ExportResult:
+    """What an export wrote, and what it left alone."""
+
     chats: int
     """How many chats were exported, changed or not."""
     files: tuple[Path, ...] = ()
@@ -62,3 +65,4 @@ class ExportResult:
     skipped: tuple[Path, ...] = ()
     """Files left as they were, since we did not write them or they were edited since."""
     index: Path | None = None
+    """The file that lists a folder's chats, for Markdown and HTML."""

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from chattrail._lsp import safe_markdown
+from chattrail._core.markdown import excerpt
 
 PIECES = [*"`*\\[]()<>!#|-_ \n", "``", "```\n", "a", "[a](command:x)", "![a](https://a/b)"]
 PIECES += ["<img src=x>", "<command:x>", "[a]: command:x\n", "&lt;", "&#96;", "\n\n", "    "]
@@ -13,7 +13,7 @@ HARMLESS = {"p", "strong", "em", "code", "ul", "li", "pre", "hr", "br"}
 
 def test_an_excerpt_keeps_lists_bold_and_code_and_is_cut_short():
     reply = "Done, in `a.py`.\n\n- **It gives up.** Soon.\n\n```py\nx = 1\n```\n\n" + "word " * 200
-    first, item, rest = safe_markdown.excerpt(reply, 300).split("\n\n")
+    first, item, rest = excerpt(reply, 300).split("\n\n")
     assert (first, item) == (r"Done\, in `a.py`\.", r"- **It gives up\.** Soon\.")
     assert rest.endswith("…")
     assert len(rest) < 300
@@ -21,5 +21,5 @@ def test_an_excerpt_keeps_lists_bold_and_code_and_is_cut_short():
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_no_message_puts_a_link_an_image_or_html_into_an_excerpt(message):
-    html = MarkdownIt().render(safe_markdown.excerpt(message, 400))
+    html = MarkdownIt().render(excerpt(message, 400))
     assert set(re.findall(r"<(\w+)", html)) <= HARMLESS
