@@ -1,3 +1,5 @@
+"""Finding the stores on each system, and under the paths that a user names."""
+
 import os
 import sqlite3
 from contextlib import closing

@@ -1,3 +1,5 @@
+"""Decoding other programs' JSON, and telling when their files have changed."""
+
 import pytest
 
 from chattrail._core.model import ProblemKind

@@ -1,3 +1,5 @@
+"""What a tool call did, from its name and its arguments."""
+
 import pytest
 
 from chattrail._core.model import ToolStatus

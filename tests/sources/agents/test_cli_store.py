@@ -1,3 +1,5 @@
+"""The chats of the Cursor CLI."""
+
 import sqlite3
 from contextlib import closing
 

@@ -1,3 +1,5 @@
+"""The readers of Claude Code, Codex and Copilot."""
+
 import json
 import os
 from collections import Counter

@@ -1,3 +1,5 @@
+"""The protobuf state in which Cursor's agent keeps a chat."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st

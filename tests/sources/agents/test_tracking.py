@@ -1,3 +1,5 @@
+"""The files and commits that Cursor's tracking database ties to chats."""
+
 import pytest
 
 from chattrail import Filter

@@ -1,3 +1,5 @@
+"""Cursor's agent transcripts, as JSONL and as text."""
+
 import os
 
 import pytest

@@ -1,3 +1,5 @@
+"""How Cursor's bubbles become messages, tool calls and edits."""
+
 import json
 
 import pytest

@@ -94,10 +94,11 @@ def is_prompt(bubble: Record) -> bool:
 
 
 def bubble_time(bubble: Record, listed: Record) -> int | None:
+    if time := epoch_ms(bubble.get("createdAt")):
+        return time
     # `timingInfo.clientStartTime` is left out: it can be a process's own clock.
     timing = mapping(bubble, "timingInfo")
     times = (
-        bubble.get("createdAt"),
         listed.get("createdAt"),
         bubble.get("startedAtMs"),
         listed.get("startedAtMs"),

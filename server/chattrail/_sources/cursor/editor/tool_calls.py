@@ -1,6 +1,7 @@
 """Read a bubble's `toolFormerData`: one call of a tool, with its result as plain text."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from chattrail._core.model import Edit, FileAction, FileRef, ToolCall, ToolKind, ToolStatus
@@ -9,6 +10,7 @@ from chattrail._sources.toolkit import tools
 from chattrail._sources.toolkit.records import (
     Record,
     as_record,
+    items,
     mapping,
     mappings,
     number,
@@ -188,9 +190,25 @@ def _grep(result: Record) -> Iterator[str]:
         for file in mappings(mapping(found, "count"), "counts"):
             yield f"{text(file, 'file')}: {number(file, 'count') or 0}"
         for file in mappings(mapping(found, "content"), "matches"):
-            yield text(file, "file")
-            for match in mappings(file, "matches"):
-                yield f"{number(match, 'lineNumber') or 0}: {text(match, 'content')}"
+            yield text(file, "file") + _matched_lines(file)
+
+
+def _matched_lines(file: Record) -> str:
+    """Return a file's matches, each on a new line after its number.
+
+    Searches return so many lines that the getters, and formatting each number anew, would slow
+    the reading of a whole profile by a tenth or more.
+    """
+    try:
+        return "".join([_label(m["lineNumber"]) + m["content"] for m in items(file, "matches")])
+    except (KeyError, TypeError, ValueError):
+        matches = mappings(file, "matches")
+        return "".join(_label(number(m, "lineNumber") or 0) + text(m, "content") for m in matches)
+
+
+@lru_cache(maxsize=4096)
+def _label(line: int) -> str:
+    return f"\n{line:d}: "
 
 
 def _pruned_grep(result: Record) -> Iterator[str]:

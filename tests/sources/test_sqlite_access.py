@@ -1,4 +1,4 @@
-"""We are never in Cursor's way, and see all that it has committed."""
+"""Reading a SQLite file never blocks Cursor, and sees all that Cursor has committed."""
 
 import os
 import sqlite3

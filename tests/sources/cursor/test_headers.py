@@ -12,6 +12,7 @@ from attrs import evolve
 from chattrail import Filter, History
 from chattrail._core.model import Clue, Evidence
 from chattrail._sources.cursor.editor.tables import Item, ItemPrefix
+from chattrail._sources.registry import READERS
 from chattrail._sources.source import StoreKind
 from tests.support.agents import read_store
 from tests.support.bubbles import uri_parts
@@ -221,6 +222,6 @@ def test_credentials_are_never_read(cursor, monkeypatch):
 def test_docs_name_every_key_that_may_be_read_and_every_source():
     page = (Path(__file__).parents[3] / "docs" / "sources.md").read_text(encoding="utf-8")
     no_chats = (StoreKind.TRACKING_DB, StoreKind.RULES, StoreKind.AGENT_HOST)
-    names = [*Item, *ItemPrefix, *(kind for kind in StoreKind if kind not in no_chats)]
+    names = [*Item, *ItemPrefix, *(row.name for row in READERS if row.name not in no_chats)]
 
     assert [name for name in names if f"`{name}`" not in page] == []
