@@ -80,5 +80,6 @@ def test_derived_tables_are_rebuilt_from_the_chats(cursor, history):
     with history._archive.writing() as db:
         for index in INDEXES:
             index.rebuild(db)
-    assert found(history, "to_cents") == []
+    assert run_sql(archive_path(cursor), "SELECT * FROM search_passages") == []
+    assert found(history, "to_cents")
     check_whole(cursor, history)

@@ -1,69 +1,32 @@
-"""The search index: each chat's text in passages, and an FTS5 table of the keys in each passage.
+"""The search index: each chat's compressed passages, and FTS5 tables of the keys in them.
 
-A passage is a few kilobytes of one field of one chat. Its id, which is its FTS5 rowid, packs the
-chat, the field and a serial number, so chats can be ranked from ids alone. Text is read only for
-the few passages that confirm a phrase or give a snippet.
+A key is a word, or a tail of an identifier, in lower-case letters and digits. A passage's id is
+its FTS5 rowid. Every list of ids that this module returns ascends.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from enum import IntEnum
+from collections.abc import Iterable
 from sqlite3 import Connection
 from typing import NamedTuple
 
 import orjson
 
 from chattrail._archive.compression import compress, decompress
+from chattrail._archive.derived_index import DerivedIndex
+from chattrail._archive.search_passages import (
+    INDEXED,
+    Field,
+    Passage,
+    field_of,
+    id_range,
+    in_chat,
+    is_dropped,
+    split_chat,
+)
+from chattrail._core import words
+from chattrail._core.model import Chat
 
 _KEYS_ONLY = "keys, content='', detail=none, columnsize=0, tokenize=ascii"
-
-SCHEMA = (
-    f"CREATE VIRTUAL TABLE search_keys USING fts5({_KEYS_ONLY})",
-    "INSERT INTO search_keys (search_keys, rank) VALUES ('automerge', 16), ('crisismerge', 32)",
-    "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_keys, row)",
-    "CREATE VIRTUAL TABLE search_postings USING fts5vocab(search_keys, instance)",
-    # Titles and prompts once more: few enough to be asked for a prefix as common as "co".
-    f"CREATE VIRTUAL TABLE search_leads USING fts5({_KEYS_ONLY}, prefix=1)",
-    "CREATE TABLE search_passages (id INTEGER PRIMARY KEY, text BLOB NOT NULL)",
-    # A contentless FTS5 row can be deleted only by naming its keys again.
-    "CREATE TABLE search_chats (chat INTEGER PRIMARY KEY, subagents BLOB, extra_keys BLOB)",
-)
-
-FIELD_SHIFT = 20
-CHAT_SHIFT = 25
-DROPPED = 1 << 24
-SEPARATOR = "\0"
-
-
-class Field(IntEnum):
-    """The kinds of text in a chat, most telling first."""
-
-    TITLE = 0
-    PROMPT = 1
-    REPLY = 2
-    ATTACHMENT = 3
-    PATH = 4
-    COMMAND = 5
-    CODE = 6
-    THINKING = 7
-    """Kept in passages but given no keys: it is seldom asked for."""
-    OUTPUT = 8
-    """Far too large to keep twice: it is read from the chat when asked for."""
-
-
-class Passage(NamedTuple):
-    field: Field
-    dropped: bool
-    positions: Sequence[int]
-    """The message that each piece of `text` is from."""
-    text: str
-
-    @classmethod
-    def of(cls, field: Field, dropped: bool, positions: list[int], texts: list[str]) -> "Passage":
-        pieces = [text.replace(SEPARATOR, " ") for text in texts]
-        return cls(field, dropped, positions, SEPARATOR.join(pieces))
-
-    def id(self, chat: int, serial: int) -> int:
-        return chat << CHAT_SHIFT | self.dropped * DROPPED | self.field << FIELD_SHIFT | serial
+_LAST_CHARACTER = "\U0010ffff"
 
 
 class SearchEntry(NamedTuple):
@@ -72,68 +35,153 @@ class SearchEntry(NamedTuple):
     passages: list[tuple[int, bytes]]
     """In order, each under the id that it would have in chat 0."""
     extra_keys: bytes
-    """A line for each passage."""
+    """The keys that FTS5 cannot find by itself, a line for each passage."""
     subagents: bytes
+    """For each subagent's id, the position of the call that started it."""
 
 
-def pack_entry(
-    passages: Iterable[Passage], extra_keys: Callable[[str], str], subagents: dict[str, int]
-) -> SearchEntry:
-    """`subagents` gives the position of the call that started each."""
-    ordered = sorted(passages, key=lambda passage: passage.id(0, 0))
-    rows = [
-        (p.id(0, serial), compress(b"%b\n%b" % (orjson.dumps(p.positions), p.text.encode())))
-        for serial, p in enumerate(ordered)
-    ]
-    lines = "\n".join([extra_keys(p.text) if p.field < Field.THINKING else "" for p in ordered])
-    return SearchEntry(rows, compress(lines.encode()), orjson.dumps(subagents))
-
-
-def write(db: Connection, chat: int, entry: SearchEntry) -> None:
-    passages = [(chat << CHAT_SHIFT | id_, text) for id_, text in entry.passages]
-    db.execute(
-        "INSERT INTO search_chats VALUES (?, ?, ?)", (chat, entry.subagents, entry.extra_keys)
+class SearchIndex(DerivedIndex[SearchEntry]):
+    name = "search"
+    schema = (
+        f"CREATE VIRTUAL TABLE search_keys USING fts5({_KEYS_ONLY})",
+        "INSERT INTO search_keys (search_keys, rank) VALUES ('automerge', 16), ('crisismerge', 32)",
+        "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_keys, row)",
+        "CREATE VIRTUAL TABLE search_postings USING fts5vocab(search_keys, instance)",
+        # Titles and prompts once more: few enough to be asked for a prefix as common as "co".
+        f"CREATE VIRTUAL TABLE search_leads USING fts5({_KEYS_ONLY}, prefix=1)",
+        "CREATE TABLE search_passages (id INTEGER PRIMARY KEY, text BLOB NOT NULL)",
+        # A contentless FTS5 row can be deleted only by naming its keys again.
+        "CREATE TABLE search_chats (chat INTEGER PRIMARY KEY, subagents BLOB, extra_keys BLOB)",
     )
-    db.executemany("INSERT INTO search_passages VALUES (?, ?)", passages)
-    for table, rows in _key_rows(passages, entry.extra_keys).items():
-        db.executemany(f"INSERT INTO {table} (rowid, keys) VALUES (?, ?)", rows)
+
+    def build(self, chat: Chat) -> SearchEntry:
+        passages = split_chat(chat, 0)
+        rows = [
+            (id_, compress(b"%b\n%b" % (orjson.dumps(one.positions), one.text.encode())))
+            for id_, one in passages.items()
+        ]
+        keys = (words.extra_keys(p.text) if p.field in INDEXED else "" for p in passages.values())
+        subagents = {
+            message.tool.subagent_id: position
+            for position, message in enumerate(chat.messages)
+            if message.tool and message.tool.subagent_id
+        }
+        return SearchEntry(rows, compress("\n".join(keys).encode()), orjson.dumps(subagents))
+
+    def write(self, db: Connection, chat: int, entry: SearchEntry) -> None:
+        passages = [(in_chat(id_, chat), text) for id_, text in entry.passages]
+        db.execute(
+            "INSERT INTO search_chats VALUES (?, ?, ?)", (chat, entry.subagents, entry.extra_keys)
+        )
+        db.executemany("INSERT INTO search_passages VALUES (?, ?)", passages)
+        for table, rows in _key_rows(passages, entry.extra_keys).items():
+            db.executemany(f"INSERT INTO {table} (rowid, keys) VALUES (?, ?)", rows)
+
+    def erase(self, db: Connection, chat: int) -> None:
+        found = db.execute("SELECT extra_keys FROM search_chats WHERE chat = ?", (chat,)).fetchone()
+        if found is None:
+            return
+        query = "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id"
+        passages = db.execute(query, id_range(chat)).fetchall()
+        for table, rows in _key_rows(passages, found[0]).items():
+            delete = f"INSERT INTO {table} ({table}, rowid, keys) VALUES ('delete', ?, ?)"
+            db.executemany(delete, rows)
+        db.execute("DELETE FROM search_passages WHERE id BETWEEN ? AND ?", id_range(chat))
+        db.execute("DELETE FROM search_chats WHERE chat = ?", (chat,))
+
+    def purge(self, db: Connection) -> None:
+        """Merge FTS5's segments, since erasing only marks their keys as deleted."""
+        for table in ("search_keys", "search_leads"):
+            db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
-def erase(db: Connection, chat: int) -> None:
-    found = db.execute("SELECT extra_keys FROM search_chats WHERE chat = ?", (chat,)).fetchone()
-    if found is None:
-        return
-    passages = db.execute(
-        "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id", id_range(chat)
-    ).fetchall()
-    for table, rows in _key_rows(passages, found[0]).items():
-        db.executemany(f"INSERT INTO {table} ({table}, rowid, keys) VALUES ('delete', ?, ?)", rows)
-    db.execute("DELETE FROM search_passages WHERE id BETWEEN ? AND ?", id_range(chat))
-    db.execute("DELETE FROM search_chats WHERE chat = ?", (chat,))
+def unindexed_chats(db: Connection) -> frozenset[int]:
+    """Return the chats that a rebuild has not reached yet."""
+    query = "SELECT number FROM chats WHERE stale AND number NOT IN (SELECT chat FROM search_chats)"
+    return frozenset(number for (number,) in db.execute(query))
 
 
-def purge(db: Connection) -> None:
-    """Erasing only marks keys as deleted. Merging all segments drops them."""
-    for table in ("search_keys", "search_leads"):
-        db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+def with_any(db: Connection, keys: Iterable[str]) -> list[int]:
+    """Return the passages that have any of the keys."""
+    return _matching(db, "search_keys", " OR ".join(f'"{key}"' for key in keys))
 
 
-def id_range(chat: int) -> tuple[int, int]:
-    return chat << CHAT_SHIFT, ((chat + 1) << CHAT_SHIFT) - 1
+def with_all(db: Connection, keys: Iterable[str]) -> list[int]:
+    """Return the passages that have all of the keys."""
+    return _matching(db, "search_keys", " AND ".join(f'"{key}"' for key in keys))
 
 
-def field_of(passage_id: int) -> int:
-    return (passage_id % DROPPED) >> FIELD_SHIFT
+def leads_with_prefix(db: Connection, prefix: str) -> list[int]:
+    """Return the titles and prompts that have a key with this prefix."""
+    return _matching(db, "search_leads", f'"{prefix}"*')
+
+
+def with_prefix(db: Connection, prefix: str, most: int) -> set[int] | None:
+    """Return the passages that have a key with this prefix, or None from `most` postings on."""
+    ids: list[int] = orjson.loads(
+        db.execute(
+            "SELECT json_group_array(doc) FROM"
+            " (SELECT doc FROM search_postings WHERE term >= ? AND term <= ? LIMIT ?)",
+            (prefix, prefix + _LAST_CHARACTER, most),
+        ).fetchone()[0]
+    )
+    return set(ids) if len(ids) < most else None
+
+
+def keys_with_prefix(db: Connection, prefix: str, lengths: range) -> dict[str, int]:
+    """Return the keys with this prefix, each with the number of passages that have it."""
+    found = db.execute(
+        "SELECT term, doc FROM search_vocabulary"
+        " WHERE term >= ? AND term <= ? AND length(term) BETWEEN ? AND ?",
+        (prefix, prefix + _LAST_CHARACTER, lengths[0], lengths[-1]),
+    )
+    return dict(found)
+
+
+def keys_among(db: Connection, keys: Iterable[str]) -> dict[str, int]:
+    """Return those of the keys that occur, each with the number of passages that have it."""
+    found = db.execute(
+        "SELECT term, doc FROM json_each(?) CROSS JOIN search_vocabulary ON term = value",
+        (orjson.dumps(list(keys)).decode(),),
+    )
+    return dict(found)
+
+
+def passage_ids(db: Connection, chat: int) -> list[int]:
+    query = "SELECT id FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id"
+    return [row[0] for row in db.execute(query, id_range(chat))]
+
+
+def passage(db: Connection, passage_id: int) -> Passage:
+    row = db.execute("SELECT text FROM search_passages WHERE id = ?", (passage_id,)).fetchone()
+    positions, _, text = decompress(row and row[0]).partition(b"\n")
+    field, dropped = Field(field_of(passage_id)), is_dropped(passage_id)
+    return Passage(field, dropped, orjson.loads(positions), text.decode())
+
+
+def subagent_call(db: Connection, chat: int, subagent_id: str) -> int | None:
+    """Return the position of the message that started a subagent."""
+    row = db.execute("SELECT subagents FROM search_chats WHERE chat = ?", (chat,)).fetchone()
+    calls: dict[str, int] = orjson.loads(row[0]) if row else {}
+    return calls.get(subagent_id)
 
 
 def _key_rows(
     passages: list[tuple[int, bytes]], extra_keys: bytes
 ) -> dict[str, list[tuple[int, bytes]]]:
+    """Return the rows of each FTS5 table for a chat's stored passages."""
     lines = decompress(extra_keys).split(b"\n")
     rows = [
         (id_, b" ".join((decompress(text).partition(b"\n")[2], extra)).replace(b"_", b""))
         for (id_, text), extra in zip(passages, lines, strict=True)
-        if field_of(id_) < Field.THINKING
+        if field_of(id_) in INDEXED
     ]
     leads = [row for row in rows if field_of(row[0]) <= Field.PROMPT]
     return {"search_keys": rows, "search_leads": leads}
+
+
+def _matching(db: Connection, table: str, expression: str) -> list[int]:
+    # One JSON array crosses into Python several times faster than as many rows.
+    query = f"SELECT json_group_array(rowid) FROM {table} WHERE {table} MATCH ?"
+    ids: list[int] = orjson.loads(db.execute(query, (expression,)).fetchone()[0])
+    return ids

@@ -1,15 +1,26 @@
-"""Each chat's counts, kept so that statistics need not read any message."""
+"""The statistics index: each chat's counts, so that statistics need not read any message."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from sqlite3 import Connection
 from typing import NamedTuple
 
 import orjson
 
-SCHEMA = ("CREATE TABLE tallies (chat INTEGER PRIMARY KEY, counts BLOB NOT NULL)",)
+from chattrail._archive import contents
+from chattrail._archive.derived_index import DerivedIndex
+from chattrail._core.cancel import check_cancelled
+from chattrail._core.diffs import count_lines
+from chattrail._core.model import Chat, EditStatus, ToolStatus
+from chattrail._core.times import MINUTE
+
+# Every time zone is a whole number of these from UTC, so the counts are right in any of them.
+_QUARTER_HOUR = 15 * MINUTE
 
 
 class ChatStats(NamedTuple):
+    """One chat's counts, without its subagents' or its dropped turns'."""
+
     lines_added: int
     lines_removed: int
     agent_counted: bool
@@ -22,17 +33,57 @@ class ChatStats(NamedTuple):
     """For each tool: calls and failures."""
 
 
-def write(db: Connection, chat: int, entry: ChatStats) -> None:
-    db.execute("INSERT OR REPLACE INTO tallies VALUES (?, ?)", (chat, orjson.dumps(tuple(entry))))
+class StatsIndex(DerivedIndex[ChatStats]):
+    name = "stats"
+    schema = ("CREATE TABLE tallies (chat INTEGER PRIMARY KEY, counts BLOB NOT NULL)",)
 
+    def build(self, chat: Chat) -> ChatStats:
+        activity: Counter[int] = Counter()
+        files: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+        tools: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0])
+        time = chat.created_at or chat.updated_at
+        for message in chat.messages:
+            if message.dropped:
+                break
+            time = message.timestamp or time
+            if time and message.is_counted:
+                activity[time - time % _QUARTER_HOUR] += 1
+            if message.tool:
+                counts = tools[message.tool.name]
+                counts[0] += 1
+                counts[1] += message.tool.status is ToolStatus.FAILED
+            for edit in message.edits:
+                if edit.status is EditStatus.APPLIED:
+                    added, removed = count_lines(edit.hunks)
+                    counts = files[edit.path]
+                    counts[0] += 1
+                    counts[1] += added
+                    counts[2] += removed
+        agent_counted = chat.lines_added is not None or chat.lines_removed is not None
+        if agent_counted:
+            added, removed = chat.lines_added or 0, chat.lines_removed or 0
+        else:
+            added, removed = (sum(counts[column] for counts in files.values()) for column in (1, 2))
+        return ChatStats(
+            added, removed, agent_counted, list(activity.items()), dict(files), dict(tools)
+        )
 
-def erase(db: Connection, chat: int) -> None:
-    db.execute("DELETE FROM tallies WHERE chat = ?", (chat,))
+    def write(self, db: Connection, chat: int, entry: ChatStats) -> None:
+        db.execute("INSERT INTO tallies VALUES (?, ?)", (chat, orjson.dumps(tuple(entry))))
+
+    def erase(self, db: Connection, chat: int) -> None:
+        db.execute("DELETE FROM tallies WHERE chat = ?", (chat,))
 
 
 def read(db: Connection, chats: Collection[int]) -> dict[int, ChatStats]:
+    """Return the chats' counts. A chat that a rebuild has not reached yet is counted now."""
     rows = db.execute(
         "SELECT chat, counts FROM tallies WHERE chat IN (SELECT value FROM json_each(?))",
         (orjson.dumps(list(chats)).decode(),),
     )
-    return {chat: ChatStats(*orjson.loads(counts)) for chat, counts in rows}
+    counts = {chat: ChatStats(*orjson.loads(stored)) for chat, stored in rows}
+    for chat in chats:
+        if chat not in counts:
+            check_cancelled()
+            counts[chat] = StatsIndex().build(contents.whole(db, chat))
+    return counts

@@ -1,4 +1,4 @@
-"""What a word is. The index and the matcher share these rules, so that they agree.
+"""Splitting text into words and index keys. Indexing and matching share these rules to agree.
 
 FTS5 itself makes a key of every ASCII word, in lower case and without its underscores. That is
 ten times quicker than Python, which adds only the keys that FTS5 cannot see.
@@ -38,7 +38,7 @@ _PLAIN_FORMS = str.maketrans("øØłŁđĐı’", "oOlLdDi'")
 
 
 def extra_keys(text: str) -> str:
-    """The tails of identifiers, and a plain spelling of what is not ASCII.
+    """Return the keys that FTS5 misses: tails of identifiers, and plain forms of non-ASCII words.
 
     `refreshAccessToken` adds AccessToken and Token, so a prefix finds any run of its parts.
     """
@@ -50,17 +50,17 @@ def extra_keys(text: str) -> str:
 
 
 def sign_keys(plain: str) -> list[str]:
-    """The sign of C++ or C# has a key of its own, since the letter alone is everywhere."""
+    """Return a key for the sign of each C++ or C#, since the letter alone is everywhere."""
     return [_SIGN_KEYS[sign] for sign in _SIGN.findall(plain)]
 
 
 def parts(name: str) -> list[str]:
-    """`HTTPServer_v2` gives http, server and v2."""
+    """Split an identifier: `HTTPServer_v2` gives http, server and v2."""
     return re.sub("[_-]", " ", _HUMP.sub(r" \g<0>", name)).casefold().split()
 
 
 def pairs(unspaced: str) -> list[str]:
-    """Every two neighbouring characters, then the last alone: each character starts one key."""
+    """Return every two neighbouring characters, then the last alone, so each starts one key."""
     return [unspaced[at : at + 2] for at in range(len(unspaced))]
 
 
@@ -70,12 +70,12 @@ def is_edge(plain: str, at: int) -> bool:
 
 
 def unaccented(text: str) -> str:
-    """The text in plain letters. Its case is kept, and folding that keeps its length."""
+    """Return the text in plain letters. Its case is kept, and case folding keeps its length."""
     return text if text.isascii() else _NOT_ASCII.sub(lambda found: _plain(found[0]), text)
 
 
 def origins(text: str) -> list[int]:
-    """For each offset in `unaccented(text)`, its end included, the offset in `text`."""
+    """Return the offset in `text` of each offset in `unaccented(text)`, its end included."""
     return [at for at, character in enumerate(text) for _ in _plain(character)] + [len(text)]
 
 

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 
 from attrs import evolve
 
-from chattrail._archive import chat_metadata, contents, files
+from chattrail._archive import chat_metadata, contents, files, search_index
 from chattrail._archive.chats import ChatRow
 from chattrail._core import paths
 from chattrail._core.errors import DeletedChatError, UnknownChatError, UsageError
@@ -141,6 +141,10 @@ class Catalog:
         """Return where a path that the chat used is today. Git's renames are not followed."""
         return self.project.current_path(self.assignment(number), path)
 
+    def as_opened(self, file: Location) -> Location:
+        """Return a file in the spelling that `current_path` gives it, to compare the two."""
+        return self.project.as_opened(self.project.aliases.canonical(file))
+
     def local_path(self, file: Location) -> Path | None:
         """Return the path by which to read a file, or None if we cannot or must not read it."""
         # On Windows, merely looking for `\\host\share` signs in to that host.
@@ -177,8 +181,7 @@ class Catalog:
             uses = self._uses_of(paths.resolve(file))
             if not uses and paths.parse(file) is None:
                 uses = self._uses_of_paths_ending(file)
-        actions = list(FileAction)
-        return dict(sorted(uses, key=lambda use: actions.index(use[1]), reverse=True))
+        return dict(sorted(uses, key=lambda use: -files.ACTION_RANKS[use[1]]))
 
     def spellings(self, file: Location) -> set[Location]:
         """Return the file and, if it is reached through a symlink, its real path."""
@@ -189,7 +192,7 @@ class Catalog:
         spellings = self.spellings(file)
         uses = []
         for name in set().union(*map(self.renames.names, spellings)):
-            wanted = self.project.as_opened(self.project.aliases.canonical(name))
+            wanted = self.as_opened(name)
             for number, path, action in files.named(self.db, name.name):
                 if number not in self.rows or self.current_path(number, path) != wanted:
                     continue
@@ -219,6 +222,11 @@ class Catalog:
             if paths.ends_with(str(renamed), tail):
                 uses += self._uses_of(renamed)
         return uses
+
+    @cached_property
+    def unindexed(self) -> frozenset[int]:
+        """The chats that the search index lacks, because a rebuild has not reached them yet."""
+        return search_index.unindexed_chats(self.db)
 
     @cached_property
     def _subagents(self) -> SubagentTree[int]:

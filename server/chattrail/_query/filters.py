@@ -4,15 +4,15 @@ To add one, write a function that turns a value into a test of a chat, and give 
 `FILTERS`. It is then a key in queries. A field of the same name in `Filter` puts it in the API.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
 from attrs import asdict, frozen
 
-from chattrail._archive import files, search_lookup
+from chattrail._archive import files, search_index
 from chattrail._archive.chats import ChatRow
-from chattrail._archive.search_index import Field, field_of
+from chattrail._archive.search_passages import INDEXED, Passage, field_of, split_chat
 from chattrail._core import words
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.errors import UsageError
@@ -124,16 +124,22 @@ def _contains(catalog: Catalog, text: str) -> ChatTest:
     """Pass the chats with this text in what a search covers, ignoring case and accents."""
     wanted = words.unaccented(text).casefold()
 
-    def contains(row: ChatRow) -> bool:
-        check_cancelled()
-        return not wanted or any(
-            wanted in words.unaccented(search_lookup.passage(catalog.db, id_).text).casefold()
+    return lambda row: (
+        not wanted
+        or any(
+            wanted in words.unaccented(passage.text).casefold()
             for member in catalog.family(row.number)
-            for id_ in search_lookup.passage_ids(catalog.db, member)
-            if field_of(id_) < Field.THINKING
+            for passage in _searched_passages(catalog, member)
         )
+    )
 
-    return contains
+
+def _searched_passages(catalog: Catalog, number: int) -> Iterator[Passage]:
+    check_cancelled()
+    if ids := search_index.passage_ids(catalog.db, number):
+        return (search_index.passage(catalog.db, id_) for id_ in ids if field_of(id_) in INDEXED)
+    # A rebuild has not reached the chat yet.
+    return (p for p in split_chat(catalog.chat(number), number).values() if p.field in INDEXED)
 
 
 FILTERS = {

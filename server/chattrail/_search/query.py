@@ -1,4 +1,4 @@
-"""What the user typed, as a value. Every text is a query: nothing here can fail."""
+"""Parsing a search query, and marking its words in a text. Any text is a valid query."""
 
 import re
 from collections.abc import Iterable
@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from attrs import frozen
 
-from chattrail._archive.search_index import Field
+from chattrail._archive.search_passages import Field
 from chattrail._core import words
 from chattrail._core.text import well_formed
 from chattrail._query.filters import FILTERS
-from chattrail._search.terms import Span, Term, Text, phrase_term, word_term
+from chattrail._search.terms import FoldedText, Term, TextSpan, phrase_term, word_term
 
 FIELD_KEYS = {
     "in": {"thinking": {Field.THINKING}, "output": {Field.OUTPUT}},
@@ -37,15 +37,19 @@ _MOST_TERMS = 32
 
 
 @frozen
-class Word:
+class QueryWord:
+    """A word or phrase that a chat must hold."""
+
     term: Term
     start: int
     end: int
-    """Where it stands in `SearchQuery.text`."""
+    """With `start`, where it is in `SearchQuery.text`."""
 
 
 @frozen
 class QueryFilter:
+    """A `key:value` part of a query."""
+
     key: str
     value: str
     negated: bool
@@ -56,8 +60,10 @@ class QueryFilter:
 
 @frozen
 class SearchQuery:
+    """A parsed query."""
+
     text: str
-    words: tuple[Word, ...]
+    words: tuple[QueryWord, ...]
     excluded: tuple[Term, ...]
     filters: tuple[QueryFilter, ...]
 
@@ -68,8 +74,9 @@ class SearchQuery:
 
 @lru_cache(maxsize=16)
 def parse_query(typed: str) -> SearchQuery:
+    """Split the typed text into words, excluded words and filters."""
     text = " ".join(well_formed(typed[:_LONGEST_QUERY]).split())
-    words, excluded, filters = [], [], []
+    wanted, excluded, filters = [], [], []
     for piece in _PIECE.finditer(text):
         value, negated = piece["quoted"] or piece["bare"], bool(piece["minus"])
         if not value:
@@ -83,18 +90,19 @@ def parse_query(typed: str) -> SearchQuery:
         if term and negated:
             excluded.append(term)
         elif term:
-            words.append(Word(term, *piece.span()))
-    return SearchQuery(text, tuple(words), tuple(excluded[:_MOST_TERMS]), tuple(filters))
+            wanted.append(QueryWord(term, *piece.span()))
+    return SearchQuery(text, tuple(wanted), tuple(excluded[:_MOST_TERMS]), tuple(filters))
 
 
-def find_marks(query: str, text: str) -> list[Span]:
-    """The spans to mark, in order and apart. Filters and excluded words mark nothing."""
+def find_marks(query: str, text: str) -> list[TextSpan]:
+    """Return where a query's words are in a text. Filters and excluded words mark nothing."""
     return term_marks(parse_query(query).terms, text)
 
 
-def term_marks(terms: Iterable[Term], original: str) -> list[Span]:
-    text = Text(original)
-    spans: list[Span] = []
+def term_marks(terms: Iterable[Term], original: str) -> list[TextSpan]:
+    """Return where the terms are in a text, as ascending spans that do not touch."""
+    text = FoldedText(original)
+    spans: list[TextSpan] = []
     for start, end in sorted(match for term in terms for match in term.find(text)):
         if spans and start <= spans[-1][1]:
             spans[-1] = (spans[-1][0], max(end, spans[-1][1]))

@@ -1,20 +1,21 @@
-"""How much a match counts."""
+"""The weights by which matches are ranked."""
 
 from chattrail._archive.chats import ChatRow
-from chattrail._archive.search_index import DROPPED, FIELD_SHIFT, Field
+from chattrail._archive.search_passages import Field, field_of, is_dropped
 from chattrail._core.times import DAY
 
 WHOLE = 1.0
-BEGUN = 0.6
-"""The word only begins a longer one."""
-UNSEEN = 0.3
-"""The strength to expect of a match that only reading can find."""
+"""The quality of a match of a whole word."""
+PREFIX = 0.6
+"""The quality of a match at the start of a longer word."""
+UNCONFIRMED = 0.3
+"""The score to expect of a match that the index cannot show, and only the text can."""
 SUBAGENT = 0.4
-"""A subagent's title and prompt are not the user's words."""
+"""The factor for a match in a subagent, whose title and prompt are not the user's words."""
 TOGETHER = 1.4
-"""All the words are in one passage."""
+"""The factor for a chat with all the words in one passage."""
 
-_FIELDS = {
+_FIELD_WEIGHTS: dict[int, float] = {
     Field.TITLE: 5.0,
     Field.PROMPT: 3.5,
     Field.REPLY: 1.6,
@@ -26,19 +27,16 @@ _FIELDS = {
     Field.OUTPUT: 0.5,
 }
 _DROPPED_SHARE = 0.3
-_KINDS = 2 * DROPPED - 1
-_WEIGHTS = {field.value: value for field, value in _FIELDS.items()} | {
-    field | DROPPED >> FIELD_SHIFT: value * _DROPPED_SHARE for field, value in _FIELDS.items()
-}
 _FRESH_BONUS = 0.15
 _HALF_FRESH = 30 * DAY
 
 
 def weight(passage_id: int) -> float:
-    return _WEIGHTS[(passage_id & _KINDS) >> FIELD_SHIFT]
+    """Return how much a match in this passage counts."""
+    return _FIELD_WEIGHTS[field_of(passage_id)] * (_DROPPED_SHARE if is_dropped(passage_id) else 1)
 
 
-def nudge(row: ChatRow, now: int) -> float:
-    """Enough to order equal matches by age, and too little to lift a reply over a prompt."""
+def recency_boost(row: ChatRow, now: int) -> float:
+    """Return a factor that orders equal matches by age, too small to lift a reply over a prompt."""
     age = max(now - (row.updated_at or row.created_at or 0), 0)
     return 1 + _FRESH_BONUS * _HALF_FRESH / (_HALF_FRESH + age)

@@ -1,4 +1,4 @@
-"""What a search gives back."""
+"""The values that a search returns."""
 
 from attrs import frozen
 
@@ -7,6 +7,8 @@ from chattrail._query.results import ChatSummary
 
 @frozen(kw_only=True)
 class Hit:
+    """A chat that matches, with its best message."""
+
     chat: ChatSummary
     message: int
     """The position of the best message or, for a match in a subagent, of the call to it."""
@@ -22,16 +24,19 @@ class Hit:
 
     @property
     def labels(self) -> list[str]:
+        """The chat's labels, and those that say where in it the match is."""
         marks = {"dropped turn": self.dropped, "in a subagent": self.subagent_id is not None}
         return self.chat.labels + [label for label, applies in marks.items() if applies]
 
 
 @frozen(kw_only=True)
 class SearchResult:
+    """The hits of a search, and what to tell the user about them."""
+
     hits: tuple[Hit, ...]
-    """Best first, one for each chat."""
+    """The best first, one for each chat."""
     more: bool = False
-    """The limit left some out."""
+    """Whether the limit left some hits out."""
     corrected: str | None = None
     """The query that was run instead, because the typed one matched nothing."""
     elsewhere: int = 0

@@ -1,4 +1,4 @@
-"""One thing to look for: the keys by which the index finds it, and how to find it in a text."""
+"""Search terms: the keys that find a word or phrase in the index, and its pattern in a text."""
 
 import re
 import sys
@@ -8,9 +8,8 @@ from functools import lru_cache
 from attrs import frozen
 
 from chattrail._core import words
-from chattrail._search.forms import singulars, word_forms
 
-Span = tuple[int, int]
+TextSpan = tuple[int, int]
 """Start and end, in code points."""
 
 _SENTENCE_OPENERS = "'\"`([{*_¿¡«‘“（「"
@@ -19,9 +18,15 @@ _BETWEEN_PARTS = r"[\s_-]*"
 _BETWEEN_WORDS = r"[^\w\0]+"
 _OPEN = "(?P<open>)"
 
+_VOWEL = re.compile("[aeiouy]")
+_SHORT_SYLLABLE = re.compile("[^aeiou][aeiou][^aeiouwxy]$")
+_ONE_SHORT_SYLLABLE = re.compile("[^aeiou]+[aeiou][^aeiouwxy]")
+_SIBILANTS = ("s", "x", "z", "ch", "sh")
+_SHORTEST_BASE = 3
 
-class Text:
-    """A text made ready to be searched. Offsets are those of `plain`."""
+
+class FoldedText:
+    """A text without accents (`plain`) and case (`folded`). Offsets are those of `plain`."""
 
     def __init__(self, original: str) -> None:
         self.original = original
@@ -30,28 +35,31 @@ class Text:
 
 
 @frozen
-class Need:
-    """A passage that has all these keys may hold a term: only its text can tell."""
+class RequiredKeys:
+    """Keys that a passage must have to hold a term. Only its text can tell whether it does."""
 
     keys: tuple[str, ...] = ()
     prefixes: tuple[str, ...] = ()
-    remote: bool = False
-    """It is only another spelling of what was typed, and not worth much reading."""
+    is_variant: bool = False
+    """The keys are of another spelling than the typed one, which is not worth much reading."""
 
 
 @frozen
 class Term:
+    """A word or phrase to search for."""
+
     pattern: re.Pattern[str]
-    """For folded text. A match of its group `open` may stop in the middle of a word."""
+    """Matches folded text. A match of its group `open` may stop in the middle of a word."""
     keys: tuple[str, ...] = ()
     """A passage with any of these keys holds the term."""
     prefixes: tuple[str, ...] = ()
     """A key that begins with any of these holds it too, as the start of a longer word."""
-    need: Need | None = None
+    required: RequiredKeys | None = None
     name: str | None = None
-    """Its letters, when it is one word or identifier."""
+    """The term's letters, when it is one word or identifier."""
 
-    def find(self, text: Text, at: int = 0, stop: int = sys.maxsize) -> Iterator[Span]:
+    def find(self, text: FoldedText, at: int = 0, stop: int = sys.maxsize) -> Iterator[TextSpan]:
+        """Yield the matches that begin, and unless open also end, at the edge of a word."""
         while found := self.pattern.search(text.folded, at, stop):
             start = found.start()
             end = self._end(text, found) if words.is_edge(text.plain, start) else None
@@ -59,11 +67,11 @@ class Term:
                 yield start, end
             at = end or start + 1
 
-    def is_in(self, text: Text, at: int = 0, stop: int = sys.maxsize) -> bool:
+    def is_in(self, text: FoldedText, at: int = 0, stop: int = sys.maxsize) -> bool:
         return next(self.find(text, at, stop), None) is not None
 
-    def _end(self, text: Text, found: re.Match[str] | None) -> int | None:
-        """In testSuite, `tests` stops inside a part where the shorter `test` does not."""
+    def _end(self, text: FoldedText, found: re.Match[str] | None) -> int | None:
+        """Return where a match ends, shortening it to an edge: in testSuite, `tests` to `test`."""
         while found and found.lastgroup != "open" and not words.is_edge(text.plain, found.end()):
             found = self.pattern.match(text.folded, found.start(), found.end() - 1)
         return found.end() if found else None
@@ -71,7 +79,7 @@ class Term:
 
 @lru_cache(maxsize=256)
 def word_term(typed: str, *, prefix: bool) -> Term | None:
-    """A word in any of its forms, an identifier in any spelling, or else the very characters."""
+    """Return the term for a word in any form, an identifier in any spelling, or literal text."""
     plain = words.unaccented(typed)
     bare = plain.lstrip(_SENTENCE_OPENERS).rstrip(_SENTENCE_CLOSERS)
     name = bare.rstrip("-")
@@ -85,7 +93,7 @@ def word_term(typed: str, *, prefix: bool) -> Term | None:
 
 @lru_cache(maxsize=256)
 def phrase_term(typed: str, *, prefix: bool) -> Term | None:
-    """These words in this order, with their punctuation."""
+    """Return the term for these words in this order, with their punctuation."""
     plain = " ".join(words.unaccented(typed).replace("\0", " ").split())
     if not plain:
         return None
@@ -103,40 +111,81 @@ def phrase_term(typed: str, *, prefix: bool) -> Term | None:
             prefixes.append(unspaced or key[: words.LONGEST_KEY])
         else:
             keys.append(key)
-    need = Need(tuple(keys), tuple(prefixes))
-    return Term(re.compile(pattern + _OPEN * prefix), need=need)
+    required = RequiredKeys(tuple(keys), tuple(prefixes))
+    return Term(re.compile(pattern + _OPEN * prefix), required=required)
 
 
 def _name_term(parts: list[str], *, prefix: bool, hyphenated: bool) -> Term:
+    """Return the term for a word or an identifier, whose last part may be in any form."""
     *first, last = parts
     stem = "".join(first)
     forms = sorted(word_forms(last), key=lambda form: (-len(form), form))
     begun = (last, *singulars(last)) if prefix else ()
-    endings = [_spelled(form) for form in forms if not form.startswith(begun)]
+    endings = [_with_underscores(form) for form in forms if not form.startswith(begun)]
     if begun:
-        endings.insert(0, f"(?:{'|'.join(map(_spelled, begun))}){_OPEN}")
-    need: Need | None
+        endings.insert(0, f"(?:{'|'.join(map(_with_underscores, begun))}){_OPEN}")
+    required: RequiredKeys | None
     if first:
-        need = Need(tuple(first), (last,), remote=not hyphenated)
+        required = RequiredKeys(tuple(first), (last,), is_variant=not hyphenated)
     else:
         # A whole word is also the first or a middle part of an identifier.
-        need = None if prefix else Need(prefixes=(last,))
+        required = None if prefix else RequiredKeys(prefixes=(last,))
     return Term(
-        re.compile(_BETWEEN_PARTS.join([*map(_spelled, first), f"(?:{'|'.join(endings)})"])),
+        re.compile(
+            _BETWEEN_PARTS.join([*map(_with_underscores, first), f"(?:{'|'.join(endings)})"])
+        ),
         keys=tuple(stem + form for form in forms),
         prefixes=tuple(stem + start for start in begun),
-        need=need,
+        required=required,
         name=stem + last,
     )
 
 
 def _long_name_term(parts: list[str], *, prefix: bool) -> Term:
-    """Too long to be a key, it is found by its longest parts."""
+    """Return the term for a name too long to be a key. It is found by its longest parts."""
     pattern = _BETWEEN_PARTS.join(map(re.escape, parts)) + _OPEN * prefix
     starts = sorted({part[: words.LONGEST_KEY] for part in parts}, key=len, reverse=True)
-    return Term(re.compile(pattern), need=Need(prefixes=tuple(starts[:3])))
+    return Term(re.compile(pattern), required=RequiredKeys(prefixes=tuple(starts[:3])))
 
 
-def _spelled(part: str) -> str:
-    """Keys have no underscores, so `maxretry` finds max_retry."""
+def _with_underscores(part: str) -> str:
+    """Return a pattern that allows underscores anywhere, so `maxretry` finds max_retry."""
     return "_*".join(map(re.escape, part))
+
+
+def word_forms(word: str) -> set[str]:
+    """Return an English word's regular forms: for `retries`, also retry, retried and retrying.
+
+    The query is inflected instead of the index being stemmed, because a half-typed word is no
+    prefix of a stem.
+    """
+    if len(word) < _SHORTEST_BASE or not (word.isascii() and word.isalpha()):
+        return {word}
+    return {word}.union(*map(_inflections, _bases(word)))
+
+
+def singulars(word: str) -> list[str]:
+    """Return the singulars of a plural, where they are long enough to serve as prefixes."""
+    bases = _bases(word)[1:] if word.endswith("s") and word.isascii() else []
+    return [base for base in bases if len(base) > _SHORTEST_BASE]
+
+
+def _bases(word: str) -> list[str]:
+    """Return the word, and the words of which it is a regular form."""
+    guesses = {word[:-cut] + ending for cut in range(1, 5) for ending in ("", "e", "y")}
+    return [word] + [
+        base
+        for base in sorted(guesses - {word})
+        if len(base) >= _SHORTEST_BASE and _VOWEL.search(base) and word in _inflections(base)
+    ]
+
+
+def _inflections(base: str) -> set[str]:
+    if base.endswith("y") and base[-2] not in "aeiou":
+        return {base, f"{base[:-1]}ies", f"{base[:-1]}ied", f"{base}ing"}
+    stems = [] if _ONE_SHORT_SYLLABLE.fullmatch(base) else [base.removesuffix("e")]
+    if _SHORT_SYLLABLE.search(base):
+        stems.append(base + base[-1])
+    endings = ("ed", "ing", "ion", "ions") if base.endswith(("ate", "ct")) else ("ed", "ing")
+    plural = base + ("es" if base.endswith(_SIBILANTS) else "s")
+    return {base, plural} | {stem + ending for stem in stems for ending in endings}
