@@ -11,6 +11,7 @@ import pytest
 import trustme
 
 from chattrail import ChattrailError
+from chattrail._core.errors import IdentityRequiredError
 from tests.support.archives import another_archive, titles
 
 pytestmark = pytest.mark.skipif(not shutil.which("age"), reason="the age program is not installed")
@@ -65,7 +66,7 @@ def test_wrong_key_or_cut_file_imports_nothing(cursor, history, key, tmp_path):
     file, new = tmp_path / "chats.age", another_archive(cursor, "new")
     history.backup(file, encrypt_to=key)
     make_key(tmp_path / "other.txt")
-    with pytest.raises(ChattrailError, match="--identity"):
+    with pytest.raises(IdentityRequiredError, match="is encrypted"):
         new.import_(file)
     with pytest.raises(ChattrailError, match="holds no age key"):
         new.import_(file, identity=file)

@@ -33,6 +33,7 @@ def everything(history):
     chats = history.chats(EVERYTHING).chats
     return {
         "chats": [(asdict(chat), history.messages(chat.id, deleted=True)) for chat in chats],
+        "message ids": [[m.id for m in history.messages(c.id, deleted=True)] for c in chats],
         "files": [history.files(chat.id, deleted=True) for chat in chats],
         "hits": [sorted(found(history, chat.title)) for chat in chats[:5]],
         "problems": history.info().problems,

@@ -1,115 +1,130 @@
-"""The one TOML file that the command line and every editor share."""
+"""Reading and editing the one TOML file of settings that the command line and all editors share."""
 
-import codecs
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_args, get_origin
 
-from attrs import field, frozen
+from attrs import field, fields_dict, frozen
 
 from chattrail._core import paths
 from chattrail._core.atomic_write import atomic_write, make_folder
 from chattrail._core.errors import ChattrailError
 from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.text import decode
+
+
+def _is_absolute_folder(value: str) -> bool:
+    return paths.parse(os.path.expanduser(value)) is not None
+
+
+_Folder = Annotated[str, _is_absolute_folder]
+_Days = Annotated[int, lambda days: days >= 0]
 
 
 @frozen
 class Settings:
-    other_agents: bool = False
-    keep_deleted_days: int = 30
-    exclude: tuple[str, ...] = ()
-    links: Mapping[str, str] = field(factory=dict)
+    """The user's settings. `expected` words a setting's type for an error message.
+
+    A wrong value is ignored with a warning, unless the setting is `strict`: there the default would
+    archive, or erase, what the user meant otherwise.
+    """
+
+    other_agents: bool = field(default=False, metadata={"expected": "true or false"})
+    keep_deleted_days: _Days = field(
+        default=30, metadata={"expected": "a whole number of days", "strict": True}
+    )
+    exclude: tuple[_Folder, ...] = field(
+        default=(), metadata={"expected": "a list of absolute folders", "strict": True}
+    )
+    links: Mapping[_Folder, _Folder] = field(
+        factory=dict, metadata={"expected": "a table from one absolute folder to another"}
+    )
     """From a folder's old place to its new one."""
-    auto_export: Mapping[str, str] = field(factory=dict)
+    auto_export: Mapping[_Folder, str] = field(
+        factory=dict,
+        metadata={"expected": "a table from a project's absolute folder to an export folder"},
+    )
     """From a project to the folder that is kept current, which may be relative to it."""
     problems: tuple[Problem, ...] = ()
-
-
-def _is_folder(value: object) -> bool:
-    return isinstance(value, str) and paths.parse(os.path.expanduser(value)) is not None
-
-
-def _is_table(value: object) -> bool:
-    return isinstance(value, dict) and all(
-        _is_folder(folder) and isinstance(target, str) for folder, target in value.items()
-    )
-
-
-_EXPECTED = {
-    "other_agents": "true or false",
-    "keep_deleted_days": "a whole number of days",
-    "exclude": "a list of absolute folders",
-    "links": "a table from one absolute folder to another",
-    "auto_export": "a table from a project's absolute folder to an export folder",
-}
-
-
-def _fits(name: str, value: Any) -> bool:
-    match name:
-        case "other_agents":
-            return isinstance(value, bool)
-        case "keep_deleted_days":
-            return type(value) is int and value >= 0
-        case "exclude":
-            return isinstance(value, list) and all(map(_is_folder, value))
-        case "links":
-            return _is_table(value) and all(map(_is_folder, value.values()))
-        case _:
-            return _is_table(value)
-
-
-# Falling back on the default for these would archive, or erase, what the user meant otherwise.
-_NO_SAFE_DEFAULT = ("exclude", "keep_deleted_days")
+    """The entries of the file that were ignored."""
 
 
 def load_settings(path: Path) -> Settings:
-    """Read the file, if there is one. A mistake that can do no harm is only a problem."""
+    """Read the settings, which are the defaults if there is no file."""
     try:
-        given = tomllib.loads(_text(path))
+        given = tomllib.loads(_read_text(path))
     except tomllib.TOMLDecodeError as error:
         hint = "A Windows path needs single quotes: 'C:\\src'"
         raise ChattrailError(f"{path} is not valid TOML: {error}. {hint}") from error
 
-    values: dict[str, Any] = {}
-    problems = []
+    known = {name: one for name, one in fields_dict(Settings).items() if one.metadata}
+    values, problems = {}, []
     for name, value in given.items():
-        if name not in _EXPECTED:
-            known = f"The settings are {', '.join(_EXPECTED)}"
-            problems.append(
-                Problem(ProblemKind.SETTINGS, str(path), "no such setting", name, known)
-            )
-        elif _fits(name, value):
-            values[name] = tuple(value) if isinstance(value, list) else value
-        elif name in _NO_SAFE_DEFAULT:
-            raise ChattrailError(f"{path}: {name} must be {_EXPECTED[name]}")
-        else:
-            reason = f"ignored, as it must be {_EXPECTED[name]}"
+        if name not in known:
+            hint = f"The settings are {', '.join(known)}"
+            problems.append(Problem(ProblemKind.SETTINGS, str(path), "no such setting", name, hint))
+            continue
+        try:
+            values[name] = _converter()(value, known[name].type)
+        except (ValueError, AttributeError):
+            expected = known[name].metadata["expected"]
+            if known[name].metadata.get("strict"):
+                raise ChattrailError(f"{path}: {name} must be {expected}") from None
+            reason = f"ignored, as it must be {expected}"
             problems.append(Problem(ProblemKind.SETTINGS, str(path), reason, name))
     return Settings(**values, problems=tuple(problems))
 
 
 @contextmanager
 def edit_settings(path: Path) -> Iterator[dict[str, Any]]:
-    """Change the file in place, keeping the user's comments and layout."""
+    """Give the file as a dictionary, and save the changes with the user's comments and layout."""
     import tomlkit  # Slow to import, and seldom needed.
 
     load_settings(path)
-    document = tomlkit.parse(_text(path))
+    document = tomlkit.parse(_read_text(path))
     yield document
     target = path.resolve()
     make_folder(target.parent)
-    with atomic_write(target) as draft:
-        draft.write(tomlkit.dumps(document).encode())
+    with atomic_write(target) as file:
+        file.write(tomlkit.dumps(document).encode())
 
 
-def _text(path: Path) -> str:
+@cache
+def _converter() -> Callable[[Any, Any], Any]:
+    """Return a function that converts a TOML value to a setting's type, and never coerces one."""
+    from cattrs import Converter  # Slow to import, and an idle sync often has no settings.
+
+    converter = Converter(detailed_validation=False)
+
+    def exact(value: Any, kind: type) -> Any:
+        if type(value) is not kind:
+            raise ValueError(value)
+        return value
+
+    def checked(value: Any, annotated: Any) -> Any:
+        kind, is_valid = get_args(annotated)
+        if not is_valid(exact(value, kind)):
+            raise ValueError(value)
+        return value
+
+    converter.register_structure_hook(bool, exact)
+    converter.register_structure_hook(str, exact)
+    converter.register_structure_hook_func(lambda kind: get_origin(kind) is Annotated, checked)
+    # cattrs would make a tuple of anything iterable, such as one folder's characters.
+    converter.register_structure_hook_func(
+        lambda kind: kind == tuple[_Folder, ...],
+        lambda value, _: tuple(converter.structure(exact(value, list), list[_Folder])),
+    )
+    return converter.structure
+
+
+def _read_text(path: Path) -> str:
     try:
-        data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return data.decode("utf-16" if wide else "utf-8-sig")
+        return decode(path.read_bytes(), errors="strict")
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except OSError as error:

@@ -100,6 +100,17 @@ def test_forgotten_chat_leaves_no_trace_and_stays_forgotten(cursor, history):
     assert not holds_trace(cursor.machine.data_dir, "zebrafish")
 
 
+def test_forgetting_inside_a_loop_over_conversations(cursor, history):
+    for number in range(3):
+        cursor.add_chat(f"Chat {number}", "about a quokka", "answer")
+    history.sync()
+    for conversation in history.conversations():
+        history.forget(conversation["id"])
+
+    assert titles(history) == []
+    assert not holds_trace(cursor.machine.data_dir, "quokka")
+
+
 def test_one_bad_id_forgets_nothing(cursor, history):
     chat = cursor.add_chat("Kept", "ask", "answer")
     history.sync()

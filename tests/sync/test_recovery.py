@@ -150,7 +150,7 @@ def overwrite_table(path, table):
 
 
 @pytest.mark.parametrize("table", ["stores", "chats", "problems"])
-def test_damaged_archive_is_set_aside_and_salvaged(cursor, keeper, table):
+def test_damaged_archive_is_set_aside_and_recovered(cursor, keeper, table):
     overwrite_table(archive_path(cursor), table)
     damaged = archive_path(cursor).read_bytes()
     warnings = keeper.sync().warnings
@@ -159,10 +159,10 @@ def test_damaged_archive_is_set_aside_and_salvaged(cursor, keeper, table):
     assert texts(keeper, "lost") == ["ask", "answer"]
     (aside,) = cursor.machine.data_dir.glob("archive.damaged-*.db")
     assert aside.read_bytes() == damaged
-    (notice,) = keeper.notices()
+    (notice,) = keeper._notices()
     assert str(aside) in notice
     assert "2 chats were salvaged" in notice
-    assert (keeper.notices(), warnings) == ([], ())
+    assert (keeper._notices(), warnings) == ([], ())
     assert keeper.info().skipped == {"archive": 1}
 
 
@@ -189,6 +189,39 @@ def test_damage_that_a_query_meets_fails_that_query_alone(cursor, keeper, damage
 
     keeper.sync()
     assert texts(keeper, "live") == texts(keeper, "lost") == ["ask", "answer"]
+
+
+@pytest.mark.parametrize("query", ["SELECT tible FROM chats", "SELECT 1 FROM chuts"])
+def test_wrong_query_of_ours_is_an_error_and_no_damage(cursor, keeper, query):
+    with pytest.raises(sqlite3.OperationalError, match="no such"), keeper._open() as catalog:
+        catalog.db.execute(query)
+    assert list(cursor.machine.data_dir.glob("archive.damaged-*")) == []
+
+
+def test_store_and_problem_of_a_later_release_are_left_alone(cursor, keeper):
+    path = archive_path(cursor)
+    run_sql(path, "INSERT INTO stores VALUES (99, 'later-agent', '/gone/chats', 'as read')")
+    run_sql(path, "INSERT INTO sightings VALUES ('lost', 99, 'print', 1, 0)")
+    run_sql(path, "INSERT INTO problems VALUES (99, '', 'later_kind', '/gone/chats', '', 'x', '')")
+    run_sql(path, "UPDATE chats SET state = 'live' WHERE id = 'lost'")
+    cursor.add_chat("New", "ask", "answer")
+
+    assert keeper.sync().added == 1
+    assert states(keeper)["Only here"] == "live"
+    assert run_sql(path, "SELECT stamp FROM stores WHERE number = 99") == [("as read",)]
+    assert run_sql(path, "SELECT count(*) FROM problems WHERE store = 99") == [(1,)]
+
+
+def test_reader_version_of_a_later_release_is_left_alone(cursor, keeper):
+    run_sql(archive_path(cursor), "UPDATE meta SET value = '999' WHERE key = 'reader'")
+    cursor.add_chat("New", "ask", "answer")
+    steps = []
+    keeper.sync(progress=lambda *step: steps.append(step))
+
+    assert steps[-1] == (1, 1)
+    assert run_sql(archive_path(cursor), "SELECT value FROM meta WHERE key = 'reader'") == [
+        ("999",)
+    ]
 
 
 def test_archive_from_a_newer_version_is_refused_untouched(cursor, keeper):

@@ -1,0 +1,68 @@
+"""A setting of the wrong type is never coerced."""
+
+import pytest
+
+from chattrail import ChattrailError
+from chattrail._core.settings import Settings, load_settings
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8"):
+        (tmp_path / "settings.toml").write_text(text, encoding=encoding)
+        return load_settings(tmp_path / "settings.toml")
+
+    return load
+
+
+def test_every_setting_is_read(load):
+    text = """
+        other_agents = true
+        keep_deleted_days = 0
+        exclude = ['/w/private']
+        links = {'/w/old' = '/w/new'}
+        auto_export = {'/w/new' = 'chats'}
+    """
+    assert load(text) == Settings(
+        True, 0, ("/w/private",), {"/w/old": "/w/new"}, {"/w/new": "chats"}
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "other_agents = 1",
+        "links = ['/w/old']",
+        "links = '/w/old'",
+        "links = {'/w/old' = 'relative'}",
+        "auto_export = {relative = 'chats'}",
+        "auto_export = {'/w/shop' = 1}",
+        "problems = []",
+    ],
+)
+def test_harmless_wrong_value_is_ignored_and_named(load, text):
+    settings = load(text)
+    assert settings == Settings(problems=settings.problems)
+    assert [problem.record for problem in settings.problems] == [text.split()[0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "exclude = '/'",
+        "exclude = {'/w/shop' = true}",
+        "exclude = ['relative']",
+        "exclude = [1]",
+        "keep_deleted_days = true",
+        "keep_deleted_days = '7'",
+        "keep_deleted_days = 1.5",
+    ],
+)
+def test_wrong_value_without_a_safe_default_is_an_error(load, text):
+    with pytest.raises(ChattrailError, match=f"{text.split()[0]} must be"):
+        load(text)
+
+
+def test_file_in_a_legacy_encoding_is_refused(load):
+    with pytest.raises(ChattrailError, match="save it as UTF-8"):
+        load("exclude = ['/w/café']", encoding="cp1252")
