@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chattrail._blame.rewind import Rewind
+from chattrail._blame.matching.matcher import EditMatcher
 from chattrail._core.diffs import diff
 from tests.blame.shop import BY_HAND, CART, SHIPPING, TOTAL
 from tests.support.cursor import EDIT_FORMS, edit, read, tool
@@ -258,15 +258,15 @@ LINES = st.lists(st.sampled_from([*CART.splitlines(), *SHIPPING.splitlines(), "}
 def test_an_intact_line_was_really_added_by_its_owner(versions):
     texts = ["".join(f"{line}\n" for line in lines) for lines in versions]
     edits = [diff(before, after) for after, before in pairwise(texts[1:])]
-    rewind = Rewind(versions[0])
+    matcher = EditMatcher(versions[0])
     for author, hunks in enumerate(edits):
-        rewind.undo(author, list(hunks))
+        matcher.undo(author, list(hunks))
 
     def tokens(lines):
-        return set("".join(rewind.vocabulary.encode(lines)))
+        return set("".join(matcher.vocabulary.encode(lines)))
 
     for number, line in enumerate(versions[0]):
-        if (credit := rewind.owner(number)) and credit.intact:
+        if (credit := matcher.owner(number)) and credit.intact:
             added = [
                 one[1:] for hunk in edits[credit.author] for one in hunk.lines if one[0] == "+"
             ]

@@ -93,7 +93,7 @@ def by_name(db: Connection, names: Collection[str]) -> Iterator[tuple[int, int, 
     )
 
 
-def by_mark(db: Connection, marks: Collection[int]) -> Iterator[tuple[int, str, int, int]]:
+def by_fingerprint(db: Connection, marks: Collection[int]) -> Iterator[tuple[int, str, int, int]]:
     """The chat, path and time of each edit that has one of these marks, and that mark."""
     return db.execute(
         """SELECT chat, edits.path, at, mark FROM json_each(?) AS wanted

@@ -1,0 +1,1 @@
+"""Blame: from a line of code to the chat that wrote it. Start at `blame.py`."""

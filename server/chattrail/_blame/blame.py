@@ -1,22 +1,28 @@
-"""Which chat wrote which lines of a file."""
+"""Blaming a file: finding which chat wrote each of its lines."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
-from chattrail._blame import disk
-from chattrail._blame.attribution import Attribution, Written, attribute
-from chattrail._blame.baseline import committed_before
-from chattrail._blame.file_edits import ChatEdit, edits_of, in_project, origins
+from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
+from chattrail._blame.attribution import Attribution, AppliedEdit, attribute
+from chattrail._blame.file_edits import ChatEdit, edits_of, project_path, find_origins
 from chattrail._blame.indexing import Basis
 from chattrail._blame.results import Blame, BlameRange, Confidence, EditRef
-from chattrail._core import paths
+from chattrail._core import git, paths
+from chattrail._projects.checkouts import repository_root
 from chattrail._core.paths import Location
 from chattrail._query.catalog import Catalog
 from chattrail._query.renames import Renames
 
+_DAY_MS = 86_400_000
+
 
 class _Owner(NamedTuple):
+    """The answer for one line. Adjacent lines with equal owners form a range."""
+
     edit: EditRef
     confidence: Confidence
     history: tuple[EditRef, ...]
@@ -24,21 +30,24 @@ class _Owner(NamedTuple):
 
 
 def blame(catalog: Catalog, file: Location, text: str | None = None) -> Blame:
-    """`text` stands in for the file on disk, when it is unsaved or on another machine."""
+    """Return the ranges of lines that chats wrote, or the reason why there are none.
+
+    `text` stands in for the file on disk, when that is unsaved or on another machine.
+    """
     try:
-        text = disk.read(catalog, file) if text is None else disk.require_blameable(text)
-    except disk.NotBlameable as unfit:
-        return Blame(reason=str(unfit))
+        text = read_blameable(catalog, file) if text is None else require_blameable(text)
+    except NotBlameable as error:
+        return Blame(reason=str(error))
     renames = Renames(catalog)
-    edits = _applied(edits_of(catalog, file, renames))
-    own = attribute(text, _written(catalog, edits))
+    edits = _with_hunks(edits_of(catalog, file, renames))
+    own = attribute(text, _applied_edits(catalog, edits))
     owners = dict(_owners(catalog, own, edits))
-    for origin, left in origins(catalog, file, own.open_marks, renames):
-        theirs = _applied(edits_of(catalog, origin, renames))
-        moved = attribute(text, _written(catalog, theirs), left or "")
+    for origin, origin_text in find_origins(catalog, file, own.unclaimed_fingerprints, renames):
+        theirs = _with_hunks(edits_of(catalog, origin, renames))
+        moved = attribute(text, _applied_edits(catalog, theirs), origin_text or "")
         for line, owner in _owners(catalog, moved, theirs):
             # Without sight of the other file, a move cannot be told from a copy.
-            confidence = Confidence.LIKELY if left is None else owner.confidence
+            confidence = Confidence.LIKELY if origin_text is None else owner.confidence
             owners.setdefault(line, owner._replace(confidence=confidence, moved_from=str(origin)))
     if owners:
         return Blame(tuple(_ranges(owners)))
@@ -49,20 +58,48 @@ def blame(catalog: Catalog, file: Location, text: str | None = None) -> Blame:
     return Blame(reason="No chat changed this file.")
 
 
-def _applied(edits: list[ChatEdit]) -> list[ChatEdit]:
+def _with_hunks(edits: list[ChatEdit]) -> list[ChatEdit]:
     return [(chat, edit) for chat, edit in edits if edit.hunks]
 
 
-def _written(catalog: Catalog, edits: list[ChatEdit]) -> tuple[Written, ...]:
+def _applied_edits(catalog: Catalog, edits: list[ChatEdit]) -> tuple[AppliedEdit, ...]:
     return tuple(
-        Written(edit.hunks or b"", Basis(edit.basis), committed)
-        for (_, edit), committed in zip(edits, committed_before(catalog, edits), strict=True)
+        AppliedEdit(edit.hunks or b"", Basis(edit.basis), committed)
+        for (_, edit), committed in zip(edits, _committed_texts(catalog, edits), strict=True)
     )
+
+
+def _committed_texts(catalog: Catalog, edits: list[ChatEdit]) -> list[str | None]:
+    """Return, for each blind edit, its file in the last commit before it; None for other edits."""
+    wanted: dict[Path, dict[int, tuple[str, int]]] = {}
+    for index, (chat, edit) in enumerate(edits):
+        place = catalog.current_path(chat, edit.path) if Basis(edit.basis).is_blind else None
+        path = catalog.local_path(place) if place else None
+        if path and (root := repository_root(path.parent)):
+            # An undated edit has its chat's last change for a time, and may be committed by then.
+            at = edit.timestamp or edit.at - _DAY_MS
+            wanted.setdefault(root, {})[index] = (path.relative_to(root).as_posix(), at // 1000)
+    texts: dict[int, str | None] = {}
+    for root, files in wanted.items():
+        found = _read_committed(root, git.head_stamp(root), tuple(files.values()))
+        texts.update(zip(files, found, strict=False))
+    return [texts.get(index) for index in range(len(edits))]
+
+
+@lru_cache(maxsize=16)
+def _read_committed(
+    root: Path, _cache_key: Hashable, files: tuple[tuple[str, int], ...]
+) -> list[str | None]:
+    try:
+        return git.read_files_before(root, files)
+    except git.GitError:
+        return []
 
 
 def _owners(
     catalog: Catalog, attribution: Attribution, edits: list[ChatEdit]
 ) -> Iterator[tuple[int, _Owner]]:
+    """Return each attributed line, counted from 0, with its owner."""
     refs = [EditRef(catalog.rows[chat].id, edit.message, edit.position) for chat, edit in edits]
     owners = {
         authorship: _Owner(
@@ -90,5 +127,5 @@ def _ranges(owners: dict[int, _Owner]) -> Iterator[BlameRange]:
 
 def _is_in_a_project(catalog: Catalog, file: Location) -> bool:
     known = (paths.resolve(folder.location) for folder in catalog.project.known)
-    place = in_project(catalog, file)
+    place = project_path(catalog, file)
     return catalog.project.holds(place) or any(folder.contains(place) for folder in known)

@@ -1,11 +1,11 @@
-"""The chats behind a branch or an uncommitted change."""
+"""Blaming a git diff: finding the chats behind a branch or an uncommitted change."""
 
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from chattrail._blame import disk
+from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
 from chattrail._blame.blame import blame
 from chattrail._blame.results import ChatShare, DiffBlame
 from chattrail._core import git, paths
@@ -15,10 +15,10 @@ from chattrail._core.paths import Location
 from chattrail._projects.checkouts import repository_root
 from chattrail._query.catalog import Catalog
 
-_Changed = dict[str, tuple[str, str]]
+_ChangedFiles = dict[str, tuple[str, str]]
 """For each path, the ids of its old and new contents."""
 
-_REGULAR_FILE = "100"
+_REGULAR_FILE_MODE = "100"
 
 
 def blame_diff(catalog: Catalog, folder: Location, rev: str | None = None) -> DiffBlame:
@@ -34,13 +34,14 @@ def blame_diff(catalog: Catalog, folder: Location, rev: str | None = None) -> Di
     lines: Counter[str] = Counter()
     first_message: dict[str, int] = {}
     files: dict[str, dict[str, None]] = {}
-    for path, before, after in _versions(catalog, root, rev):
+    for path, before, after in _changed_texts(catalog, root, rev):
         added = set(_added_lines(before, after))
         total += len(added)
         for found in blame(catalog, top.join(path), after).ranges if added else ():
             if count := len(added.intersection(range(found.start, found.end + 1))):
                 lines[found.id] += count
-                first_message[found.id] = min(found.message, first_message.get(found.id, 2**62))
+                first_message[found.id] = min(
+ found.message, first_message.get(found.id, found.message))
                 files.setdefault(found.id, {})[path] = None
     shares = (
         ChatShare(chat, first_message[chat], count, tuple(files[chat]))
@@ -49,28 +50,28 @@ def blame_diff(catalog: Catalog, folder: Location, rev: str | None = None) -> Di
     return DiffBlame(rev or "HEAD", total, tuple(shares))
 
 
-def _versions(catalog: Catalog, root: Path, rev: str | None) -> Iterator[tuple[str, str, str]]:
-    """The path, the old text and the new text of each changed file that can be matched."""
+def _changed_texts(catalog: Catalog, root: Path, rev: str | None) -> Iterator[tuple[str, str, str]]:
+    """Yield the path, the old text and the new text of each changed file that can be blamed."""
     since, is_range, until = (rev or "").replace("...", "..").partition("..")
-    tip = _commit(root, until or "HEAD") if rev else None
-    base = _merge_base(root, _commit(root, since or "HEAD"), tip) if tip else _head(root)
-    changed = _committed(root, base, tip) if tip and is_range else _uncommitted(root, base)
+    tip = _resolve_commit(root, until or "HEAD") if rev else None
+    base = _merge_base(root, _resolve_commit(root, since or "HEAD"), tip) if tip else _head(root)
+    changed = _committed_changes(root, base, tip) if tip and is_range else _uncommitted_changes(root, base)
     names = sorted(changed)
     blobs = git.read_blobs(root, [blob for path in names for blob in changed[path]], git.PATIENT)
     top = paths.resolve(root)
     for path, before, after in zip(names, blobs[::2], blobs[1::2], strict=True):
         try:
             text = (
-                disk.require_blameable(after or "")
+                require_blameable(after or "")
                 if is_range
-                else disk.read(catalog, top.join(path))
+                else read_blameable(catalog, top.join(path))
             )
-        except disk.NotBlameable:
+        except NotBlameable:
             continue
         yield path, before or "", text
 
 
-def _commit(root: Path, rev: str) -> str:
+def _resolve_commit(root: Path, rev: str) -> str:
     if not rev.startswith("-"):
         with suppress(git.GitError):
             return git.git(root, "rev-parse", "--verify", f"{rev}^{{commit}}").decode().strip()
@@ -79,9 +80,9 @@ def _commit(root: Path, rev: str) -> str:
 
 
 def _head(root: Path) -> str:
-    """Before the first commit, the empty tree."""
+    """Return the id of HEAD, or of the empty tree before the first commit."""
     try:
-        return _commit(root, "HEAD")
+        return _resolve_commit(root, "HEAD")
     except UsageError:
         return git.git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
 
@@ -93,23 +94,23 @@ def _merge_base(root: Path, one: str, other: str) -> str:
         return one  # Unrelated histories, or a shallow clone.
 
 
-def _committed(root: Path, base: str, tip: str) -> _Changed:
+def _committed_changes(root: Path, base: str, tip: str) -> _ChangedFiles:
     options = ("-r", "-M", "-z", *git.NO_DRIVERS)
-    return _parse(git.git(root, "diff-tree", *options, base, tip, "--", limit=git.PATIENT))
+    return _parse_raw_diff(git.git(root, "diff-tree", *options, base, tip, "--", limit=git.PATIENT))
 
 
-def _uncommitted(root: Path, base: str) -> _Changed:
-    def ask(*arguments: str) -> bytes:
+def _uncommitted_changes(root: Path, base: str) -> _ChangedFiles:
+    def run(*arguments: str) -> bytes:
         return git.git(root, *arguments, limit=git.PATIENT, settings=settings)
 
     settings = git.without_filters(root)
-    untracked = git.fields(ask("ls-files", "--others", "--exclude-standard", "-z"))
-    tracked = _parse(ask("diff-index", "-M", "-z", *git.NO_DRIVERS, base, "--"))
+    untracked = git.fields(run("ls-files", "--others", "--exclude-standard", "-z"))
+    tracked = _parse_raw_diff(run("diff-index", "-M", "-z", *git.NO_DRIVERS, base, "--"))
     return dict.fromkeys(untracked, ("", "")) | tracked
 
 
-def _parse(output: bytes) -> _Changed:
-    """Git's raw format: `:old-mode new-mode old-id new-id status`, then one path or two."""
+def _parse_raw_diff(output: bytes) -> _ChangedFiles:
+    """Parse git's raw format: `:old-mode new-mode old-id new-id status`, then one path or two."""
     changed = {}
     fields = iter(git.fields(output))
     for field in fields:
@@ -117,12 +118,13 @@ def _parse(output: bytes) -> _Changed:
         path = next(fields)
         if status.startswith(("R", "C")):
             path = next(fields)
-        if mode.startswith(_REGULAR_FILE):
+        if mode.startswith(_REGULAR_FILE_MODE):
             changed[path] = (old, new)
     return changed
 
 
 def _added_lines(before: str, after: str) -> Iterator[int]:
+    """Yield the number of each line of `after` that is new and not blank."""
     for hunk in diff(before, after):
         kept = (line for line in hunk.lines if line[0] != "-")
         for number, line in enumerate(kept, hunk.new_start or 1):

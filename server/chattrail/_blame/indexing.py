@@ -1,28 +1,36 @@
-"""A chat's edits in the form that the edit index keeps."""
+"""Turning a chat's edits into the rows of the edit index.
+
+Each row comes with fingerprints of the added text, by which blame finds the file that a block was
+moved from. A fingerprint hashes the letters and digits that follow the start of a line, however
+many lines they span, so it survives reformatting.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from itertools import accumulate
+from zlib import crc32
 
 import orjson
 
 from chattrail._archive.compression import compress, decompress
 from chattrail._archive.edit_index import EditEntry, EditRow
-from chattrail._blame.fingerprints import sparse_marks
-from chattrail._blame.sketches import with_context
 from chattrail._core.diffs import diff
-from chattrail._core.file_snapshots import Step, learned, text_after
-from chattrail._core.model import Chat, Edit, EditStatus, FileAction, Hunk, Message, ToolStatus
-from chattrail._core.paths import ends_with, file_name
+from chattrail._core.file_snapshots import KnownFiles, mark_old_lines
+from chattrail._core.model import Chat, Edit, EditStatus, FileAction, Hunk, Message
+from chattrail._core.paths import file_name, same_file
 
 LARGEST_TEXT = 1_000_000
 """Characters of a file, or of an edit, beyond which nothing is blamed."""
 
+_FINGERPRINT_LENGTH = 32
+_FINGERPRINT_SPACING = 48
+_NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalnum() and chr(byte) != "\n")
 _AFTER_ADDED_LINES = re.compile(r"\n[ -].*(?:\n[ -].*)*")
 
 
 class Basis(IntEnum):
-    """What an edit's hunks were compared with."""
+    """What an edit's hunks were compared with. The index stores the number."""
 
     KNOWN = 0
     """The text that it replaced."""
@@ -39,6 +47,7 @@ class Basis(IntEnum):
 
     @property
     def is_blind(self) -> bool:
+        """Whether the text that the edit replaced is unknown."""
         return self > Basis.NEW_FILE
 
     @property
@@ -47,11 +56,13 @@ class Basis(IntEnum):
 
 
 def edit_entry(chat: Chat) -> EditEntry:
+    """Return the index rows of all the chat's edits, each with its fingerprints."""
     entry = []
-    knowledge = _Knowledge(chat.messages)
-    for position, message, at, timestamp in _dated_edits(chat):
+    known = KnownFiles(same_file)
+    has_blind_edits = any(edit.blind for message in chat.messages for edit in message.edits)
+    for position, (message, at, timestamp) in enumerate(_with_times(chat)):
         for index, edit in enumerate(message.edits):
-            basis, hunks = _compared(edit, position, knowledge)
+            basis, hunks = _compared(edit, known)
             # One string lets the counting and splitting below run in C.
             text = "".join(["\n" + "\n".join(hunk.lines) + "\n " for hunk in hunks])
             usable = (
@@ -71,75 +82,74 @@ def edit_entry(chat: Chat) -> EditEntry:
                 basis=basis.value,
                 added=text.count("\n+"),
                 removed=text.count("\n-"),
-                hunks=_pack(hunks) if usable else None,
+                hunks=_pack_hunks(hunks) if usable else None,
             )
-            marks = sparse_marks(_AFTER_ADDED_LINES.split(text)) if usable else ()
-            entry.append((row, orjson.dumps(list(marks)).decode()))
+            fingerprints = _sampled_fingerprints(_AFTER_ADDED_LINES.split(text)) if usable else ()
+            entry.append((row, orjson.dumps(list(fingerprints)).decode()))
+        if has_blind_edits:
+            known.add_message(message)
     return entry
 
 
-def unpack(packed: bytes) -> list[Hunk]:
+def unpack_hunks(packed: bytes) -> list[Hunk]:
+    """Decode the `hunks` of an index row."""
     hunks = orjson.loads(decompress(packed))
     return [Hunk(tuple(lines), new_start=start) for start, lines in hunks]
 
 
-def _pack(hunks: tuple[Hunk, ...]) -> bytes:
+def _pack_hunks(hunks: tuple[Hunk, ...]) -> bytes:
     return compress(orjson.dumps([(hunk.new_start, hunk.lines) for hunk in hunks]))
 
 
-def _dated_edits(chat: Chat) -> Iterator[tuple[int, Message, int, int | None]]:
-    """Messages with edits: position, message, a time to order by, and the last time seen."""
+def _with_times(chat: Chat) -> Iterator[tuple[Message, int, int | None]]:
+    """Yield each message with a time to order its edits by, and the last time that is known."""
     start = chat.created_at or chat.updated_at or 0
     latest: int | None = None
-    for position, message in enumerate(chat.messages):
+    for message in chat.messages:
         if message.dropped:
-            if message.edits:
-                yield position, message, message.timestamp or start - 1, message.timestamp
+            yield message, message.timestamp or start - 1, message.timestamp
             continue
         # Times can run backwards within a chat, and only the order of its messages is certain.
         if message.timestamp and (latest is None or message.timestamp > latest):
             latest = message.timestamp
-        if message.edits:
-            yield position, message, latest or start, latest
+        yield message, latest or start, latest
 
 
-class _Knowledge:
-    """What a chat had learned of each file. It is gathered only as far as someone asks."""
-
-    def __init__(self, messages: tuple[Message, ...]) -> None:
-        self._messages = messages
-        self._read_to = 0
-        self._steps: dict[str, list[tuple[str, Step | None]]] = {}
-        """By file name: the path, and None for a mere look at the file."""
-
-    def of(self, path: str, position: int) -> list[Step] | None:
-        """None when, before this message, the chat had not come across the file."""
-        for message in self._messages[self._read_to : position]:
-            if message.tool is None or message.tool.status is ToolStatus.DONE:
-                for ref in message.files:
-                    if ref.action in (FileAction.READ, FileAction.ATTACHED):
-                        self._steps.setdefault(file_name(ref.path), []).append((ref.path, None))
-            for known, step in learned(message):
-                self._steps.setdefault(file_name(known), []).append((known, step))
-        self._read_to = position
-        found = [
-            step
-            for known, step in self._steps.get(file_name(path), ())
-            if ends_with(known, path) or ends_with(path, known)
-        ]
-        return [step for step in found if step is not None] if found else None
-
-
-def _compared(edit: Edit, position: int, knowledge: _Knowledge) -> tuple[Basis, tuple[Hunk, ...]]:
-    """A blind edit is compared with what the chat knew of the file, where it knew enough."""
+def _compared(edit: Edit, known: KnownFiles) -> tuple[Basis, tuple[Hunk, ...]]:
+    """Return an edit's basis and hunks, comparing a blind edit with what the chat knew."""
     if not edit.blind:
         created = edit.action is FileAction.CREATED
         return Basis.NEW_FILE if created else Basis.KNOWN, edit.hunks
     is_sketch = edit.after is None
-    if (known := knowledge.of(edit.path, position)) is None:
+    if not known.has_seen(edit.path):
         return Basis.SKETCH if is_sketch else Basis.WRITE, edit.hunks
-    if (before := text_after(known)) is None:
+    if (before := known.text(edit.path)) is None:
         return Basis.REVISION if is_sketch else Basis.OVERWRITE, edit.hunks
     if edit.after is None:
-        return Basis.KNOWN, with_context(edit.hunks, before)
+        return Basis.KNOWN, mark_old_lines(edit.hunks, before)
     return Basis.KNOWN, diff(before, edit.after)
+
+
+def line_fingerprints(text: str) -> set[int]:
+    """Return the fingerprint that starts at each line, by which to look a text up in the index."""
+    letters, starts = _letters(text)
+    return {crc32(letters[start : start + _FINGERPRINT_LENGTH]) for start in starts}
+
+
+def _sampled_fingerprints(passages: Iterable[str]) -> set[int]:
+    """Return one fingerprint for every few lines, which is enough to store."""
+    fingerprints = set()
+    for passage in passages:
+        letters, starts = _letters(passage)
+        due, last = 0, len(letters) - _FINGERPRINT_LENGTH
+        for start in starts:
+            if due <= start <= last:
+                fingerprints.add(crc32(letters[start : start + _FINGERPRINT_LENGTH]))
+                due = start + _FINGERPRINT_SPACING
+    return fingerprints
+
+
+def _letters(text: str) -> tuple[bytes, Iterable[int]]:
+    """Return the text's letters and digits, and where each line starts among them."""
+    lines = text.encode(errors="replace").translate(None, _NOT_LETTERS).split(b"\n")
+    return b"".join(lines), accumulate(map(len, lines), initial=0)

@@ -1,7 +1,7 @@
-"""What blame and jumps answer. Lines count from 1 and ranges include their end.
+"""The results of blame.
 
-`id` names a chat, which may be a subagent's; `message` is a position in that chat, and `edit` a
-position among that message's edits. A `path` is native for a local file and a URI for a remote one.
+Lines count from 1, and ranges include their end. `id` names a chat, which may be a subagent's;
+`message` is a position in that chat, and `edit` a position among that message's edits.
 """
 
 from enum import StrEnum
@@ -12,6 +12,8 @@ from chattrail._core.model import EditStatus, FileAction
 
 
 class Confidence(StrEnum):
+    """How sure blame is that an edit wrote a line."""
+
     EXACT = "exact"
     """The line is as the edit wrote it, formatting apart."""
     LIKELY = "likely"
@@ -20,6 +22,8 @@ class Confidence(StrEnum):
 
 @frozen
 class EditRef:
+    """The address of one edit."""
+
     id: str
     message: int
     edit: int
@@ -27,6 +31,8 @@ class EditRef:
 
 @frozen
 class BlameRange:
+    """Adjacent lines of a file that one edit wrote."""
+
     start: int
     end: int
     id: str
@@ -41,6 +47,8 @@ class BlameRange:
 
 @frozen
 class Blame:
+    """The lines of a file that chats wrote."""
+
     ranges: tuple[BlameRange, ...] = ()
     reason: str | None = None
     """Why there are no ranges, as a sentence."""
@@ -60,6 +68,8 @@ class ChatShare:
 
 @frozen
 class DiffBlame:
+    """The chats behind a branch or an uncommitted change."""
+
     base: str
     """What was compared with: `HEAD`, or the revision as it was given."""
     lines: int
@@ -86,7 +96,7 @@ class FileEdit:
 
 @frozen
 class Explanation:
-    """What led to a message."""
+    """The prompt and the replies around a message."""
 
     prompt: str
     prompt_message: int | None

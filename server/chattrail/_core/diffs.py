@@ -1,7 +1,10 @@
-"""Hunks: made from two texts, read from a patch, counted and undone.
+"""Diffs: computing, parsing, applying and counting hunks.
 
 A hunk's lines carry no line break, so neither CRLF nor a missing last newline is a change. Its
 starts are where its first line stands, or would stand, in the old and the new text.
+
+The patience diff is our own. difflib is quadratic, and the patiencediff package is under the GPL
+and reports a file of repeating lines as wholly replaced.
 """
 
 import re
@@ -10,7 +13,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 
-from chattrail._core.model import Edit, FileAction, Hunk
+from chattrail._core.model import Edit, EditStatus, FileAction, Hunk
 
 CONTEXT = 3
 _SMALL_REGION = 2_500
@@ -18,6 +21,7 @@ _SMALL_REGION = 2_500
 _PASSES = 8
 """How often, on average, a line may be looked at before what is left counts as replaced."""
 
+_OPPOSITE_SIGN = {"+": "-", "-": "+"}
 _HUNK_HEADER = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: *(.+)\n?", re.MULTILINE)
 _PATCH_MOVE = re.compile(r"\*\*\* Move to: *(.+)")
@@ -27,7 +31,7 @@ _Region = tuple[int, int, int, int]
 
 
 def diff(before: str, after: str) -> tuple[Hunk, ...]:
-    """The hunks that turn `before` into `after`, in time close to linear."""
+    """Return the hunks that turn `before` into `after`, in time close to linear."""
     if not before:
         added = split_lines(after)
         return (Hunk(tuple(["+" + line for line in added]), 1, 1),) if added else ()
@@ -38,22 +42,28 @@ def diff(before: str, after: str) -> tuple[Hunk, ...]:
 
 
 def replacement(old: str, new: str) -> tuple[Hunk, ...]:
-    """The hunks of a search and replace, whose place in the file is unknown."""
+    """Return the hunks of a search and replace, which have no line numbers."""
     return tuple(Hunk(hunk.lines) for hunk in diff(old, new))
 
 
+def rewrite(path: str, before: str | None, after: str, status: EditStatus) -> Edit:
+    """Return the edit that left a file as `after`. `before` is "" if new, None if unknown."""
+    action = FileAction.CREATED if before == "" else FileAction.EDITED
+    return Edit(path, action, status, diff(before or "", after), after, blind=before is None)
+
+
 def undo(after: str, hunks: Iterable[Hunk]) -> str | None:
-    """The text before `hunks` were applied, or None when they do not fit `after`."""
+    """Return the text before `hunks` were applied, or None when they do not fit `after`."""
     lines = split_lines(after)
     before: list[str] = []
     done = 0
     for hunk in hunks:
-        written = [line[1:] for line in hunk.lines if line[:1] != "-"]
+        written = new_lines(hunk)
         at = _find(lines, written, done, hunk.new_start)
         if at is None:
             return None
         before += lines[done:at]
-        before += [line[1:] for line in hunk.lines if line[:1] != "+"]
+        before += old_lines(hunk)
         done = at + len(written)
     before += lines[done:]
     newline = "\r\n" if "\r\n" in after else "\n"
@@ -61,14 +71,34 @@ def undo(after: str, hunks: Iterable[Hunk]) -> str | None:
     return newline.join(before) + (newline if closed else "")
 
 
+def redo(before: str, hunks: Iterable[Hunk]) -> str | None:
+    """Return the text after `hunks` were applied, or None when they do not fit `before`."""
+    return undo(before, map(_inverted, hunks))
+
+
+def old_lines(hunk: Hunk) -> list[str]:
+    """Return the hunk's lines as they were before it, context included."""
+    return [line[1:] for line in hunk.lines if line[:1] != "+"]
+
+
+def new_lines(hunk: Hunk) -> list[str]:
+    """Return the lines that the hunk left, context included."""
+    return [line[1:] for line in hunk.lines if line[:1] != "-"]
+
+
+def join_passages(passages: Iterable[list[str]]) -> str:
+    """Join separate runs of a file's lines into one text, with an ellipsis for each gap."""
+    return "⋯\n".join(map(_joined, passages))
+
+
 def count_lines(hunks: Iterable[Hunk]) -> tuple[int, int]:
-    """How many lines were added, and how many removed."""
+    """Return how many lines the hunks add, and how many they remove."""
     signs = "".join([line[:1] for hunk in hunks for line in hunk.lines])
     return signs.count("+"), signs.count("-")
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as an editor counts them; `str.splitlines` also breaks at form feeds and the like."""
+    """Split text into lines as an editor does; `str.splitlines` also breaks at form feeds."""
     lines = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
     if not lines[-1]:
         lines.pop()
@@ -76,7 +106,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def parse_unified(text: str) -> tuple[Hunk, ...]:
-    """The hunks of one file's unified diff. Their `@@` lines may lack numbers, or be missing."""
+    """Parse one file's unified diff. Its `@@` lines may lack numbers, or be missing."""
     lines = split_lines(text)
     first = next((at for at, line in enumerate(lines) if line.startswith("@@")), 0)
     if first and not any(line.startswith("+++ ") for line in lines[:first]):
@@ -87,12 +117,12 @@ def parse_unified(text: str) -> tuple[Hunk, ...]:
             groups.append((line, []))
         elif line[:1] in "+- ":
             groups[-1][1].append(line or " ")
-    hunks = (Hunk(tuple(body), *_starts(header)) for header, body in groups)
+    hunks = (Hunk(tuple(body), *_parse_header(header)) for header, body in groups)
     return tuple(hunk for hunk in hunks if any(line[0] != " " for line in hunk.lines))
 
 
 def parse_patch(text: str) -> tuple[Edit, ...]:
-    """The edits of a `*** Begin Patch` text. A moved file is deleted, and edited anew."""
+    """Parse a `*** Begin Patch` text. A move becomes a deletion and an edit of the new path."""
     parts = _PATCH_FILE.split(text)
     edits = []
     for verb, named, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
@@ -107,19 +137,27 @@ def parse_patch(text: str) -> tuple[Edit, ...]:
             if moved := _PATCH_MOVE.match(body):
                 edits.append(Edit(path, FileAction.DELETED))
                 path = moved[1].strip()
-            hunks = tuple(part for hunk in parse_unified(body) for part in _tightened(hunk))
+            hunks = tuple(part for hunk in parse_unified(body) for part in _minimized(hunk))
             edits.append(Edit(path, hunks=hunks))
     return tuple(edits)
 
 
-def _tightened(hunk: Hunk) -> tuple[Hunk, ...]:
-    """Models remove and add again whole blocks of which they change one line."""
-    old = "".join(f"{line[1:]}\n" for line in hunk.lines if line[0] != "+")
-    new = "".join(f"{line[1:]}\n" for line in hunk.lines if line[0] != "-")
-    return replacement(old, new)
+def _minimized(hunk: Hunk) -> tuple[Hunk, ...]:
+    """Compare a hunk's two sides again: models replace whole blocks to change one line."""
+    return replacement(_joined(old_lines(hunk)), _joined(new_lines(hunk)))
 
 
-def _starts(header: str) -> tuple[int | None, int | None]:
+def _joined(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _inverted(hunk: Hunk) -> Hunk:
+    lines = tuple(_OPPOSITE_SIGN.get(line[:1], " ") + line[1:] for line in hunk.lines)
+    return Hunk(lines, old_start=hunk.new_start, new_start=hunk.old_start)
+
+
+def _parse_header(header: str) -> tuple[int | None, int | None]:
+    """Return the old and the new start line that an `@@` line gives."""
     found = _HUNK_HEADER.match(header)
     if not found:
         return None, None
@@ -128,7 +166,7 @@ def _starts(header: str) -> tuple[int | None, int | None]:
 
 
 def _find(lines: list[str], wanted: list[str], start: int, hint: int | None) -> int | None:
-    """Where `wanted` stands: at the hinted line, or else at the only place from `start` on."""
+    """Return where `wanted` stands: at the hinted line, or else at its only place after `start`."""
     hinted = hint is not None and start < hint <= len(lines) + 1
     if hint and hinted and lines[hint - 1 : hint - 1 + len(wanted)] == wanted:
         return hint - 1
@@ -142,8 +180,8 @@ def _find(lines: list[str], wanted: list[str], start: int, hint: int | None) -> 
 
 
 def _common_ends(before: str, after: str) -> tuple[int, int]:
-    """How many characters, in whole lines, to leave out at each end while keeping the context."""
-    # Halving on slices compares at the speed of memcmp, where a loop over lines would not.
+    """Return how many characters the texts share at each end, less the lines of context."""
+    # A binary search on slices compares in C, and spares splitting all of a file into lines.
     size = min(len(before), len(after))
     head, limit = 0, size
     while head < limit:
@@ -169,8 +207,9 @@ def _common_ends(before: str, after: str) -> tuple[int, int]:
 
 
 def _hunks(old: list[str], new: list[str], first_line: int) -> Iterator[Hunk]:
+    """Yield the changes with their context, joining those whose context would touch."""
     groups: list[list[_Region]] = []
-    for change in _changes(old, new):
+    for change in _changed_regions(old, new):
         if groups and change[0] - groups[-1][-1][1] <= 2 * CONTEXT:
             groups[-1].append(change)
         else:
@@ -188,8 +227,8 @@ def _hunks(old: list[str], new: list[str], first_line: int) -> Iterator[Hunk]:
         yield Hunk(tuple(lines), first_line + group[0][0] - lead, first_line + group[0][2] - lead)
 
 
-def _changes(old: list[str], new: list[str]) -> Iterator[_Region]:
-    """The regions that differ, in order, by patience diff."""
+def _changed_regions(old: list[str], new: list[str]) -> Iterator[_Region]:
+    """Yield the regions that differ, in order, by patience diff."""
     budget = _PASSES * (len(old) + len(new))
     pending: list[_Region] = [(0, len(old), 0, len(new))]
     while pending:
@@ -201,7 +240,7 @@ def _changes(old: list[str], new: list[str]) -> Iterator[_Region]:
         if a == a_end and b == b_end:
             continue
         budget -= a_end - a + b_end - b
-        anchors = _anchors(old[a:a_end], new[b:b_end]) if budget >= 0 else ()
+        anchors = _matching_lines(old[a:a_end], new[b:b_end]) if budget >= 0 else ()
         if not anchors:
             yield a, a_end, b, b_end
         else:
@@ -212,14 +251,14 @@ def _changes(old: list[str], new: list[str]) -> Iterator[_Region]:
             pending.append((a, a_end, b, b_end))
 
 
-def _anchors(old: list[str], new: list[str]) -> Sequence[tuple[int, int]]:
-    """Pairs of equal lines, rising on both sides."""
+def _matching_lines(old: list[str], new: list[str]) -> Sequence[tuple[int, int]]:
+    """Return the indexes of pairs of equal lines, in order on both sides."""
     if set(old).isdisjoint(new):
         return ()
     in_old, in_new = Counter(old), Counter(new)
     unique = {line: j for j, line in enumerate(new) if in_new[line] == 1 == in_old.get(line)}
     if unique:
-        return _rising([(i, unique[line]) for i, line in enumerate(old) if line in unique])
+        return _longest_increasing([(i, unique[line]) for i, line in enumerate(old) if line in unique])
     if len(old) * len(new) <= _SMALL_REGION:
         blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
         return [(i + step, j + step) for i, j, size in blocks for step in range(size)]
@@ -227,11 +266,11 @@ def _anchors(old: list[str], new: list[str]) -> Sequence[tuple[int, int]]:
     places: dict[str, list[int]] = {}
     for j in reversed(range(len(new))):
         places.setdefault(new[j], []).append(j)
-    return _rising([(i, places[line].pop()) for i, line in enumerate(old) if places.get(line)])
+    return _longest_increasing([(i, places[line].pop()) for i, line in enumerate(old) if places.get(line)])
 
 
-def _rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The longest run of `pairs` whose second numbers rise."""
+def _longest_increasing(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Return the longest subsequence of `pairs` whose second numbers increase."""
     tops: list[int] = []
     piles = []
     for _, j in pairs:

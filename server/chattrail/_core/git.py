@@ -1,4 +1,4 @@
-"""Asking git about a repository that we do not trust.
+"""Running git safely in a repository that we do not trust.
 
 A repository's own configuration can name programs for git to run. Every such setting that our
 commands would consult is overridden here, and no command may touch the network or the index.
@@ -8,16 +8,19 @@ import os
 import re
 import shutil
 import subprocess
-import sys
+from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from chattrail._core.errors import ChattrailError
+from chattrail._core.processes import NO_WINDOW
+from chattrail._core.text import decode
 
 QUICK = 3.0
 """Seconds for a question that someone waits on in the editor."""
 PATIENT = 60.0
+"""Seconds for a command that goes through the whole tree."""
 
 _SETTINGS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "log.showSignature=false")
 _ENVIRONMENT = {
@@ -28,23 +31,19 @@ _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
 }
 _INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM", "GIT_EXEC_PATH")
+_LINE_BREAK = re.compile(r"\r\n?")
 _OBJECT = re.compile(rb"[0-9a-f]+ (\w+) (\d+)\n")
 NO_DRIVERS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
 """Options for every command that compares files."""
 
-if sys.platform == "win32":
-    _NO_WINDOW = subprocess.CREATE_NO_WINDOW
-else:
-    _NO_WINDOW = 0
-
 
 class GitError(ChattrailError):
-    """Git is missing, refused, or took too long."""
+    """Git is missing, failed, or took too long."""
 
     def __init__(self, message: str, output: bytes = b"") -> None:
         super().__init__(message)
         self.output = output
-        """What it had printed by then."""
+        """What git had printed before it failed."""
 
 
 def git(
@@ -54,6 +53,7 @@ def git(
     stdin: bytes = b"",
     settings: Sequence[str] = (),
 ) -> bytes:
+    """Run a git command in `root` for at most `limit` seconds, and return its output."""
     program = shutil.which("git")
     # Windows looks in the working directory first, which may be the repository.
     if program is None or not os.path.isabs(program):
@@ -72,7 +72,7 @@ def git(
             capture_output=True,
             env=inherited | _ENVIRONMENT,
             timeout=limit,
-            creationflags=_NO_WINDOW,
+            creationflags=NO_WINDOW,
             check=False,
         )
     except subprocess.TimeoutExpired as error:
@@ -80,13 +80,13 @@ def git(
     except (OSError, ValueError) as error:
         raise GitError(f"Git could not be run in {root}: {error}") from error
     if done.returncode:
-        complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise GitError(f"Git failed in {root}: {complaint}", done.stdout)
+        reason = decode(done.stderr).strip().partition("\n")[0]
+        raise GitError(f"Git failed in {root}: {reason}", done.stdout)
     return done.stdout
 
 
 def stamp(root: Path, *names: str) -> tuple[tuple[int, int, int] | None, ...]:
-    """Changes whenever one of these files of the checkout's own git folder does."""
+    """Return a cache key that changes whenever one of these files in the git folder does."""
     folder = root / ".git"
     with suppress(OSError, ValueError):
         folder = root / folder.read_text(encoding="utf-8").removeprefix("gitdir:").strip()
@@ -94,7 +94,10 @@ def stamp(root: Path, *names: str) -> tuple[tuple[int, int, int] | None, ...]:
 
 
 def head_stamp(root: Path) -> Hashable:
-    """Changes with every commit and checkout. Without a reflog, the index has to tell."""
+    """Return a cache key that changes with every commit and checkout.
+
+    It goes by the reflog, or by the index in a repository that keeps no reflog.
+    """
     head, log, index = stamp(root, "HEAD", "logs/HEAD", "index")
     return head, log or index
 
@@ -108,7 +111,7 @@ def _stat(path: Path) -> tuple[int, int, int] | None:
 
 
 def without_filters(root: Path) -> list[str]:
-    """Settings for a command that reads working files, which git would pass through filters."""
+    """Return settings that turn off the filters which git would run on working files."""
     keys = fields(git(root, "config", "--list", "--name-only", "-z"))
     drivers = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
     if any("=" in driver for driver in drivers):
@@ -118,7 +121,10 @@ def without_filters(root: Path) -> list[str]:
 
 
 def read_blobs(root: Path, names: Sequence[str], limit: float = QUICK) -> list[str | None]:
-    """The text of each object, named by id or as `commit:path`; None for one that is no file."""
+    """Return the text of each object, named by id or as `commit:path`; None if it is no file.
+
+    The text is what `open_text` would read from a checkout, so that the two can be compared.
+    """
     wanted = os.fsencode("".join(name.replace("\n", "") + "\n" for name in names))
     output = git(root, "cat-file", "--batch", stdin=wanted, limit=limit) if names else b""
     texts: list[str | None] = []
@@ -128,10 +134,25 @@ def read_blobs(root: Path, names: Sequence[str], limit: float = QUICK) -> list[s
         found = _OBJECT.fullmatch(output, at, start)
         at = start + int(found[2]) + 1 if found else start
         is_file = found and found[1] == b"blob"
-        texts.append(output[start : at - 1].decode("utf-8-sig", "replace") if is_file else None)
+        texts.append(_LINE_BREAK.sub("\n", decode(output[start : at - 1])) if is_file else None)
     return texts
 
 
+def read_files_before(root: Path, files: Sequence[tuple[str, int]]) -> list[str | None]:
+    """Return the text of each path in the last commit before its time, in epoch seconds."""
+    since = max(0, min(second for _, second in files))
+    # The boundary is the commits just before `since`. With none after it, that is HEAD.
+    listed = git(root, "rev-list", "--timestamp", "--boundary", f"--max-age={since}", "HEAD", "--")
+    lines = decode(listed).replace("-", "").splitlines() or ["0 HEAD"]
+    commits = sorted(map(str.split, reversed(lines)), key=lambda commit: int(commit[0]))
+    times = [int(time) for time, _ in commits]
+    names = []
+    for path, second in files:
+        earlier = bisect_left(times, second)
+        names.append(f"{commits[earlier - 1][1]}:{path}" if earlier else "")
+    return read_blobs(root, names)
+
+
 def fields(output: bytes) -> list[str]:
-    """The fields of a command run with `-z`, without a last one that was cut short."""
+    """Split the output of a command run with `-z`, dropping a last field that was cut short."""
     return os.fsdecode(output.rpartition(b"\0")[0]).split("\0") if b"\0" in output else []

@@ -1,14 +1,14 @@
-"""From a file link in a chat to where that code is today."""
+"""Jumping from a chat to its files: where each file, and the line in it, is today."""
 
 from contextlib import suppress
 
 from attrs import evolve
 
-from chattrail._blame import disk
+from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
 from chattrail._core.model import FileAction, FileRef
 from chattrail._core.paths import Location
-from chattrail._navigation.anchors import Spot, find_line
-from chattrail._navigation.references import Place, Reference, References
+from chattrail._navigation.anchors import Anchor, find_line
+from chattrail._navigation.references import CurrentPath, Reference, ChatReferences
 from chattrail._navigation.results import ChatFile, Target
 from chattrail._query.catalog import Catalog
 
@@ -22,10 +22,13 @@ def locate(
     line: int | None = None,
     text: str | None = None,
 ) -> Target:
-    """`line` is as the chat knew it. `text` is today's, for a file that is unsaved or remote."""
-    references = References(catalog, number)
-    place = references.place(path)
-    known = references.by_place().get(place, [])
+    """Return where a file link in a chat leads today.
+
+    `line` is as the chat knew it. `text` is today's, for a file that is unsaved or remote.
+    """
+    references = ChatReferences(catalog, number)
+    file = references.current_path(path)
+    known = references.by_file().get(file, [])
     if not known and message is None:
         for child in catalog.children(number):
             if (target := locate(catalog, child, path, line=line, text=text)).line:
@@ -37,53 +40,55 @@ def locate(
     else:
         # A bare name leads to what the chat did in that file, wherever it did it.
         candidates = meant + known
-    _, spots = references.first_with_spots(place, candidates)
-    exists = True if text is not None else place_exists(catalog, place)
-    last_seen = None if exists else references.last_seen(place)
+    _, anchors = references.first_with_anchors(file, candidates)
+    exists = True if text is not None else _exists(catalog, file)
+    last_seen = None if exists else references.last_seen(file)
     return Target(
-        path=str(place),
-        uri=place.uri if isinstance(place, Location) else None,
-        line=line_today(catalog, place, spots, text if exists else last_seen),
+        path=str(file),
+        uri=file.uri if isinstance(file, Location) else None,
+        line=_current_line(catalog, file, anchors, text if exists else last_seen),
         exists=exists,
         last_seen=last_seen,
     )
 
 
-def place_exists(catalog: Catalog, place: Place) -> bool | None:
-    return catalog.exists(place) if isinstance(place, Location) else False
-
-
-def line_today(
-    catalog: Catalog, place: Place, spots: list[Spot], text: str | None = None
-) -> int | None:
-    """Where the spots' text stands, and failing that their old line number."""
-    with suppress(disk.NotBlameable):
-        if text is None and isinstance(place, Location) and any(spot.lines for spot in spots):
-            text = disk.read(catalog, place)
-        if text and (found := find_line(disk.require_blameable(text), spots)):
-            return found
-    return next((spot.line for spot in spots if spot.line), None)
-
-
 def chat_files(catalog: Catalog, number: int) -> list[ChatFile]:
-    """Each file once, changed ones first. Those of its subagents count, without a message."""
+    """Return each file of a chat once, changed ones first. A subagent's files have no message."""
     found = _own_files(catalog, number)
     for child in catalog.children(number):
         found += [evolve(file, message=None) for file in chat_files(catalog, child)]
-    most_telling: dict[str, ChatFile] = {}
+    by_path: dict[str, ChatFile] = {}
     for file in sorted(found, key=lambda file: list(FileAction).index(file.action)):
-        most_telling.setdefault(file.path, file)
-    return list(most_telling.values())
+        by_path.setdefault(file.path, file)
+    return list(by_path.values())
 
 
 def _own_files(catalog: Catalog, number: int) -> list[ChatFile]:
-    references = References(catalog, number)
+    references = ChatReferences(catalog, number)
     found = []
-    for place, known in references.by_place().items():
-        best, spots = references.first_with_spots(place, known)
-        line = line_today(catalog, place, spots)
-        exists = place_exists(catalog, place)
+    for file, known in references.by_file().items():
+        best, anchors = references.first_with_anchors(file, known)
+        line = _current_line(catalog, file, anchors)
+        exists = _exists(catalog, file)
         message = (best or known[0]).message
         actions = tuple(dict.fromkeys(reference.ref.action for reference in known))
-        found.append(ChatFile(str(place), actions[0], line, exists, message, actions))
+        found.append(ChatFile(str(file), actions[0], line, exists, message, actions))
     return found
+
+
+def _exists(catalog: Catalog, file: CurrentPath) -> bool | None:
+    return catalog.exists(file) if isinstance(file, Location) else False
+
+
+def _current_line(
+    catalog: Catalog, file: CurrentPath, anchors: list[Anchor], text: str | None = None
+) -> int | None:
+    """Return the line where the anchors' text stands today, or else their old line number."""
+    with suppress(NotBlameable):
+        if text is None and isinstance(file, Location) and any(anchor.lines for anchor in anchors):
+            text = read_blameable(catalog, file)
+        if text and (found := find_line(require_blameable(text), anchors)):
+            return found
+    return next((anchor.line for anchor in anchors if anchor.line), None)
+
+

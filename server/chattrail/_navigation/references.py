@@ -5,141 +5,151 @@ from typing import NamedTuple
 
 from chattrail._archive import files
 from chattrail._core import paths
-from chattrail._core.diffs import split_lines
-from chattrail._core.file_snapshots import passages, steps, text_after, text_before
+from chattrail._core.diffs import join_passages, new_lines, split_lines
+from chattrail._core.file_snapshots import file_events, text_after, text_before
 from chattrail._core.mentions import files_of
 from chattrail._core.model import FileAction, FileRef, Message, ToolKind, ToolStatus
 from chattrail._core.paths import Location, ends_with
-from chattrail._navigation.anchors import Spot, spot_in, spots_of
+from chattrail._navigation.anchors import Anchor, line_anchor, hunk_anchors
 from chattrail._query.catalog import Catalog
 from chattrail._query.renames import Renames
 
-Place = Location | str
-"""A file today; or its path as written, when that is relative and the chat has no folder."""
+CurrentPath = Location | str
+"""Where a file is today, or its path as written if that is relative and the chat has no folder."""
 
 _RANK = {action: rank for rank, action in enumerate(FileAction)}
 
 
 class Reference(NamedTuple):
+    """One reference to a file, with the position of its message if it has one."""
+
     message: int | None
     ref: FileRef
 
 
-class References:
+class ChatReferences:
+    """One chat's references to files, and the text that the chat saw at each."""
+
     def __init__(self, catalog: Catalog, number: int) -> None:
         self._catalog = catalog
         self._number = number
         self._renames = Renames(catalog)
-        self._places: dict[str, Place] = {}
+        self._current_paths: dict[str, CurrentPath] = {}
         chat = catalog.chat(number)
         self._messages = chat.messages
-        self._at = chat.created_at or chat.updated_at or 0
+        self._started_at = chat.created_at or chat.updated_at or 0
         found = [Reference(*pair) for pair in files_of(chat)]
-        self._found = sorted(found, key=lambda one: _RANK[one.ref.action])
-        self._used = {ref.path for _, ref in found if ref.action is not FileAction.MENTIONED}
+        self._references = sorted(found, key=lambda one: _RANK[one.ref.action])
+        self._used_paths = {ref.path for _, ref in found if ref.action is not FileAction.MENTIONED}
 
-    def by_place(self) -> dict[Place, list[Reference]]:
-        """Most telling first, both the files and the references to each."""
-        grouped: dict[Place, list[Reference]] = {}
-        for reference in self._found:
-            grouped.setdefault(self.place(reference.ref.path), []).append(reference)
+    def by_file(self) -> dict[CurrentPath, list[Reference]]:
+        """Return the references to each file. Both are in the order of `FileAction`: edits first.
+        """
+        grouped: dict[CurrentPath, list[Reference]] = {}
+        for reference in self._references:
+            grouped.setdefault(self.current_path(reference.ref.path), []).append(reference)
         return grouped
 
-    def place(self, path: str) -> Place:
-        if path not in self._places:
-            self._places[path] = self._locate(path)
-        return self._places[path]
+    def current_path(self, path: str) -> CurrentPath:
+        """Return where a path from the chat leads today, following moves and renames."""
+        if path not in self._current_paths:
+            self._current_paths[path] = self._locate(path)
+        return self._current_paths[path]
 
-    def first_with_spots(
-        self, place: Place, candidates: list[Reference]
-    ) -> tuple[Reference | None, list[Spot]]:
-        """The first of these references that points somewhere within its file."""
+    def first_with_anchors(
+        self, file: CurrentPath, candidates: list[Reference]
+    ) -> tuple[Reference | None, list[Anchor]]:
+        """Return the first reference that points at a line of the file, with its anchors."""
         for reference in candidates:
-            if spots := list(self._spots(place, reference)):
-                return reference, spots
+            if anchors := list(self._anchors(file, reference)):
+                return reference, anchors
         return None, []
 
-    def _spots(self, place: Place, reference: Reference) -> Iterator[Spot]:
-        """What a reference pointed at, with as much of the text there as the chat holds."""
+    def _anchors(self, file: CurrentPath, reference: Reference) -> Iterator[Anchor]:
+        """Yield the lines that a reference points at, with the text that the chat saw there."""
         position, ref = reference
         if ref.excerpt:
-            yield Spot(split_lines(ref.excerpt), 0, ref.line)
+            yield Anchor(split_lines(ref.excerpt), 0, ref.line)
         if ref.line:
-            known = (spot_in(text, ref.line, first) for text, first in self._seen(place, position))
-            yield next(filter(None, known), Spot([], 0, ref.line))
+            known = (line_anchor(text, ref.line, first) for text, first in self._texts_at(file, position))
+            yield next(filter(None, known), Anchor([], 0, ref.line))
         elif position is not None and 0 <= position < len(self._messages):
             for edit in self._messages[position].edits:
-                if self.place(edit.path) == place:
-                    yield from spots_of(edit.hunks)
+                if self.current_path(edit.path) == file:
+                    yield from hunk_anchors(edit.hunks)
 
-    def last_seen(self, place: Place) -> str | None:
-        """The last whole text of the file that the chat holds; else the last part of it."""
-        known = steps(self._messages, lambda path: self.place(path) == place)
+    def last_seen(self, file: CurrentPath) -> str | None:
+        """Return the chat's last whole text of the file, or else the last part that it saw."""
+        known = file_events(self._messages, lambda path: self.current_path(path) == file)
         for count in range(len(known), 0, -1):
             last = known[count - 1]
             if text := text_after(known[:count]) or text_before([last]):
                 return text
         for message in reversed(self._messages):
-            parts = [text for text, _ in self._parts(message, place)]
-            edits = (edit for edit in message.edits if self.place(edit.path) == place)
-            if text := "".join(parts or (passages(edit.hunks, without="-") for edit in edits)):
+            parts = [text for text, _ in self._excerpts(message, file)]
+            edits = (edit for edit in message.edits if self.current_path(edit.path) == file)
+            written = (join_passages(map(new_lines, edit.hunks)) for edit in edits)
+            if text := "".join(parts or written):
                 return text
         return None
 
-    def _seen(self, place: Place, position: int | None) -> Iterator[tuple[str, int]]:
-        """Texts that line numbers at this message refer to, each with its first line."""
+    def _texts_at(self, file: CurrentPath, position: int | None) -> Iterator[tuple[str, int]]:
+        """Yield the texts that line numbers in this message refer to, each with its first line."""
         stop = len(self._messages) if position is None else max(position + 1, 0)
         earlier, later = self._messages[:stop], self._messages[stop:]
 
         def is_file(path: str) -> bool:
-            return self.place(path) == place
+            return self.current_path(path) == file
 
-        if whole := text_after(steps(earlier, is_file)):
+        if whole := text_after(file_events(earlier, is_file)):
             yield whole, 1
         for message in reversed(earlier):
-            yield from ((text, line) for text, line in self._parts(message, place) if line)
+            yield from ((text, line) for text, line in self._excerpts(message, file) if line)
             if edits := [edit for edit in message.edits if is_file(edit.path)]:
-                hunks = (hunk for edit in edits for hunk in edit.hunks)
-                yield from ((passages([h], without="-"), h.new_start) for h in hunks if h.new_start)
+                for hunk in (hunk for edit in edits for hunk in edit.hunks):
+                    if hunk.new_start:
+                        yield join_passages([new_lines(hunk)]), hunk.new_start
                 break  # The edit shifted the lines of whatever was seen before it.
-        if whole := text_before(steps(later, is_file)):
+        if whole := text_before(file_events(later, is_file)):
             yield whole, 1
 
-    def _parts(self, message: Message, place: Place) -> Iterator[tuple[str, int | None]]:
-        """The parts of a file that a message read or quoted."""
+    def _excerpts(self, message: Message, file: CurrentPath) -> Iterator[tuple[str, int | None]]:
+        """Yield the parts of a file that a message read or quoted, each with its first line."""
         tool = message.tool
         has_read = tool and tool.kind is ToolKind.READ and tool.status is ToolStatus.DONE
         for ref in message.files:
             text = ref.excerpt or (message.text if has_read else "")
-            if text and self.place(ref.path) == place:
+            if text and self.current_path(ref.path) == file:
                 yield text, ref.line
 
-    def _locate(self, path: str) -> Place:
+    def _locate(self, path: str) -> CurrentPath:
         if path.startswith("~/"):
             path = str(self._catalog.machine.home / path[2:])
-        place = self._catalog.current_path(self._number, path)
-        if place is not None and self._catalog.exists(place):
-            return place
-        if place is not None and (renamed := self._renames.follow(place, self._at)) != place:
+        file = self._catalog.current_path(self._number, path)
+        if file is not None and self._catalog.exists(file):
+            return file
+        if file is not None and (renamed := self._renames.follow(file, self._started_at)) != file:
             return renamed
-        if path in self._used or paths.parse(path) is not None:
-            return place or path
-        return self._completed(path) or place or path
+        if path in self._used_paths or paths.parse(path) is not None:
+            return file or path
+        return self._complete_short_name(path) or file or path
 
-    def _completed(self, path: str) -> Place | None:
-        """Prose says `cart.py` for `src/cart.py`: the one file that the chat, or else the
-        project's other chats, knew by a path with that end."""
-        places = {self.place(used) for used in self._used if ends_with(used, path)}
-        if not places:
+    def _complete_short_name(self, path: str) -> CurrentPath | None:
+        """Return the one file whose path ends with a short name from prose, such as `cart.py`.
+
+        The files that this chat used are tried first, then those of the project's other chats.
+        """
+        matches = {self.current_path(used) for used in self._used_paths if ends_with(used, path)}
+        if not matches:
             catalog = self._catalog
             roots = catalog.roots(self._number)
-            places = {
-                place
+            matches = {
+                file
                 for chat, longer, _ in files.named(catalog.db, path)
                 if chat in catalog.rows
                 and ends_with(longer, path)
-                and (place := catalog.current_path(chat, longer))
-                and any(root.contains(place) for root in roots)
-                and catalog.exists(place)
+                and (file := catalog.current_path(chat, longer))
+                and any(root.contains(file) for root in roots)
+                and catalog.exists(file)
             }
-        return places.pop() if len(places) == 1 else None
+        return matches.pop() if len(matches) == 1 else None

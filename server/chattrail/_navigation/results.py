@@ -11,6 +11,8 @@ from chattrail._core.model import FileAction
 
 @frozen
 class ChatFile:
+    """A file that a chat changed, read or mentioned."""
+
     path: str
     """Where it is today."""
     action: FileAction
@@ -19,7 +21,7 @@ class ChatFile:
     """None for a file that this process cannot see, such as a remote one."""
     message: int | None
     actions: tuple[FileAction, ...]
-    """All that the chat did with it. `action` is the first, and the most telling."""
+    """All that the chat did with it. `action` is the first, in the order of `FileAction`."""
 
 
 @frozen
@@ -38,7 +40,7 @@ class Target:
 
 @frozen
 class Versions:
-    """A file on either side of one edit."""
+    """A file before and after one edit."""
 
     path: str
     """The file as the chat knew it."""

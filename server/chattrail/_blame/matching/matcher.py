@@ -1,24 +1,30 @@
-"""Taking a file back through its edits, newest first, and noting who wrote each line.
+"""Crediting a file's lines to edits, by finding and undoing each edit, newest first.
 
-Each edit that is found is undone: its lines are taken out and those it replaced are put back. So
-an older edit meets the text much as it left it, whatever later chats did, and a line that it
-wrote leads to the line that stands in its place today.
+Undoing an edit takes its lines out and puts back those that it replaced. So an older edit meets the
+text much as it left it, whatever later chats did, and a line that it wrote leads to the line that
+stands in its place today.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from chattrail._blame.align import Block, Run, align
-from chattrail._blame.claims import Claim, believable, claims
-from chattrail._blame.forebears import forebears
-from chattrail._blame.patch import Change, Patch, to_patch, widened
-from chattrail._blame.tokens import Vocabulary
+from chattrail._blame.matching.align import Match, Run, align
+from chattrail._blame.matching.claims import Claim, claim_lines, trusted_runs
+from chattrail._blame.matching.patch import Change, Patch, to_patch, extend_to_whole_lines
+from chattrail._blame.matching.tokens import Vocabulary
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.model import Hunk
 
+_NEARBY_LINES = 8
+"""How far, in lines of a change, to look for the previous form of a line."""
+_SHORTEST_MOVED_LINE = 4
+"""Tokens that an unchanged line needs to count as moved by an edit."""
+
 
 class Credit(NamedTuple):
+    """The finding that an edit wrote a line."""
+
     author: int
     """The caller's number for the edit."""
     change: Change
@@ -26,8 +32,11 @@ class Credit(NamedTuple):
     blind: bool
 
 
-class Rewind:
-    """Lines are numbered from 0. Those that are put back get numbers after the file's own."""
+class EditMatcher:
+    """A file's text, from which edits are undone one at a time.
+
+    Lines are numbered from 0. Those that are put back get numbers after the file's own.
+    """
 
     def __init__(self, lines: Sequence[str]) -> None:
         self.vocabulary = Vocabulary()
@@ -35,10 +44,11 @@ class Rewind:
         self._starts = list(accumulate(map(len, self._codes), initial=0))
         self._text = "".join(self._codes)
         self._lines: list[int] = []
+        """The line of each token in `_text`."""
         for line, code in enumerate(self._codes):
             self._lines += [line] * len(code)
         self._credits: dict[int, list[Credit]] = {}
-        self.unsure: set[Change] = set()
+        self.uncertain: set[Change] = set()
         """The changes that another place fits just as well."""
         self._undone: list[tuple[dict[Change, list[int]], dict[Change, range]]] = []
         """For each edit, by change: the lines that it was credited with, and those put back."""
@@ -50,55 +60,57 @@ class Rewind:
 
         A `blind` edit may have repeated lines that were there already. It is not undone, and
         loses any line that an older edit turns out to have written or seen.
-        An edit to another file comes with `origin`, the code which that file holds today: a block
+        An edit to another file comes with `origin`, the code which that file holds today: a match
         that still stands there was not moved here.
         """
         written: dict[Change, list[int]] = {}
         restored: dict[Change, range] = {}
-        twinned: list[tuple[Patch, Run]] = []
+        repeated: list[tuple[Patch, Run]] = []
         patches = [to_patch(hunk, self.vocabulary) for hunk in hunks]
         for patch in reversed(patches):
             check_cancelled()
-            blocks = self.find(patch, origin, patches) if patch.changes else []
-            if blocks and patch.line is None and not blind and origin is None:
-                patch, blocks = self._on_whole_lines(patch, blocks)
-            runs = [run for block in blocks for run in block.runs]
-            twinned += [(patch, block.longest) for block in blocks if block.rivalled]
-            found = claims(runs, patch, self._text, self._lines, self.vocabulary)
+            matches = self.find(patch, origin, patches) if patch.changes else []
+            if matches and patch.line is None and not blind and origin is None:
+                patch, matches = self._match_whole_lines(patch, matches)
+            runs = [run for match in matches for run in match.runs]
+            repeated += [(patch, match.longest) for match in matches if match.ambiguous]
+            found = claim_lines(runs, patch, self._text, self._lines, self.vocabulary)
             found = [claim for claim in found if self._credit(claim, author, blind=blind)]
             if not blind:
                 found.sort(key=lambda claim: claim.start)
-                restored |= self._put_back(patch, runs, found, written)
+                restored |= self._restore_removed(patch, runs, found, written)
         self._undone.append((written, restored))
-        # A twin that is gone by now was this edit's own work too, so it left no doubt.
-        for patch, (source, _, size) in twinned:
+        # A second copy that is gone by now was this edit's own work too, so it leaves no doubt.
+        for patch, (source, _, size) in repeated:
             if patch.code[source : source + size] in self._text:
                 first, last = patch.lines_between(source, source + size)
-                self.unsure.update(filter(None, patch.written[first:last]))
+                self.uncertain.update(filter(None, patch.added_by[first:last]))
 
     def find(
         self, patch: Patch, origin: str | None = None, siblings: Sequence[Patch] = ()
-    ) -> list[Block]:
-        """The places where a patch, or a part of it, can be believed to stand."""
+    ) -> list[Match]:
+        """Return the trusted matches of a patch. `siblings` are all the patches of its edit."""
         if patch.code and patch.code == self._text and origin is None:
-            return [Block([Run(0, 0, len(patch.code))], rivalled=False)]
+            return [Match([Run(0, 0, len(patch.code))], ambiguous=False)]
         near = patch.line and self._starts[max(0, min(patch.line, len(self._starts)) - 1)]
-        blocks = []
-        for block in align(patch.code, self._text, near):
-            if block.rivalled and near is None and not _is_repeated(patch, siblings):
+        matches = []
+        for match in align(patch.code, self._text, near):
+            if match.ambiguous and near is None and not _is_repeated(patch, siblings):
                 continue
-            runs = believable(block, patch, self.vocabulary, moved=origin is not None)
+            runs = trusted_runs(match, patch, self.vocabulary, moved=origin is not None)
             if runs and not (origin and _mostly_within(origin, runs, patch)):
-                blocks.append(Block(runs, block.rivalled))
-        return blocks
+                matches.append(Match(runs, match.ambiguous))
+        return matches
 
     def line_at(self, token: int) -> int:
+        """Return the line that holds the token at this position."""
         return self._lines[min(token, len(self._lines) - 1)]
 
     def has_tokens(self, line: int) -> bool:
         return bool(self._codes[line])
 
     def owner(self, line: int) -> Credit | None:
+        """Return the credit of the newest edit that wrote the line."""
         credits = self._credits.get(line)
         return credits[0] if credits else None
 
@@ -107,7 +119,7 @@ class Rewind:
         return credit.change if credit else None
 
     def authors(self) -> dict[int, set[int]]:
-        """For each credited line, the edits that wrote it or an earlier form of it."""
+        """Return, for each credited line, the edits that wrote it or an earlier form of it."""
         authors = {
             line: {credit.author for credit in credits}
             for line, credits in self._credits.items()
@@ -115,31 +127,32 @@ class Rewind:
         }
         for written, restored in reversed(self._undone):
             if any(line in authors for lines in restored.values() for line in lines):
-                for line, forebear in forebears(written, restored, self._codes, self.vocabulary):
-                    if line in authors and forebear in authors:
-                        authors[line] |= authors[forebear]
+                for line, previous in _previous_lines(written, restored, self._codes, self.vocabulary):
+                    if line in authors and previous in authors:
+                        authors[line] |= authors[previous]
         return authors
 
-    def _on_whole_lines(self, patch: Patch, blocks: list[Block]) -> tuple[Patch, list[Block]]:
-        """A search and replace may begin or end inside a line, and has then changed that line."""
-        _, start, size = blocks[0].runs[0]
-        if size < len(patch.code) or blocks[0].rivalled:
-            return patch, blocks
+    def _match_whole_lines(self, patch: Patch, matches: list[Match]) -> tuple[Patch, list[Match]]:
+        """Extend a search and replace that begins or ends inside a line to all of that line."""
+        _, start, size = matches[0].runs[0]
+        if size < len(patch.code) or matches[0].ambiguous:
+            return patch, matches
         first, last = start, start + size
-        head, tail = patch.written[0], patch.written[-1]
+        head, tail = patch.added_by[0], patch.added_by[-1]
         while head and head.removed and first and self._lines[first - 1] == self._lines[start]:
             first -= 1
         while tail and tail.removed and self._lines[last : last + 1] == [self._lines[last - 1]]:
             last += 1
         if last - first == size:
-            return patch, blocks
-        # Or else a person added the rest of the line later.
+            return patch, matches
+        # Uncertain, since a person may instead have added the rest of the line later.
         edges = ((head, first < start), (tail, last > start + size))
-        self.unsure.update(change for change, is_partial in edges if change and is_partial)
-        whole = widened(patch, self._text[first:start], self._text[start + size : last])
-        return whole, [Block([Run(0, first, last - first)], rivalled=False)]
+        self.uncertain.update(change for change, is_partial in edges if change and is_partial)
+        whole = extend_to_whole_lines(patch, self._text[first:start], self._text[start + size : last])
+        return whole, [Match([Run(0, first, last - first)], ambiguous=False)]
 
     def _credit(self, claim: Claim, author: int, *, blind: bool) -> bool:
+        """Record a claim, and return whether its line now counts as written by this edit."""
         credits = self._credits.setdefault(claim.line, [])
         if credits:
             newer = credits[-1]
@@ -152,14 +165,17 @@ class Rewind:
             credits.append(Credit(author, claim.change, claim.intact, blind))
         return claim.change is not None
 
-    def _put_back(
+    def _restore_removed(
         self,
         patch: Patch,
         runs: list[Run],
         found: list[Claim],
         written: dict[Change, list[int]],
     ) -> dict[Change, range]:
-        """Swap what was found of a patch for what it removed, and number the lines put back."""
+        """Replace a patch's claimed lines by those that it removed, and return their numbers.
+
+        The claimed lines are added to `written`.
+        """
         splices: list[tuple[int, int, Change | None]] = []
         for line, start, end, change, intact in found:
             assert change is not None
@@ -189,26 +205,28 @@ class Rewind:
 
 
 def _is_repeated(patch: Patch, siblings: Sequence[Patch]) -> bool:
-    """Whether the edit wrote one of these lines in another place as well."""
-    lines = zip(patch.written, pairwise(patch.starts), strict=True)
+    """Return whether the edit also wrote the patch's longest line in another place."""
+    lines = zip(patch.added_by, pairwise(patch.starts), strict=True)
     added = [patch.code[start:end] for change, (start, end) in lines if change]
     longest = max(added, key=len, default=None)
     return longest is not None and any(longest in it.code for it in siblings if it is not patch)
 
 
 def _mostly_within(code: str, runs: list[Run], patch: Patch) -> bool:
-    """Whether `code` holds most of the lines that the runs cover."""
+    """Return whether `code` holds most of the lines that the runs cover."""
     held = missing = 0
     for source, _, size in runs:
         first, last = patch.lines_between(source, source + size)
         for start, end in pairwise(patch.starts[first : last + 1]):
-            is_held = patch.code[start:end] in code
-            held, missing = held + is_held * (end - start), missing + (not is_held) * (end - start)
+            if patch.code[start:end] in code:
+                held += end - start
+            else:
+                missing += end - start
     return held > 2 * missing
 
 
 def _deletions(patch: Patch, runs: list[Run]) -> Iterator[tuple[int, int, Change]]:
-    """Where the changes that only removed lines left their context touching."""
+    """Yield the position in the text of each change that only removed lines."""
     for change in patch.changes:
         if change.added:
             continue
@@ -217,3 +235,28 @@ def _deletions(patch: Patch, runs: list[Run]) -> Iterator[tuple[int, int, Change
                 at = target + change.start - source
                 yield at, at, change
                 break
+
+
+def _previous_lines(
+    written: Mapping[Change, list[int]],
+    removed: Mapping[Change, range],
+    codes: list[str],
+    vocabulary: Vocabulary,
+) -> Iterator[tuple[int, int]]:
+    """Pair each written line with the removed line that it replaced, as indexes into `codes`."""
+    weight = vocabulary.weight
+    moved = {codes[line]: line for lines in removed.values() for line in lines}
+    for change, lines in written.items():
+        old = removed[change]
+        for index, line in enumerate(lines):
+            if len(codes[line]) >= _SHORTEST_MOVED_LINE and codes[line] in moved:
+                yield line, moved[codes[line]]
+            elif len(old) == 1 == change.added:
+                yield line, old[0]
+            elif old:
+                middle = index * len(old) // len(lines)
+                nearby = old[max(0, middle - _NEARBY_LINES) : middle + _NEARBY_LINES]
+                tokens = set(codes[line])
+                shared, best = max([(weight(tokens.intersection(codes[at])), at) for at in nearby])
+                if 2 * shared >= min(weight(tokens), weight(set(codes[best]))):
+                    yield line, best

@@ -1,4 +1,4 @@
-"""Reading today's files, whose names may come from a chat and so cannot be trusted."""
+"""Reading a file for blame, and refusing one that is missing, binary, huge or minified."""
 
 import os
 
@@ -8,14 +8,15 @@ from chattrail._core.text import open_text
 from chattrail._query.catalog import Catalog
 
 _LONGEST_LINE = 1_000
+"""Characters beyond which a line may be minified code."""
 
 
 class NotBlameable(Exception):
-    """A file that cannot be matched. The message says why, as a sentence."""
+    """A file cannot be blamed. The message says why, as a sentence for the user."""
 
 
-def read(catalog: Catalog, file: Location) -> str:
-    """The text of a file that is fit for matching. Raises Unfit."""
+def read_blameable(catalog: Catalog, file: Location) -> str:
+    """Return a file's text, or raise NotBlameable. Its name may come from an untrusted chat."""
     if catalog.exists(file) is None:
         raise NotBlameable("The file is on another machine, and its text was not given.")
     path = catalog.local_path(file)
@@ -31,7 +32,7 @@ def read(catalog: Catalog, file: Location) -> str:
 
 
 def require_blameable(text: str) -> str:
-    """The same text, unless it is unfit for matching. Raises Unfit."""
+    """Return the text unchanged, or raise NotBlameable if it is binary, huge or minified."""
     if "\0" in text or text.count("\ufffd") > 8 + len(text) // 4:
         raise NotBlameable("The file is binary.")
     if len(text) > LARGEST_TEXT:

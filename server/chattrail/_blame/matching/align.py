@@ -1,8 +1,8 @@
-"""Where the parts of one stretch of code stand in another.
+"""Fuzzy search: finding the parts of a pattern in a text, both given as tokens.
 
 The pattern is cut into the longest pieces that the text holds. Pieces that follow each other on
-both sides are chained into blocks, and the gaps and edges of a block are then searched for
-shorter pieces, which would mean nothing on their own.
+both sides are chained into matches. The gaps and edges of a match are then searched for shorter
+pieces, which would mean nothing on their own.
 """
 
 from collections import Counter
@@ -13,31 +13,34 @@ from typing import NamedTuple
 
 from chattrail._core.cancel import check_cancelled
 
-_SEED = 4
-"""Tokens that must agree to start a block."""
-_EDGES = (120, 30, 6)
-"""Tokens to look beyond the edge of a block, far first."""
-_PLACES = 12
-"""Of a piece that repeats, the places that are tried."""
-_CLEARLY = 4
-"""How many times further from where it was expected a twin must be, to be ruled out."""
-_EFFORT = 30_000_000
-"""Tokens that one cutting may scan. Past it a pattern is sampled, and its gaps filled later."""
+_SEED_LENGTH = 4
+"""Tokens that must agree to start a match."""
+_EDGE_REACHES = (120, 30, 6)
+"""Tokens to look beyond the edge of a match, far first."""
+_MAX_OCCURRENCES = 12
+"""How many places are tried for a piece that repeats."""
+_DISTANCE_RATIO = 4
+"""How many times further from the expected place a second copy must be to be ruled out."""
+_SCAN_BUDGET = 30_000_000
+"""Tokens that one search for pieces may scan. Past it, the pattern is only sampled."""
 _LOOK_BACK = 48
+"""How many earlier pieces are tried as the one before a piece in its chain."""
 
 
 class Run(NamedTuple):
-    """`size` equal tokens, from `source` in the pattern and from `target` in the text."""
+    """A run of `size` equal tokens, at `source` in the pattern and at `target` in the text."""
 
     source: int
     target: int
     size: int
 
 
-class Block(NamedTuple):
+class Match(NamedTuple):
+    """One place where the text holds the pattern, or a part of it."""
+
     runs: list[Run]
-    """In order on both sides. Each is as long as can be, so neighbours may overlap."""
-    rivalled: bool
+    """In order on both sides. Each is as long as possible, so neighbours may overlap."""
+    ambiguous: bool
     """Another place in the text fits just as well."""
 
     @property
@@ -45,46 +48,46 @@ class Block(NamedTuple):
         return max(self.runs, key=lambda run: run.size)
 
 
-def align(pattern: str, text: str, near: int | None) -> list[Block]:
-    """Blocks, best first. `near` is about where the pattern is expected to start, if known."""
+def align(pattern: str, text: str, near: int | None) -> list[Match]:
+    """Return the matches, best first. `near` is where the pattern is expected, if known."""
     if not pattern:
         return []
-    if places := _places(pattern, text):
+    if places := _occurrences(pattern, text):
         (distance, target), *others = sorted((abs(at - (near or 0)), at) for at in places)
-        is_clear = not others or (near is not None and others[0][0] > _CLEARLY * distance)
-        return [Block([Run(0, target, len(pattern))], rivalled=not is_clear)]
+        is_clear = not others or (near is not None and others[0][0] > _DISTANCE_RATIO * distance)
+        return [Match([Run(0, target, len(pattern))], ambiguous=not is_clear)]
     pieces = {
         Run(source, target, size)
-        for source, _, size in _pieces(pattern, text, _SEED)
-        for target in _places(pattern[source : source + size], text)
+        for source, _, size in _pieces(pattern, text, _SEED_LENGTH)
+        for target in _occurrences(pattern[source : source + size], text)
     }
-    blocks = []
+    matches = []
     taken = bytearray(len(pattern))
-    for chain, rivalled in _chains(sorted(pieces), near or 0):
+    for chain, ambiguous in _chains(sorted(pieces), near or 0):
         fresh = [run for run in chain if 2 * taken.count(1, run[0], run[0] + run[2]) < run.size]
         if fresh:
-            runs = _completed(fresh, pattern, text)
+            runs = _with_short_runs(fresh, pattern, text)
             for source, _, size in runs:
                 taken[source : source + size] = b"\1" * size
-            blocks.append(Block(runs, rivalled))
-    return blocks
+            matches.append(Match(runs, ambiguous))
+    return matches
 
 
-def _places(piece: str, text: str) -> list[int]:
+def _occurrences(piece: str, text: str) -> list[int]:
     def search() -> Iterator[int]:
         at = text.find(piece)
         while at >= 0:
             yield at
             at = text.find(piece, at + len(piece))
 
-    return list(islice(search(), _PLACES))
+    return list(islice(search(), _MAX_OCCURRENCES))
 
 
 def _pieces(pattern: str, text: str, shortest: int) -> Iterator[Run]:
     """Cut the pattern into the longest pieces that the text holds."""
     # A piece that only a finer step would find is too short to vouch for a long pattern.
-    step = min(1 + len(pattern) // 24, 2 * _SEED)
-    stride = len(pattern) * len(text) // _EFFORT
+    step = min(1 + len(pattern) // 24, 2 * _SEED_LENGTH)
+    stride = len(pattern) * len(text) // _SCAN_BUDGET
     source = 0
     while source + shortest <= len(pattern):
         target, size = -1, shortest - 1
@@ -92,17 +95,17 @@ def _pieces(pattern: str, text: str, shortest: int) -> Iterator[Run]:
             longer = text.find(pattern[source : source + size + 1], target + 1)
             if longer < 0:
                 break
-            target, size = longer, _agreement(pattern, source, text, longer)
+            target, size = longer, _common_length(pattern, source, text, longer)
         if target < 0:
             source += max(step, stride)
         else:
-            back = _agreement_before(pattern, source, text, target)
+            back = _common_length_before(pattern, source, text, target)
             yield Run(source - back, target - back, back + size)
             source += max(size, stride)
 
 
-def _chains(pieces: list[Run], near: int) -> Iterator[Block]:
-    """Sequences of pieces that rise on both sides, best first. Wide gaps count against one."""
+def _chains(pieces: list[Run], near: int) -> Iterator[Match]:
+    """Chain pieces that are in order on both sides, best first. Wide gaps lower the score."""
     scores: list[float] = []
     links: list[int | None] = []
     firsts: list[int] = []
@@ -136,42 +139,43 @@ def _chains(pieces: list[Run], near: int) -> Iterator[Block]:
             chain.append(pieces[at])
             at = links[at]
         if chain:
-            yield Block(chain[::-1], rivalled=ties[ends[last]] > 1)
+            yield Match(chain[::-1], ambiguous=ties[ends[last]] > 1)
 
 
-def _completed(chain: list[Run], pattern: str, text: str) -> list[Run]:
-    """A chain with the shorter runs beyond its edges and in its gaps."""
-    while run := _beyond(chain[0], pattern, text, backwards=True):
+def _with_short_runs(chain: list[Run], pattern: str, text: str) -> list[Run]:
+    """Return a chain together with the shorter runs beyond its edges and in its gaps."""
+    while run := _run_beyond(chain[0], pattern, text, backwards=True):
         chain.insert(0, run)
-    while run := _beyond(chain[-1], pattern, text, backwards=False):
+    while run := _run_beyond(chain[-1], pattern, text, backwards=False):
         chain.append(run)
     runs = chain[:1]
     pending = chain[:0:-1]
     while pending:
         (source, target, size), following = runs[-1], pending[-1]
         window = (source + size, following.source, target + size, following.target)
-        if run := _longest(pattern, text, *window):
+        if run := _longest_run(pattern, text, *window):
             pending.append(run)
         else:
             runs.append(pending.pop())
     return list(dict.fromkeys(_widened(run, pattern, text) for run in runs))
 
 
-def _beyond(edge: Run, pattern: str, text: str, *, backwards: bool) -> Run | None:
+def _run_beyond(edge: Run, pattern: str, text: str, *, backwards: bool) -> Run | None:
+    """Return the longest run shortly before or after the run at a chain's edge."""
     source, target, size = edge
     room = source if backwards else len(pattern) - source - size
-    for reach in dict.fromkeys(min(reach, 2 * room) for reach in _EDGES):
+    for reach in dict.fromkeys(min(reach, 2 * room) for reach in _EDGE_REACHES):
         if backwards:
             window = (max(0, source - reach), source, max(0, target - reach), target)
         else:
             window = (source + size, source + size + reach, target + size, target + size + reach)
-        if run := _longest(pattern, text, *window):
+        if run := _longest_run(pattern, text, *window):
             return run
     return None
 
 
-def _longest(pattern: str, text: str, start: int, end: int, first: int, last: int) -> Run | None:
-    """The longest run within a window, if it is more than so wide a window holds by chance."""
+def _longest_run(pattern: str, text: str, start: int, end: int, first: int, last: int) -> Run | None:
+    """Return the longest run within a window, unless chance would explain one so short."""
     check_cancelled()
     width = max(end - start, last - first)
     shortest = 2 if width <= 12 else 3 if width <= 60 else 5 if width <= 2000 else 12
@@ -183,14 +187,15 @@ def _longest(pattern: str, text: str, start: int, end: int, first: int, last: in
 
 
 def _widened(run: Run, pattern: str, text: str) -> Run:
+    """Extend a run in both directions for as long as the tokens agree."""
     source, target, size = run
-    back = _agreement_before(pattern, source, text, target)
-    size += _agreement(pattern, source + size, text, target + size)
+    back = _common_length_before(pattern, source, text, target)
+    size += _common_length(pattern, source + size, text, target + size)
     return Run(source - back, target - back, back + size)
 
 
-def _agreement(pattern: str, source: int, text: str, target: int) -> int:
-    """How many tokens agree from these two places on."""
+def _common_length(pattern: str, source: int, text: str, target: int) -> int:
+    """Return how many tokens agree from these two positions on."""
     size, step, most = 0, 8, len(pattern) - source
     while step and size < most:
         piece = pattern[source + size : source + size + step]
@@ -201,7 +206,7 @@ def _agreement(pattern: str, source: int, text: str, target: int) -> int:
     return size
 
 
-def _agreement_before(pattern: str, source: int, text: str, target: int) -> int:
+def _common_length_before(pattern: str, source: int, text: str, target: int) -> int:
     size, most = 0, min(source, target)
     while size < most and pattern[source - size - 1] == text[target - size - 1]:
         size += 1

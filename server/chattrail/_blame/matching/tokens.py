@@ -1,7 +1,8 @@
-"""Text as a string with one character a token, so that `str.find` can search by tokens.
+"""Tokenizing text into a string of one character per token, which `str.find` can search.
 
-What formatters add, drop or swap is no token at all: white space, quotes, backslashes, commas,
-semicolons, and parentheses with something between them. Such a string is called `code` here.
+Such a string is called `code` throughout this package. What formatters add, drop or swap is no
+token at all: white space, quotes, backslashes, commas, semicolons, and parentheses with something
+between them.
 """
 
 import re
@@ -28,14 +29,14 @@ _LONGEST_WORD = 8
 
 
 class Vocabulary:
-    """Gives each token its character. Only code from the same vocabulary can be compared."""
+    """Assigns a character to each token. Only code from one vocabulary can be compared."""
 
     def __init__(self) -> None:
         self._characters = _Characters()
         self._lines: dict[str, str] = {}
 
     def encode(self, lines: Sequence[str]) -> list[str]:
-        """The code of each line."""
+        """Return the code of each line."""
         if new := [line for line in lines if line not in self._lines]:
             text = f" {_LINE_END} ".join([line.strip().replace(_LINE_END, " ") for line in new])
             if not text.isascii():
@@ -48,11 +49,11 @@ class Vocabulary:
         return list(map(self._lines.__getitem__, lines))
 
     def weight(self, tokens: Iterable[str]) -> int:
-        """How much of a line these tokens make up: a name counts for more than a sign."""
+        """Return the total weight of these tokens, in which a name counts for more than a sign."""
         return sum(map(self._characters.weights.__getitem__, tokens))
 
     def has_evidence(self, code: str, letters: int) -> bool:
-        """Whether its distinct, uncommon words have this many letters between them."""
+        """Return whether the code's distinct, uncommon words have this many letters in all."""
         seen = set()
         for token in code:
             if token not in seen:
@@ -64,6 +65,8 @@ class Vocabulary:
 
 
 class _Characters(dict[str, str]):
+    """The character of each token, assigned on first use with its weight and evidence."""
+
     def __init__(self) -> None:
         super().__init__({_LINE_END: _LINE_END})
         self.weights: dict[str, int] = {}
