@@ -53,6 +53,18 @@ def test_a_rename_and_a_binary_file_add_no_lines(topic):
     assert shares(topic) == (0, [])
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_line_added_by_hand_is_the_whole_change_in_any_encoding(shop, encoding, newline):
+    shop.chat_writes("total", CART)
+    shop.file.write_text(CART, encoding, newline=newline)
+    shop.commit()
+    shop.file.write_text(f"{CART}ROUNDING = 2\n", encoding, newline=newline)
+
+    assert shares(shop) == (1, [])
+    assert shop.outline() == ["11-17 total"]
+
+
 def test_a_repository_without_commits(shop):
     shop.repository.git("status")
     shop.chat_writes("total", CART)

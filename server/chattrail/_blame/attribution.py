@@ -77,7 +77,9 @@ def attribute(text: str, edits: tuple[AppliedEdit, ...], origin: str | None = No
     return Attribution(found, frozenset(line_fingerprints("\n".join(unclaimed))))
 
 
-def _without_old_lines(hunks: list[Hunk], edit: AppliedEdit, older: tuple[AppliedEdit, ...]) -> list[Hunk] | None:
+def _without_old_lines(
+    hunks: list[Hunk], edit: AppliedEdit, older: tuple[AppliedEdit, ...]
+) -> list[Hunk] | None:
     """Return a blind edit's hunks less what the file already had, or None if that is unknown."""
     last_whole = next((other.hunks for other in older if other.basis.is_whole_file), None)
     known = [join_passages(map(new_lines, unpack_hunks(last_whole)))] if last_whole else []

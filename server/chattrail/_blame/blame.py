@@ -6,16 +6,15 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from chattrail._blame.attribution import AppliedEdit, Attribution, attribute
 from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
-from chattrail._blame.attribution import Attribution, AppliedEdit, attribute
-from chattrail._blame.file_edits import ChatEdit, edits_of, project_path, find_origins
+from chattrail._blame.file_edits import ChatEdit, edits_of, find_origins, project_path
 from chattrail._blame.indexing import Basis
 from chattrail._blame.results import Blame, BlameRange, Confidence, EditRef
 from chattrail._core import git, paths
-from chattrail._projects.checkouts import repository_root
 from chattrail._core.paths import Location
+from chattrail._projects.checkouts import repository_root
 from chattrail._query.catalog import Catalog
-from chattrail._query.renames import Renames
 
 _DAY_MS = 86_400_000
 
@@ -38,12 +37,11 @@ def blame(catalog: Catalog, file: Location, text: str | None = None) -> Blame:
         text = read_blameable(catalog, file) if text is None else require_blameable(text)
     except NotBlameable as error:
         return Blame(reason=str(error))
-    renames = Renames(catalog)
-    edits = _with_hunks(edits_of(catalog, file, renames))
+    edits = _with_hunks(edits_of(catalog, file))
     own = attribute(text, _applied_edits(catalog, edits))
     owners = dict(_owners(catalog, own, edits))
-    for origin, origin_text in find_origins(catalog, file, own.unclaimed_fingerprints, renames):
-        theirs = _with_hunks(edits_of(catalog, origin, renames))
+    for origin, origin_text in find_origins(catalog, file, own.unclaimed_fingerprints):
+        theirs = _with_hunks(edits_of(catalog, origin))
         moved = attribute(text, _applied_edits(catalog, theirs), origin_text or "")
         for line, owner in _owners(catalog, moved, theirs):
             # Without sight of the other file, a move cannot be told from a copy.

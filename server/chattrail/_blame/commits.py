@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
 from chattrail._blame.blame import blame
+from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
 from chattrail._blame.results import ChatShare, DiffBlame
 from chattrail._core import git, paths
 from chattrail._core.diffs import diff
@@ -41,7 +41,8 @@ def blame_diff(catalog: Catalog, folder: Location, rev: str | None = None) -> Di
             if count := len(added.intersection(range(found.start, found.end + 1))):
                 lines[found.id] += count
                 first_message[found.id] = min(
- found.message, first_message.get(found.id, found.message))
+                    found.message, first_message.get(found.id, found.message)
+                )
                 files.setdefault(found.id, {})[path] = None
     shares = (
         ChatShare(chat, first_message[chat], count, tuple(files[chat]))
@@ -55,7 +56,11 @@ def _changed_texts(catalog: Catalog, root: Path, rev: str | None) -> Iterator[tu
     since, is_range, until = (rev or "").replace("...", "..").partition("..")
     tip = _resolve_commit(root, until or "HEAD") if rev else None
     base = _merge_base(root, _resolve_commit(root, since or "HEAD"), tip) if tip else _head(root)
-    changed = _committed_changes(root, base, tip) if tip and is_range else _uncommitted_changes(root, base)
+    changed = (
+        _committed_changes(root, base, tip)
+        if tip and is_range
+        else _uncommitted_changes(root, base)
+    )
     names = sorted(changed)
     blobs = git.read_blobs(root, [blob for path in names for blob in changed[path]], git.PATIENT)
     top = paths.resolve(root)

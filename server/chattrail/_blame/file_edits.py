@@ -1,20 +1,17 @@
 """Looking up a file's edits in the edit index, under whatever path each chat knew the file."""
 
-import os
 from collections import Counter
 from collections.abc import Collection
 from functools import cache
 
 from chattrail._archive import edit_index
 from chattrail._archive.edit_index import EditRow
-from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
+from chattrail._blame.blameable import NotBlameable, read_blameable
 from chattrail._blame.indexing import line_fingerprints
 from chattrail._blame.results import FileEdit
-from chattrail._core import paths
 from chattrail._core.model import EditStatus, FileAction
 from chattrail._core.paths import Location
 from chattrail._query.catalog import Catalog
-from chattrail._query.renames import Renames
 
 ChatEdit = tuple[int, EditRow]
 """The number of a chat, and one of its edits."""
@@ -37,19 +34,17 @@ def file_history(catalog: Catalog, file: Location) -> list[FileEdit]:
             lines_added=edit.added,
             lines_removed=edit.removed,
         )
-        for chat, edit in edits_of(catalog, file, Renames(catalog))
+        for chat, edit in edits_of(catalog, file)
     ]
 
 
-def edits_of(catalog: Catalog, file: Location, renames: Renames) -> list[ChatEdit]:
+def edits_of(catalog: Catalog, file: Location) -> list[ChatEdit]:
     """Return a file's index rows, newest first, including those under its former names."""
-    spellings = [file]
-    if (path := catalog.local_path(file)) is not None:
-        spellings.append(paths.resolve(os.path.realpath(path)))
+    spellings = catalog.spellings(file)
     names = {
         project_path(catalog, name): name
-        for spelling in dict.fromkeys(spellings)
-        for name in renames.names(spelling)
+        for spelling in sorted(spellings, key=lambda spelling: spelling != file)
+        for name in catalog.renames.names(spelling)
     }
 
     @cache
@@ -61,13 +56,13 @@ def edits_of(catalog: Catalog, file: Location, renames: Renames) -> list[ChatEdi
     file_names = {name.name.lower() for name in names}
     for edit, chat, path_in_chat, at in edit_index.by_name(catalog.db, file_names):
         name = name_for(chat, path_in_chat)
-        if name and (name in spellings or renames.follow(name, at) in spellings):
+        if name and (name in spellings or catalog.renames.follow(name, at) in spellings):
             ids.append(edit)
     return edit_index.load(catalog.db, ids)
 
 
 def find_origins(
-    catalog: Catalog, file: Location, fingerprints: Collection[int], renames: Renames
+    catalog: Catalog, file: Location, fingerprints: Collection[int]
 ) -> list[tuple[Location, str | None]]:
     """Return the project's files that text with these fingerprints may have been moved out of.
 
@@ -82,12 +77,14 @@ def find_origins(
             roots = catalog.roots(chat) if chat in catalog.rows else ()
             is_in_project[chat] = any(root.contains(here) for root in roots)
         if is_in_project[chat] and (place := catalog.current_path(chat, path_in_chat)):
-            candidates.setdefault(renames.follow(place, at), set()).add(fingerprint)
+            candidates.setdefault(catalog.renames.follow(place, at), set()).add(fingerprint)
     candidates.pop(here, None)
 
     texts: dict[Location, str | None] = {}
     lost: Counter[Location] = Counter()
-    for place in sorted(candidates, key=lambda at: (-len(candidates[at]), at.key))[:_MAX_CANDIDATES]:
+    for place in sorted(candidates, key=lambda at: (-len(candidates[at]), at.key))[
+        :_MAX_CANDIDATES
+    ]:
         try:
             texts[place] = read_blameable(catalog, place)
         except NotBlameable:
@@ -99,5 +96,3 @@ def find_origins(
 def project_path(catalog: Catalog, file: Location) -> Location:
     """Return a file's path as `Catalog.current_path` spells it, so the two can be compared."""
     return catalog.project.as_opened(catalog.project.aliases.canonical(file))
-
-

@@ -258,7 +258,9 @@ def _matching_lines(old: list[str], new: list[str]) -> Sequence[tuple[int, int]]
     in_old, in_new = Counter(old), Counter(new)
     unique = {line: j for j, line in enumerate(new) if in_new[line] == 1 == in_old.get(line)}
     if unique:
-        return _longest_increasing([(i, unique[line]) for i, line in enumerate(old) if line in unique])
+        return _longest_increasing(
+            [(i, unique[line]) for i, line in enumerate(old) if line in unique]
+        )
     if len(old) * len(new) <= _SMALL_REGION:
         blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
         return [(i + step, j + step) for i, j, size in blocks for step in range(size)]
@@ -266,7 +268,9 @@ def _matching_lines(old: list[str], new: list[str]) -> Sequence[tuple[int, int]]
     places: dict[str, list[int]] = {}
     for j in reversed(range(len(new))):
         places.setdefault(new[j], []).append(j)
-    return _longest_increasing([(i, places[line].pop()) for i, line in enumerate(old) if places.get(line)])
+    return _longest_increasing(
+        [(i, places[line].pop()) for i, line in enumerate(old) if places.get(line)]
+    )
 
 
 def _longest_increasing(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -8,7 +8,7 @@ from chattrail._blame.blameable import NotBlameable, read_blameable, require_bla
 from chattrail._core.model import FileAction, FileRef
 from chattrail._core.paths import Location
 from chattrail._navigation.anchors import Anchor, find_line
-from chattrail._navigation.references import CurrentPath, Reference, ChatReferences
+from chattrail._navigation.references import ChatReferences, CurrentPath, Reference
 from chattrail._navigation.results import ChatFile, Target
 from chattrail._query.catalog import Catalog
 
@@ -90,5 +90,3 @@ def _current_line(
         if text and (found := find_line(require_blameable(text), anchors)):
             return found
     return next((anchor.line for anchor in anchors if anchor.line), None)
-
-

@@ -10,12 +10,11 @@ from chattrail._core.file_snapshots import file_events, text_after, text_before
 from chattrail._core.mentions import files_of
 from chattrail._core.model import FileAction, FileRef, Message, ToolKind, ToolStatus
 from chattrail._core.paths import Location, ends_with
-from chattrail._navigation.anchors import Anchor, line_anchor, hunk_anchors
+from chattrail._navigation.anchors import Anchor, hunk_anchors, line_anchor
 from chattrail._query.catalog import Catalog
-from chattrail._query.renames import Renames
 
 CurrentPath = Location | str
-"""Where a file is today, or its path as written if that is relative and the chat has no folder."""
+"""Where a file is today; or its path as written, if that is relative in a chat with no folder."""
 
 _RANK = {action: rank for rank, action in enumerate(FileAction)}
 
@@ -33,7 +32,6 @@ class ChatReferences:
     def __init__(self, catalog: Catalog, number: int) -> None:
         self._catalog = catalog
         self._number = number
-        self._renames = Renames(catalog)
         self._current_paths: dict[str, CurrentPath] = {}
         chat = catalog.chat(number)
         self._messages = chat.messages
@@ -43,8 +41,7 @@ class ChatReferences:
         self._used_paths = {ref.path for _, ref in found if ref.action is not FileAction.MENTIONED}
 
     def by_file(self) -> dict[CurrentPath, list[Reference]]:
-        """Return the references to each file. Both are in the order of `FileAction`: edits first.
-        """
+        """Return the references to each file. Both are in the order of `FileAction`: edits first."""
         grouped: dict[CurrentPath, list[Reference]] = {}
         for reference in self._references:
             grouped.setdefault(self.current_path(reference.ref.path), []).append(reference)
@@ -71,7 +68,9 @@ class ChatReferences:
         if ref.excerpt:
             yield Anchor(split_lines(ref.excerpt), 0, ref.line)
         if ref.line:
-            known = (line_anchor(text, ref.line, first) for text, first in self._texts_at(file, position))
+            known = (
+                line_anchor(text, ref.line, first) for text, first in self._texts_at(file, position)
+            )
             yield next(filter(None, known), Anchor([], 0, ref.line))
         elif position is not None and 0 <= position < len(self._messages):
             for edit in self._messages[position].edits:
@@ -128,7 +127,10 @@ class ChatReferences:
         file = self._catalog.current_path(self._number, path)
         if file is not None and self._catalog.exists(file):
             return file
-        if file is not None and (renamed := self._renames.follow(file, self._started_at)) != file:
+        if (
+            file is not None
+            and (renamed := self._catalog.renames.follow(file, self._started_at)) != file
+        ):
             return renamed
         if path in self._used_paths or paths.parse(path) is not None:
             return file or path

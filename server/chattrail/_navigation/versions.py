@@ -4,7 +4,15 @@ from attrs import evolve
 
 from chattrail._core.diffs import join_passages, new_lines, old_lines
 from chattrail._core.errors import UsageError
-from chattrail._core.file_snapshots import apply_edit, can_replay, file_events, text_after, text_before, undo_edit, whole_text
+from chattrail._core.file_snapshots import (
+    apply_edit,
+    can_replay,
+    file_events,
+    text_after,
+    text_before,
+    undo_edit,
+    whole_text,
+)
 from chattrail._core.model import EditStatus
 from chattrail._navigation.results import Versions
 from chattrail._query.catalog import Catalog
@@ -39,7 +47,9 @@ def _replayed_versions(
     def is_file(path: str) -> bool:
         return path == change.path or bool(file and catalog.current_path(number, path) == file)
 
-    earlier = file_events([*messages[:message], evolve(messages[message], edits=edits[:edit])], is_file)
+    earlier = file_events(
+        [*messages[:message], evolve(messages[message], edits=edits[:edit])], is_file
+    )
     rest = [evolve(messages[message], edits=edits[edit + 1 :]), *messages[message + 1 :]]
     before, after = text_after(earlier), whole_text(change)
     if after is None and before is not None:

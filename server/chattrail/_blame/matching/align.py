@@ -174,7 +174,9 @@ def _run_beyond(edge: Run, pattern: str, text: str, *, backwards: bool) -> Run |
     return None
 
 
-def _longest_run(pattern: str, text: str, start: int, end: int, first: int, last: int) -> Run | None:
+def _longest_run(
+    pattern: str, text: str, start: int, end: int, first: int, last: int
+) -> Run | None:
     """Return the longest run within a window, unless chance would explain one so short."""
     check_cancelled()
     width = max(end - start, last - first)

@@ -1,5 +1,4 @@
-"""Deciding which matches to trust, and which lines of the text they show a patch to have written.
-"""
+"""Deciding which matches to trust, and which lines of the text a patch wrote."""
 
 from collections.abc import Iterator
 from itertools import accumulate, groupby, pairwise

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from chattrail._blame.matching.align import Match, Run, align
 from chattrail._blame.matching.claims import Claim, claim_lines, trusted_runs
-from chattrail._blame.matching.patch import Change, Patch, to_patch, extend_to_whole_lines
+from chattrail._blame.matching.patch import Change, Patch, extend_to_whole_lines, to_patch
 from chattrail._blame.matching.tokens import Vocabulary
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.model import Hunk
@@ -127,7 +127,9 @@ class EditMatcher:
         }
         for written, restored in reversed(self._undone):
             if any(line in authors for lines in restored.values() for line in lines):
-                for line, previous in _previous_lines(written, restored, self._codes, self.vocabulary):
+                for line, previous in _previous_lines(
+                    written, restored, self._codes, self.vocabulary
+                ):
                     if line in authors and previous in authors:
                         authors[line] |= authors[previous]
         return authors
@@ -148,7 +150,9 @@ class EditMatcher:
         # Uncertain, since a person may instead have added the rest of the line later.
         edges = ((head, first < start), (tail, last > start + size))
         self.uncertain.update(change for change, is_partial in edges if change and is_partial)
-        whole = extend_to_whole_lines(patch, self._text[first:start], self._text[start + size : last])
+        whole = extend_to_whole_lines(
+            patch, self._text[first:start], self._text[start + size : last]
+        )
         return whole, [Match([Run(0, first, last - first)], ambiguous=False)]
 
     def _credit(self, claim: Claim, author: int, *, blind: bool) -> bool:

@@ -60,7 +60,11 @@ def to_patch(hunk: Hunk, vocabulary: Vocabulary) -> Patch:
         numbers = [at for at in range(*group.span()) if codes[at]]
         old = [at for at in numbers if signs[at] == "-"]
         new = [at for at in numbers if signs[at] != "-"]
-        parts = _split_reformatted(old, new, texts, codes) if group[0][0] in "+-" else [(True, old, new)]
+        parts = (
+            _split_reformatted(old, new, texts, codes)
+            if group[0][0] in "+-"
+            else [(True, old, new)]
+        )
         for is_kept, removed, added in parts:
             change = None if is_kept else Change(size, [codes[at] for at in removed], len(added))
             changes += [change] if change else []
