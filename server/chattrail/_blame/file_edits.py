@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cache
 
-from chattrail._archive import edit_index
-from chattrail._archive.edit_index import EditRow
+from chattrail._blame import edit_index
 from chattrail._blame.blameable import NotBlameable, read_blameable
-from chattrail._blame.indexing import line_fingerprints
+from chattrail._blame.indexing import IndexedEdit, line_fingerprints
 from chattrail._blame.results import FileEdit
 from chattrail._core.model import EditStatus, FileAction
 from chattrail._core.paths import Location
 from chattrail._query.catalog import Catalog
 
-ChatEdit = tuple[int, EditRow]
+ChatEdit = tuple[int, IndexedEdit]
 """The number of a chat, and one of its edits."""
 
 _MAX_ORIGINS = 4

@@ -9,12 +9,12 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from itertools import accumulate
+from typing import NamedTuple
 from zlib import crc32
 
 import orjson
 
 from chattrail._archive.compression import compress, decompress
-from chattrail._archive.edit_index import EditEntry, EditRow
 from chattrail._core.diffs import diff
 from chattrail._core.file_snapshots import KnownFiles, mark_old_lines
 from chattrail._core.model import Chat, Edit, EditStatus, FileAction, Hunk, Message
@@ -55,7 +55,32 @@ class Basis(IntEnum):
         return self in (Basis.NEW_FILE, Basis.WRITE, Basis.OVERWRITE)
 
 
-def edit_entry(chat: Chat) -> EditEntry:
+class IndexedEdit(NamedTuple):
+    """A row of the `edits` table. The fields are named as its columns."""
+
+    message: int
+    position: int
+    """Its place among the edits of the message."""
+    path: str
+    name: str
+    """`paths.file_name` of the path."""
+    at: int
+    """A time by which to order edits, estimated where `timestamp` is unknown."""
+    timestamp: int | None
+    action: str
+    status: str
+    basis: int
+    added: int
+    removed: int
+    hunks: bytes | None
+    """None unless the edit was applied and its text is known."""
+
+
+EditEntry = list[tuple[IndexedEdit, set[int]]]
+"""A chat's edits, each with its fingerprints."""
+
+
+def index_edits(chat: Chat) -> EditEntry:
     """Return the index rows of all the chat's edits, each with its fingerprints."""
     entry = []
     known = KnownFiles(same_file)
@@ -70,7 +95,7 @@ def edit_entry(chat: Chat) -> EditEntry:
                 and edit.action is not FileAction.DELETED
                 and 0 < len(text) <= LARGEST_TEXT
             )
-            row = EditRow(
+            row = IndexedEdit(
                 message=position,
                 position=index,
                 path=edit.path,
@@ -84,8 +109,8 @@ def edit_entry(chat: Chat) -> EditEntry:
                 removed=text.count("\n-"),
                 hunks=_pack_hunks(hunks) if usable else None,
             )
-            fingerprints = _sampled_fingerprints(_AFTER_ADDED_LINES.split(text)) if usable else ()
-            entry.append((row, orjson.dumps(list(fingerprints)).decode()))
+            fingerprints = _sampled_fingerprints(_AFTER_ADDED_LINES.split(text) if usable else ())
+            entry.append((row, fingerprints))
         if has_blind_edits:
             known.add_message(message)
     return entry

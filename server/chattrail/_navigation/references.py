@@ -14,7 +14,7 @@ from chattrail._navigation.anchors import Anchor, hunk_anchors, line_anchor
 from chattrail._query.catalog import Catalog
 
 CurrentPath = Location | str
-"""Where a file is today; or its path as written, if that is relative in a chat with no folder."""
+"""Where a file is today, or its path as written if no folder resolves it."""
 
 _RANK = {action: rank for rank, action in enumerate(FileAction)}
 

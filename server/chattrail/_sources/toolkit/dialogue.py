@@ -5,9 +5,9 @@ from typing import NamedTuple
 from attrs import evolve, frozen
 
 from chattrail._core import paths
+from chattrail._core.file_snapshots import KnownFiles
 from chattrail._core.model import Edit, FileRef, Gap, Image, Message, Role, ToolKind, ToolStatus
 from chattrail._sources.toolkit import records
-from chattrail._sources.toolkit.known_files import KnownFiles
 from chattrail._sources.toolkit.records import Record
 from chattrail._sources.toolkit.tools import EDIT_STATUS, Arguments, describe
 
@@ -58,7 +58,7 @@ class Dialogue:
     ) -> None:
         """Add what the user sent, unless it is empty."""
         if text.strip() or files or images:
-            self._files.doubt()
+            self._files.mark_uncertain()
             self.messages.append(
                 Message(Role.USER, text.strip(), key, timestamp, files=files, images=images)
             )
@@ -97,7 +97,7 @@ class Dialogue:
 
     def mark_gap(self) -> None:
         """Record that a damaged record stood here."""
-        self._files.doubt()
+        self._files.mark_uncertain()
         if not (self.messages and self.messages[-1].gap):
             self.messages.append(Message(Role.ASSISTANT, gap=Gap.DAMAGED))
 
@@ -125,14 +125,14 @@ class Dialogue:
             files = tuple(evolve(file, path=_absolute(file.path, call.folder)) for file in files)
             edits = tuple(evolve(edit, path=_absolute(edit.path, call.folder)) for edit in edits)
         if tool.kind is ToolKind.SHELL:
-            self._files.doubt()
+            self._files.mark_uncertain()
         if tool.kind is ToolKind.READ and files:
-            learn = self._files.saw if result.whole_file else self._files.glimpsed
+            learn = self._files.add_text if result.whole_file else self._files.add_excerpt
             learn(files[0].path, result.output)
         if result.before is not None and len(edits) == 1:
-            self._files.saw(edits[0].path, result.before)
+            self._files.add_text(edits[0].path, result.before)
         after = result.after if len(edits) == 1 else None
-        edits = tuple(self._files.complete(edit, after) for edit in edits)
+        edits = tuple(self._files.complete_edit(edit, after) for edit in edits)
         return Message(
             Role.TOOL, result.output, call.key, call.timestamp, call.model, tool, files, edits
         )
