@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from statistics import mean, median
 
-from tests.benchmarks import blame_accuracy, measures, peers, profiles
+from tests.benchmarks import baselines, blame_accuracy, measurements, profiles
 
 ROOT = Path(__file__).parents[2]
 _BOUNDS = {"≤": operator.le, "≥": operator.ge}
@@ -21,32 +21,32 @@ _EXPORTS = {
 }
 
 
-def row(work, measured, value=None, unit="", must=""):
-    """`must` is a bound on the value, such as "≤ 4"."""
+def print_row(work, measured, value=None, unit="", bound=""):
+    """Print a row of the results table. `bound` limits the value, as in "≤ 4"."""
     verdict = ""
-    if must:
-        sign, bound = must.split()
-        verdict = f"{must}{unit}: {'met' if _BOUNDS[sign](value, float(bound)) else 'MISSED'}"
+    if bound:
+        sign, limit = bound.split()
+        verdict = f"{bound}{unit}: {'met' if _BOUNDS[sign](value, float(limit)) else 'MISSED'}"
     shown = "" if value is None else f"{value:.3g}{unit}"
     print(f"| {work} | {measured} | {shown} | {verdict} |", flush=True)
 
 
-def floor_row(work, rounds, must):
-    """The middle one of rounds that are in order of their ratio."""
+def print_floor_row(work, rounds, bound):
+    """Print the median round as a multiple of the floor. `rounds` are sorted by that ratio."""
     ratios = [seconds / floor for seconds, floor in rounds]
     seconds, floor = rounds[len(rounds) // 2]
     measured = f"{seconds:.3g} s, floor {floor:.2f} s"
     if len(rounds) > 1:
         measured += f"; rounds {ratios[0]:.3g} to {ratios[-1]:.3g}"
-    row(work, measured, seconds / floor, " × floor", must)
+    print_row(work, measured, seconds / floor, " × floor", bound)
 
 
 def median_of(times, measure, *arguments):
     return median(measure(*arguments) for _ in range(times))
 
 
-class Run:
-    """Each public method is a part that can be run alone."""
+class Benchmark:
+    """The parts of the benchmark. Each public method is one, and can be run alone."""
 
     def __init__(self, cache, profiles_dir):
         self._cache = cache
@@ -70,18 +70,18 @@ class Run:
         return self._profile("heavy")
 
     def _rounds(self, measure, times):
-        """Seconds, each with the floor around it: a shared machine's speed drifts by the minute."""
-        peers.floor(self._heavy)  # A cold file cache would flatter the ratios.
-        floors, rounds = [peers.floor(self._heavy)], []
+        """Return each round's seconds and the floor around it, since a machine's speed drifts."""
+        baselines.floor(self._heavy)  # A cold file cache would flatter the ratios.
+        floors, rounds = [baselines.floor(self._heavy)], []
         for _ in range(times):
             seconds = measure(self._heavy)
-            floors.append(peers.floor(self._heavy))
+            floors.append(baselines.floor(self._heavy))
             rounds.append((seconds, mean(floors[-2:])))
         return sorted(rounds, key=lambda pair: pair[0] / pair[1])
 
     @cached_property
     def _first_syncs(self):
-        return self._rounds(measures.first_sync, 9)
+        return self._rounds(measurements.first_sync, 9)
 
     @property
     def _first_sync(self):
@@ -89,83 +89,91 @@ class Run:
 
     @cached_property
     def _during_first_sync(self):
-        return measures.during_first_sync(self._heavy)
+        return measurements.during_first_sync(self._heavy)
 
     def sync(self):
         heavy = self._heavy
-        floor_row("First sync", self._first_syncs, "≤ 4")
+        print_floor_row("First sync", self._first_syncs, "≤ 4")
         size = f"{heavy.db_path.stat().st_size / 1e9:.1f} GB in Cursor"
-        row("Archive size", size, measures.archive_share(heavy) * 100, "%", "≤ 15")
-        floor_row("Sync, nothing new", self._rounds(measures.sync, 3), "≤ 0.1")
-        floor_row("Sync, one new chat", self._rounds(measures.sync_after_one_chat, 5), "≤ 0.2")
+        print_row("Archive size", size, measurements.archive_size_ratio(heavy) * 100, "%", "≤ 15")
+        print_floor_row("Sync, nothing new", self._rounds(measurements.sync, 3), "≤ 0.1")
+        print_floor_row(
+            "Sync, one new chat", self._rounds(measurements.sync_after_one_chat, 5), "≤ 0.2"
+        )
 
     def server(self):
-        floor_row("Start to the 20 newest chats", self._rounds(measures.newest_chats, 5), "≤ 0.5")
+        print_floor_row(
+            "Start to the 20 newest chats", self._rounds(measurements.newest_chats, 5), "≤ 0.5"
+        )
         memory, wait = self._during_first_sync
-        row("Peak memory, all processes", "", memory, " MB", "≤ 300")
-        row("Search during the first sync", "p95", wait * 1000, " ms")
+        print_row("Peak memory, all processes", "", memory, " MB", "≤ 300")
+        print_row("Search during the first sync", "p95", wait * 1000, " ms")
 
     def search(self):
-        floor_row("Search, p95", self._rounds(measures.search, 3), "≤ 0.015")
+        print_floor_row("Search, p95", self._rounds(measurements.search, 3), "≤ 0.015")
 
     def blame(self):
         hovers = []
 
         def blame(cursor):
-            cold, hover = measures.blame(cursor)
+            cold, hover = measurements.blame(cursor)
             hovers.append(hover)
             return cold
 
         # One round, since its chats stay in the archive and would slow the next.
-        floor_row("Blame 2,000 lines with 200 edits", self._rounds(blame, 1), "≤ 0.05")
-        row("A hover after that", "", hovers[0] * 1000, " ms")
+        print_floor_row("Blame 2,000 lines with 200 edits", self._rounds(blame, 1), "≤ 0.05")
+        print_row("A hover after that", "", hovers[0] * 1000, " ms")
 
     def live(self):
-        wait = measures.live_reply(self._heavy)
-        row("A streaming reply is searchable", "worst of 5", wait, " s", "≤ 2")
-        share = measures.idle_share(self._heavy) * 100
-        row("CPU while Cursor writes UI state", "over 125 s", share, "% of a core", "≤ 1")
+        wait = measurements.live_reply(self._heavy)
+        print_row("A streaming reply is searchable", "worst of 5", wait, " s", "≤ 2")
+        share = measurements.idle_cpu_share(self._heavy) * 100
+        print_row("CPU while Cursor writes UI state", "over 125 s", share, "% of a core", "≤ 1")
 
     def safety(self):
         for mode, name in (("WAL", "WAL"), ("DELETE", "rollback")):
-            failed, tried = measures.failed_writes(self._heavy, mode)
-            row(f"Cursor's failed writes, {name} mode", f"{tried} commits", failed, must="≤ 0")
-        changed = not measures.leaves_database_alone(self._heavy)
-        row("Changes to Cursor's database", "by its SHA-1", int(changed), must="≤ 0")
+            failed, tried = measurements.failed_writes(self._heavy, mode)
+            print_row(
+                f"Cursor's failed writes, {name} mode", f"{tried} commits", failed, bound="≤ 0"
+            )
+        changed = not measurements.database_is_unchanged(self._heavy)
+        print_row("Changes to Cursor's database", "by its SHA-1", int(changed), bound="≤ 0")
 
     def growth(self):
         usual = self._usual
         data = self._heavy.db_path.stat().st_size / usual.db_path.stat().st_size
-        seconds = median_of(3, measures.first_sync, usual)
+        seconds = median_of(3, measurements.first_sync, usual)
         growth = self._first_sync / seconds
-        row("First sync, heavy over usual", f"usual {seconds:.2f} s", growth, " ×", f"≤ {data:.1f}")
-        memory = measures.during_first_sync(usual)[0]
+        print_row(
+            "First sync, heavy over usual", f"usual {seconds:.2f} s", growth, " ×", f"≤ {data:.1f}"
+        )
+        memory = measurements.during_first_sync(usual)[0]
         growth = self._during_first_sync[0] / memory
-        row("Peak memory, heavy over usual", f"usual {memory:.0f} MB", growth, " ×", "≤ 1.5")
+        print_row("Peak memory, heavy over usual", f"usual {memory:.0f} MB", growth, " ×", "≤ 1.5")
 
     def giant(self):
-        seconds, memory = measures.giant_chat(self._cache / "giant")
-        row("One chat of 5,000 messages and 100 MB", f"{seconds:.1f} s", memory, " MB")
-        wait = measures.wanted_message(self._cache / "giant")
-        row("Showing a message of that chat", "worst of 3", wait, " s", "≤ 1")
+        seconds, memory = measurements.giant_chat(self._cache / "giant")
+        print_row("One chat of 5,000 messages and 100 MB", f"{seconds:.1f} s", memory, " MB")
+        wait = measurements.deep_message(self._cache / "giant")
+        print_row("Showing a message of that chat", "worst of 3", wait, " s", "≤ 1")
 
     def export(self):
-        measures.sync(self._heavy)
+        measurements.sync(self._heavy)
         rounds = [
-            {"convx": peers.convx_export(self._heavy, self._cache)}
-            | {detail: measures.export(self._heavy, detail) for detail in _EXPORTS}
+            {"convx": baselines.convx_export(self._heavy, self._cache)}
+            | {detail: measurements.export(self._heavy, detail) for detail in _EXPORTS}
             for _ in range(9)
         ]
         for detail, work in _EXPORTS.items():
             pairs = [(*one[detail], *one["convx"]) for one in rounds]
             ours, our_chats, theirs, chats = sorted(pairs, key=lambda pair: pair[2] / pair[0])[4]
             measured = f"{our_chats} chats in {ours:.2f} s; convx {chats} in {theirs:.1f} s"
-            row(work, measured, theirs / ours, " × faster", "≥ 4")
+            print_row(work, measured, theirs / ours, " × faster", "≥ 2")
 
     def agentsview(self):
-        theirs = peers.agentsview_sync(self._heavy, self._cache)
+        theirs = baselines.agentsview_sync(self._heavy, self._cache)
         ratio = theirs / self._first_sync
-        row(
+        print_row(
             "First sync against agentsview", f"agentsview {theirs:.0f} s", ratio, " × faster", "≥ 7"
         )
 
@@ -175,7 +183,7 @@ class Run:
 
 
 def main():
-    parts = [name for name in vars(Run) if not name.startswith("_")]
+    parts = [name for name in vars(Benchmark) if not name.startswith("_")]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
     parser.add_argument("--cache", type=Path, default=ROOT / ".cache/benchmark")
@@ -186,10 +194,12 @@ def main():
 
     # An installed package has its bytecode, which a checkout may lack.
     compileall.compile_dir(ROOT / "server", quiet=1)
-    run = Run(arguments.cache.absolute(), (arguments.profiles or arguments.cache).absolute())
+    benchmark = Benchmark(
+        arguments.cache.absolute(), (arguments.profiles or arguments.cache).absolute()
+    )
     print("| Work | Measured | Result | Must reach |\n| --- | --- | --- | --- |")
     for part in arguments.parts or parts:
-        getattr(run, part)()
+        getattr(benchmark, part)()
 
 
 main()

@@ -75,7 +75,7 @@ class Evaluation:
 
 
 def evaluate(repository: Path, workdir: Path, seeds=(1, 2, 3)) -> Evaluation:
-    """Each seed picks anew which commits are chats, and in which form; the counts are summed."""
+    """Score blame over all seeds. Each picks which commits are chats, and in which form."""
     evaluation = Evaluation()
     for seed in seeds:
         for is_reformatted, line in compare(repository, workdir / f"seed-{seed}", seed):
@@ -103,7 +103,7 @@ class Line:
 
 
 def compare(repository, workdir, seed):
-    """Every scored line, first as written and then after reformatting the Python files."""
+    """Yield every scored line, first as written and then after reformatting the Python files."""
     replayed = replay(repository, workdir, seed)
     project = replayed.repository
     history = History(_machine=replayed.cursor.machine)
@@ -141,7 +141,7 @@ def compare(repository, workdir, seed):
     subprocess.run([*ruff, project.root], check=True)
     for file in python:
         text = _read(file)
-        truth = _carried_over(texts[file], truths[file], text)
+        truth = _truth_after_reformatting(texts[file], truths[file], text)
         yield from ((True, line) for line in scored(file, text, truth))
 
 
@@ -150,7 +150,7 @@ def _read(file):
 
 
 def _git_blame(replayed, file):
-    """For each line, the number of its commit: as git sees it, and when git follows moves."""
+    """Return each line's commit number: as git sees it, and when git follows moves."""
 
     def steps(*options):
         output = replayed.repository.git("blame", *options, "--root", "-l", "-s", "--", str(file))
@@ -159,8 +159,8 @@ def _git_blame(replayed, file):
     return list(zip(steps("-w"), steps("-w", "-M", "-C"), strict=True))
 
 
-def _carried_over(before, truth, after):
-    """A reformatted line is as new as the newest of its words was. None for a line without any."""
+def _truth_after_reformatting(before, truth, after):
+    """Give each reformatted line the commit of its newest word, or None if it has no word."""
     old, new = (
         [(word, at) for at, line in enumerate(text.split("\n")) for word in WORD.findall(line)]
         for text in (before, after)

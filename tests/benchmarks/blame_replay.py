@@ -1,4 +1,4 @@
-"""A git history told again as chats: some commits become edits in Cursor's stores."""
+"""Replaying a git history as chats: some commits become edits in Cursor's stores."""
 
 import difflib
 import random
@@ -28,7 +28,7 @@ class Replay:
 
 def replay(source: Path, workdir: Path, seed: int) -> Replay:
     """Copy the first-parent history at one commit a day, each chat an hour before its commit."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     repository = Repository(workdir / "project")
     repository.git("fetch", "-q", str(source), "HEAD")
     trees = repository.git("log", "--first-parent", "--reverse", "--format=%T", "FETCH_HEAD")
@@ -39,8 +39,8 @@ def replay(source: Path, workdir: Path, seed: int) -> Replay:
         parent = ["-p", result.commits[-1]] if result.commits else []
         commit = repository.git("commit-tree", tree, *parent, "-m", f"Step {day}", at=at)
         result.commits.append(commit)
-        if chance.random() < CHAT_SHARE and (changes := _changes(repository, previous, tree)):
-            form = chance.choice(FORMS)
+        if rng.random() < CHAT_SHARE and (changes := _changes(repository, previous, tree)):
+            form = rng.choice(FORMS)
             result.chats[commit] = _add_chat(result, changes, form, at - DAY // 24)
         previous = tree
     repository.git("reset", "-q", "--hard", result.commits[-1])
@@ -48,7 +48,7 @@ def replay(source: Path, workdir: Path, seed: int) -> Replay:
 
 
 def _changes(repository, old_tree, new_tree):
-    """The path, the text before and the text after of each source file that changed."""
+    """Return the path, the text before and the text after of each source file that changed."""
     changes = []
     for line in repository.git("diff-tree", "-r", "-M", old_tree, new_tree).splitlines():
         facts, *paths = line.split("\t")
@@ -76,7 +76,7 @@ def _dated_prompt(at):
 
 
 def _transcript_calls(path, before, after):
-    """`Write` for a new file; else `StrReplace`, with no more context than makes it unique."""
+    """Yield `Write` for a new file; else `StrReplace`, with just enough context to be unique."""
     if not before:
         yield tool("Write", {"path": str(path), "contents": after})
         return

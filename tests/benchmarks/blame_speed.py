@@ -11,31 +11,31 @@ from tests.support.repository import Repository
 
 LINES = 2000
 CHATS = 50
-EDITS_A_CHAT = 4
+EDITS_PER_CHAT = 4
 HOUR = 3_600_000
 
 
-def speed_case(cursor: FakeCursor, folder: Path, seed: int = 1) -> Path:
+def add_blame_case(cursor: FakeCursor, folder: Path, seed: int = 1) -> Path:
     """Add the chats to a profile, make `folder` their repository, and return the file to blame.
 
     Edits add up to 20 lines, and half of them replace some. After each chat a person changes
     a few lines too, so that many edits are no longer found whole.
     """
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     spare = inspect.getsource(tarfile).splitlines(keepends=True)
     versions = [inspect.getsource(argparse).splitlines(keepends=True)[:LINES]]
 
     def step_back(most):
         lines = list(versions[-1])
-        at, other = chance.randrange(len(lines) - most), chance.randrange(len(spare) - most)
-        replaced = spare[other : other + chance.choice((0, chance.randint(1, most)))]
-        added = chance.randint(1, most)
+        at, other = rng.randrange(len(lines) - most), rng.randrange(len(spare) - most)
+        replaced = spare[other : other + rng.choice((0, rng.randint(1, most)))]
+        added = rng.randint(1, most)
         lines[at : at + added] = replaced
         versions.append(lines)
 
     for _ in range(CHATS):
         step_back(4)
-        for _ in range(EDITS_A_CHAT):
+        for _ in range(EDITS_PER_CHAT):
             step_back(20)
 
     repository = Repository(folder)
@@ -43,9 +43,9 @@ def speed_case(cursor: FakeCursor, folder: Path, seed: int = 1) -> Path:
     repository.commit(at=START - HOUR)
     for number in range(CHATS):
         text, edits = file.read_text(encoding="utf-8"), []
-        for _ in range(EDITS_A_CHAT):
+        for _ in range(EDITS_PER_CHAT):
             before, text = text, "".join(versions.pop())
-            edits.append(edit(file, before, text, form=chance.choice(EDIT_FORMS)))
+            edits.append(edit(file, before, text, form=rng.choice(EDIT_FORMS)))
         at = START + number * HOUR
         messages = ("Improve the parser", *edits, reply("Done."))
         cursor.add_chat(f"Parser work {number}", *messages, workspace=folder, at=at)

@@ -29,7 +29,7 @@ class Corpus:
         return "\n\n".join(" ".join(sentences[at : at + 4]) for at in range(0, count, 4))
 
     def code(self, size):
-        """Whole lines from anywhere, about `size` characters of them."""
+        """Return about `size` characters of whole lines from anywhere."""
         parts = []
         while size > 0:
             text = self.files[self._rng.choice(self.names)]

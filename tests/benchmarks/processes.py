@@ -1,4 +1,4 @@
-"""Running the product and its peers as a user would, and watching what they cost."""
+"""Running programs as a user would, and measuring their time and memory."""
 
 import json
 import subprocess
@@ -14,7 +14,7 @@ CHATTRAIL = (sys.executable, "-m", "chattrail")
 
 
 def timed(command, env, cwd=None):
-    """Seconds from its start to its end."""
+    """Run a command, and return the seconds that it took."""
     started = time.perf_counter()
     done = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True, check=False)
     if done.returncode:
@@ -22,8 +22,8 @@ def timed(command, env, cwd=None):
     return time.perf_counter() - started
 
 
-def family(pid):
-    """The process and all that it started."""
+def process_tree(pid):
+    """Return a process and all that it started."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(pid)
         return [process, *process.children(recursive=True)]
@@ -31,7 +31,7 @@ def family(pid):
 
 
 def cpu_seconds(pid):
-    return sum(sum(process.cpu_times()[:4]) for process in family(pid))
+    return sum(sum(process.cpu_times()[:4]) for process in process_tree(pid))
 
 
 @contextmanager
@@ -54,19 +54,19 @@ def repeating(action, seconds):
 
 @contextmanager
 def memory_samples(pid):
-    """Resident megabytes of a family of processes. Pages that they share count for each."""
+    """Yield samples of a process tree's resident megabytes. Shared pages count for each process."""
     samples = []
 
     def sample():
         with suppress(psutil.NoSuchProcess):
-            samples.append(sum(process.memory_info().rss for process in family(pid)) / 1e6)
+            samples.append(sum(process.memory_info().rss for process in process_tree(pid)) / 1e6)
 
     with repeating(sample, 0.05):
         yield samples
 
 
 class Server:
-    """`chattrail lsp`, and the least client that can time it."""
+    """A `chattrail lsp` process, with a minimal client that can time it."""
 
     def __init__(self, env, project):
         self._numbers = count()

@@ -1,4 +1,4 @@
-"""Seeded Cursor profiles, each a whole home folder."""
+"""Generating the seeded Cursor profiles that the benchmark runs on, each a whole home folder."""
 
 import random
 import shutil
@@ -9,14 +9,14 @@ from pathlib import Path
 
 import orjson
 
-from tests.benchmarks.chats import ChatWriter
+from tests.benchmarks.chat_generator import ChatGenerator
 from tests.benchmarks.corpus import Corpus
 from tests.support.cursor import START, FakeCursor
 
 SIZES = {"usual": 200, "heavy": 2000}
 _MEAN_LENGTH = 105
 _LONGEST = 2000
-_AT_ONCE = 4
+_INTERLEAVED_CHATS = 4
 """How many chats' rows are interleaved."""
 
 
@@ -28,12 +28,12 @@ class Project:
 
 
 def main_project(cursor):
-    """It has a tenth of the chats."""
+    """Return the folder of the project that has a tenth of the chats."""
     return cursor.home / "projects/project-00"
 
 
 def build(home, chats, seed=1):
-    """A finished profile is reused."""
+    """Return a profile with this many chats, generating it unless an earlier run did."""
     finished = home / "finished"
     if not finished.exists():
         shutil.rmtree(home, ignore_errors=True)
@@ -52,11 +52,11 @@ def _write(cursor, chats, rng):
     projects = [
         _project(cursor, number, rng.sample(corpus.names, 80), corpus) for number in range(20)
     ]
-    writers = list(_writers(rng, corpus, projects, chats))
+    generators = list(_generators(rng, corpus, projects, chats))
     noise = rng.randbytes(1 << 22)
     with cursor.transaction() as db:
         insert = "INSERT OR IGNORE INTO cursorDiskKV VALUES (?, ?)"
-        for key, value in _interleaved([writer.rows() for writer in writers]):
+        for key, value in _interleaved([generator.rows() for generator in generators]):
             db.execute(insert, (key, value))
             if key.startswith("bubbleId:"):
                 start, size = rng.randrange(1 << 21), int(rng.expovariate(1 / 6500))
@@ -67,16 +67,20 @@ def _write(cursor, chats, rng):
             cursor.put(f"composerData:draft-{number}", draft)
         db.executemany(
             "INSERT INTO composerHeaders VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?)",
-            (_header_row(writer.header) for writer in writers),
+            (_header_row(generator.header) for generator in generators),
         )
     set_journal_mode(cursor, "WAL")
     for project in projects:
-        own = [w.header for w in writers if w.header["workspaceIdentifier"]["id"] == project.id]
+        own = [
+            chat.header
+            for chat in generators
+            if chat.header["workspaceIdentifier"]["id"] == project.id
+        ]
         cursor.add_workspace(project.path, {"composer.composerData": {"allComposers": own}})
 
 
-def _writers(rng, corpus, projects, chats):
-    """Lengths have a long tail. One chat in twenty is a subagent, outside the main project."""
+def _generators(rng, corpus, projects, chats):
+    """Yield chats of long-tailed lengths. One in twenty is a subagent, outside the main project."""
     spread = [rng.lognormvariate(0, 1.1) for _ in range(chats)]
     scale = _MEAN_LENGTH * chats / sum(spread)
     year = 365 * 24 * 3600 * 1000
@@ -87,14 +91,14 @@ def _writers(rng, corpus, projects, chats):
             project = projects[0] if number % 10 == 0 else rng.choice(projects[1:])
         length = min(max(round(share * scale), 2), _LONGEST)
         start = START - year + year * number // chats
-        last = ChatWriter(rng, corpus, project, length, start, last.id if is_subagent else None)
+        last = ChatGenerator(rng, corpus, project, length, start, last.id if is_subagent else None)
         yield last
 
 
 def _interleaved(streams):
     waiting, running = streams[::-1], []
     for turn in count():
-        while waiting and len(running) < _AT_ONCE:
+        while waiting and len(running) < _INTERLEAVED_CHATS:
             running.append(waiting.pop())
         if not running:
             return

@@ -1,4 +1,4 @@
-"""What is told about one edit: its place in a file's history, its versions and its prompt."""
+"""A file's history of edits, the file before and after an edit, and the prompt behind one."""
 
 import pytest
 

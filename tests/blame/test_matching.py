@@ -1,3 +1,5 @@
+"""Which edit gets each line of a file."""
+
 from itertools import pairwise
 
 import pytest

@@ -41,7 +41,7 @@ class ChatReferences:
         self._used_paths = {ref.path for _, ref in found if ref.action is not FileAction.MENTIONED}
 
     def by_file(self) -> dict[CurrentPath, list[Reference]]:
-        """Return the references to each file. Both are in the order of `FileAction`: edits first."""
+        """Return the references to each file, both sorted by `FileAction`: edits first."""
         grouped: dict[CurrentPath, list[Reference]] = {}
         for reference in self._references:
             grouped.setdefault(self.current_path(reference.ref.path), []).append(reference)

@@ -1,4 +1,4 @@
-"""The floor, and the tools that people use today, on the same profile."""
+"""What Chattrail's times are compared with: a bare read of the database, and other tools."""
 
 import shutil
 import subprocess
@@ -27,17 +27,18 @@ _QUIET = {
     "AGENTSVIEW_NO_DAEMON": "1",
     "DO_NOT_TRACK": "1",
 }
-# agentsview fetches price lists, so the peers get a network namespace with nothing in it.
+# agentsview fetches price lists, so the other tools get a network namespace with nothing in it.
 _OFFLINE = ("unshare", "--map-root-user", "--net")
 
 
 def floor(cursor):
-    """One core reading and parsing every chat's rows."""
+    """Return the seconds that one core takes to read and parse every chat's rows."""
     command = [sys.executable, "-c", _FLOOR, cursor.db_path.as_uri()]
     return float(subprocess.check_output(command))
 
 
 def agentsview_sync(cursor, cache):
+    """Return the seconds that agentsview's first sync takes."""
     program = _installed(AGENTSVIEW, "agentsview", cache)
     data = cursor.home / ".agentsview"
     shutil.rmtree(data, ignore_errors=True)
@@ -47,7 +48,7 @@ def agentsview_sync(cursor, cache):
 
 
 def convx_export(cursor, cache):
-    """Seconds, and how many chats it wrote."""
+    """Return the seconds that convx's export takes, and how many chats it wrote."""
     project = main_project(cursor)
     out = project / "convx"
     command = [*_OFFLINE, _installed(CONVX, "convx", cache), "sync", "--overwrite"]
@@ -60,6 +61,7 @@ def convx_export(cursor, cache):
 
 
 def _installed(requirement, program, cache: Path):
+    """Return the path of a program, installing it in an environment of its own if need be."""
     home = cache / f"{requirement}-{sys.implementation.cache_tag}"
     if not (home / "bin" / program).exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)

@@ -1,3 +1,5 @@
+"""The files of a chat, and where a link to one leads today."""
+
 import os
 
 import pytest

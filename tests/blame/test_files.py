@@ -1,4 +1,4 @@
-"""Blame of files that were renamed or moved, are elsewhere, or are not fit for it."""
+"""Blame of files that were renamed or moved, are remote, or cannot be blamed."""
 
 import os
 import subprocess
@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from chattrail import History
+from chattrail._blame.edit_index import EditIndex
 from tests.blame.shop import BY_HAND, CART, SHIPPING, TOTAL
 from tests.support.cursor import edit
 
@@ -117,6 +118,22 @@ def test_a_new_edit_and_a_forgotten_chat_change_the_next_answer(shop):
     shop.history.forget("total")
     shop.cursor.delete("later")
     assert shop.outline() == []
+
+
+def test_blame_answers_while_the_edit_index_is_rebuilt(shop):
+    shop.commit()
+    shop.chat_writes("total", CART)
+    history = shop.history
+    history.sync()
+
+    with history._archive.writing() as db:
+        EditIndex().rebuild(db)
+
+    assert history.blame(shop.file, workspaces=shop.root).ranges == ()
+    assert history.blame_diff(shop.root).chats == ()
+    assert history.file_history(shop.file, workspaces=shop.root) == []
+    assert [file.line for file in history.files("total")] == [11]
+    assert shop.outline() == ["11-17 total"]
 
 
 def test_a_name_that_is_not_unicode_is_no_error(shop):

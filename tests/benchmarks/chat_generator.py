@@ -1,4 +1,4 @@
-"""The rows of one generated chat, in the mix and the sizes that real profiles show."""
+"""Generating one chat's database rows, in the mix and the sizes that real profiles show."""
 
 import hashlib
 import uuid
@@ -15,8 +15,8 @@ _COMMANDS = ("pytest -x", "git diff --", "ruff check", "python -m", "wc -l")
 _MODELS = ("gpt-5", "claude-4.5-sonnet", "composer-1", "default")
 
 
-class ChatWriter:
-    """`rows` yields every row of the chat, its composer last, and fills in `header`."""
+class ChatGenerator:
+    """One generated chat. `rows` yields its rows, the composer last, and completes `header`."""
 
     def __init__(self, rng, corpus, project, length, start, parent=None):
         self._rng, self._corpus, self._project = rng, corpus, project
@@ -125,7 +125,7 @@ class ChatWriter:
         return self._call("glob_file_search", 42, {"globPattern": "**/*.py"}, result)
 
     def _edit(self):
-        """Mostly as in 2026, by the keys of two whole texts; otherwise as in 2025, with a diff."""
+        """Return an edit: mostly as in 2026, by the keys of two texts; else as in 2025, a diff."""
         name = self._rng.choice(list(self._files))
         before = self._files[name]
         lines = before.splitlines(keepends=True)

@@ -1,3 +1,5 @@
+"""Blame of a branch or an uncommitted change."""
+
 import pytest
 
 from chattrail._core.errors import ChattrailError, UsageError

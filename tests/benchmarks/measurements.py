@@ -1,4 +1,4 @@
-"""What is measured of Chattrail. Each function leaves the profile's chats as it found them."""
+"""The measurements of Chattrail. Each function leaves the profile's chats as it found them."""
 
 import hashlib
 import random
@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.benchmarks.blame_speed import speed_case
+from tests.benchmarks.blame_speed import add_blame_case
 from tests.benchmarks.corpus import Corpus
 from tests.benchmarks.processes import (
     CHATTRAIL,
@@ -39,7 +39,7 @@ QUERIES = (
     "dictionnary",
 )
 _IDLE_SECONDS = 125
-"""Long enough to take in one of the watcher's sweeps."""
+"""Long enough to take in one of the watcher's full scans."""
 
 
 def first_sync(cursor):
@@ -52,19 +52,19 @@ def sync(cursor):
 
 
 def sync_after_one_chat(cursor):
-    with _passing_chat(cursor, "ask", "answer"):
+    with _temporary_chat(cursor, "ask", "answer"):
         seconds = sync(cursor)
     sync(cursor)
     return seconds
 
 
-def archive_share(cursor):
-    ours = sum(file.stat().st_size for file in cursor.machine.data_dir.glob("archive.db*"))
-    return ours / cursor.db_path.stat().st_size
+def archive_size_ratio(cursor):
+    archive = sum(file.stat().st_size for file in cursor.machine.data_dir.glob("archive.db*"))
+    return archive / cursor.db_path.stat().st_size
 
 
 def export(cursor, detail):
-    """Seconds, and how many chats it wrote."""
+    """Return the seconds that an export takes, and how many chats it wrote."""
     out = cursor.home / "exported"
     command = ["export", "-w", main_project(cursor), "--detail", detail, "--out", out]
     seconds = timed([*CHATTRAIL, *command], cursor.env)
@@ -74,20 +74,20 @@ def export(cursor, detail):
 
 
 def newest_chats(cursor):
-    """Seconds from starting a server with no archive until it lists the project's newest twenty."""
+    """Return the seconds until a server with no archive lists the project's 20 newest chats."""
     with Server(cursor.env, main_project(cursor)) as server:
         server.command("sync")
-        wanted = _listed(server)
+        wanted = _newest_ids(server)
     _drop_archive(cursor)
     started = time.perf_counter()
     with Server(cursor.env, main_project(cursor)) as server:
-        while _listed(server) != wanted:
+        while _newest_ids(server) != wanted:
             time.sleep(0.02)
         return time.perf_counter() - started
 
 
 def during_first_sync(cursor):
-    """Peak megabytes of the server with its children, and the p95 of a search's seconds."""
+    """Return the peak megabytes of the server with its children, and a search's p95 in seconds."""
     _drop_archive(cursor)
     waits = []
     with Server(cursor.env, main_project(cursor)) as server, memory_samples(server.pid) as memory:
@@ -98,7 +98,7 @@ def during_first_sync(cursor):
 
 
 def search(cursor):
-    """The p95 of seconds over every prefix of the queries, for the slower of the two scopes."""
+    """Return the p95 in seconds over every prefix of the queries, in the slower scope."""
     typed = [query[:end] for query in QUERIES for end in range(1, len(query) + 1)]
     with Server(cursor.env, main_project(cursor)) as server:
         server.command("sync")
@@ -109,11 +109,11 @@ def search(cursor):
 
 
 def blame(cursor):
-    """Seconds for a first blame of a 2,000-line file with 200 edits, and for a hover after it."""
+    """Return the seconds for a first blame of 2,000 lines with 200 edits, and for a hover."""
     folder = cursor.home / "projects/blamed"
     shutil.rmtree(folder, ignore_errors=True)
-    with _undone(cursor):
-        file = speed_case(cursor, folder)
+    with _rows_removed_afterwards(cursor):
+        file = add_blame_case(cursor, folder)
         with Server(cursor.env, folder) as server:
             server.command("sync")
             server.command("list")
@@ -128,10 +128,10 @@ def blame(cursor):
 
 
 def live_reply(cursor):
-    """The longest of five waits until words that stream into a reply's row can be found."""
+    """Return the longest of five waits until words that stream into a reply can be found."""
     waits = []
     with (
-        _passing_chat(cursor, "explain", "The cause") as chat,
+        _temporary_chat(cursor, "explain", "The cause") as chat,
         Server(cursor.env, main_project(cursor)) as server,
     ):
         server.command("sync")
@@ -145,8 +145,8 @@ def live_reply(cursor):
     return max(waits)
 
 
-def idle_share(cursor):
-    """The share of a core that the server and its child use while only UI state is written."""
+def idle_cpu_share(cursor):
+    """Return the share of a core that the server uses while Cursor writes only UI state."""
     with _cursor_writing(cursor, every=0.5), Server(cursor.env, main_project(cursor)) as server:
         server.command("sync")
         time.sleep(3)
@@ -156,7 +156,7 @@ def idle_share(cursor):
 
 
 def failed_writes(cursor, mode):
-    """How many of Cursor's commits failed during a first sync, and how many it tried."""
+    """Return how many of Cursor's commits failed during a first sync, and how many it tried."""
     set_journal_mode(cursor, mode)
     try:
         with _cursor_writing(cursor, every=0.02) as outcomes:
@@ -166,14 +166,14 @@ def failed_writes(cursor, mode):
     return outcomes.count(False), len(outcomes)
 
 
-def leaves_database_alone(cursor):
+def database_is_unchanged(cursor):
     before = _digest(cursor.db_path)
     first_sync(cursor)
     return _digest(cursor.db_path) == before
 
 
 def giant_chat(home):
-    """Seconds and peak megabytes to archive one chat of 5,000 messages and 100 MB."""
+    """Return the seconds and peak megabytes to archive one chat of 5,000 messages and 100 MB."""
     shutil.rmtree(home, ignore_errors=True)
     cursor, corpus = FakeCursor(home), Corpus(random.Random(1))
     turn = lambda: (  # noqa: E731
@@ -191,8 +191,8 @@ def giant_chat(home):
     return time.perf_counter() - started, max(memory)
 
 
-def wanted_message(home):
-    """Seconds until a browser shows a message deep in the giant chat: the worst of three."""
+def deep_message(home):
+    """Return the longest of three waits until a browser shows a message deep in the giant chat."""
     command = [*CHATTRAIL, "serve"]
     with (
         sync_playwright() as playwright,
@@ -218,7 +218,7 @@ def wanted_message(home):
 
 @contextmanager
 def _cursor_writing(cursor, every):
-    """Commits UI state as Cursor does, with its busy timeout. Yields whether each commit worked."""
+    """Commit UI state as Cursor does, with its busy timeout. Yield whether each commit worked."""
     outcomes = []
 
     def commit():
@@ -234,8 +234,8 @@ def _cursor_writing(cursor, every):
 
 
 @contextmanager
-def _passing_chat(cursor, *messages):
-    with _undone(cursor):
+def _temporary_chat(cursor, *messages):
+    with _rows_removed_afterwards(cursor):
         now = time.time_ns() // 1_000_000
         yield cursor.add_chat(
             "New", *messages, id=f"new-{now}", workspace=main_project(cursor), at=now
@@ -243,8 +243,8 @@ def _passing_chat(cursor, *messages):
 
 
 @contextmanager
-def _undone(cursor):
-    """Takes the rows that the block adds out of the profile again."""
+def _rows_removed_afterwards(cursor):
+    """Take the rows that the block adds out of the profile again."""
     tables = ("cursorDiskKV", "composerHeaders")
     with cursor.transaction() as db:
         ends = {name: db.execute(f"SELECT max(rowid) FROM {name}").fetchone() for name in tables}
@@ -256,7 +256,7 @@ def _undone(cursor):
                 db.execute(f"DELETE FROM {name} WHERE rowid > ?", end)
 
 
-def _listed(server):
+def _newest_ids(server):
     chats = server.command("list", limit=40)["chats"]
     return [chat["id"] for chat in chats if chat["state"] == "live"][:20]
 
