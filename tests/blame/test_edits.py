@@ -8,7 +8,7 @@ from chattrail._core.paths import md5
 from chattrail._navigation.versions import edit_versions
 from tests.blame.shop import BY_HAND, CART, TOTAL
 from tests.support.agents import write_cli_chat
-from tests.support.cursor import START, edit, read, reply, shell, thinking, user
+from tests.support.cursor import START, edit, read, reply, shell, thinking, tool, user
 
 
 def versions(shop, message):
@@ -45,6 +45,13 @@ def test_versions_are_rebuilt_from_an_earlier_read(shop, form):
     shop.chat("c", "Go", read(shop.file, BY_HAND), first, edit(shop.file, CART, last, form=form))
 
     assert versions(shop, 3) == (CART, last, True)
+
+
+def test_versions_are_rebuilt_through_a_replacement_within_a_line(shop):
+    replace = tool("StrReplace", {"path": str(shop.file), "old_string": "EUR", "new_string": "USD"})
+    shop.chat("c", "Go", read(shop.file, CART), replace)
+
+    assert versions(shop, 2) == (CART, CART.replace("EUR", "USD"), True)
 
 
 def test_versions_are_rebuilt_from_a_later_read(shop):

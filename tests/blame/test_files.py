@@ -129,7 +129,7 @@ def test_blame_answers_while_the_edit_index_is_rebuilt(shop):
     with history._archive.writing() as db:
         EditIndex().rebuild(db)
 
-    assert history.blame(shop.file, workspaces=shop.root).ranges == ()
+    assert "yet to be indexed" in history.blame(shop.file, workspaces=shop.root).reason
     assert history.blame_diff(shop.root).chats == ()
     assert history.file_history(shop.file, workspaces=shop.root) == []
     assert [file.line for file in history.files("total")] == [11]

@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from chattrail._archive import chats
 from chattrail._blame.attribution import AppliedEdit, Attribution, attribute
 from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
 from chattrail._blame.file_edits import ChatEdit, edits_of, find_origins, project_path
@@ -49,11 +50,17 @@ def blame(catalog: Catalog, file: Location, text: str | None = None) -> Blame:
             owners.setdefault(line, owner._replace(confidence=confidence, moved_from=str(origin)))
     if owners:
         return Blame(tuple(_ranges(owners)))
+    return Blame(reason=_why_no_lines(catalog, file, edits))
+
+
+def _why_no_lines(catalog: Catalog, file: Location, edits: list[ChatEdit]) -> str:
     if edits:
-        return Blame(reason="Chats changed this file, but none of its lines can be traced to them.")
+        return "Chats changed this file, but none of its lines can be traced to them."
     if not _is_in_a_project(catalog, file):
-        return Blame(reason="The file is outside any project.")
-    return Blame(reason="No chat changed this file.")
+        return "The file is outside any project."
+    if chats.stale(catalog.db):
+        return "Some chats have yet to be indexed. Try again after the next sync."
+    return "No chat changed this file."
 
 
 def _with_hunks(edits: list[ChatEdit]) -> list[ChatEdit]:
