@@ -14,7 +14,7 @@ from chattrail._core.version import __version__
 from chattrail._query.catalog import Catalog
 from chattrail._query.results import Condition, Diagnosis, Info, StoreReport
 from chattrail._sources.discover import Discovery, SourceConfig, no_data_message
-from chattrail._sources.registry import scan_store
+from chattrail._sources.registry import is_opt_in, scan_store
 from chattrail._sources.source import Store, StoreKind
 
 _OBSTACLES = {
@@ -100,7 +100,7 @@ def _diagnose(total: int, here: int | None, found: Discovery, met: Sequence[Prob
 def _report(store: Store, scope: SourceConfig) -> StoreReport:
     files = _files_in(store.path) or [str(store.path), f"{store.path}-wal"]
     size = sum(os.path.getsize(file) for file in files if os.path.isfile(file))
-    if store.kind.is_other_agent and not scope.settings.other_agents:
+    if is_opt_in(store.kind) and not scope.settings.other_agents:
         return StoreReport(str(store.path), store.kind, size, False, "other agents are off", 0)
     listed = scan_store(store, scope.machine)
     obstacle = next((problem for problem in listed.problems if problem.kind in _OBSTACLES), None)

@@ -47,11 +47,6 @@ class StoreKind(StrEnum):
         return StoreKind, (self.value,)
 
     @property
-    def holds_lost_chats(self) -> bool:
-        """Read only by a deep sync. A chat found nowhere else is one that Cursor has lost."""
-        return self in (StoreKind.OLD_DB, StoreKind.ORPHANS, StoreKind.WEB_CACHE)
-
-    @property
     def is_other_agent(self) -> bool:
         return self in (StoreKind.COPILOT, StoreKind.CLAUDE_CODE, StoreKind.CODEX)
 
@@ -147,7 +142,7 @@ class Source(Protocol):
     def read(self, chat_id: str) -> ReadResult:
         """Read one chat. It may run in a process that never called `scan`."""
 
-    def pulse(self) -> str:
+    def change_token(self) -> str:
         """Return a token that changes with any new or recent chat, but not with UI state.
 
         It is taken every second while the store's files keep changing, so it must cost a few

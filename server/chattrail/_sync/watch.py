@@ -1,7 +1,7 @@
 """Polling the stores cheaply, to tell when a sync would find something.
 
 A changed stamp alone is not enough, because Cursor keeps writing UI state. The store is then asked
-for its pulse, which changes only with recent chats. A later sweep finds what the pulse missed.
+for its change token, which changes only with recent chats. A later sweep finds the rest.
 """
 
 import time
@@ -24,7 +24,7 @@ class Watch:
     def __init__(self, config: SourceConfig) -> None:
         self._config = config
         self._stamps: dict[Store, str] = {}
-        self._pulses: dict[Store, str] = {}
+        self._tokens: dict[Store, str] = {}
         self._busiest: Store | None = None
         self._next_round = 0.0
         self._sweep_at: float | None = None
@@ -60,29 +60,31 @@ class Watch:
             del self._stamps[store]
         if baseline:
             self._stamps = {store: stamp(store) for store in present}
-            self._pulses = {s: self._pulse(s) for s in present if s.kind is StoreKind.GLOBAL_DB}
+            self._tokens = {
+                s: self._change_token(s) for s in present if s.kind is StoreKind.GLOBAL_DB
+            }
         changed = not baseline and self._has_changed(present)
         pause = max(_ROUND_SECONDS, (time.process_time() - started) / _SHARE_OF_A_CORE)
         self._next_round = time.monotonic() + min(pause, _SWEEP_SECONDS)
         return changed or bool(gone)
 
     def _has_changed(self, stores: Iterable[Store]) -> bool:
-        """Whether any of these stores has a new stamp and a new pulse."""
+        """Whether any of these stores has a new stamp and a new change token."""
         changed = False
         for store in stores:
             if (now := stamp(store)) == self._stamps.get(store):
                 continue
             self._stamps[store] = now
             self.sweep_soon()
-            if (pulse := self._pulse(store)) != self._pulses.get(store):
-                self._pulses[store] = pulse
+            if (token := self._change_token(store)) != self._tokens.get(store):
+                self._tokens[store] = token
                 self._busiest = self._busiest if store.kind is StoreKind.GLOBAL_DB else store
                 changed = True
         return changed
 
-    def _pulse(self, store: Store) -> str:
+    def _change_token(self, store: Store) -> str:
         try:
             with closing(open_source(store, self._config.machine)) as source:
-                return source.pulse()
+                return source.change_token()
         except StoreUnavailable as error:
             return error.problem.reason

@@ -1,4 +1,4 @@
-"""Fingerprints and the pulse move with a chat, and with nothing else."""
+"""Fingerprints and the change token move with a chat, and with nothing else."""
 
 from contextlib import closing
 
@@ -54,13 +54,13 @@ def test_change_to_a_dormant_chat_moves_its_fingerprint_alone(cursor, source, ch
 
 
 @pytest.mark.parametrize("change", [*CHANGES.values(), finish_tool], ids=[*CHANGES, "tool"])
-def test_change_to_a_recent_chat_moves_the_pulse_too(cursor, source, change):
-    before, pulse = fingerprints(source), source.pulse()
+def test_change_to_a_recent_chat_moves_the_change_token_too(cursor, source, change):
+    before, token = fingerprints(source), source.change_token()
 
     change(cursor, "c18")
 
     assert changed(before, fingerprints(source)) == {"c18"}
-    assert source.pulse() != pulse
+    assert source.change_token() != token
 
 
 def test_tail_of_a_running_chat_is_followed_however_old(cursor, source):
@@ -72,24 +72,24 @@ def test_tail_of_a_running_chat_is_followed_however_old(cursor, source):
     assert changed(before, fingerprints(source)) == {"c0"}
 
 
-def test_new_and_resumed_chats_move_the_pulse(cursor, source):
-    pulses = [source.pulse()]
+def test_new_and_resumed_chats_move_the_change_token(cursor, source):
+    tokens = [source.change_token()]
     cursor.add_chat("New", "hello")
-    pulses.append(source.pulse())
+    tokens.append(source.change_token())
     cursor.append("c0", "again")
 
-    assert len({*pulses, source.pulse()}) == 3
+    assert len({*tokens, source.change_token()}) == 3
 
 
-def test_ui_state_leaves_the_pulse_alone(cursor, source):
-    pulse = source.pulse()
+def test_ui_state_leaves_the_change_token_alone(cursor, source):
+    token = source.change_token()
 
     cursor.put("workbench.panel.width", "300", table="ItemTable")
     cursor.put("composerVirtualRowHeights:c19", [20, 40])
     cursor.put("composerDraft:c19", {"text": "half a th"})
     cursor.put("composerData:c19", cursor.get("composerData:c19") | {"text": "half a th"})
 
-    assert source.pulse() == pulse
+    assert source.change_token() == token
 
 
 def test_newest_chats_come_first_even_without_headers(cursor, source):

@@ -27,7 +27,7 @@ class UnreadSource:
     def read(self, chat_id: str) -> ReadResult:
         return ReadResult(None)
 
-    def pulse(self) -> str:
+    def change_token(self) -> str:
         return ""
 
     def close(self) -> None:

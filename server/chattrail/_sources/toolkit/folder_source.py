@@ -69,7 +69,7 @@ class FolderSource(ABC):
             tuple(problem for result in results for problem in result.problems),
         )
 
-    def pulse(self) -> str:
+    def change_token(self) -> str:
         return files_stamp(self.folder)
 
     def close(self) -> None:

@@ -58,7 +58,7 @@ class TrackingSource:
     def read(self, chat_id: str) -> ReadResult:
         return ReadResult(None)
 
-    def pulse(self) -> str:
+    def change_token(self) -> str:
         return files_stamp(self._db.path)
 
     def close(self) -> None:

@@ -76,9 +76,9 @@ class DatabaseSource:
             chat = found.read()
         return ReadResult(chat, self._db.tables.take_problems())
 
-    def pulse(self) -> str:
+    def change_token(self) -> str:
         with closing(StateDatabase(self._store, self._machine)) as db:
-            total = fingerprints.pulse(db.tables)
+            total = fingerprints.change_token(db.tables)
             for _, raw in chat_values(db):
                 total = checksum(raw, total)
             shown = headers.shown_in_window(db.tables) if db.window else set()
@@ -216,7 +216,7 @@ class OrphanSource:
         chat = read_composer(chat_id, {}, {}, self._db)
         return ReadResult(chat, self._db.tables.take_problems())
 
-    def pulse(self) -> str:
+    def change_token(self) -> str:
         return ""
 
     def close(self) -> None:

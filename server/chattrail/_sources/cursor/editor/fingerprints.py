@@ -96,7 +96,7 @@ def scan_composers(tables: Tables, headers: Mapping[str, ChatHeader]) -> Compose
     return ComposerScan(entries, tombstones, parents, any_messages)
 
 
-def pulse(tables: Tables) -> int:
+def change_token(tables: Tables) -> int:
     """Return a checksum of the few chats last written to, without drafts or scroll positions."""
     headers = _newest_headers(tables)
     total = crc32(repr(headers).encode())

@@ -55,7 +55,7 @@ class PromptLogSource:
             self.scan()
         return ReadResult((self._chats or {}).get(chat_id))
 
-    def pulse(self) -> str:
+    def change_token(self) -> str:
         with closing(StateDatabase(self._store, self._machine)) as db:
             return " ".join(f"{checksum(db.tables.item(log)):x}" for log in _LOGS)
 

@@ -59,7 +59,7 @@ class WebCacheSource:
         except OSError as error:
             return ReadResult(None, (unreadable(file, error),))
 
-    def pulse(self) -> str:
+    def change_token(self) -> str:
         return files_stamp(self._folder)
 
     def close(self) -> None:
