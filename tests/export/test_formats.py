@@ -149,11 +149,13 @@ total = 0.1
 """)
 
 
-def test_json_has_the_promised_fields(cursor, exported):
+def test_json_has_the_promised_fields(cursor, history, exported):
     cursor.add_chat("Hello", "Hi?", "Hi.", id="c1")
 
     (chat,) = json.loads(exported(format="json"))["conversations"]
 
+    first, second = history.messages("c1")
+    assert [message.pop("id") for message in chat["messages"]] == [first.id, second.id]
     assert chat == snapshot(
         {
             "id": "c1",

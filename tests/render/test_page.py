@@ -1,10 +1,13 @@
 """What the transcript page says. Its behaviour is tested in a browser, in `tests/web`."""
 
 import re
+from typing import get_args
 
 import pytest
 
 from chattrail import History
+from chattrail._core.message_parts import MessagePart
+from chattrail._render.html import templates
 from tests.support.cursor import edit, reply, task, user
 
 
@@ -26,6 +29,12 @@ def main(history):
 
 def words(html):
     return " ".join(re.sub("<[^>]*>", " ", html).split())
+
+
+def test_the_template_has_a_macro_for_every_kind_of_message_part():
+    blocks = templates.get_template("blocks.html").make_module({"blocks": ()})
+
+    assert set(blocks.part_macros) == {kind.__name__ for kind in get_args(MessagePart)}
 
 
 def test_the_header_tells_the_facts_and_why_the_chat_is_here(cursor, history, main):

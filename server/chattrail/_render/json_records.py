@@ -67,6 +67,8 @@ def message_record(entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
         "timestamp": message.timestamp,
         "position": entry.position,
     }
+    if message.id:
+        fields["id"] = message.id
     if message.model:
         fields["model"] = message.model
     if tool := message.tool:
