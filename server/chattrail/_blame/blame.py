@@ -9,7 +9,7 @@ from typing import NamedTuple
 from chattrail._archive import chats
 from chattrail._blame.attribution import AppliedEdit, Attribution, attribute
 from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
-from chattrail._blame.file_edits import ChatEdit, edits_of, find_origins, project_path
+from chattrail._blame.file_edits import ChatEdit, edits_of, find_origins
 from chattrail._blame.indexing import Basis
 from chattrail._blame.results import Blame, BlameRange, Confidence, EditRef
 from chattrail._core import git, paths
@@ -132,5 +132,5 @@ def _ranges(owners: dict[int, _Owner]) -> Iterator[BlameRange]:
 
 def _is_in_a_project(catalog: Catalog, file: Location) -> bool:
     known = (paths.resolve(folder.location) for folder in catalog.project.known)
-    place = project_path(catalog, file)
+    place = catalog.as_opened(file)
     return catalog.project.holds(place) or any(folder.contains(place) for folder in known)

@@ -32,7 +32,7 @@ def blame_diff(catalog: Catalog, folder: Location, rev: str | None = None) -> Di
     top = paths.resolve(root)
     total = 0
     lines: Counter[str] = Counter()
-    first_message: dict[str, int] = {}
+    messages: dict[str, set[int]] = {}
     files: dict[str, dict[str, None]] = {}
     for path, before, after in _changed_texts(catalog, root, rev):
         added = set(_added_lines(before, after))
@@ -40,12 +40,10 @@ def blame_diff(catalog: Catalog, folder: Location, rev: str | None = None) -> Di
         for found in blame(catalog, top.join(path), after).ranges if added else ():
             if count := len(added.intersection(range(found.start, found.end + 1))):
                 lines[found.id] += count
-                first_message[found.id] = min(
-                    found.message, first_message.get(found.id, found.message)
-                )
+                messages.setdefault(found.id, set()).add(found.message)
                 files.setdefault(found.id, {})[path] = None
     shares = (
-        ChatShare(chat, first_message[chat], count, tuple(files[chat]))
+        ChatShare(chat, min(messages[chat]), count, tuple(files[chat]))
         for chat, count in lines.most_common()
     )
     return DiffBlame(rev or "HEAD", total, tuple(shares))
@@ -56,24 +54,19 @@ def _changed_texts(catalog: Catalog, root: Path, rev: str | None) -> Iterator[tu
     since, is_range, until = (rev or "").replace("...", "..").partition("..")
     tip = _resolve_commit(root, until or "HEAD") if rev else None
     base = _merge_base(root, _resolve_commit(root, since or "HEAD"), tip) if tip else _head(root)
-    changed = (
-        _committed_changes(root, base, tip)
-        if tip and is_range
-        else _uncommitted_changes(root, base)
-    )
+    if tip and is_range:
+        changed = _committed_changes(root, base, tip)
+    else:
+        changed = _uncommitted_changes(root, base)
     names = sorted(changed)
     blobs = git.read_blobs(root, [blob for path in names for blob in changed[path]], git.PATIENT)
     top = paths.resolve(root)
     for path, before, after in zip(names, blobs[::2], blobs[1::2], strict=True):
-        try:
-            text = (
-                require_blameable(after or "")
-                if is_range
-                else read_blameable(catalog, top.join(path))
-            )
-        except NotBlameable:
-            continue
-        yield path, before or "", text
+        with suppress(NotBlameable):
+            if is_range:
+                yield path, before or "", require_blameable(after or "")
+            else:
+                yield path, before or "", read_blameable(catalog, top.join(path))
 
 
 def _resolve_commit(root: Path, rev: str) -> str:

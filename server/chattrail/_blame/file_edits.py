@@ -15,8 +15,10 @@ from chattrail._query.catalog import Catalog
 ChatEdit = tuple[int, IndexedEdit]
 """The number of a chat, and one of its edits."""
 
-_MAX_ORIGINS = 4
 _MAX_CANDIDATES = 12
+"""How many files are read to see whether a block was moved out of them."""
+_MAX_ORIGINS = 4
+"""How many of those have their edits matched."""
 
 
 def file_history(catalog: Catalog, file: Location) -> list[FileEdit]:
@@ -41,7 +43,7 @@ def edits_of(catalog: Catalog, file: Location) -> list[ChatEdit]:
     """Return a file's index rows, newest first, including those under its former names."""
     spellings = catalog.spellings(file)
     names = {
-        project_path(catalog, name): name
+        catalog.as_opened(name): name
         for spelling in sorted(spellings, key=lambda spelling: spelling != file)
         for name in catalog.renames.names(spelling)
     }
@@ -68,30 +70,24 @@ def find_origins(
     Chats wrote the text in those files, which no longer have it. Each comes with its text today:
     empty when the file is gone, None when it cannot be read.
     """
-    here = project_path(catalog, file)
+    here = catalog.as_opened(file)
     candidates: dict[Location, set[int]] = {}
-    is_in_project: dict[int, bool] = {}
+    shares_project: dict[int, bool] = {}
     for chat, path_in_chat, at, fingerprint in edit_index.by_fingerprint(catalog.db, fingerprints):
-        if chat not in is_in_project:
+        if chat not in shares_project:
             roots = catalog.roots(chat) if chat in catalog.rows else ()
-            is_in_project[chat] = any(root.contains(here) for root in roots)
-        if is_in_project[chat] and (place := catalog.current_path(chat, path_in_chat)):
+            shares_project[chat] = any(root.contains(here) for root in roots)
+        if shares_project[chat] and (place := catalog.current_path(chat, path_in_chat)):
             candidates.setdefault(catalog.renames.follow(place, at), set()).add(fingerprint)
     candidates.pop(here, None)
 
     texts: dict[Location, str | None] = {}
     lost: Counter[Location] = Counter()
-    for place in sorted(candidates, key=lambda at: (-len(candidates[at]), at.key))[
-        :_MAX_CANDIDATES
-    ]:
+    ranked = sorted(candidates, key=lambda place: (-len(candidates[place]), place.key))
+    for place in ranked[:_MAX_CANDIDATES]:
         try:
             texts[place] = read_blameable(catalog, place)
         except NotBlameable:
             texts[place] = "" if catalog.exists(place) is False else None
         lost[place] = len(candidates[place] - line_fingerprints(texts[place] or ""))
     return [(place, texts[place]) for place, count in lost.most_common(_MAX_ORIGINS) if count]
-
-
-def project_path(catalog: Catalog, file: Location) -> Location:
-    """Return a file's path as `Catalog.current_path` spells it, so the two can be compared."""
-    return catalog.project.as_opened(catalog.project.aliases.canonical(file))

@@ -68,9 +68,8 @@ class ChatReferences:
         if ref.excerpt:
             yield Anchor(split_lines(ref.excerpt), 0, ref.line)
         if ref.line:
-            known = (
-                line_anchor(text, ref.line, first) for text, first in self._texts_at(file, position)
-            )
+            texts = self._texts_at(file, position)
+            known = (line_anchor(text, ref.line, first_line) for text, first_line in texts)
             yield next(filter(None, known), Anchor([], 0, ref.line))
         elif position is not None and 0 <= position < len(self._messages):
             for edit in self._messages[position].edits:
@@ -125,13 +124,11 @@ class ChatReferences:
         if path.startswith("~/"):
             path = str(self._catalog.machine.home / path[2:])
         file = self._catalog.current_path(self._number, path)
-        if file is not None and self._catalog.exists(file):
-            return file
-        if (
-            file is not None
-            and (renamed := self._catalog.renames.follow(file, self._started_at)) != file
-        ):
-            return renamed
+        if file is not None:
+            if self._catalog.exists(file):
+                return file
+            if (renamed := self._catalog.renames.follow(file, self._started_at)) != file:
+                return renamed
         if path in self._used_paths or paths.parse(path) is not None:
             return file or path
         return self._complete_short_name(path) or file or path

@@ -122,12 +122,6 @@ def kind_of(name: str) -> ToolKind:
     return _KINDS.get(_normal_name(name), ToolKind.OTHER)
 
 
-def rewrite(path: str, before: str | None, after: str, status: EditStatus) -> Edit:
-    """Return the edit from `before` to `after`. `before` is "" for a new file, None if unknown."""
-    action = FileAction.CREATED if before == "" else FileAction.EDITED
-    return Edit(path, action, status, diffs.diff(before or "", after), after, before is None)
-
-
 def sketch(path: str, code: str, status: EditStatus) -> Edit:
     """Return an edit given as new code alone, in which comments may stand for unchanged parts."""
     parts = (
@@ -159,7 +153,9 @@ def _edits(name: str, given: Arguments, status: ToolStatus) -> tuple[Edit, ...]:
         if _normal_name(name) == "editfile":
             return (sketch(path, content, edit_status),)
         return (
-            rewrite(path, "" if _normal_name(name) == "createfile" else None, content, edit_status),
+            diffs.rewrite(
+                path, "" if _normal_name(name) == "createfile" else None, content, edit_status
+            ),
         )
     return (
         Edit(path, FileAction.EDITED, edit_status, diffs.parse_unified(patch) if patch else ()),

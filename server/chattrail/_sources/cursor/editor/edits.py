@@ -105,7 +105,7 @@ class CodeBlocks:
             return edit if changes else evolve(edit, action=FileAction.CREATED, blind=False)
         first_edit = path in self._states and self._states[path][1].get("firstEditBubbleId")
         if edit.blind and edit.after is not None and first_edit == bubble_id:
-            return tools.rewrite(edit.path, self._original_text(path), edit.after, edit.status)
+            return diffs.rewrite(edit.path, self._original_text(path), edit.after, edit.status)
         return edit
 
     def files(self) -> Iterator[FileRef]:
@@ -158,7 +158,7 @@ class CodeBlocks:
             written = ([line for line in _lines(change) if line not in earlier] for change in new)
             hunks = (hunk for lines in written for hunk in replacement("", "\n".join(lines)))
             return Edit(path, FileAction.EDITED, status, tuple(hunks), blind=True)
-        return tools.rewrite(path, _apply_changes(first, old), _apply_changes(first, new), status)
+        return diffs.rewrite(path, _apply_changes(first, old), _apply_changes(first, new), status)
 
     def _original_text(self, path: str) -> str | None:
         """Return the file as it was before the chat first changed it, which Cursor calls V0."""
@@ -217,12 +217,12 @@ def recorded_edit(named: Edit, bubble: Record, result: Record, blocks: CodeBlock
         after = "" if after_key == _EMPTY_FILE else blocks.content(after_key)
     hunks = tuple(_chunks(mapping(result, "diff")))
     if not hunks and before is not None and after is not None:
-        return tools.rewrite(path, before, after, status)
+        return diffs.rewrite(path, before, after, status)
     hunks = (
         hunks or tuple(_precomputed_hunks(mapping(call, "additionalData"))) or _binary_hunks(call)
     )
     if not hunks:
-        return None if after is None else tools.rewrite(path, None, after, status)
+        return None if after is None else diffs.rewrite(path, None, after, status)
     created = before == "" or result.get("fileWasCreated") is True
     if after is None:
         after = _shown_file(bubble, hunks)
