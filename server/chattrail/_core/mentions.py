@@ -1,4 +1,4 @@
-"""The files that a chat names, in its prose and everywhere else."""
+"""Finding the files that a chat names: in its prose, its edits and its attachments."""
 
 import re
 from collections.abc import Iterator
@@ -51,6 +51,8 @@ _LONGEST_EXCERPT = 2000
 
 @frozen
 class Mention:
+    """A file's path in a message's text."""
+
     start: int
     end: int
     """With `start`, the characters that a link should cover."""
@@ -61,7 +63,7 @@ class Mention:
 
 
 def files_of(chat: Chat) -> list[tuple[int | None, FileRef]]:
-    """Every reference to a file, in order, with the position of its message where it has one."""
+    """Return every reference to a file, in order, with its message's position if it has one."""
     refs: list[tuple[int | None, FileRef]] = []
     for position, message in enumerate(chat.messages):
         for edit in message.edits:
@@ -78,7 +80,7 @@ def files_of(chat: Chat) -> list[tuple[int | None, FileRef]]:
 
 
 def find_mentions(markdown: str) -> Iterator[Mention]:
-    """Paths in prose and on the opening lines of fences, in order. Fenced code is passed over."""
+    """Yield the paths in prose and on the opening lines of fences. Fenced code is skipped."""
     at = 0
     while (opening := _fence(markdown, "```", at)) is not None:
         yield from _in_prose(markdown, at, opening.start())
@@ -91,7 +93,7 @@ def find_mentions(markdown: str) -> Iterator[Mention]:
 
 
 def parse_citation(info: str) -> tuple[str, int | None] | None:
-    """The path and line in a fence's info string: `12:20:src/cart.py`, `python:src/cart.py`."""
+    """Return the path and line in a fence's info string: `12:20:src/cart.py`, `python:cart.py`."""
     if info.isalnum() or len(info) > _LONGEST_PATH:
         return None
     found = _CITATION.fullmatch(info.strip())
@@ -104,7 +106,7 @@ def parse_citation(info: str) -> tuple[str, int | None] | None:
 
 
 def _fence(markdown: str, ticks: str, at: int) -> re.Match[str] | None:
-    """The next line that opens or closes a fence with at least these backticks."""
+    """Return the next line that opens or closes a fence with at least these backticks."""
     while (at := markdown.find(ticks, at)) >= 0:
         lead = markdown[max(0, at - 20) : at].rpartition("\n")[2]
         if not lead.strip(" \t>-*") and (found := _FENCE_LINE.match(markdown, at)):
@@ -114,6 +116,7 @@ def _fence(markdown: str, ticks: str, at: int) -> re.Match[str] | None:
 
 
 def _in_prose(text: str, start: int, stop: int) -> list[Mention]:
+    """Return the paths between two offsets, found from their extensions."""
     endings = list(_EXTENSION.finditer(text, start, stop))
     if text.find("file", start, stop) >= 0:
         endings += _BUILD_FILE.finditer(text, start, stop)
@@ -131,6 +134,7 @@ def _in_prose(text: str, start: int, stop: int) -> list[Mention]:
 
 
 def _ending_at(text: str, floor: int, end: int) -> Mention | None:
+    """Return the path that ends at `end`, if there is one. It starts no earlier than `floor`."""
     if end <= floor:
         return None
     backwards = text[max(floor, end - _LONGEST_PATH) : end][::-1]
@@ -158,7 +162,7 @@ def _ending_at(text: str, floor: int, end: int) -> Mention | None:
 
 
 def _is_file(path: str, *, numbered: bool) -> bool:
-    """Tell `cart.py` from `cart.total`. In a folder, any short extension will do."""
+    """Whether it names a file, as `cart.py` does and `cart.total` does not."""
     folder, slash, name = path.replace("\\", "/").lower().rpartition("/")
     if name in _NAMES:
         return True
@@ -166,6 +170,7 @@ def _is_file(path: str, *, numbered: bool) -> bool:
     if not stem:
         return False
     if extension not in _EXTENSIONS:
+        # In a folder, any short extension will do.
         is_quotient = "." in folder.strip("./") and not path.startswith(("/", "."))  # `a.x/b.y`
         if not slash or is_quotient or not extension.isalnum():
             return False

@@ -1,4 +1,4 @@
-"""Paths and URIs of any system, as one comparable value."""
+"""Parsing and comparing the paths and URIs of any system: POSIX, Windows, WSL and remotes."""
 
 import hashlib
 import os
@@ -27,9 +27,9 @@ class Location:
     authority: str = field(eq=False)
     """A remote's URI authority, such as `ssh-remote+box`; empty for this machine."""
     path: str = field(eq=False)
-    """With forward slashes: `/w/shop`, `/c:/w/shop`, `//server/share`."""
+    """The path with forward slashes: `/w/shop`, `/c:/w/shop`, `//server/share`."""
     key: str = field(init=False, repr=False)
-    """Host and path in comparable form, ending in a slash."""
+    """The host and path in comparable form, ending in a slash."""
 
     @key.default
     def _comparable(self) -> str:
@@ -65,10 +65,11 @@ class Location:
         return Path(str(self))
 
     def contains(self, other: "Location") -> bool:
+        """Whether `other` is this folder or lies inside it."""
         return other.key.startswith(self.key)
 
     def relative(self, inner: "Location") -> str:
-        """The path from here to `inner`, which this contains."""
+        """Return the path from this folder to `inner`, which it contains."""
         return "/".join(inner.path.split("/")[self.path.rstrip("/").count("/") + 1 :])
 
     def join(self, relative: str) -> "Location":
@@ -76,7 +77,7 @@ class Location:
         return Location(self.authority, posixpath.normpath(f"{self.path.rstrip('/')}/{tail}"))
 
     def __str__(self) -> str:
-        """A native path when local, a URI when remote."""
+        """Return a native path when local, and a URI when remote."""
         if self.authority:
             return self.uri
         if not self.is_windows:
@@ -87,7 +88,7 @@ class Location:
 
 @lru_cache(maxsize=8192)
 def parse(text: str) -> Location | None:
-    """Read an absolute path or a file URI. A relative path, or any other scheme, gives None."""
+    """Parse an absolute path or a file URI. A relative path, or any other scheme, gives None."""
     if uri := _URI.fullmatch(text):
         return from_uri_parts(uri[1], unquote(uri[2]), unquote(uri[3]))
     if text.startswith(("\\\\", "//")):
@@ -115,7 +116,7 @@ def from_uri_parts(scheme: str, authority: str, path: str) -> Location | None:
 
 
 def resolve(text: PathLike) -> Location:
-    """Read a path or URI that a user gave; a relative one starts at the working directory."""
+    """Parse a path or URI that a user gave. A relative one starts at the working directory."""
     given = os.path.expanduser(text)
     return parse(given) or parse(os.path.abspath(given)) or Location("", _normal(given))
 
@@ -136,24 +137,24 @@ def in_wsl(location: Location, distro: str | None, mounts: Path) -> Location:
 
 
 def local_path(text: PathLike) -> Path:
-    """As a user typed it. Unlike `Path.expanduser`, this takes `~draft` for a file's name."""
+    """Return a typed path with `~` expanded. Unlike `Path.expanduser`, it accepts `~draft`."""
     return Path(os.path.expanduser(text))
 
 
 def as_texts(paths: Paths) -> tuple[str, ...]:
-    """Take one or many, so that a lone string is never read letter by letter."""
+    """Return one path or many as a tuple of strings, never splitting a string into letters."""
     many = [paths] if isinstance(paths, str | os.PathLike) else paths
     return tuple(os.fspath(path) for path in many)
 
 
 def file_name(path: str) -> str:
-    """The last part of a path or URI in lower case, which survives any move of its folder."""
+    """Return the last part of a path or URI in lower case, which survives a move of its folder."""
     name = path.replace("\\", "/").rpartition("/")[2]
     return (unquote(name) if "://" in path else name).lower()
 
 
 def ends_with(path: str, tail: str) -> bool:
-    """Whether `tail` is `path` or its last parts. Case is ignored where `path` is Windows's."""
+    """Whether `tail` is `path` or its last parts. Case is ignored if `path` is a Windows path."""
     location = parse(path)
     whole = (location.path if location else f"/{path}").replace("\\", "/")
     end = "/" + tail.replace("\\", "/").removeprefix("./")
@@ -174,11 +175,12 @@ def same_file(one: str, other: str) -> bool:
 
 
 def slug(text: str) -> str:
-    """A folder's path as Cursor names its transcript folder. It cannot be reversed."""
+    """Return a folder's path as Cursor names its transcript folder. It cannot be reversed."""
     return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")
 
 
 def md5(text: str) -> str:
+    """Return the hex digest by which Cursor names the folder for a path."""
     return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
 
 
@@ -190,7 +192,7 @@ def _normal(path: str) -> str:
 
 @lru_cache(maxsize=256)
 def _host(authority: str) -> str:
-    """One name for a remote, whether it is spelled out or given as hex-encoded JSON."""
+    """Return one name for a remote, whether it is spelled out or given as hex-encoded JSON."""
     kind, plus, name = authority.lower().partition("+")
     name, at, via = name.partition("@")
     if _HEX_JSON.fullmatch(name):

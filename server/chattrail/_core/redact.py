@@ -14,7 +14,7 @@ _Span = tuple[int, int]
 
 
 def redact(text: str) -> tuple[str, int]:
-    """The text with each secret replaced by `MASK`, and the number of secrets."""
+    """Return the text with each secret replaced by `MASK`, and the number of secrets."""
     kept, done = [], 0
     for start, end in sorted(_secrets(text)):
         if start >= done:
@@ -26,8 +26,8 @@ def redact(text: str) -> tuple[str, int]:
 def _secrets(text: str) -> Iterator[_Span]:
     # One byte for each character, so that a position in either is a position in both.
     folded = text.encode("ascii", "replace").lower()
-    yield from _tokens(text, folded)
-    for needle, pattern in _MARKED:
+    yield from _provider_tokens(text, folded)
+    for needle, pattern in _PREFIXED_SECRETS:
         if needle in folded:
             for found in pattern.finditer(folded):
                 if _is_credential(text[slice(*found.span(1))]):
@@ -70,8 +70,8 @@ _SHAPE = bytes(ord("w" if byte in _WORD_BYTES else " ") for byte in range(256))
 _LONG_WORD = b"w" * 20
 
 
-def _tokens(text: str, folded: bytes) -> Iterator[_Span]:
-    """Every provider's token is a long word, and long words are rare."""
+def _provider_tokens(text: str, folded: bytes) -> Iterator[_Span]:
+    """Yield the spans of providers' tokens. Only long words are tried, since those are rare."""
     shape = folded.translate(_SHAPE)
     end = 0
     while (start := shape.find(_LONG_WORD, end)) >= 0 and (word := _WORD.match(text, start)):
@@ -83,7 +83,7 @@ def _tokens(text: str, folded: bytes) -> Iterator[_Span]:
 _URL_PASSWORD = re.compile(
     rb"""://[^\s:/"'`\[]*+:((?!\d+[/?#]|/)(?:(?!://)[^\s"'`<>]){1,256})@[\w\[$<{?]"""
 )
-_MARKED = [
+_PREFIXED_SECRETS = [
     (b"@", _URL_PASSWORD),
     (b"bearer", re.compile(rb"bearer[ \t]++((?=[a-z_.-]*+[0-9])[\w.~+/-]{12,}+=*+)(?![(\[])")),
     (
@@ -94,7 +94,8 @@ _MARKED = [
         ),
     ),
 ]
-"""Secrets known by what precedes them: a URL's user, or the scheme of an HTTP header."""
+"""Patterns, each with a substring to look for first, of the secrets that follow a known prefix:
+a URL's user, or the scheme of an HTTP header."""
 
 _PLACEHOLDER = re.compile(
     r"[{<\[(*.…]|\$(?:[{(]|(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)\b|env:)|%(?![0-9a-f]{2})|#\{"
@@ -106,7 +107,7 @@ _PLACEHOLDER = re.compile(
 
 
 def _is_credential(value: str) -> bool:
-    """It is neither a variable nor a stand-in such as `<password>` or `your-key-here`."""
+    """Whether the value is neither a variable nor a placeholder such as `<password>`."""
     return not _PLACEHOLDER.match(value)
 
 
@@ -145,18 +146,19 @@ _WORDS = re.compile(r"/?(?:(?:[A-Za-z]+[0-9]{0,3}|[0-9]{1,3})[_.:/-]+)+[A-Za-z]*
 
 
 def _assignments(text: str, folded: bytes) -> Iterator[_Span]:
+    """Yield the spans of the values assigned to names such as `password` or `API_KEY`."""
     for pattern in _SECRET_NAMES:
         done = 0
         for word in pattern.finditer(folded):
-            if word.start() >= done and (span := _assigned(text, *word.span())):
+            if word.start() >= done and (span := _assigned_value(text, *word.span())):
                 yield span
                 done = span[1]
 
 
-def _assigned(text: str, word_start: int, name_end: int) -> _Span | None:
-    """The value given to the name that ends here, if the two together look like a secret.
+def _assigned_value(text: str, word_start: int, name_end: int) -> _Span | None:
+    """Return the span of the value given to the name that ends here, if it looks like a secret.
 
-    `PASSWORD=` needs no more proof. In code, and for any old key, the value must look random.
+    `PASSWORD=` needs no more proof. In code, and for a plain `key`, the value must look random.
     """
     named = _NAME.search(text, max(0, word_start - 40), name_end)
     if not named or _HARMLESS_NAME.search(name := named[0]):
@@ -184,4 +186,4 @@ _PRIVATE_KEY = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
-"""The body alone, whose lines may be quoted, escaped, numbered or part of a diff, or cut short."""
+"""Captures a key's body, whose lines may be quoted, escaped, numbered, in a diff or cut short."""

@@ -36,12 +36,12 @@ def well_formed(text: str) -> str:
 
 
 def is_well_formed(text: str | os.PathLike[str]) -> bool:
-    """Whether it has no lone surrogate. A file name has one where its bytes are not UTF-8."""
+    """Whether the text has no lone surrogate. A file name has one for each byte not in UTF-8."""
     return not _SURROGATE.search(os.fspath(text))
 
 
 def printable(text: str) -> str:
-    """Without escape sequences, control characters and direction overrides; lines end in LF."""
+    """Remove escape sequences, control characters and direction overrides; end lines in LF."""
     unusual = text.encode(errors="replace").translate(None, _HARMLESS_BYTES)
     if unusual.decode().isprintable():
         return text
@@ -49,11 +49,12 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    """The printable start of `text` on a single line of at most `limit` characters."""
+    """Return the printable start of `text` on a single line of at most `limit` characters."""
     start = text.lstrip()[: limit * 8]
     line = " ".join(printable(start).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun: `1 chat`, `1,200 chats`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

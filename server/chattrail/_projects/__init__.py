@@ -1,1 +1,1 @@
-"""Which chats belong to which folders, and where their files are today."""
+"""Which project each chat belongs to, and where its folders and files are today."""

@@ -1,4 +1,4 @@
-"""One name for a place that has several: symlinks, worktrees, WSL's two sides, moved folders."""
+"""Giving one name to a place that has several: by symlinks, worktrees, WSL or moved folders."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -12,6 +12,8 @@ _CURSOR_WORKTREE = re.compile(r".*/\.cursor/worktrees/([^/]+)/([^/]+)")
 
 
 class Aliases:
+    """Maps every name of a file or folder to one canonical name."""
+
     def __init__(self, folders: Iterable[Folder], links: Mapping[str, str], machine: Machine):
         self._machine = machine
         self._links = {
@@ -19,7 +21,7 @@ class Aliases:
             for old, new in links.items()
         }
         self._folders = {self.native(paths.resolve(one.location)): one for one in folders}
-        self._leads_to = {
+        self._real_paths = {
             location: paths.resolve(folder.actual)
             for location, folder in self._folders.items()
             if folder.actual
@@ -27,37 +29,30 @@ class Aliases:
         self._canonical: dict[Location, Location] = {}
 
     def canonical(self, location: Location) -> Location:
+        """Return the name that all aliases of this location share."""
         if location not in self._canonical:
-            self._canonical[location] = self._followed(self.native(location))
+            self._canonical[location] = self._follow_moves(self.native(location))
         return self._canonical[location]
 
     def worktree(self, folder: Location) -> str | None:
-        """The name of the worktree that the folder is, or was, in."""
+        """Return the name of the worktree that the folder is, or was, in."""
         if (known := self._folders.get(self.native(folder))) and known.worktree:
             return known.worktree
         return found[2] if (found := _CURSOR_WORKTREE.match(folder.path)) else None
 
     def native(self, location: Location) -> Location:
-        """Inside WSL, the path by which this side reaches what Windows names otherwise."""
-        distro = self._machine.wsl_distro
-        if distro is None:
-            return location
-        if location.authority.lower() == f"wsl+{distro.lower()}":
-            return Location("", location.path)
-        if not location.authority and location.path[2:3] == ":":
-            mounts = paths.resolve(self._machine.mounts)
-            return mounts.join(location.path[1] + location.path[3:])
-        return location
+        """Return the location as this process reaches it, which differs only inside WSL."""
+        return paths.in_wsl(location, self._machine.wsl_distro, self._machine.mounts)
 
-    def _followed(self, location: Location) -> Location:
+    def _follow_moves(self, location: Location) -> Location:
         # A folder can move more than once. One that moved back ends the walk.
         visited = [location]
         while len(visited) <= len(self._links) + 2:
             here = visited[-1]
             there = (
-                _rebased(here, self._links)
-                or _rebased(here, self._leads_to)
-                or self._out_of_removed_worktree(here)
+                _moved(here, self._links)
+                or _moved(here, self._real_paths)
+                or self._in_main_checkout(here)
             )
             if there is None:
                 return here
@@ -66,23 +61,23 @@ class Aliases:
             visited.append(there)
         return visited[-1]
 
-    def _out_of_removed_worktree(self, location: Location) -> Location | None:
-        """Once Cursor has cleaned a worktree away, its path tells the repository's name alone."""
+    def _in_main_checkout(self, location: Location) -> Location | None:
+        """Map a path in a worktree that Cursor removed to the one known folder of the same name."""
         found = _CURSOR_WORKTREE.match(location.path)
         if found is None:
             return None
-        namesakes = {
-            _rebased(folder, self._links) or self._leads_to.get(folder, folder)
+        same_name = {
+            _moved(folder, self._links) or self._real_paths.get(folder, folder)
             for folder in self._folders
             if folder.name == found[1]
             and folder.authority == location.authority
             and not _CURSOR_WORKTREE.match(folder.path)
         }
-        return namesakes.pop().join(location.path[found.end() :]) if len(namesakes) == 1 else None
+        return same_name.pop().join(location.path[found.end() :]) if len(same_name) == 1 else None
 
 
-def _rebased(location: Location, moves: Mapping[Location, Location]) -> Location | None:
-    """Apply the most specific move that covers the location."""
+def _moved(location: Location, moves: Mapping[Location, Location]) -> Location | None:
+    """Apply the most specific move that covers the location. Return None if there is none."""
     covering = [old for old in moves if old.contains(location)]
     if not covering:
         return None

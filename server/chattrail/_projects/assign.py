@@ -1,4 +1,4 @@
-"""From a chat's clues to its folders. An ambiguous clue decides nothing."""
+"""Assigning a chat to its folders, from its clues. An ambiguous clue decides nothing."""
 
 import os
 import re
@@ -10,9 +10,8 @@ from attrs import frozen
 from chattrail._core import paths
 from chattrail._core.model import Evidence
 from chattrail._core.paths import Location
-from chattrail._projects import clues as clue_sets
 from chattrail._projects.aliases import Aliases
-from chattrail._projects.clues import FOLDER_EVIDENCE, Clues
+from chattrail._projects.clues import FOLDER_EVIDENCE, Clues, decode
 
 _FILE_EVIDENCE = (Evidence.EDITED, Evidence.ATTACHED, Evidence.READ)
 _CURSORS_OWN_FILE = re.compile(r"/\.cursor/(plans|projects|chats|skills[^/]*)/")
@@ -36,17 +35,20 @@ _REASONS = {
 
 @frozen
 class Assignment:
+    """The folders that a chat belongs to, and the evidence that decided it."""
+
     found: tuple[Location, ...] = ()
     """The folders as the chat knew them."""
     folders: tuple[Location, ...] = ()
-    """The same under their canonical names."""
+    """The same folders under their canonical names."""
     evidence: Evidence | None = None
     worktree: str | None = None
     slugs: tuple[str, ...] = ()
-    """All that is known of its place, when no folder was found."""
+    """The names of its transcript folders, kept only when no folder was found."""
 
     @property
     def reason(self) -> str | None:
+        """A sentence that tells the user why the chat belongs to its folders."""
         if self.evidence is None:
             return None
         reason = _REASONS[self.evidence].format(" and ".join(map(str, self.found)))
@@ -66,8 +68,9 @@ class Assigner:
         self._assigned: dict[str, Assignment] = {}
 
     def assign(self, encoded_clues: str) -> Assignment:
+        """Return the assignment that the strongest usable clue gives."""
         if encoded_clues not in self._assigned:
-            clues = clue_sets.decode(encoded_clues)
+            clues = decode(encoded_clues)
             candidates = self._candidates(clues)
             self._assigned[encoded_clues] = next(
                 (self._assignment(evidence, found) for evidence, found in candidates if found),
@@ -80,7 +83,7 @@ class Assigner:
         return Assignment(tuple(found), tuple(folders), evidence, self._aliases.worktree(found[0]))
 
     def _candidates(self, clues: Clues) -> Iterator[tuple[Evidence, list[Location]]]:
-        """Each kind of evidence with the folders that it gives, strongest first."""
+        """Yield each kind of evidence with the folders that it gives, strongest first."""
         for evidence in FOLDER_EVIDENCE:
             yield evidence, _absolute(clues.get(evidence, ()))
 
@@ -88,9 +91,9 @@ class Assigner:
         above = list(dict.fromkeys(folder for file in files for folder in file.parents))
         slugs = [s for s in clues.get(Evidence.SLUG, ()) if not _NO_FOLDER_SLUG.fullmatch(s)]
         hashes = clues.get(Evidence.HASH, [])
-        yield Evidence.SLUG, self._matching(slugs, _has_slug, above)
-        yield Evidence.SLUG, self._only(self._behind_worktree_slug(slugs))
-        yield Evidence.HASH, self._matching(hashes, _has_hash, above)
+        yield Evidence.SLUG, self._by_slug_or_hash(slugs, _has_slug, above)
+        yield Evidence.SLUG, self._only(self._by_worktree_slug(slugs))
+        yield Evidence.HASH, self._by_slug_or_hash(hashes, _has_hash, above)
 
         yield Evidence.EDITED, self._by_files(clues.get(Evidence.EDITED, []), files)
         if slugs or hashes:
@@ -98,15 +101,15 @@ class Assigner:
             return
         yield Evidence.ATTACHED, self._by_files(clues.get(Evidence.ATTACHED, []), files)
         read = _absolute(clues.get(Evidence.READ, ()))
-        yield Evidence.READ, self._holding_most(read, least=max(2, len(read) // 2 + 1))
+        yield Evidence.READ, self._folders_with_most(read, least=max(2, len(read) // 2 + 1))
         for name in clues.get(Evidence.NAME, ()):
             for folders in (above, self._known + self._asked):
                 yield Evidence.NAME, self._only(one for one in folders if one.name == name)
 
-    def _matching(
+    def _by_slug_or_hash(
         self, values: list[str], fits: Callable[[Location, str], bool], above: list[Location]
     ) -> list[Location]:
-        """The folder behind a slug or hash. The chat's own files tell look-alikes apart."""
+        """Return the folder behind each slug or hash. The chat's files tell look-alikes apart."""
         found = []
         for value in values:
             known, asked, near = (
@@ -114,31 +117,34 @@ class Assigner:
                 for folders in (self._known, self._asked, above)
             )
             # A slug drops letters outside ASCII, so a folder's parent or child may share it.
-            unheard_of = [
+            never_opened = [
                 folder
                 for folder in near
                 if not any(one.contains(folder) or folder.contains(one) for one in known + asked)
             ]
             confirmed = ([one for one in folders if one in near] for folders in (known, asked))
-            fitting = next(filter(None, (*confirmed, unheard_of, known, asked)), [])
+            fitting = next(filter(None, (*confirmed, never_opened, known, asked)), [])
             found += self._only([one for one in fitting if not one.authority] or fitting)
         return found
 
-    def _behind_worktree_slug(self, slugs: list[str]) -> Iterator[Location]:
+    def _by_worktree_slug(self, slugs: list[str]) -> Iterator[Location]:
+        """Yield the folders whose Cursor worktree would have one of these slugs."""
         for folder in self._known + self._asked:
             ending = re.compile(rf".*-cursor-worktrees-{paths.slug(folder.name)}-[^-]+")
             if any(map(ending.fullmatch, slugs)):
                 yield folder
 
     def _by_files(self, used: list[str], files: list[Location]) -> list[Location]:
+        """Return the folders that the `used` paths point to. `files` are all its absolute paths."""
         relative = [path for path in used if paths.parse(path) is None]
         return (
             self._only(_roots(relative, files))
-            or self._holding_most(_absolute(used), least=1)
-            or self._singled_out(relative)
+            or self._folders_with_most(_absolute(used), least=1)
+            or self._only_folder_having(relative)
         )
 
-    def _holding_most(self, files: list[Location], least: int) -> list[Location]:
+    def _folders_with_most(self, files: list[Location], least: int) -> list[Location]:
+        """Return the known folders that hold most of the files, if they hold at least `least`."""
         places = [self._aliases.canonical(file) for file in files]
         for given in (self._known, self._asked):
             folders = {self._aliases.canonical(folder) for folder in given}
@@ -153,8 +159,8 @@ class Assigner:
                 return [folder for folder, count in counts.items() if folder and count == most]
         return []
 
-    def _singled_out(self, relative: list[str]) -> list[Location]:
-        """The one project that alone has some of these files."""
+    def _only_folder_having(self, relative: list[str]) -> list[Location]:
+        """Return the folder that alone has some of these files on disk, if there is just one."""
         folders = {self._aliases.canonical(folder) for folder in self._known + self._asked}
         owners = []
         for path in relative[:8]:
@@ -163,12 +169,13 @@ class Assigner:
         return self._only(owners)
 
     def _only(self, folders: Iterable[Location]) -> list[Location]:
-        """One folder if they are all the same place, else none."""
+        """Return one folder if they are all the same place, and otherwise none."""
         by_place = {self._aliases.canonical(folder): folder for folder in folders}
         return list(by_place.values()) if len(by_place) == 1 else []
 
 
 def exists(location: Location) -> bool:
+    """Whether the location is on this machine's disk."""
     return location.local is not None and os.path.exists(location.local)
 
 
@@ -177,12 +184,13 @@ def _absolute(used: Iterable[str]) -> list[Location]:
 
 
 def _roots(relative: list[str], files: list[Location]) -> Iterator[Location]:
-    """A file known by both its relative and its absolute path shows where the root is."""
+    """Yield the root of each file that the chat knew by both a relative and an absolute path."""
     for path in relative:
-        tail = "/" + path.replace("\\", "/").removeprefix("./")
+        depth = path.replace("\\", "/").removeprefix("./").count("/") + 1
         for file in files:
-            if tail.count("/") > 1 and file.path.endswith(tail) and file.path != tail:
-                yield Location(file.authority, file.path.removesuffix(tail))
+            root = file.path.rsplit("/", depth)[0]
+            if depth > 1 and root and paths.ends_with(file.uri, path):
+                yield Location(file.authority, root)
 
 
 def _has_slug(folder: Location, slug: str) -> bool:

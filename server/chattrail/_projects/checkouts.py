@@ -1,4 +1,4 @@
-"""What the disk says about a folder: where it leads, and whose clone it is.
+"""Inspecting a folder on disk: its real path, its git worktree and its git remote.
 
 Git's own files are read directly, since a sync may look at hundreds of folders.
 """
@@ -16,7 +16,7 @@ _ADDRESS = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?([^/:]*)(?::\d+)?[:/]+(.*?)(?:\
 
 
 def inspect(location: Location) -> Folder | None:
-    """None when this machine has no such folder."""
+    """Return what the disk says about a folder, or None if this machine has no such folder."""
     path = location.local
     if path is None or not os.path.isdir(path):
         return None
@@ -38,11 +38,12 @@ def inspect(location: Location) -> Folder | None:
 
 
 def repository_root(path: Path) -> Path | None:
+    """Return the nearest folder at or above `path` that has a `.git`."""
     return next((root for root in (path, *path.parents) if os.path.exists(root / ".git")), None)
 
 
 def _shared_git_dir(root: Path) -> Path | None:
-    """A worktree's `.git` is a file that points to `<main>/.git/worktrees/<name>`."""
+    """Return the main checkout's git folder if `root` is a worktree, whose `.git` points to it."""
     pointer = _text(root / ".git").strip()
     if not pointer.startswith("gitdir:"):
         return None
@@ -51,6 +52,7 @@ def _shared_git_dir(root: Path) -> Path | None:
 
 
 def _remote(git_dir: Path) -> str | None:
+    """Return the host and path of `origin`, or else of the first remote, in lower case."""
     urls = dict(_REMOTE.findall(_text(git_dir / "config")))
     address = _ADDRESS.fullmatch(urls.get("origin") or next(iter(urls.values()), ""))
     return f"{address[1]}/{address[2]}".lower() if address else None

@@ -1,4 +1,4 @@
-"""Cutting a chat's clues down to those that can decide its project."""
+"""A chat's clues about its project: completing them, reducing them and storing them."""
 
 import math
 from collections.abc import Iterable
@@ -18,13 +18,14 @@ FOLDER_EVIDENCE = (
     Evidence.REPOSITORY,
     Evidence.LAYOUT,
 )
+"""The kinds of evidence that name a folder outright, strongest first."""
 _MOST_OF_A_KIND = 40
 
 Clues = dict[Evidence, list[str]]
 
 
 def deciding(clues: Iterable[Clue]) -> Clues:
-    """The strongest kind that names a folder outright; failing that, some of every kind."""
+    """Return the strongest kind of clue that names a folder, or else a sample of every kind."""
     by_kind: dict[Evidence, set[str]] = {}
     for clue in clues:
         by_kind.setdefault(clue.evidence, set()).add(clue.value)
@@ -37,11 +38,12 @@ def deciding(clues: Iterable[Clue]) -> Clues:
 
 
 def _sample(values: list[str]) -> list[str]:
-    """Evenly spread, so that each folder keeps its share."""
+    """Return evenly spread values, so that each folder keeps its share."""
     return values[:: math.ceil(len(values) / _MOST_OF_A_KIND)]
 
 
 def folders(clues: Clues) -> list[str]:
+    """Return the folders that the clues name outright."""
     return [folder for evidence in FOLDER_EVIDENCE for folder in clues.get(evidence, ())]
 
 
@@ -56,15 +58,15 @@ def decode(text: str) -> Clues:
         raise ArchiveDamaged("A chat's clues in the archive are damaged") from error
 
 
-def with_metadata(chat: Chat, notes: Iterable[ChatMetadata]) -> Chat:
-    """The chat's own word stands; among notes, the earlier one's."""
-    for note in notes:
+def with_metadata(chat: Chat, metadata: Iterable[ChatMetadata]) -> Chat:
+    """Complete a chat with what other stores say about it. Its own values come first."""
+    for extra in metadata:
         chat = evolve(
             chat,
-            title=chat.title or note.title,
-            archived=note.archived if chat.archived is None else chat.archived,
-            parent_id=chat.parent_id or note.parent_id,
-            clues=tuple(dict.fromkeys(chat.clues + note.clues)),
-            files=tuple(dict.fromkeys(chat.files + note.files)),
+            title=chat.title or extra.title,
+            archived=extra.archived if chat.archived is None else chat.archived,
+            parent_id=chat.parent_id or extra.parent_id,
+            clues=tuple(dict.fromkeys(chat.clues + extra.clues)),
+            files=tuple(dict.fromkeys(chat.files + extra.files)),
         )
     return chat

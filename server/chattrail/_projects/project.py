@@ -1,4 +1,4 @@
-"""The folders that a query is about, against all the folders that we know."""
+"""The project: the folders that a request is about, among all the folders that we know."""
 
 from collections.abc import Iterable, Sequence
 
@@ -13,6 +13,8 @@ from chattrail._projects.assign import Assigner, Assignment, exists
 
 
 class Project:
+    """Decides which chats belong to some folders, and where those chats' files are today."""
+
     def __init__(
         self,
         folders: Sequence[Location],
@@ -27,9 +29,9 @@ class Project:
         excluded = [paths.resolve(folder) for folder in settings.exclude]
         asked = [*folders, *excluded, *map(paths.resolve, settings.links)]
         inspected = [checkouts.inspect(folder) for folder in asked]
-        unseen = [Folder(str(folder)) for folder in asked]
+        bare = [Folder(str(folder)) for folder in asked]
         # Later entries win: the disk today, else what a sync saw while the folder existed.
-        facts = [*unseen, *self.known, *filter(None, inspected)]
+        facts = [*bare, *self.known, *filter(None, inspected)]
         self.aliases = Aliases(facts, settings.links, machine)
 
         opened = [paths.resolve(folder.location) for folder in self.known]
@@ -38,29 +40,36 @@ class Project:
         self._opened = set(map(self.aliases.canonical, opened))
         self._excluded = [*excluded, *map(self.aliases.canonical, excluded)]
         self._home = paths.resolve(machine.home)
-        self._spelled = {self.aliases.canonical(folder): folder for folder in folders}
-        self._roots = [*self._spelled, *filter(None, map(self._project_around, self._spelled))]
+        self._as_opened = {self.aliases.canonical(folder): folder for folder in folders}
+        self._roots = [*self._as_opened, *filter(None, map(self._project_around, self._as_opened))]
 
     def assign(self, clues: str) -> Assignment:
+        """Return the assignment for a chat's encoded clues."""
         return self._assigner.assign(clues)
 
     def owns(self, assignment: Assignment) -> bool:
         """Whether the chat ran in the project or in one of its subfolders."""
         return any(
-            folder == root or (root.contains(folder) and self._takes_subfolders(root))
+            folder == root or (root.contains(folder) and self._includes_subfolders(root))
             for root in self._roots
             for folder in assignment.folders
         )
 
     def is_part_of(self, assignment: Assignment) -> bool:
         """Whether the chat ran in a larger folder around the project."""
-        return any(folder.contains(root) for root in self._spelled for folder in assignment.folders)
+        return any(
+            folder.contains(root) for root in self._as_opened for folder in assignment.folders
+        )
 
     def holds(self, file: Location) -> bool:
+        """Whether the file is in one of the project's folders."""
         return any(folder.contains(file) for folder in self.folders)
 
     def excludes(self, assignment: Assignment) -> bool:
-        """In doubt it does: a slug cannot tell a subfolder from a neighbour with a longer name."""
+        """Whether the settings exclude the chat's folder.
+
+        In doubt they do: a slug cannot tell a subfolder from a neighbour with a longer name.
+        """
         folders = assignment.found + assignment.folders
         slugs = [f"{paths.slug(slug).lower()}-" for slug in assignment.slugs]
         return any(
@@ -70,7 +79,7 @@ class Project:
         )
 
     def current_path(self, assignment: Assignment, path: str) -> Location | None:
-        """Where a path that the chat used leads now, in the spelling of the project's folders."""
+        """Return where a path that the chat used is today, spelled as the project was opened."""
         remote = next((folder for folder in assignment.found if folder.authority), None)
         # A Windows window writes a Linux remote's paths with backslashes.
         location = paths.parse(path.replace("\\", "/") if remote else path)
@@ -90,17 +99,17 @@ class Project:
         return next(filter(exists, candidates), candidates[0])
 
     def as_opened(self, canonical: Location) -> Location:
-        """Back into the symlink or worktree by which the project was opened."""
-        for root, folder in self._spelled.items():
+        """Return a canonical path under the symlink or worktree that the project was opened by."""
+        for root, folder in self._as_opened.items():
             if root.contains(canonical):
                 return folder.join(root.relative(canonical))
         return canonical
 
-    def _takes_subfolders(self, root: Location) -> bool:
-        return root in self._spelled and not root.contains(self._home)
+    def _includes_subfolders(self, root: Location) -> bool:
+        return root in self._as_opened and not root.contains(self._home)
 
     def _project_around(self, folder: Location) -> Location | None:
-        """A folder that is no project of its own stands for the nearest one around it."""
+        """Return the nearest opened folder around one that is no project of its own."""
         for place in (folder, *folder.parents):
             if place.contains(self._home):
                 break

@@ -1,4 +1,4 @@
-"""Reports on the stores and the archive. An empty list always has its reason here."""
+"""Reports on the stores and the archive, which also explain why a list of chats is empty."""
 
 import os
 import platform
@@ -28,12 +28,13 @@ _OBSTACLES = {
 }
 
 
-def info(catalog: Catalog, archive: Archive, scope: SourceConfig) -> Info:
-    found = scope.readable()
-    met = (
+def info(catalog: Catalog, archive: Archive, config: SourceConfig) -> Info:
+    """Return the versions, counts and problems that a bug report needs."""
+    found = config.readable()
+    all_problems = (
         *problems.standing(catalog.db),
         *found.problems,
-        *scope.settings.problems,
+        *config.settings.problems,
         *damage_reports(catalog.db, archive),
     )
     everywhere = [catalog.rows[number] for number in catalog.top_level(everywhere=True)]
@@ -44,11 +45,11 @@ def info(catalog: Catalog, archive: Archive, scope: SourceConfig) -> Info:
         version=__version__,
         python=platform.python_version(),
         sqlite=sqlite3.sqlite_version,
-        platform=f"{scope.machine.platform} {platform.machine()}",
+        platform=f"{config.machine.platform} {platform.machine()}",
         archive=str(archive.path),
         archive_version=schema.VERSION,
         archive_size=archive.size(),
-        settings=str(scope.machine.settings_path),
+        settings=str(config.machine.settings_path),
         chats=len(shown),
         project_chats=here,
         states=dict(Counter(row.state for row in everywhere)),
@@ -56,35 +57,40 @@ def info(catalog: Catalog, archive: Archive, scope: SourceConfig) -> Info:
         stores=dict(Counter(store.kind.value for store in found.stores)),
         rules=tuple(sorted(file for folder in rules for file in _files_in(folder))),
         looked=tuple(map(str, found.looked)),
-        diagnosis=_diagnose(len(shown), here, found, met),
-        skipped=dict(Counter(problem.kind.value for problem in met)),
-        problems=met,
+        diagnosis=_diagnose(len(shown), here, found, all_problems),
+        skipped=dict(Counter(problem.kind.value for problem in all_problems)),
+        problems=all_problems,
     )
 
 
-def scan(scope: SourceConfig, *, deep: bool) -> list[StoreReport]:
-    found = scope.everything(deep=deep)
-    return [_report(store, scope) for store in found.stores]
+def scan(config: SourceConfig, *, deep: bool) -> list[StoreReport]:
+    """Return a report on each store on this machine, without archiving anything."""
+    found = config.everything(deep=deep)
+    return [_report(store, config) for store in found.stores]
 
 
 def damage_reports(db: sqlite3.Connection, archive: Archive) -> list[Problem]:
+    """Return a problem for each damaged archive that was set aside."""
     return [
         Problem(
             ProblemKind.ARCHIVE,
             str(path),
             "the archive was damaged and is set aside here; "
-            f"{meta.get(db, path.name) or 0} chats were salvaged, and Cursor's are read again",
-            hint="Delete this file once you miss nothing",
+            f"{meta.get(db, path.name) or 0} chats were recovered, and Cursor's are read again",
+            hint="Delete this file once you have checked that no chat is missing",
         )
         for path in archive.damaged_copies()
     ]
 
 
-def _diagnose(total: int, here: int | None, found: Discovery, met: Sequence[Problem]) -> Diagnosis:
+def _diagnose(
+    total: int, here: int | None, found: Discovery, all_problems: Sequence[Problem]
+) -> Diagnosis:
+    """Return why there are no chats to show, or that there are some."""
     if total and here != 0:
         return Diagnosis(Condition.OK, "Chats are available.")
     for kind, (condition, headline) in _OBSTACLES.items():
-        if obstacle := next((problem for problem in met if problem.kind is kind), None):
+        if obstacle := next((problem for problem in all_problems if problem.kind is kind), None):
             return Diagnosis(condition, f"{headline}. {obstacle}.")
     if total:
         others = "1 chat is" if total == 1 else f"{total} chats are"
@@ -92,17 +98,17 @@ def _diagnose(total: int, here: int | None, found: Discovery, met: Sequence[Prob
         return Diagnosis(Condition.NO_PROJECT_CHATS, message)
     if not found.stores:
         return Diagnosis(Condition.NO_DATA, no_data_message(found))
-    if met:
-        return Diagnosis(Condition.UNREADABLE, f"No chat could be read. {met[0]}.")
+    if all_problems:
+        return Diagnosis(Condition.UNREADABLE, f"No chat could be read. {all_problems[0]}.")
     return Diagnosis(Condition.NO_CHATS, "Cursor's data is there, but it holds no chats.")
 
 
-def _report(store: Store, scope: SourceConfig) -> StoreReport:
+def _report(store: Store, config: SourceConfig) -> StoreReport:
     files = _files_in(store.path) or [str(store.path), f"{store.path}-wal"]
     size = sum(os.path.getsize(file) for file in files if os.path.isfile(file))
-    if is_opt_in(store.kind) and not scope.settings.other_agents:
+    if is_opt_in(store.kind) and not config.settings.other_agents:
         return StoreReport(str(store.path), store.kind, size, False, "other agents are off", 0)
-    listed = scan_store(store, scope.machine)
+    listed = scan_store(store, config.machine)
     obstacle = next((problem for problem in listed.problems if problem.kind in _OBSTACLES), None)
     readable = obstacle is None or bool(listed.entries)
     reason = obstacle.reason if obstacle else None

@@ -1,4 +1,4 @@
-"""Spotting that the open project is a folder whose chats were left behind by a move."""
+"""Detecting that the project was moved or cloned from a folder whose chats it should have."""
 
 from collections.abc import Iterator
 
@@ -14,13 +14,14 @@ from chattrail._query.results import MovedFolder
 _CHATS_SAMPLED = 30
 _WORKED_ON = (FileAction.CREATED, FileAction.EDITED, FileAction.READ, FileAction.ATTACHED)
 # Any two projects may share these, so they show nothing.
-_COMMONPLACE = frozenset(
+_COMMON_NAMES = frozenset(
     (".env", ".gitignore", "agents.md", "cargo.toml", "dockerfile", "go.mod", "license", "makefile",
      "package.json", "pyproject.toml", "readme.md", "requirements.txt", "tsconfig.json")
 )  # fmt: skip
 
 
 def moved_folders(catalog: Catalog) -> list[MovedFolder]:
+    """Return the missing folders that seem to be this project, by git remote or by their files."""
     remotes = {
         catalog.project.aliases.canonical(paths.resolve(folder.location)): folder.remote
         for folder in catalog.project.known
@@ -30,7 +31,7 @@ def moved_folders(catalog: Catalog) -> list[MovedFolder]:
     if not present:
         return []
     found = []
-    for old, numbers in _left_behind(catalog).items():
+    for old, numbers in _chats_of_missing_folders(catalog).items():
         for new, facts in present:
             if facts.remote and facts.remote == remotes.get(old):
                 reason = "they have the same git remote"
@@ -41,8 +42,8 @@ def moved_folders(catalog: Catalog) -> list[MovedFolder]:
     return found
 
 
-def _left_behind(catalog: Catalog) -> dict[Location, list[int]]:
-    """The chats of each local folder that is gone."""
+def _chats_of_missing_folders(catalog: Catalog) -> dict[Location, list[int]]:
+    """Return the chats of each local folder that no longer exists."""
     by_folder: dict[Location, list[int]] = {}
     for number, row in catalog.rows.items():
         if row.parent is None and not catalog.is_here(number):
@@ -52,13 +53,14 @@ def _left_behind(catalog: Catalog) -> dict[Location, list[int]]:
 
 
 def _shared_files(catalog: Catalog, numbers: list[int], old: Location, new: Location) -> str:
-    paths = dict(_files_inside(catalog, numbers[:_CHATS_SAMPLED], old))
+    """Return a reason if most of the chats' files exist in `new`, or else an empty string."""
+    actions = dict(_files_inside(catalog, numbers[:_CHATS_SAMPLED], old))
     # Prose names files that never existed, so it counts only where there is nothing better.
-    telling = [path for path, action in paths.items() if action in _WORKED_ON] or list(paths)
-    present = sum(exists(new.join(path)) for path in telling)
-    if present * 2 <= len(telling):
+    sample = [path for path, action in actions.items() if action in _WORKED_ON] or list(actions)
+    present = sum(exists(new.join(path)) for path in sample)
+    if present * 2 <= len(sample):
         return ""
-    return f"{present} of the {len(telling)} files that its chats name are here"
+    return f"{present} of the {len(sample)} files that its chats name are here"
 
 
 def _files_inside(
@@ -67,5 +69,5 @@ def _files_inside(
     for number in numbers:
         for path, action in files.of_chat(catalog.db, number):
             place = catalog.current_path(number, path)
-            if place and folder.contains(place) and place.name.lower() not in _COMMONPLACE:
+            if place and folder.contains(place) and place.name.lower() not in _COMMON_NAMES:
                 yield folder.relative(place), action

@@ -20,12 +20,16 @@ _STAGED = 2**62
 
 
 class Rename(NamedTuple):
+    """A file's old and new name, and when it changed, in epoch milliseconds."""
+
     old: Location
     new: Location
     at: int
 
 
 class _Catalog(Protocol):
+    """What `Renames` needs of the `Catalog` that owns it."""
+
     @property
     def rows(self) -> Mapping[int, ChatRow]: ...
     def local_path(self, file: Location) -> Path | None: ...

@@ -26,7 +26,7 @@ def _path_text(path: PathLike | None) -> str | None:
 
 @frozen(kw_only=True)
 class Filter:
-    """Chats that meet every condition given. The empty filter takes all projects."""
+    """Chooses the chats that meet every condition given. The empty filter takes all projects."""
 
     workspaces: tuple[str, ...] = field(default=(), converter=as_texts)
     """The project: folders as paths or URIs, which need not exist any more."""
@@ -46,12 +46,14 @@ class Filter:
 
 @frozen(kw_only=True)
 class ChatSummary:
+    """What a list shows of a chat."""
+
     id: str
     title: str
     created_at: int | None
     updated_at: int | None
     message_count: int
-    """Prompts plus replies with text."""
+    """The number of prompts, plus replies with text."""
     workspaces: tuple[str, ...]
     source: str
     archived: bool
@@ -64,9 +66,9 @@ class ChatSummary:
     parent_id: str | None
     prompts_only: bool
     length: int
-    """Messages at full detail, dropped ones included: one more than the last position."""
+    """The number of messages at full detail, dropped ones included."""
     here: bool
-    """It belongs to the project that was asked about."""
+    """Whether it belongs to the project that was asked about."""
     reason: str | None
     """Why it belongs to its workspaces, as a sentence."""
     worktree: str | None
@@ -74,7 +76,7 @@ class ChatSummary:
 
     @property
     def labels(self) -> list[str]:
-        """What sets it apart from an ordinary chat, in the words that every view uses."""
+        """The words that set it apart from an ordinary chat, such as `archived`."""
         marks = {
             self.agent: self.agent != "cursor",
             str(self.state): self.state is not ChatState.LIVE,
@@ -87,6 +89,8 @@ class ChatSummary:
 
 @frozen
 class ChatList:
+    """One page of chats, newest first."""
+
     chats: tuple[ChatSummary, ...]
     total: int
     """How many there are before `limit` and `offset`."""
@@ -94,15 +98,19 @@ class ChatList:
 
 @frozen
 class Day:
+    """The activity of one day."""
+
     date: str
     """In ISO form, in the local time zone."""
     chats: int
-    """How many began that day."""
+    """How many chats began that day."""
     messages: int
 
 
 @frozen
 class Share:
+    """The chats and messages of one project, model or mode."""
+
     name: str
     chats: int
     messages: int
@@ -110,6 +118,8 @@ class Share:
 
 @frozen
 class EditedFile:
+    """The applied edits of one file."""
+
     path: str
     edits: int
     lines_added: int
@@ -118,6 +128,8 @@ class EditedFile:
 
 @frozen
 class ToolUse:
+    """How often one tool was called."""
+
     name: str
     calls: int
     failures: int
@@ -125,6 +137,8 @@ class ToolUse:
 
 @frozen
 class CommitShare:
+    """The lines that commits added, and how many of them Cursor credits to AI."""
+
     commits: int
     lines_added: int
     ai_lines_added: int
@@ -132,25 +146,27 @@ class CommitShare:
 
 @frozen
 class Stats:
-    """A subagent's edits and tool calls count with its parent's; its messages do not."""
+    """Totals over many chats. Subagents' edits and tool calls count; their messages do not."""
 
     chats: int
     messages: int
     lines_added: int
     lines_removed: int
     days: tuple[Day, ...]
-    """Those with any activity, in order. The other lists put the largest first."""
+    """The days with any activity, in order. The other lists put the largest first."""
     projects: tuple[Share, ...]
     models: tuple[Share, ...]
     modes: tuple[Share, ...]
     files: tuple[EditedFile, ...]
-    """The most edited."""
+    """The files edited most often."""
     tools: tuple[ToolUse, ...]
     commits: CommitShare | None
-    """Those that Cursor scored while these chats ran. It does not record their repository."""
+    """The commits that Cursor scored while these chats ran, in any repository."""
 
 
 class Condition(StrEnum):
+    """Why there are no chats to show, or `OK`."""
+
     OK = "ok"
     NO_DATA = "no_data"
     NO_CHATS = "no_chats"
@@ -162,12 +178,16 @@ class Condition(StrEnum):
 
 @frozen
 class Diagnosis:
+    """A condition, with a sentence about it for the user."""
+
     condition: Condition
     message: str
 
 
 @frozen
 class StoreReport:
+    """One place where an agent keeps chats, and whether we can read it."""
+
     path: str
     kind: StoreKind
     size: int
@@ -175,11 +195,13 @@ class StoreReport:
     reason: str | None
     """Why it is not readable, or not read."""
     chats: int
-    """How many it lists, empty drafts included."""
+    """How many chats it lists, empty drafts included."""
 
 
 @frozen
 class Info:
+    """The state of the installation, the archive and the stores."""
+
     version: str
     python: str
     sqlite: str
@@ -189,7 +211,7 @@ class Info:
     archive_size: int
     settings: str
     chats: int
-    """All that a list of every project shows."""
+    """The number of chats in all projects, without subagents and deleted chats."""
     project_chats: int | None
     states: dict[str, int]
     sources: dict[str, int]
@@ -203,6 +225,8 @@ class Info:
 
 @frozen
 class MovedFolder:
+    """A missing folder whose chats seem to belong to the open project."""
+
     old: str
     new: str
     chats: int

@@ -116,3 +116,13 @@ def test_a_real_chats_figures(cursor, samples):
         (1, 4, 4)
     ]
     assert sum(tool.calls for tool in stats.tools) == 19
+
+
+def test_a_damaged_prompt_counts_neither_in_the_total_nor_in_its_day(cursor, history):
+    chat = cursor.add_chat("Cart", user("a"), reply("b"), user("c"), reply("d"))
+    cursor.put(cursor.bubble_keys(chat)[2], "{not JSON")
+    history.sync()
+
+    stats = history.stats()
+
+    assert stats.messages == sum(day.messages for day in stats.days) == 3
