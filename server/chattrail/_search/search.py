@@ -74,10 +74,6 @@ def _is_empty(result: SearchResult) -> bool:
     return not (result.hits or result.more or result.elsewhere)
 
 
-def containing(catalog: Catalog, among: Sequence[int], text: str) -> list[int]:
-    return list(among)
-
-
 def scope_of(catalog: Catalog, typed: Iterable[QueryFilter]) -> SearchScope:
     """Apply a query's filters. One that makes no sense, as when half typed, is only reported."""
     fields: dict[str, set[Field]] = defaultdict(set)
