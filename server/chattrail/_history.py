@@ -3,9 +3,11 @@
 A method opens the archive, calls the package that does the work, and returns plain values. Those
 with a leading underscore serve only our front ends, and may change in any release.
 
-Search, blame, rendering, export and backup are imported by the methods that use them, because
-importing them all would double the time that `chattrail list` takes.
+A method imports its package itself, because importing them all would double the time that
+`chattrail list` or an idle `chattrail sync` takes.
 """
+
+from __future__ import annotations
 
 import os
 from collections import Counter
@@ -21,21 +23,13 @@ from chattrail._archive.connection import ArchiveDamaged
 from chattrail._core import paths, settings_edits
 from chattrail._core.errors import ArchiveError, UsageError
 from chattrail._core.machine import Machine
-from chattrail._core.masking import Masker
 from chattrail._core.model import EditStatus, FileAction, Message, Problem
 from chattrail._core.paths import Location, PathLike, Paths
 from chattrail._core.settings import Settings, load_settings
 from chattrail._export.results import ExportOptions
-from chattrail._query import diagnostics, notices
-from chattrail._query.catalog import Catalog
-from chattrail._query.chat_index import ChatIndex, load_chat_index
-from chattrail._query.filters import select
-from chattrail._query.load_transcript import load_range, load_transcript
-from chattrail._query.moved_folders import moved_folders
-from chattrail._query.stats import stats
+from chattrail._query import notices
 from chattrail._sources.discover import SourceConfig
-from chattrail._sync import retention
-from chattrail._sync.recovery import recover
+from chattrail._sources.registry import is_opt_in
 from chattrail._sync.request import SyncRequest, SyncSetup
 from chattrail._sync.sync import sync
 from chattrail.types import (
@@ -43,6 +37,7 @@ from chattrail.types import (
     ChatFile,
     ChatList,
     ChatSummary,
+    Day,
     Detail,
     DiffBlame,
     EditRef,
@@ -50,6 +45,7 @@ from chattrail.types import (
     ExportResult,
     FileEdit,
     Filter,
+    Format,
     Info,
     MovedFolder,
     SearchResult,
@@ -62,6 +58,9 @@ from chattrail.types import (
 )
 
 if TYPE_CHECKING:
+    from chattrail._query.catalog import Catalog
+    from chattrail._query.chat_index import ChatIndex
+    from chattrail._render.charts import Activity
     from chattrail._render.markdown import MarkdownDocument
     from chattrail._sync.background import BackgroundSync
 
@@ -103,9 +102,7 @@ class History:
         request = SyncRequest(self._scope(), _locations(workspaces), full, deep, progress)
         return sync(self._archive, request)
 
-    def _background_sync(
-        self, workspaces: Sequence[str] = (), **callbacks: Any
-    ) -> "BackgroundSync":
+    def _background_sync(self, workspaces: Sequence[str] = (), **callbacks: Any) -> BackgroundSync:
         """Return a sync that, once started, keeps the archive current from a child process."""
         from chattrail._sync.background import BackgroundSync
 
@@ -121,7 +118,7 @@ class History:
         """List the chats that pass the filter, newest first."""
         _require_counts(limit=limit, offset=offset)
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            numbers = select(catalog, where)
+            numbers = _select(catalog, where)
             return ChatList(tuple(map(catalog.summary, numbers[offset:][:limit])), len(numbers))
 
     def search(self, query: str, where: Filter = _ALL, *, limit: int | None = 20) -> SearchResult:
@@ -130,10 +127,10 @@ class History:
 
         _require_counts(limit=limit)
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            among = select(catalog, where)
+            among = _select(catalog, where)
             others = []
             if where.workspaces and not where.everywhere:
-                anywhere = select(catalog, evolve(where, everywhere=True))
+                anywhere = _select(catalog, evolve(where, everywhere=True))
                 others = sorted(set(anywhere).difference(among))
             return search(catalog, query, among, len(among) if limit is None else limit, others)
 
@@ -152,9 +149,17 @@ class History:
 
     def stats(self, where: Filter = _ALL, *, limit: int | None = None) -> Stats:
         """Count the messages, models, tools and changed lines of the newest `limit` chats."""
+        from chattrail._query.stats import stats
+
         _require_counts(limit=limit)
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            return stats(catalog, select(catalog, where)[:limit])
+            return stats(catalog, _select(catalog, where)[:limit])
+
+    def _activity(self, days: Sequence[Day]) -> Activity:
+        """Sum the days of `stats` by day, week or month, whichever first fits a chart."""
+        from chattrail._render.charts import activity
+
+        return activity(days)
 
     def _projects(self) -> dict[str, int]:
         """Count the chats of each folder, the most recently active folder first."""
@@ -194,11 +199,13 @@ class History:
         redact: bool = True,
     ) -> Iterator[dict[str, Any]]:
         """Yield the entries of the JSON export, one chat at a time."""
+        from chattrail._core.masking import Masker
+        from chattrail._query.load_transcript import load_transcript
         from chattrail._render.json_records import chat_record
 
         level, masker = ExportOptions(detail=detail).detail, Masker() if redact else None
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            chosen = {n: catalog.rows[n].id for n in _select_ids(catalog, where, ids)}
+            chosen = {n: catalog.rows[n].id for n in _select(catalog, where, ids)}
         # Closed between chats, so that the caller's loop may sync or forget.
         for number, id in chosen.items():
             with self._open(where.workspaces, deleted=where.deleted) as catalog:
@@ -209,22 +216,36 @@ class History:
 
     def _transcript(self, id: str, where: Filter, detail: Detail, *, redact: bool) -> Transcript:
         """Load a chat with its subagents, for a front end to show in its own way."""
+        from chattrail._core.masking import Masker
+        from chattrail._query.load_transcript import load_transcript
+
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             return load_transcript(
                 catalog, catalog.number(id), detail, Masker() if redact else None
             )
 
+    def _masked_range(
+        self, id: str, workspaces: Paths, start: int, stop: int, detail: Detail
+    ) -> Transcript:
+        """Load the messages from position `start` up to `stop`, with their secrets masked."""
+        from chattrail._core.masking import Masker
+        from chattrail._query.load_transcript import load_range
+
+        with self._open(workspaces) as catalog:
+            return load_range(catalog, catalog.number(id), start, stop, detail, Masker())
+
     def _message_records(
         self, id: str, workspaces: Paths, offset: int, limit: int
     ) -> tuple[ChatSummary, list[dict[str, Any]]]:
         """Return a range of messages as the JSON export has them, at full detail and unmasked."""
+        from chattrail._query.load_transcript import load_range
         from chattrail._render.json_records import message_record
 
         with self._open(workspaces) as catalog:
             part = load_range(catalog, catalog.number(id), offset, offset + limit)
         return part.summary, [message_record(entry, part.label) for entry in part.entries]
 
-    def _markdown(self, id: str, workspaces: Paths) -> "MarkdownDocument":
+    def _markdown(self, id: str, workspaces: Paths) -> MarkdownDocument:
         """Render a chat as Markdown, with the line at which each message starts."""
         from chattrail._render.markdown import markdown_document
 
@@ -294,11 +315,13 @@ class History:
         with self._open(workspaces) as catalog:
             return file_history(catalog, paths.resolve(file))
 
-    def _chats_about(self, file: PathLike, workspaces: Paths) -> dict[str, FileAction]:
+    def _chats_about(
+        self, file: PathLike, workspaces: Paths
+    ) -> list[tuple[ChatSummary, FileAction]]:
         """Return the chats and subagents about a file, newest first, with what each did to it."""
         with self._open(workspaces) as catalog:
             actions = catalog.chats_about(paths.resolve(file))
-            return {row.id: actions[n] for n, row in catalog.rows.items() if n in actions}
+            return [(catalog.summary(n), actions[n]) for n in catalog.rows if n in actions]
 
     def _last_edits(self, file: PathLike, workspaces: Paths) -> list[EditRef]:
         """List each chat's last applied edit of the file, newest first. The file is not read."""
@@ -349,7 +372,14 @@ class History:
         options = ExportOptions(format, detail, redact, force)
         target = paths.local_path(out).absolute() if isinstance(out, str | os.PathLike) else out
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            return export(catalog, _select_ids(catalog, where, ids)[:limit], target, options)
+            return export(catalog, _select(catalog, where, ids)[:limit], target, options)
+
+    def _export_name(self, chat: ChatSummary) -> str:
+        """Return the name, without a suffix, that an export gives the chat's file."""
+        from chattrail._core.redact import redact
+        from chattrail._export.names import file_names
+
+        return Path(file_names(evolve(chat, title=redact(chat.title)[0]), Format.MD)[0]).stem
 
     def merge(
         self,
@@ -370,7 +400,7 @@ class History:
         files = [Path(log) for log in paths.as_texts(logs)]
         target = paths.local_path(out) if isinstance(out, str | os.PathLike) else out
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            return merge(catalog, select(catalog, where)[:limit], files, target, options)
+            return merge(catalog, _select(catalog, where)[:limit], files, target, options)
 
     # HTML pages, for the `host` "editor" or "web"
 
@@ -448,6 +478,8 @@ class History:
 
     def forget(self, *ids: str) -> None:
         """Erase chats and their subagents from our files, for good. Cursor's copies stay."""
+        from chattrail._sync import retention
+
         with self._open(deleted=True) as catalog:
             whole_ids = [catalog.any_id(id_) for id_ in ids]
         with self._recovering(), self._archive.writing() as db:
@@ -498,15 +530,21 @@ class History:
 
     def scan(self, *, deep: bool = False) -> list[StoreReport]:
         """Find every store of chats on this machine, and try to read each."""
+        from chattrail._query import diagnostics
+
         return diagnostics.scan(self._scope(), deep=deep)
 
     def info(self, *, workspaces: Paths = ()) -> Info:
         """Report versions, counts, problems, and why a list is empty. It holds no chat text."""
+        from chattrail._query import diagnostics
+
         with self._open(workspaces, deleted=True) as catalog:
             return diagnostics.info(catalog, self._archive, self._scope())
 
     def _moved_folders(self, workspaces: Paths) -> list[MovedFolder]:
         """List the folders that are gone and whose chats seem to belong to this project."""
+        from chattrail._query.moved_folders import moved_folders
+
         with self._open(workspaces) as catalog:
             return moved_folders(catalog)
 
@@ -514,7 +552,7 @@ class History:
         """Name the other agents that have chats here, if the user has not opted in to them."""
         config = self._scope()
         stores = () if config.settings.other_agents else config.everything().stores
-        return sorted({store.kind.value for store in stores if store.kind.is_other_agent})
+        return sorted({store.kind.value for store in stores if is_opt_in(store.kind)})
 
     def _notices(self) -> list[str]:
         """Return the news that no front end has shown yet. Each is returned only once."""
@@ -541,6 +579,8 @@ class History:
     @contextmanager
     def _open(self, workspaces: Paths = (), *, deleted: bool = False) -> Iterator[Catalog]:
         """Open the archive for one query, as seen from the project of these folders."""
+        from chattrail._query.catalog import Catalog
+
         with self._recovering(), self._archive.reading() as db:
             yield Catalog(db, self._chat_index(db, _locations(workspaces)), deleted=deleted)
 
@@ -551,6 +591,8 @@ class History:
         try:
             yield
         except ArchiveDamaged as error:
+            from chattrail._sync.recovery import recover
+
             recover(self._archive, self._scope(), set_aside)
             raise ArchiveError(
                 f"The archive was damaged. It is set aside in {self._archive.folder}, and what"
@@ -559,6 +601,8 @@ class History:
 
     def _chat_index(self, db: Connection, folders: list[Location]) -> ChatIndex:
         """Return the project's index of chats, reusing the last one as far as it still holds."""
+        from chattrail._query.chat_index import load_chat_index
+
         key = tuple(map(str, folders))
         last = self._chat_indexes.get(key)
         index = load_chat_index(db, folders, self._settings(), self._machine, last)
@@ -578,8 +622,10 @@ def extract_all_conversations() -> list[dict[str, Any]]:
     return list(history.conversations(detail="chat", redact=False))
 
 
-def _select_ids(catalog: Catalog, where: Filter, ids: Iterable[str] | None) -> list[int]:
+def _select(catalog: Catalog, where: Filter, ids: Iterable[str] | None = None) -> list[int]:
     """Return the chats that pass the filter: all, or those of `ids`, in whichever project."""
+    from chattrail._query.filters import select
+
     if ids is None:
         return select(catalog, where)
     named = dict.fromkeys(map(catalog.number, paths.as_texts(ids)))

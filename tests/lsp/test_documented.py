@@ -83,5 +83,5 @@ def test_the_manifest_matches_the_code():
     assert not registered & set(protocol.COMMANDS)
 
     states = {welcome["when"].split()[-1] for welcome in CONTRIBUTES["viewsWelcome"]}
-    assert states == {*protocol.Emptiness.__args__, "failed"}
+    assert states == {*protocol.EmptyReason.__args__, "failed"}
     assert MANIFEST["version"] == __version__

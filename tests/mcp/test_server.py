@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from chattrail._mcp.agent_view import AgentView
 from chattrail._mcp.pages import MAX_REPLY, NOTICE
-from chattrail._mcp.recall import recalling
 from tests.support.agents import write
 from tests.support.cursor import edit, read, reply, shell, task, thinking, user
 
@@ -211,9 +211,9 @@ def test_remote_project_takes_paths_without_their_host(cursor, history):
     cursor.add_chat("Look", user("look"), read("/srv/shop/cart.py"), id="c1", workspace=remote)
     history.sync()
 
-    with recalling(history, [remote]) as recall:
-        for path in ("cart.py", "/srv/shop/cart.py", f"{remote}/cart.py"):
-            assert [chat["id"] for chat in recall.chats_about(path, 0)] == ["c1"]
+    view = AgentView(history, [remote])
+    for path in ("cart.py", "/srv/shop/cart.py", f"{remote}/cart.py"):
+        assert [chat["id"] for chat in view.chats_about(path, 0)] == ["c1"]
 
 
 def test_home_folder_is_not_taken_for_a_project(cursor):

@@ -3,11 +3,11 @@
 import * as vscode from "vscode";
 import { confirm, plural, showInfo } from "./notifications";
 import { browseForFolder, chooseProjectFolder } from "./pickers";
-import type { Detail, ExportArgs, Exported, Format } from "./protocol";
+import type { DetailName, ExportArgs, Exported, FormatName } from "./protocol";
 import { exportToRemoteFolder } from "./remote-export";
 import type { Server } from "./server";
 
-const FORMATS: (vscode.QuickPickItem & { format: Format })[] = [
+const FORMATS: (vscode.QuickPickItem & { format: FormatName })[] = [
   { format: "md", label: "Markdown", description: "to read, or to keep in a repository" },
   { format: "html", label: "HTML", description: "a self-contained page" },
   { format: "json", label: "JSON", description: "for scripts" },
@@ -70,7 +70,7 @@ async function write(
 ): Promise<void> {
   const settings = vscode.workspace.getConfiguration("chattrail.export");
   const options = {
-    detail: settings.get<Detail>("detail"),
+    detail: settings.get<DetailName>("detail"),
     redact: settings.get<boolean>("redact"),
     ...request,
   };
@@ -112,7 +112,7 @@ function showExported(out: vscode.Uri, how: "Open" | "Show"): Thenable<unknown> 
   return vscode.commands.executeCommand(how === "Open" ? "vscode.open" : reveal, out);
 }
 
-async function chooseFormat(): Promise<Format | undefined> {
+async function chooseFormat(): Promise<FormatName | undefined> {
   return (await vscode.window.showQuickPick(FORMATS, { title: "Export as" }))?.format;
 }
 

@@ -12,7 +12,7 @@ import { McpRegistration } from "./mcp";
 import { openFile } from "./navigation";
 import { showError, showInfo } from "./notifications";
 import { activeEditor, chooseChat, chooseChats } from "./pickers";
-import type { JumpArgs, Scope } from "./protocol";
+import type { JumpArgs, ProjectScope } from "./protocol";
 import { showBugReport, showStatistics } from "./reports";
 import { Search } from "./search";
 import { Server } from "./server";
@@ -37,7 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const fileOf = (given?: vscode.Uri | string) =>
     typeof given === "string" ? vscode.Uri.parse(given) : (given ?? activeEditor().document.uri);
   const idsOf = (selection?: MenuTarget[]) => selection?.flatMap((node) => node?.id ?? []);
-  const search = (scope: Scope, file?: vscode.Uri) => {
+  const search = (scope: ProjectScope, file?: vscode.Uri) => {
     new Search(server, transcripts, scope, file).show();
   };
 

@@ -1,10 +1,10 @@
 /** Finds out which chat, file or folder a command is about, asking the user where needed. */
 
 import * as vscode from "vscode";
-import type { Row } from "./protocol";
+import type { DisplayRow } from "./protocol";
 import type { Server } from "./server";
 
-type RowItem = vscode.QuickPickItem & { row: Row };
+type RowItem = vscode.QuickPickItem & { row: DisplayRow };
 
 export async function chooseChat(server: Server): Promise<string | undefined> {
   const chosen = await vscode.window.showQuickPick(projectChats(server), {
@@ -41,7 +41,7 @@ export function activeEditor(): vscode.TextEditor {
   return editor;
 }
 
-export function toPickItem(row: Row): RowItem {
+export function toPickItem(row: DisplayRow): RowItem {
   return {
     row,
     label: withoutIcons(row.title),

@@ -2,10 +2,10 @@
 
 export const DID_CHANGE = "chattrail/didChange";
 
-export type Scope = "project" | "all";
-export type Format = "md" | "html" | "json" | "jsonl" | "txt";
-export type Detail = "chat" | "tools" | "full";
-export type Emptiness = "syncing" | "noData" | "noChats" | "noChatsHere" | "excluded" | "unknownLayout" | "forbidden" | "unreadable";
+export type ProjectScope = "project" | "all";
+export type FormatName = "md" | "html" | "json" | "jsonl" | "txt";
+export type DetailName = "chat" | "tools" | "full";
+export type EmptyReason = "syncing" | "noData" | "noChats" | "noChatsHere" | "excluded" | "unknownLayout" | "forbidden" | "unreadable";
 
 export interface Options {
   hover: boolean;
@@ -17,14 +17,14 @@ export interface Extension {
 }
 
 export interface ListArgs {
-  scope?: Scope;
+  scope?: ProjectScope;
   limit?: number | null;
   offset?: number;
 }
 
 export interface SearchArgs {
   query: string;
-  scope?: Scope;
+  scope?: ProjectScope;
   limit?: number;
 }
 
@@ -46,9 +46,9 @@ export interface DocumentArgs {
 export interface ExportArgs {
   out: string;
   ids?: string[] | null;
-  scope?: Scope;
-  format?: Format;
-  detail?: Detail;
+  scope?: ProjectScope;
+  format?: FormatName;
+  detail?: DetailName;
   redact?: boolean;
   force?: boolean;
 }
@@ -70,13 +70,13 @@ export interface Synced {
 }
 
 export interface RowsArgs {
-  scope: Scope;
+  scope: ProjectScope;
   query?: string;
   file?: string | null;
   limit?: number | null;
 }
 
-export interface Row {
+export interface DisplayRow {
   id: string;
   uri: string;
   title: string;
@@ -86,9 +86,9 @@ export interface Row {
 }
 
 export interface Rows {
-  rows: Row[];
+  rows: DisplayRow[];
   notice: string;
-  empty: Emptiness | null;
+  empty: EmptyReason | null;
 }
 
 export interface FileRow {
@@ -98,7 +98,7 @@ export interface FileRow {
   message: number | null;
 }
 
-export interface Description {
+export interface ChatDescription {
   uri: string;
   title: string;
   fileStem: string;
@@ -111,7 +111,7 @@ export interface TranscriptArgs {
   query?: string;
 }
 
-export interface Place {
+export interface ChatPosition {
   id: string;
   message: number | null;
 }
@@ -143,7 +143,7 @@ export interface EditArgs {
   edit: number;
 }
 
-export interface Versions {
+export interface VersionUris {
   name: string;
   path: string;
   before: string;
@@ -151,8 +151,8 @@ export interface Versions {
   whole: boolean;
 }
 
-export interface EditRow {
-  row: Row;
+export interface FileEditRow {
+  row: DisplayRow;
   edit: EditArgs;
 }
 
@@ -175,7 +175,7 @@ export interface Annotations {
 }
 
 export interface ScopeArgs {
-  scope: Scope;
+  scope: ProjectScope;
 }
 
 export interface IdsArgs {
@@ -210,18 +210,18 @@ export interface Commands {
 export interface Requests {
   rows: { params: RowsArgs; result: Rows };
   fileRows: { params: ChatArgs; result: FileRow[] };
-  describe: { params: ChatArgs; result: Description };
+  describe: { params: ChatArgs; result: ChatDescription };
   digest: { params: ChatArgs; result: string };
-  place: { params: TranscriptArgs; result: Place };
+  place: { params: TranscriptArgs; result: ChatPosition };
   transcript: { params: TranscriptArgs; result: string };
   part: { params: PartArgs; result: Record<string, unknown> };
   statistics: { params: ScopeArgs; result: string };
   jump: { params: JumpArgs; result: Jump };
-  versions: { params: EditArgs; result: Versions };
+  versions: { params: EditArgs; result: VersionUris };
   touched: { params: DocumentArgs; result: boolean };
   why: { params: LinesArgs; result: Rows };
   annotations: { params: DocumentArgs; result: Annotations };
-  edits: { params: DocumentArgs; result: EditRow[] };
+  edits: { params: DocumentArgs; result: FileEditRow[] };
   forget: { params: IdsArgs; result: null };
   exclude: { params: FolderArgs; result: null };
   autoExport: { params: FolderArgs; result: string | null };

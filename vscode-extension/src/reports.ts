@@ -2,10 +2,10 @@
 
 import * as vscode from "vscode";
 import { errorMessage, showJson } from "./notifications";
-import type { Scope } from "./protocol";
+import type { ProjectScope } from "./protocol";
 import type { Server } from "./server";
 
-const SCOPES: (vscode.QuickPickItem & { scope: Scope })[] = [
+const SCOPES: (vscode.QuickPickItem & { scope: ProjectScope })[] = [
   { scope: "project", label: "This Project" },
   { scope: "all", label: "All Projects" },
 ];

@@ -3,14 +3,14 @@
 import * as vscode from "vscode";
 import { errorMessage, showError } from "./notifications";
 import { button, toPickItem } from "./pickers";
-import type { Row, RowsArgs, Scope } from "./protocol";
+import type { DisplayRow, RowsArgs, ProjectScope } from "./protocol";
 import type { Server } from "./server";
 import type { Transcripts } from "./transcripts";
 
 const MAX_ROWS = 50;
 const PREVIEW_DELAY_MS = 120;
 
-type Item = vscode.QuickPickItem & { row?: Row };
+type Item = vscode.QuickPickItem & { row?: DisplayRow };
 
 const SCOPES = {
   project: { name: "this project", icon: "globe", other: "all", switchText: "Search All Projects" },
@@ -34,12 +34,12 @@ export class Search {
   private request = new vscode.CancellationTokenSource();
   private previewTimer: NodeJS.Timeout | undefined;
   private hasMoved = false;
-  private scope: Scope;
+  private scope: ProjectScope;
 
   constructor(
     private readonly server: Server,
     private readonly transcripts: Transcripts,
-    scope: Scope,
+    scope: ProjectScope,
     private readonly file?: vscode.Uri,
   ) {
     this.scope = vscode.workspace.workspaceFolders ? scope : "all";

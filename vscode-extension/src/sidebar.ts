@@ -2,14 +2,14 @@
 
 import * as vscode from "vscode";
 import { errorMessage } from "./notifications";
-import type { Emptiness, FileRow, Row } from "./protocol";
+import type { EmptyReason, FileRow, DisplayRow } from "./protocol";
 import type { Server } from "./server";
 
 const MAX_CHATS = 500;
 
 type Node =
-  | { kind: "day"; name: string; rows: Row[] }
-  | ({ kind: "chat" } & Row)
+  | { kind: "day"; name: string; rows: DisplayRow[] }
+  | ({ kind: "chat" } & DisplayRow)
   | ({ kind: "file"; chat: string } & FileRow);
 
 export class Sidebar implements vscode.TreeDataProvider<Node> {
@@ -100,6 +100,6 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
 }
 
 /** Shows the `viewsWelcome` entry of package.json that explains an empty sidebar. */
-function showEmptyState(state: Emptiness | "failed" | null | undefined): Thenable<unknown> {
+function showEmptyState(state: EmptyReason | "failed" | null | undefined): Thenable<unknown> {
   return vscode.commands.executeCommand("setContext", "chattrail.empty", state);
 }

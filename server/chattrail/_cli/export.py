@@ -77,7 +77,7 @@ def export_command(
         where,
         ids=chosen,
         limit=limit,
-        format=format or (Format.JSON if as_json and out == _STDOUT else _format_of(out)),
+        format=Format.JSON if as_json and out == _STDOUT else format,
         detail=detail,
         redact=redact,
         force=force,
@@ -144,11 +144,6 @@ def _open_output(out: str) -> AbstractContextManager[BinaryIO | str]:
     if os.path.exists(out) and not os.path.isfile(out):
         return open(out, "wb")
     return nullcontext(os.path.realpath(os.path.expanduser(out)))
-
-
-def _format_of(out: str) -> str:
-    suffix = Path(out).suffix.lower().removeprefix(".")
-    return suffix if suffix in list(Format) and not Path(out).is_dir() else Format.MD
 
 
 def _report(result: ExportResult, out: str, as_json: bool) -> None:

@@ -9,6 +9,7 @@ from chattrail._cli import options
 from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import is_terminal, print_json, print_rows
 from chattrail._core.text import counted
+from chattrail._history import History
 from chattrail.types import Filter, Stats
 
 _TOP = 8
@@ -35,7 +36,7 @@ def stats_command(invocation: Invocation, where: Filter, limit: int | None, as_j
     elif not is_terminal():
         print_rows(_as_rows(stats))
     elif stats.chats:
-        _show(stats)
+        _show(invocation.history, stats)
     if not stats.chats and limit != 0:
         invocation.explain_empty(where.workspaces, "No chat passes the filters.")
 
@@ -65,12 +66,11 @@ def _as_rows(stats: Stats) -> Iterator[tuple[object, ...]]:
     yield from (("day", day.date, day.chats, day.messages) for day in stats.days)
 
 
-def _show(stats: Stats) -> None:
+def _show(history: History, stats: Stats) -> None:
     from rich.table import Column
     from rich.text import Text
 
     from chattrail._cli import terminal
-    from chattrail._render.charts import activity
 
     with terminal.paged() as console:
         totals = f"{counted(stats.chats, 'chat')} · {counted(stats.messages, 'message')} · "
@@ -82,7 +82,7 @@ def _show(stats: Stats) -> None:
                 f"AI wrote {share:.0%} of the lines in {counted(commits.commits, 'commit')}"
             )
         if stats.days:
-            unit, columns = activity(stats.days)
+            unit, columns = history._activity(stats.days)
             columns = columns[-console.width :]
             console.print(
                 f"\nMessages a {unit}, {columns[0].label} to {columns[-1].label}", style="dim"

@@ -1,0 +1,1 @@
+"""The language server. `server` lists the handlers, and says how to add one."""

@@ -1,4 +1,4 @@
-"""Reading what a client sends into the types of `protocol`, strictly."""
+"""Checking the JSON that a client sends, and converting it to the types of `protocol`."""
 
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -14,7 +14,7 @@ _NAMES = {str: "a string", int: "a whole number", bool: "true or false"}
 
 
 def read(given: object, kind: type[T]) -> T:
-    """A null counts as a field left out."""
+    """Convert JSON to `kind`, taking a null as a field left out. Raises UsageError if invalid."""
     try:
         return _converter.structure(_fields(given), kind)
     except BaseValidationError as error:
@@ -23,7 +23,7 @@ def read(given: object, kind: type[T]) -> T:
 
 
 def read_options(given: object) -> tuple[Options, list[str]]:
-    """Each bad setting is explained and keeps its default; the others apply."""
+    """Return the options, and a message for each invalid one, which keeps its default."""
     options, mistakes = Options(), []
     try:
         settings = _fields(given)
@@ -49,14 +49,14 @@ def _fields(given: object) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _exactly(value: object, kind: type) -> object:
-    """cattrs would turn `5` into "5", and "no" into true."""
+def _strict_scalar(value: object, kind: type) -> object:
+    """Require exactly this type. cattrs would turn `5` into "5", and "no" into true."""
     if type(value) is not kind:
         raise ValueError(f"expected {_NAMES[kind]}")
     return value
 
 
-def _strings(value: object, _kind: object) -> object:
+def _strict_strings(value: object, _kind: object) -> object:
     if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
         raise ValueError("expected a list of strings")
     return value
@@ -73,11 +73,12 @@ def _describe(error: BaseException, kind: object) -> str:
 
 
 def _field_first(mistake: str) -> str:
+    """Turn cattrs's `reason @ field` into `field: reason`."""
     reason, _, path = mistake.rpartition(" @ ")
     return f"{path.removeprefix('.')}: {reason}" if path else reason
 
 
 _converter = Converter(forbid_extra_keys=True)
-_converter.register_structure_hook_func(lambda kind: kind == list[str], _strings)
+_converter.register_structure_hook_func(lambda kind: kind == list[str], _strict_strings)
 for _scalar in _NAMES:
-    _converter.register_structure_hook(_scalar, _exactly)
+    _converter.register_structure_hook(_scalar, _strict_scalar)

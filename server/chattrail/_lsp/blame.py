@@ -1,4 +1,4 @@
-"""From code to chats: hovers and lenses for any editor, and the extension's blame commands."""
+"""Handlers that lead from code to the chats that wrote it: hovers, lenses and blame requests."""
 
 import json
 from textwrap import indent
@@ -13,8 +13,7 @@ from chattrail._core.text import counted, one_line
 from chattrail._core.times import age
 from chattrail._core.wording import outcome
 from chattrail._lsp import protocol as p
-from chattrail._lsp.context import Context, file_of
-from chattrail._lsp.positions import line_start
+from chattrail._lsp.context import Context, file_of, line_start
 from chattrail._lsp.rows import chat_row, joined, local_day
 from chattrail.types import BlameRange, ChatSummary, Confidence, EditRef, Explanation
 
@@ -26,7 +25,7 @@ _ANNOTATION_LENGTH = 34
 
 @frozen
 class Origin:
-    """An edit, with its chat and what led to it."""
+    """Where some lines came from: an edit, its chat, and the prompt that led to it."""
 
     edit: EditRef
     chat: ChatSummary
@@ -38,42 +37,48 @@ class Origin:
 
 
 def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
+    """Return the chat, the prompt and the explanation behind the line under the cursor."""
     uri, line = params.text_document.uri, params.position.line + 1
-    if not context.options.hover or not _changes(context, uri):
+    if not context.options.hover or not _last_edits(context, uri):
         return None
     blamed = next((r for r in _ranges(context, uri) if r.start <= line <= r.end), None)
     if blamed is None:
         return None
-    (origin,) = _origins(context, [_edit(blamed)])
+    (origin,) = _origins(context, [_edit_ref(blamed)])
     text = _hover_text(context, blamed, origin)
     return types.Hover(contents=types.MarkupContent(kind=types.MarkupKind.Markdown, value=text))
 
 
 def lenses(context: Context, params: types.CodeLensParams) -> list[types.CodeLens]:
+    """Return a lens for the chats that changed the file and, if set, one for each block."""
     uri = params.text_document.uri
-    if context.options.codeLens == "off" or not (changes := _changes(context, uri)):
+    if context.options.codeLens == "off" or not (changes := _last_edits(context, uri)):
         return []
     title = f"{counted(len(changes), 'chat')} changed this file"
     if context.is_extension:
         command = types.Command(title=title, command="chattrail.fileHistory", arguments=[uri])
     else:
-        command = _opener(context, title, _origins(context, changes))
+        command = _open_command(context, title, _origins(context, changes))
     found = [types.CodeLens(range=line_start(1), command=command)]
     if context.options.codeLens == "blocks":
         for block, origin in _blocks(context, _ranges(context, uri)):
             # An editor draws `$(name)` as an icon.
             name = one_line(origin.chat.title, _LENS_TITLE_LENGTH).replace("$(", "$\u200b(")
-            title = joined(name, age(origin.time, context.history._machine.now()), _doubt(block))
-            command = _opener(context, title, [origin])
+            title = joined(
+                name, age(origin.time, context.history._machine.now()), _confidence_label(block)
+            )
+            command = _open_command(context, title, [origin])
             found.append(types.CodeLens(range=line_start(block.start), command=command))
     return found
 
 
 def touched(context: Context, args: p.DocumentArgs) -> bool:
-    return bool(_changes(context, args.uri))
+    """Return whether any chat changed the file."""
+    return bool(_last_edits(context, args.uri))
 
 
 def why(context: Context, args: p.LinesArgs) -> p.Rows:
+    """List the chats that wrote the selected lines, or earlier forms of them."""
     found = context.history.blame(file_of(args.uri), text=args.text, workspaces=context.folders)
     chosen = [r for r in found.ranges if r.start <= args.end and args.start <= r.end]
     one = args.start == args.end
@@ -81,9 +86,9 @@ def why(context: Context, args: p.LinesArgs) -> p.Rows:
     if not chosen:
         return p.Rows([], found.reason or f"No chat is known to have written {lines}.")
     labels = {edit: "earlier form" for r in chosen for edit in r.history}
-    labels |= {_edit(r): _doubt(r) for r in chosen}
+    labels |= {_edit_ref(r): _confidence_label(r) for r in chosen}
     origins = _origins(context, list(labels))
-    rows: dict[str, p.Row] = {}
+    rows: dict[str, p.DisplayRow] = {}
     for origin in sorted(
         origins, key=lambda each: (each.time or 0, each.edit.message), reverse=True
     ):
@@ -93,24 +98,26 @@ def why(context: Context, args: p.LinesArgs) -> p.Rows:
 
 
 def annotations(context: Context, args: p.DocumentArgs) -> p.Annotations:
+    """Return a label for each block of lines that a chat wrote."""
     found = context.history.blame(file_of(args.uri), text=args.text, workspaces=context.folders)
     blocks = []
     for block, origin in _blocks(context, found.ranges):
         day = f"{local_day(origin.time)} " if origin.time else ""
-        text = day + ("~" if _doubt(block) else "") + origin.chat.title
+        text = day + ("~" if _confidence_label(block) else "") + origin.chat.title
         blocks.append(p.Annotation(block.start, block.end, one_line(text, _ANNOTATION_LENGTH)))
     nothing = found.reason or "No chat is known to have written any line of this file."
     return p.Annotations(blocks, "" if blocks else nothing)
 
 
-def edits(context: Context, args: p.DocumentArgs) -> list[p.EditRow]:
+def edits(context: Context, args: p.DocumentArgs) -> list[p.FileEditRow]:
+    """List every edit that a chat made to the file, newest first."""
     found = context.history.file_history(file_of(args.uri), workspaces=context.folders)
     refs = [EditRef(edit.id, edit.message, edit.edit) for edit in found]
     rows = []
     for edit, origin in zip(found, _origins(context, refs), strict=True):
         detail = joined(f"+{edit.lines_added} −{edit.lines_removed}", origin.cause.prompt)
         row = _row(context, origin, detail, outcome(edit.status))
-        rows.append(p.EditRow(row, p.EditArgs(edit.id, edit.message, edit.edit)))
+        rows.append(p.FileEditRow(row, p.EditArgs(edit.id, edit.message, edit.edit)))
     return rows
 
 
@@ -119,7 +126,7 @@ def _origins(context: Context, edits: list[EditRef]) -> list[Origin]:
     return [Origin(edit, *explained[edit]) for edit in edits]
 
 
-def _changes(context: Context, uri: str) -> list[EditRef]:
+def _last_edits(context: Context, uri: str) -> list[EditRef]:
     is_file = paths.parse(uri) is not None
     return context.history._last_edits(file_of(uri), context.folders) if is_file else []
 
@@ -130,14 +137,14 @@ def _ranges(context: Context, uri: str) -> tuple[BlameRange, ...]:
 
 
 def _blocks(context: Context, ranges: tuple[BlameRange, ...]) -> list[tuple[BlameRange, Origin]]:
-    origins = _origins(context, list(map(_edit, ranges)))
+    origins = _origins(context, list(map(_edit_ref, ranges)))
     return list(zip(ranges, origins, strict=True))
 
 
 def _hover_text(context: Context, blamed: BlameRange, origin: Origin) -> str:
     cause, time = origin.cause, origin.time
     facts = joined(
-        _doubt(blamed),
+        _confidence_label(blamed),
         f"{local_day(time)} ({age(time, context.history._machine.now())})" if time else "",
         cause.model,
         blamed.moved_from and f"moved from {paths.resolve(blamed.moved_from).name}",
@@ -154,7 +161,7 @@ def _hover_text(context: Context, blamed: BlameRange, origin: Origin) -> str:
 
 
 def _link(context: Context, origin: Origin) -> str:
-    """VS Code strips links of unknown schemes from a hover, but runs a command's."""
+    """Return the link that opens the chat. VS Code strips unknown schemes, but runs commands."""
     uri = _uri(context, origin)
     if context.is_extension:
         # It decodes the query once as a URI and once more as arguments.
@@ -162,7 +169,8 @@ def _link(context: Context, origin: Origin) -> str:
     return uri
 
 
-def _opener(context: Context, title: str, origins: list[Origin]) -> types.Command:
+def _open_command(context: Context, title: str, origins: list[Origin]) -> types.Command:
+    """Return the command of a lens, which opens one of these chats at its edit."""
     uris = [_uri(context, origin) for origin in origins]
     if context.is_extension:
         return types.Command(title=title, command=_OPEN_CHAT, arguments=uris)
@@ -174,16 +182,16 @@ def _uri(context: Context, origin: Origin) -> str:
     return context.chat_uri(origin.chat.id, origin.chat.title, origin.edit.message)
 
 
-def _row(context: Context, origin: Origin, detail: str, label: str) -> p.Row:
+def _row(context: Context, origin: Origin, detail: str, label: str) -> p.DisplayRow:
     labels = [label, *origin.chat.labels]
     return chat_row(
         context, origin.chat, detail, message=origin.edit.message, time=origin.time, labels=labels
     )
 
 
-def _edit(blamed: BlameRange) -> EditRef:
+def _edit_ref(blamed: BlameRange) -> EditRef:
     return EditRef(blamed.id, blamed.message, blamed.edit)
 
 
-def _doubt(blamed: BlameRange) -> str:
+def _confidence_label(blamed: BlameRange) -> str:
     return "" if blamed.confidence is Confidence.EXACT else blamed.confidence.value

@@ -1,4 +1,4 @@
-"""The public commands. docs/lsp.md describes each."""
+"""Handlers of the public `workspace/executeCommand` commands. docs/lsp.md describes each."""
 
 from pathlib import Path
 
@@ -7,16 +7,17 @@ from chattrail._core.codec import to_json_data
 from chattrail._core.errors import UsageError
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
+from chattrail._lsp.session import EditorSession
 from chattrail.types import ChatSummary
 
 
-def list_chats(context: Context, args: p.ListArgs) -> p.Json:
+def list_chats(context: Context, args: p.ListArgs) -> p.JsonObject:
     found = context.history.chats(context.where(args.scope), limit=args.limit, offset=args.offset)
     chats = [_chat(context, chat) for chat in found.chats]
     return {"chats": chats, "total": found.total, "complete": context.complete}
 
 
-def search(context: Context, args: p.SearchArgs) -> p.Json:
+def search(context: Context, args: p.SearchArgs) -> p.JsonObject:
     found = context.history.search(args.query, context.where(args.scope), limit=args.limit)
     hits = [
         _chat(context, hit.chat, hit.message) | {"message": hit.message, "snippet": hit.snippet}
@@ -31,18 +32,18 @@ def search(context: Context, args: p.SearchArgs) -> p.Json:
     }
 
 
-def get_chat(context: Context, args: p.PageArgs) -> p.Json:
+def get_chat(context: Context, args: p.PageArgs) -> p.JsonObject:
     chat, messages = context.history._message_records(
         args.id, context.folders, args.offset, args.limit
     )
     return _chat(context, chat) | {"offset": args.offset, "messages": messages}
 
 
-def files(context: Context, args: p.ChatArgs) -> p.Json:
+def files(context: Context, args: p.ChatArgs) -> p.JsonObject:
     return {"files": context.history.files(args.id, workspaces=context.folders)}
 
 
-def blame(context: Context, args: p.DocumentArgs) -> p.Json:
+def blame(context: Context, args: p.DocumentArgs) -> p.JsonObject:
     text = context.text(args.uri) if args.text is None else args.text
     found = context.history.blame(file_of(args.uri), text=text, workspaces=context.folders)
     return {"ranges": found.ranges, "reason": found.reason}
@@ -61,19 +62,25 @@ def export(context: Context, args: p.ExportArgs) -> p.Exported:
     return p.Exported(list(map(str, done.files)), done.masked, list(map(str, done.skipped)))
 
 
-def status(context: Context, _args: p.Nothing) -> p.Json:
+async def sync(session: EditorSession, args: p.SyncArgs) -> p.Synced:
+    done = await session.sync.sync(deep=args.deep)
+    return p.Synced(done.added, done.updated, done.problems)
+
+
+def status(context: Context, _args: p.NoArgs) -> p.JsonObject:
     return {
         **to_json_data(context.history.info(workspaces=context.folders)),
         "complete": context.complete,
     }
 
 
-def _chat(context: Context, chat: ChatSummary, message: int | None = None) -> p.Json:
+def _chat(context: Context, chat: ChatSummary, message: int | None = None) -> p.JsonObject:
+    """Return a chat's summary as JSON, with the URI that opens it."""
     return {**to_json_data(chat), "uri": context.chat_uri(chat.id, chat.title, message)}
 
 
 def _local_path(context: Context, out: str) -> Path:
-    """A relative path starts at the project: the server's working directory means nothing."""
+    """Resolve `out` on this machine. A relative path starts at the project's first folder."""
     if out in ("", "-"):
         raise UsageError("out must name a file or folder")
     place = paths.resolve(out) if out.startswith("~") else paths.parse(out)

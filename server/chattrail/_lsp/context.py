@@ -1,21 +1,27 @@
-"""What a handler knows of the session. It runs in a thread, so this is a snapshot."""
+"""What a handler works with: a snapshot of the session, and conversions from and to LSP's terms.
+
+Our lines count from 1 and our columns in code points. LSP's count from 0, in the client's units.
+"""
 
 from collections.abc import Mapping
 from urllib.parse import unquote
 
 from attrs import frozen
+from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from chattrail._core import paths
 from chattrail._core.errors import UsageError
 from chattrail._history import History
 from chattrail._lsp import uris
-from chattrail._lsp.protocol import Options, Scope
+from chattrail._lsp.protocol import Options, ProjectScope
 from chattrail.types import Filter
 
 
 @frozen
 class Context:
+    """The state of the session when a request arrived. It is a copy, safe in any thread."""
+
     history: History
     folders: tuple[str, ...]
     options: Options
@@ -27,18 +33,36 @@ class Context:
     """The documents that the client has sent, by their decoded URI."""
     codec: PositionCodec
 
-    def where(self, scope: Scope) -> Filter:
+    def where(self, scope: ProjectScope) -> Filter:
+        """Return the filter for the open project's chats, or for all chats."""
         return Filter(workspaces=self.folders, everywhere=scope == "all")
 
     def text(self, uri: str) -> str | None:
+        """Return a document's text in the editor, or None if the client has not sent it."""
         return self.texts.get(unquote(uri))
 
     def chat_uri(self, id_: str, title: str, message: int | None = None) -> str:
-        return uris.transcript(id_, title, message, "" if self.is_extension else ".md")
+        """Return the URI that opens a chat: in our panel, or as Markdown in any other editor."""
+        return uris.chat(id_, title, message, "" if self.is_extension else ".md")
 
 
 def file_of(uri: str) -> str:
-    """The path, or the remote URI, by which the history knows a document."""
+    """Return the path, or the remote URI, by which History knows a document."""
     if (location := paths.parse(uri)) is None:
         raise UsageError(f"{uri} is not a file's URI or absolute path")
     return str(location)
+
+
+def line_start(line: int) -> types.Range:
+    """Return the empty range at the start of a line."""
+    start = types.Position(line=line - 1, character=0)
+    return types.Range(start=start, end=start)
+
+
+def within_line(codec: PositionCodec, line: int, before: str, covered: str) -> types.Range:
+    """Return the range of the text `covered`, which follows `before` on a line."""
+    start = codec.client_num_units(before)
+    return types.Range(
+        start=types.Position(line=line - 1, character=start),
+        end=types.Position(line=line - 1, character=start + codec.client_num_units(covered)),
+    )

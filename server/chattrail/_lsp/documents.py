@@ -1,4 +1,4 @@
-"""Chats for any editor: as workspace symbols, and as read-only Markdown documents."""
+"""Handlers that show chats in any editor: as workspace symbols, and as Markdown documents."""
 
 import asyncio
 from functools import lru_cache
@@ -12,40 +12,41 @@ from chattrail._core.times import age
 from chattrail._history import History
 from chattrail._lsp import protocol as p
 from chattrail._lsp import uris
-from chattrail._lsp.context import Context
-from chattrail._lsp.positions import line_start
+from chattrail._lsp.context import Context, line_start
 from chattrail._lsp.rows import joined
-from chattrail._lsp.session import Session
+from chattrail._lsp.session import EditorSession
 from chattrail.types import ChatSummary, EditRef, Hit
 
-_MOST_HITS = 30
+_MAX_HITS = 30
 
 
 def symbols(context: Context, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+    """Return the hits of a query as symbols or, without a query, the project's chats."""
     where = context.where("project")
     if not params.query.strip():
         return [_symbol(context, chat) for chat in context.history.chats(where).chats]
-    found = context.history.search(params.query, where, limit=_MOST_HITS)
+    found = context.history.search(params.query, where, limit=_MAX_HITS)
     return [_hit_symbol(context, hit) for hit in found.hits]
 
 
 def content(
     context: Context, params: types.TextDocumentContentParams
 ) -> types.TextDocumentContentResult:
+    """Return the text of one of our read-only documents."""
     history, folders = context.history, context.folders
     match uris.parse(params.uri):
-        case uris.Transcript(id_):
+        case uris.ChatUri(id_):
             text = history._markdown(id_, folders).text
-        case uris.LastSeen(id_, path, message):
+        case uris.LastSeenUri(id_, path, message):
             text = history._locate(id_, folders, path, message=message).last_seen or ""
-        case uris.Version(id_, message, edit, side):
+        case uris.VersionUri(id_, message, edit, side):
             versions = history._edit_versions(EditRef(id_, message, edit), folders)
             text = versions.before if side == "before" else versions.after
     return types.TextDocumentContentResult(text=text)
 
 
-async def open_chat(session: Session, args: p.OpenArgs) -> None:
-    """What a lens runs in an editor that has no commands of ours."""
+async def open_chat(session: EditorSession, args: p.OpenArgs) -> None:
+    """Open a chat from a lens, asking which if there are several."""
     titles = (f"{n}. {notification_text(title)}" for n, title in enumerate(args.titles, 1))
     choices = dict(zip(titles, args.uris, strict=False))
     chosen = next(iter(choices), "")
@@ -59,7 +60,7 @@ async def open_chat(session: Session, args: p.OpenArgs) -> None:
         if answer is None:
             return
         chosen = answer.title
-    if (chat := uris.parse_transcript(choices.get(chosen, ""))) is None:
+    if (chat := uris.parse_chat(choices.get(chosen, ""))) is None:
         raise UsageError("That is not a chat")
     context = session.context()
     summary = await asyncio.to_thread(context.history.summary, chat.id)
@@ -95,6 +96,7 @@ def _hit_symbol(context: Context, hit: Hit) -> types.SymbolInformation:
 
 
 def _start_of(context: Context, chat: ChatSummary, message: int | None) -> types.Range:
+    """Return where a message starts in the chat's Markdown."""
     lines = () if message is None else _message_lines(context.history, chat, context.folders)
     return line_start(lines[message] + 1 if message is not None and message < len(lines) else 1)
 
@@ -103,5 +105,5 @@ def _start_of(context: Context, chat: ChatSummary, message: int | None) -> types
 def _message_lines(
     history: History, chat: ChatSummary, folders: tuple[str, ...]
 ) -> tuple[int, ...]:
-    """Each keystroke finds much the same chats. One that grows has another summary."""
+    """Return each message's first line. The summary in the key changes when the chat does."""
     return history._markdown(chat.id, folders).lines

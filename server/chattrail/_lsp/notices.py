@@ -1,11 +1,13 @@
-"""What the server tells or asks the user unprompted. Nothing is said twice."""
+"""What the server shows the user unasked: warnings, offers, and the progress of a sync."""
 
 import asyncio
 from collections.abc import Iterable
+from uuid import uuid4
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
+from pygls.progress import Progress
 
 from chattrail._core import settings_edits
 from chattrail._core.markdown import notification_text
@@ -15,7 +17,7 @@ from chattrail._core.wording import agent_name
 from chattrail._history import History
 from chattrail.types import MovedFolder
 
-_WORTH_A_WARNING = (
+_SERIOUS = (
     ProblemKind.CORRUPT,
     ProblemKind.FORBIDDEN,
     ProblemKind.UNKNOWN_LAYOUT,
@@ -24,27 +26,31 @@ _WORTH_A_WARNING = (
 
 
 class Notices:
+    """Shows messages and questions in the editor, none of them twice."""
+
     def __init__(self, server: LanguageServer, history: History) -> None:
         self._server = server
         self._history = history
-        self._said: set[str] = set()
+        self._shown: set[str] = set()
 
-    def say(self, text: str, kind: types.MessageType = types.MessageType.Warning) -> None:
-        if text not in self._said:
-            self._said.add(text)
+    def show_once(self, text: str, kind: types.MessageType = types.MessageType.Warning) -> None:
+        """Show a message, unless this session has already shown it."""
+        if text not in self._shown:
+            self._shown.add(text)
             self._server.window_show_message(
                 types.ShowMessageParams(type=kind, message=notification_text(text))
             )
 
-    async def tell_news(self, problems: Iterable[Problem]) -> None:
-        """One warning for each kind of trouble with a whole store; `status` lists them all."""
-        serious = {p.kind: p for p in problems if p.kind in _WORTH_A_WARNING}
+    async def report_sync(self, problems: Iterable[Problem]) -> None:
+        """Show unseen notices, and a warning for each kind of serious problem that a sync met."""
+        serious = {p.kind: p for p in problems if p.kind in _SERIOUS}
         for problem in serious.values():
-            self.say(f"Chattrail: {problem}")
+            self.show_once(f"Chattrail: {problem}")
         for notice in await asyncio.to_thread(self._history._notices):
-            self.say(notice, types.MessageType.Info)
+            self.show_once(notice, types.MessageType.Info)
 
     async def make_offers(self, folders: tuple[str, ...]) -> None:
+        """Offer to link folders that have moved, and to read other agents' chats."""
         window = self._server.client_capabilities.window
         if window is None or window.show_message is None:
             return
@@ -69,6 +75,7 @@ class Notices:
             )
 
     async def _ask_once(self, topic: str, question: str, yes: str) -> bool:
+        """Ask a question that no front end has asked before. Return whether the user agreed."""
         if not await asyncio.to_thread(self._history._is_first_time, topic):
             return False
         params = types.ShowMessageRequestParams(
@@ -81,3 +88,40 @@ class Notices:
         except JsonRpcException:
             return False
         return answer is not None and answer.title == yes
+
+
+class SyncProgress:
+    """A sync's progress bar. Counts may arrive before the client has agreed to show it."""
+
+    def __init__(self, done: int, total: int) -> None:
+        self._done, self._total = done, total
+        self._finished = False
+        self._changed = asyncio.Event()
+
+    def report(self, done: int, total: int) -> None:
+        self._done, self._total = done, total
+        self._changed.set()
+
+    def finish(self) -> None:
+        self._finished = True
+        self._changed.set()
+
+    async def show(self, client: Progress) -> None:
+        """Create the bar in the client, and update it until the sync finishes."""
+        token = str(uuid4())
+        try:
+            await client.create_async(token)
+        except JsonRpcException:
+            return
+        client.begin(token, types.WorkDoneProgressBegin(title="Reading chats", percentage=0))
+        while True:
+            self._changed.clear()
+            message = f"{self._done:,} of {self._total:,}"
+            percentage = min(100 * self._done // self._total, 100)
+            client.report(
+                token, types.WorkDoneProgressReport(message=message, percentage=percentage)
+            )
+            if self._finished:
+                break
+            await self._changed.wait()
+        client.end(token, types.WorkDoneProgressEnd())

@@ -1,6 +1,6 @@
 """Everything that the server adds to LSP: its options, commands and private requests.
 
-docs/lsp.md describes the public part, and vscode-extension/src/protocol.ts is made from this file.
+docs/lsp.md describes the public part. vscode-extension/src/protocol.ts is generated from this file.
 """
 
 from typing import Any, Literal, NamedTuple
@@ -10,11 +10,11 @@ from attrs import Attribute, field, frozen
 SCHEME = "chattrail"
 DID_CHANGE = "chattrail/didChange"
 
-Json = dict[str, Any]
-Scope = Literal["project", "all"]
-Format = Literal["md", "html", "json", "jsonl", "txt"]
-Detail = Literal["chat", "tools", "full"]
-Emptiness = Literal[
+JsonObject = dict[str, Any]
+ProjectScope = Literal["project", "all"]
+FormatName = Literal["md", "html", "json", "jsonl", "txt"]
+DetailName = Literal["chat", "tools", "full"]
+EmptyReason = Literal[
     "syncing",
     "noData",
     "noChats",
@@ -26,7 +26,7 @@ Emptiness = Literal[
 ]
 
 
-def _natural(_owner: object, attribute: "Attribute[Any]", value: int | None) -> None:
+def _non_negative(_owner: object, attribute: "Attribute[Any]", value: int | None) -> None:
     if value is not None and not 0 <= value < 2**31:
         raise ValueError(f"{attribute.name} must be between 0 and {2**31 - 1}")
 
@@ -51,22 +51,22 @@ class Extension:
 
 
 @frozen
-class Nothing:
+class NoArgs:
     pass
 
 
 @frozen
 class ListArgs:
-    scope: Scope = "project"
-    limit: int | None = field(default=None, validator=_natural)
-    offset: int = field(default=0, validator=_natural)
+    scope: ProjectScope = "project"
+    limit: int | None = field(default=None, validator=_non_negative)
+    offset: int = field(default=0, validator=_non_negative)
 
 
 @frozen
 class SearchArgs:
     query: str
-    scope: Scope = "project"
-    limit: int = field(default=50, validator=_natural)
+    scope: ProjectScope = "project"
+    limit: int = field(default=50, validator=_non_negative)
 
 
 @frozen
@@ -77,8 +77,8 @@ class ChatArgs:
 @frozen
 class PageArgs:
     id: str
-    offset: int = field(default=0, validator=_natural)
-    limit: int = field(default=200, validator=_natural)
+    offset: int = field(default=0, validator=_non_negative)
+    limit: int = field(default=200, validator=_non_negative)
 
 
 @frozen
@@ -91,9 +91,9 @@ class DocumentArgs:
 class ExportArgs:
     out: str
     ids: list[str] | None = None
-    scope: Scope = "project"
-    format: Format = "md"
-    detail: Detail = "tools"
+    scope: ProjectScope = "project"
+    format: FormatName = "md"
+    detail: DetailName = "tools"
     redact: bool = True
     force: bool = False
 
@@ -118,36 +118,38 @@ class Synced:
 
 
 class Method(NamedTuple):
+    """The types of the parameters and the result of a command or request."""
+
     params: type
     result: object
 
 
 COMMANDS = {
-    "list": Method(ListArgs, Json),
-    "search": Method(SearchArgs, Json),
-    "getChat": Method(PageArgs, Json),
-    "files": Method(ChatArgs, Json),
-    "blame": Method(DocumentArgs, Json),
+    "list": Method(ListArgs, JsonObject),
+    "search": Method(SearchArgs, JsonObject),
+    "getChat": Method(PageArgs, JsonObject),
+    "files": Method(ChatArgs, JsonObject),
+    "blame": Method(DocumentArgs, JsonObject),
     "export": Method(ExportArgs, Exported),
     "sync": Method(SyncArgs, Synced),
-    "status": Method(Nothing, Json),
+    "status": Method(NoArgs, JsonObject),
 }
 """Each is `chattrail.<name>` under `workspace/executeCommand`."""
 
 
-# The rest is private: it serves our extension, which ships with this very server.
+# The rest is private. It serves only our extension, which ships with this server.
 
 
 @frozen
 class RowsArgs:
-    scope: Scope
+    scope: ProjectScope
     query: str = ""
     file: str | None = None
-    limit: int | None = field(default=None, validator=_natural)
+    limit: int | None = field(default=None, validator=_non_negative)
 
 
 @frozen
-class Row:
+class DisplayRow:
     """A chat as one line of a list."""
 
     id: str
@@ -160,14 +162,18 @@ class Row:
 
 @frozen
 class Rows:
-    rows: list[Row]
+    """A list of chats, with a notice to show above it."""
+
+    rows: list[DisplayRow]
     notice: str = ""
-    empty: Emptiness | None = None
+    empty: EmptyReason | None = None
     """Why a list without a query has no rows."""
 
 
 @frozen
 class FileRow:
+    """One of a chat's files as a line of the sidebar."""
+
     name: str
     description: str
     path: str
@@ -175,7 +181,9 @@ class FileRow:
 
 
 @frozen
-class Description:
+class ChatDescription:
+    """What the extension's chat commands need to know of a chat."""
+
     uri: str
     title: str
     fileStem: str
@@ -192,7 +200,7 @@ class TranscriptArgs:
 
 
 @frozen
-class Place:
+class ChatPosition:
     id: str
     message: int | None
 
@@ -200,7 +208,7 @@ class Place:
 @frozen
 class PartArgs:
     id: str
-    params: Json
+    params: JsonObject
 
 
 @frozen
@@ -217,6 +225,8 @@ class JumpArgs:
 
 @frozen
 class Jump:
+    """Where a chat's file link leads, or a notice of why it leads nowhere."""
+
     uri: str | None
     line: int | None = None
     notice: str = ""
@@ -231,7 +241,7 @@ class EditArgs:
 
 
 @frozen
-class Versions:
+class VersionUris:
     """A file before and after one edit, as URIs."""
 
     name: str
@@ -243,8 +253,10 @@ class Versions:
 
 
 @frozen
-class EditRow:
-    row: Row
+class FileEditRow:
+    """One edit in a file's history."""
+
+    row: DisplayRow
     edit: EditArgs
 
 
@@ -258,6 +270,8 @@ class LinesArgs:
 
 @frozen
 class Annotation:
+    """The text to show beside a block of lines that one chat wrote."""
+
     start: int
     end: int
     text: str
@@ -271,7 +285,7 @@ class Annotations:
 
 @frozen
 class ScopeArgs:
-    scope: Scope
+    scope: ProjectScope
 
 
 @frozen
@@ -288,29 +302,29 @@ class FolderArgs:
 class AutoExportArgs:
     folder: str
     out: str | None = None
-    """Without one, it is turned off."""
+    """The folder to export to. None turns auto-export off."""
 
 
 REQUESTS = {
     "rows": Method(RowsArgs, Rows),
     "fileRows": Method(ChatArgs, list[FileRow]),
-    "describe": Method(ChatArgs, Description),
+    "describe": Method(ChatArgs, ChatDescription),
     "digest": Method(ChatArgs, str),
-    "place": Method(TranscriptArgs, Place),
+    "place": Method(TranscriptArgs, ChatPosition),
     "transcript": Method(TranscriptArgs, str),
-    "part": Method(PartArgs, Json),
+    "part": Method(PartArgs, JsonObject),
     "statistics": Method(ScopeArgs, str),
     "jump": Method(JumpArgs, Jump),
-    "versions": Method(EditArgs, Versions),
+    "versions": Method(EditArgs, VersionUris),
     "touched": Method(DocumentArgs, bool),
     "why": Method(LinesArgs, Rows),
     "annotations": Method(DocumentArgs, Annotations),
-    "edits": Method(DocumentArgs, list[EditRow]),
+    "edits": Method(DocumentArgs, list[FileEditRow]),
     "forget": Method(IdsArgs, None),
     "exclude": Method(FolderArgs, None),
     "autoExport": Method(FolderArgs, str | None),
     "setAutoExport": Method(AutoExportArgs, None),
-    "settingsFile": Method(Nothing, str),
+    "settingsFile": Method(NoArgs, str),
 }
 """Each is the request `_chattrail/<name>`."""
 
@@ -319,7 +333,7 @@ OPEN = "_chattrail.open"
 
 @frozen
 class OpenArgs:
-    """What a lens opens in an editor that has no extension of ours."""
+    """The chats that a lens offers to open, in an editor without our extension."""
 
     titles: list[str]
     uris: list[str]

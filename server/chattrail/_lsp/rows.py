@@ -1,4 +1,4 @@
-"""Lists as the extension shows them: the search list, the sidebar, and a chat's files."""
+"""Handlers for the extension's lists, worded and ready to show: chats, hits and a chat's files."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
 from chattrail.types import ChatList, ChatSummary, Condition, Hit, SearchResult
 
-_EMPTINESS: dict[Condition, p.Emptiness] = {
+_EMPTY_REASONS: dict[Condition, p.EmptyReason] = {
     Condition.OK: "noChatsHere",
     Condition.NO_PROJECT_CHATS: "noChatsHere",
     Condition.NO_DATA: "noData",
@@ -22,7 +22,7 @@ _EMPTINESS: dict[Condition, p.Emptiness] = {
     Condition.FORBIDDEN: "forbidden",
     Condition.UNREADABLE: "unreadable",
 }
-_EMPTY_NOTICES: dict[p.Emptiness, str] = {
+_EMPTY_NOTICES: dict[p.EmptyReason, str] = {
     "syncing": "still reading your chats",
     "excluded": "this folder is excluded",
     "noChatsHere": "none here, but other projects have some",
@@ -37,20 +37,22 @@ _LETTERS = re.compile(r"[a-z]+")
 
 
 def rows(context: Context, args: p.RowsArgs) -> p.Rows:
+    """List the hits of a query or, without one, the newest chats."""
     file = file_of(args.file) if args.file else None
     where = evolve(context.where(args.scope), file=file)
     if args.query.strip():
-        return _hits(context, context.history.search(args.query, where, limit=args.limit))
+        return _hit_rows(context, context.history.search(args.query, where, limit=args.limit))
     found = context.history.chats(where, limit=args.limit)
     if found.chats:
-        return _recent(context, found)
+        return _chat_rows(context, found)
     if file and context.complete:
         return p.Rows([], "none")
-    empty = _emptiness(context)
+    empty = _empty_reason(context)
     return p.Rows([], _EMPTY_NOTICES[empty], empty)
 
 
 def file_rows(context: Context, args: p.ChatArgs) -> list[p.FileRow]:
+    """List a chat's files, each with its folder and what the chat did to it."""
     history = context.history
     roots = list(
         map(paths.resolve, history.summary(args.id, workspaces=context.folders).workspaces)
@@ -73,12 +75,13 @@ def chat_row(
     message: int | None = None,
     time: int | None = None,
     labels: Iterable[str] | None = None,
-) -> p.Row:
+) -> p.DisplayRow:
+    """Return a chat as a row that opens at `message`. `time` and `labels` default to its own."""
     now = context.history._machine.now()
     time = time or chat.updated_at or chat.created_at
     names = ", ".join(paths.resolve(folder).name for folder in chat.workspaces)
     project = "" if chat.here else names or "no project"
-    return p.Row(
+    return p.DisplayRow(
         id=chat.id,
         uri=context.chat_uri(chat.id, chat.title, message),
         title=one_line(chat.title),
@@ -89,10 +92,11 @@ def chat_row(
 
 
 def joined(*parts: str | None) -> str:
+    """Join the parts that are not empty into one line."""
     return " · ".join(one_line(part) for part in parts if part)
 
 
-def _recent(context: Context, found: ChatList) -> p.Rows:
+def _chat_rows(context: Context, found: ChatList) -> p.Rows:
     listed = [
         chat_row(context, c, joined(counted(c.message_count, "message"), c.model, c.branch))
         for c in found.chats
@@ -103,7 +107,7 @@ def _recent(context: Context, found: ChatList) -> p.Rows:
     return p.Rows(listed, f"the newest {len(listed)} of {found.total:,}" if cut else "")
 
 
-def _hits(context: Context, found: SearchResult) -> p.Rows:
+def _hit_rows(context: Context, found: SearchResult) -> p.Rows:
     listed = [
         chat_row(context, hit.chat, _snippet(hit), message=hit.message, labels=hit.labels)
         for hit in found.hits
@@ -120,7 +124,7 @@ def _hits(context: Context, found: SearchResult) -> p.Rows:
 
 
 def _snippet(hit: Hit) -> str:
-    """A pick list holds plain text and cuts it at the right, so the first match moves up."""
+    """Mark the matches in «», and start near the first, as a pick list cuts long text."""
     first = hit.marks[0][0] if hit.marks else 0
     at = hit.snippet.find(" ", first - _SNIPPET_LEAD, first) + 1 if first > _SNIPPET_LEAD else 0
     parts = ["…"] if at else []
@@ -133,16 +137,17 @@ def _snippet(hit: Hit) -> str:
     return "".join([*parts, hit.snippet[at:]]).replace("» «", " ").replace("»«", "")
 
 
-def _emptiness(context: Context) -> p.Emptiness:
+def _empty_reason(context: Context) -> p.EmptyReason:
     if not context.complete:
         return "syncing"
     excluded = map(paths.resolve, context.history._settings().exclude)
     if any(one.contains(paths.resolve(folder)) for one in excluded for folder in context.folders):
         return "excluded"
-    return _EMPTINESS[context.history.info(workspaces=context.folders).diagnosis.condition]
+    return _EMPTY_REASONS[context.history.info(workspaces=context.folders).diagnosis.condition]
 
 
 def _day_name(time: int | None, now: int) -> str:
+    """Return the heading for a day: Today, Yesterday or its date."""
     if time is None:
         return "Undated"
     day, today = local_day(time), local_day(now)

@@ -1,4 +1,9 @@
-"""The language server: which handler answers what, and how a failure reaches the client."""
+"""The language server's tables of handlers, and how a handler's failure reaches the client.
+
+To add a command, declare its types in `protocol.COMMANDS`, write its handler in `commands`, and
+list it in `_COMMANDS` and docs/lsp.md. A request that only our extension sends goes in
+`protocol.REQUESTS` and `_REQUESTS`. Then run `python -m tests.lsp.typescript`.
+"""
 
 import asyncio
 import logging
@@ -11,33 +16,31 @@ from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInva
 
 from chattrail._core.cancel import cancellable
 from chattrail._core.codec import to_json_data
-from chattrail._core.errors import ChattrailError, UnknownChatError, UsageError
+from chattrail._core.errors import ChattrailError, OverwriteError, UnknownChatError, UsageError
 from chattrail._history import History
 from chattrail._lsp import (
-    archive_commands,
     arguments,
     blame,
-    chats,
     commands,
     documents,
-    jumps,
-    links,
+    extension,
+    navigation,
     protocol,
     rows,
 )
-from chattrail._lsp.session import Session
+from chattrail._lsp.session import EditorSession
 
 log = logging.getLogger(__name__)
 
 Handler = Callable[[Any, Any], Any]
-"""A function gets a `Context` and runs in a thread. A coroutine gets the `Session` itself."""
+"""A function gets a `Context` and runs in a thread. A coroutine gets the `EditorSession` itself."""
 
 _STANDARD: dict[str, Handler] = {
     types.WORKSPACE_SYMBOL: documents.symbols,
     types.WORKSPACE_TEXT_DOCUMENT_CONTENT: documents.content,
-    types.TEXT_DOCUMENT_DOCUMENT_LINK: links.links,
-    types.DOCUMENT_LINK_RESOLVE: links.resolve,
-    types.TEXT_DOCUMENT_DEFINITION: links.definition,
+    types.TEXT_DOCUMENT_DOCUMENT_LINK: navigation.document_links,
+    types.DOCUMENT_LINK_RESOLVE: navigation.resolve_link,
+    types.TEXT_DOCUMENT_DEFINITION: navigation.definition,
     types.TEXT_DOCUMENT_HOVER: blame.hover,
     types.TEXT_DOCUMENT_CODE_LENS: blame.lenses,
 }
@@ -48,29 +51,29 @@ _COMMANDS: dict[str, Handler] = {
     "files": commands.files,
     "blame": commands.blame,
     "export": commands.export,
-    "sync": archive_commands.sync,
+    "sync": commands.sync,
     "status": commands.status,
 }
 _REQUESTS: dict[str, Handler] = {
     "rows": rows.rows,
     "fileRows": rows.file_rows,
-    "describe": chats.describe,
-    "digest": chats.digest,
-    "place": chats.place,
-    "transcript": chats.transcript,
-    "part": chats.part,
-    "statistics": chats.statistics,
-    "jump": jumps.jump,
-    "versions": jumps.versions,
+    "describe": extension.describe,
+    "digest": extension.digest,
+    "place": extension.place,
+    "transcript": extension.transcript,
+    "part": extension.part,
+    "statistics": extension.statistics,
+    "jump": navigation.jump,
+    "versions": navigation.versions,
     "touched": blame.touched,
     "why": blame.why,
     "annotations": blame.annotations,
     "edits": blame.edits,
-    "forget": archive_commands.forget,
-    "exclude": archive_commands.exclude,
-    "autoExport": archive_commands.auto_export,
-    "setAutoExport": archive_commands.set_auto_export,
-    "settingsFile": archive_commands.settings_file,
+    "forget": extension.forget,
+    "exclude": extension.exclude,
+    "autoExport": extension.auto_export,
+    "setAutoExport": extension.set_auto_export,
+    "settingsFile": extension.settings_file,
 }
 
 
@@ -78,19 +81,19 @@ def run(history: History) -> None:
     """Serve one client on stdio, until it says `exit` or goes away."""
     # pygls logs whole messages, and they hold chat text.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
-    session = Session(history)
-    _follow_client(session)
+    session = EditorSession(history)
+    _add_lifecycle_handlers(session)
     for method, handler in _STANDARD.items():
-        session.feature(method)(_serve(session, handler))
+        session.feature(method)(_wrap(session, handler))
     for name, (kind, _) in protocol.COMMANDS.items():
-        session.command(f"chattrail.{name}")(_serve(session, _COMMANDS[name], kind))
+        session.command(f"chattrail.{name}")(_wrap(session, _COMMANDS[name], kind))
     for name, (kind, _) in protocol.REQUESTS.items():
-        session.feature(f"_chattrail/{name}")(_serve(session, _REQUESTS[name], kind))
-    session.command(protocol.OPEN)(_serve(session, documents.open_chat, protocol.OpenArgs))
+        session.feature(f"_chattrail/{name}")(_wrap(session, _REQUESTS[name], kind))
+    session.command(protocol.OPEN)(_wrap(session, documents.open_chat, protocol.OpenArgs))
     session.start_io()
 
 
-def _follow_client(session: Session) -> None:
+def _add_lifecycle_handlers(session: EditorSession) -> None:
     @session.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
         session.begin(params)
@@ -114,10 +117,13 @@ def _follow_client(session: Session) -> None:
         await session.end()
 
 
-def _serve(
-    session: Session, handler: Handler, kind: type | None = None
+def _wrap(
+    session: EditorSession, handler: Handler, kind: type | None = None
 ) -> Callable[[Any], Awaitable[Any]]:
-    """`kind` is the type of the parameters, for a method that is ours and not LSP's."""
+    """Adapt a handler to pygls, turning our errors into JSON-RPC errors.
+
+    `kind` is the type of the parameters of a method of our own. pygls converts those of LSP's.
+    """
 
     async def answer(params: Any) -> Any:
         try:
@@ -128,7 +134,9 @@ def _serve(
         except (UsageError, UnknownChatError) as error:
             raise JsonRpcInvalidParams(str(error)) from None
         except ChattrailError as error:
-            raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
+            raise JsonRpcException(
+                _with_hint(session, error), types.LSPErrorCodes.RequestFailed
+            ) from None
         except Exception as error:
             log.exception("%s failed", handler.__name__)
             raise JsonRpcInternalError(f"Unexpected {type(error).__name__}; see the log") from None
@@ -136,7 +144,15 @@ def _serve(
     return answer
 
 
-async def _call(session: Session, handler: Handler, args: object) -> object:
+def _with_hint(session: EditorSession, error: ChattrailError) -> str:
+    """Return the error's message, followed by what this client's user can try."""
+    if not isinstance(error, OverwriteError):
+        return str(error)
+    hint = "Choose another name" if session.is_extension else 'Pass "force": true to replace it'
+    return f"{error}. {hint}"
+
+
+async def _call(session: EditorSession, handler: Handler, args: object) -> object:
     if iscoroutinefunction(handler):
         return await handler(session, args)
     with cancellable():

@@ -14,18 +14,19 @@ from chattrail._core.version import __version__
 from chattrail._history import History
 from chattrail._lsp import arguments, protocol, uris
 from chattrail._lsp.context import Context
-from chattrail._lsp.notices import Notices
-from chattrail._lsp.progress import SyncProgress
+from chattrail._lsp.notices import Notices, SyncProgress
 from chattrail._lsp.transport import Transport
 from chattrail.types import SyncResult
 
 log = logging.getLogger(__name__)
 
-_CHATS_WORTH_A_BAR = 20
+_MIN_CHATS_FOR_PROGRESS = 20
 _CHANGE_DELAY_SECONDS = 0.1
 
 
-class Session(LanguageServer):
+class EditorSession(LanguageServer):
+    """The server as one client sees it. Its methods run on the event loop."""
+
     def __init__(self, history: History) -> None:
         super().__init__("chattrail", __version__, protocol_cls=Transport)
         self.history = history
@@ -38,38 +39,41 @@ class Session(LanguageServer):
         self._notices = Notices(self, history)
         self._folders: tuple[str, ...] = ()
         self._options = protocol.Options()
-        self._is_extension = False
+        self.is_extension = False
         self._has_synced = False
         self._bar: SyncProgress | None = None
         self._announcement: asyncio.TimerHandle | None = None
         self._tasks: set[asyncio.Task[None]] = set()
 
     def context(self) -> Context:
+        """Return a snapshot of the session, for a handler that runs in a thread."""
         texts = {uri: document.source for uri, document in self.workspace.text_documents.items()}
         return Context(
             self.history,
             self._folders,
             self._options,
-            self._is_extension,
+            self.is_extension,
             self.sync.complete,
             texts,
             self.workspace.position_codec,
         )
 
     def begin(self, params: types.InitializeParams) -> None:
+        """Take in the client's capabilities, settings and folders."""
         experimental = params.capabilities.experimental
         if isinstance(experimental, dict) and "chattrail" in experimental:
             extension = arguments.read(experimental["chattrail"], protocol.Extension)
             self.history._add_editor_dir(extension.storage)
-            self._is_extension = True
+            self.is_extension = True
         self.configure(params.initialization_options)
         folders = [folder.uri for folder in params.workspace_folders or ()]
         self._set_folders(folders or [self.workspace.root_uri or ""])
 
     def configure(self, settings: object) -> None:
+        """Apply the client's settings, and warn of each that is invalid."""
         self._options, mistakes = arguments.read_options(settings)
         for mistake in mistakes:
-            self._notices.say(f"Chattrail ignores a setting. {mistake}")
+            self._notices.show_once(f"Chattrail ignores a setting. {mistake}")
 
     def change_folders(self, event: types.WorkspaceFoldersChangeEvent) -> None:
         removed = {paths.parse(folder.uri) for folder in event.removed}
@@ -80,7 +84,7 @@ class Session(LanguageServer):
             self._spawn(self._notices.make_offers(self._folders))
 
     def announce_change(self) -> None:
-        """Soon, so that a burst of changes makes one notification."""
+        """Tell the client that chats changed, after a delay that merges a burst of changes."""
         if self._announcement is None:
             loop = asyncio.get_running_loop()
             self._announcement = loop.call_later(_CHANGE_DELAY_SECONDS, self._announce)
@@ -91,6 +95,7 @@ class Session(LanguageServer):
             self.workspace_code_lens_refresh(None)
 
     async def end(self) -> None:
+        """Stop the sync and the background tasks."""
         if self._announcement:
             self._announcement.cancel()
         for task in self._tasks:
@@ -98,11 +103,11 @@ class Session(LanguageServer):
         await self.sync.stop()
 
     def report_server_error(self, error: Exception, source: object) -> None:
-        """A request's error is in its reply. pygls would also make a pop-up of every other."""
+        """Log an error, where pygls would show a pop-up. A request has its own in its reply."""
         log.debug("A message failed: %s", error)
 
     def _set_folders(self, given: list[str]) -> None:
-        # A folder that is no place, such as a virtual one, stays, so that it matches no chat.
+        # A virtual folder is kept although it has no path: without folders, every chat would match.
         self._folders = tuple(dict.fromkeys(str(paths.parse(uri) or uri) for uri in given if uri))
         self.sync.set_workspaces(self._folders)
 
@@ -119,41 +124,43 @@ class Session(LanguageServer):
 
     def _on_progress(self, done: int, total: int) -> None:
         window = self.client_capabilities.window
-        least = _CHATS_WORTH_A_BAR if self._has_synced else 1
+        minimum = _MIN_CHATS_FOR_PROGRESS if self._has_synced else 1
         if self._bar:
             self._bar.report(done, total)
-        elif total >= least and window and window.work_done_progress:
+        elif total >= minimum and window and window.work_done_progress:
             self._bar = SyncProgress(done, total)
             self._spawn(self._bar.show(self.work_done_progress))
 
     def _on_synced(self, result: SyncResult) -> None:
-        self._spawn(self._notices.tell_news(result.warnings))
+        self._spawn(self._notices.report_sync(result.warnings))
         if not self._has_synced:
             self._spawn(self._notices.make_offers(self._folders))
         self._after_sync()
 
     def _on_error(self, reason: str) -> None:
-        self._notices.say(f"Chattrail cannot sync. {reason}", types.MessageType.Error)
+        self._notices.show_once(f"Chattrail cannot sync. {reason}", types.MessageType.Error)
         self._after_sync()
 
     def _after_sync(self) -> None:
+        """Close the progress bar. After the first sync, have the client fetch its lists again."""
         if self._bar:
             self._bar.finish()
         if not self._has_synced:
             self.announce_change()
-            if self._is_extension:
+            if self.is_extension:
                 self._spawn(asyncio.to_thread(self.history._warm_up))
         self._bar, self._has_synced = None, True
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        """Run a task in the background, and report its failure."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
-        task.add_done_callback(self._reap)
+        task.add_done_callback(self._on_task_done)
 
-    def _reap(self, task: asyncio.Task[None]) -> None:
+    def _on_task_done(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
         error = None if task.cancelled() else task.exception()
         if isinstance(error, ChattrailError | JsonRpcException):
-            self._notices.say(f"Chattrail: {error}")
+            self._notices.show_once(f"Chattrail: {error}")
         elif error:
             log.error("A background task failed", exc_info=error)

@@ -1,4 +1,7 @@
-"""JSON-RPC in which every request gets a reply: pygls drops the ones it cannot read or serve."""
+"""The JSON-RPC layer, changed so that every request gets a reply.
+
+pygls drops a request that it cannot parse, or that comes before `initialize` or after `shutdown`.
+"""
 
 from collections.abc import Generator
 from typing import Any
@@ -14,39 +17,40 @@ from pygls.exceptions import (
 from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.protocol.json_rpc import JsonRPCRequestMessage, MsgId, RPCMessage, RPCRequest
 
+from chattrail._core.text import well_formed
 from chattrail._lsp import protocol
 
 
 @frozen
-class _Unreadable:
+class _InvalidRequest:
     id: MsgId
     error: JsonRpcException
 
 
 class Transport(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
-        """Called for every JSON object of a message, innermost first."""
+        """Convert a JSON object to a message. pygls also calls this for each nested object."""
         for key, value in data.items():
-            if isinstance(value, str) and not value.isascii():
+            if isinstance(value, str):
                 # JavaScript can send half an emoji, which SQLite and UTF-8 refuse.
-                data[key] = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+                data[key] = well_formed(value)
         if not data.keys() >= {"jsonrpc", "id", "method"}:
             return super().structure_message(data)
         id_, method = data["id"], data["method"]
         if data["jsonrpc"] != self.VERSION or not isinstance(method, str):
-            return _Unreadable(id_, JsonRpcInvalidRequest("This is not a JSON-RPC 2.0 request"))
+            return _InvalidRequest(id_, JsonRpcInvalidRequest("This is not a JSON-RPC 2.0 request"))
         if self.get_message_type(method) is None:
             return JsonRPCRequestMessage(id_, method, self.VERSION, data.get("params"))
         try:
             return super().structure_message(data)
         except JsonRpcException:
-            return _Unreadable(id_, JsonRpcInvalidParams(f"Invalid parameters for {method}"))
+            return _InvalidRequest(id_, JsonRpcInvalidParams(f"Invalid parameters for {method}"))
 
-    def handle_message(self, message: RPCMessage | _Unreadable) -> None:
-        if isinstance(message, _Unreadable):
-            self._refuse(message.id, message.error)
-        elif isinstance(message, RPCRequest) and (error := self._untimely(message.method)):
-            self._refuse(message.id, error)
+    def handle_message(self, message: RPCMessage | _InvalidRequest) -> None:
+        if isinstance(message, _InvalidRequest):
+            self._reply_with_error(message.id, message.error)
+        elif isinstance(message, RPCRequest) and (error := self._lifecycle_error(message.method)):
+            self._reply_with_error(message.id, error)
         else:
             super().handle_message(message)
 
@@ -65,7 +69,7 @@ class Transport(LanguageServerProtocol):
     async def lsp_workspace__execute_command(  # type: ignore[override]
         self, params: types.ExecuteCommandParams
     ) -> Any:
-        """Await the command itself: cancelling pygls's version leaves the command running."""
+        """Run a command. Cancelling pygls's own version would leave the command running."""
         if (command := self.fm.commands.get(params.command)) is None:
             raise JsonRpcInvalidParams(f"There is no command {params.command!r}")
         arguments = params.arguments or [None]
@@ -73,12 +77,13 @@ class Transport(LanguageServerProtocol):
             raise JsonRpcInvalidParams(f"{params.command} takes one object")
         return await command(arguments[0])
 
-    def _untimely(self, method: str) -> JsonRpcException | None:
+    def _lifecycle_error(self, method: str) -> JsonRpcException | None:
+        """Return the error for a request that comes before `initialize` or after `shutdown`."""
         if self._shutdown:
             return JsonRpcInvalidRequest("The server is shutting down")
         if self._workspace is None and method != types.INITIALIZE:
             return JsonRpcServerNotInitialized("The first request must be `initialize`")
         return None
 
-    def _refuse(self, id_: MsgId, error: JsonRpcException) -> None:
+    def _reply_with_error(self, id_: MsgId, error: JsonRpcException) -> None:
         self._send_response(id_, error=error.to_response_error())

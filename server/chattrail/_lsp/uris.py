@@ -1,6 +1,6 @@
-"""The URIs of the read-only documents that the server provides.
+"""Building and parsing the URIs of the read-only documents that the server provides.
 
-Editors show the last part of the path as a tab's title, and re-encode the rest as they please.
+Editors show the last part of the path as a tab's title, and may re-encode the rest.
 """
 
 import re
@@ -22,14 +22,16 @@ _EDIT = re.compile(r"([0-9]{1,9})\.([0-9]{1,9})")
 
 
 @frozen
-class Transcript:
+class ChatUri:
+    """A chat, to be opened at a message."""
+
     id: str
     message: int | None = None
 
 
 @frozen
-class LastSeen:
-    """A file that is gone, as a chat saw it."""
+class LastSeenUri:
+    """A file that is gone, as a chat last saw it."""
 
     id: str
     path: str
@@ -37,8 +39,8 @@ class LastSeen:
 
 
 @frozen
-class Version:
-    """A file on one side of an edit."""
+class VersionUri:
+    """A file as it was before or after an edit."""
 
     id: str
     message: int
@@ -46,39 +48,43 @@ class Version:
     side: Side
 
 
-def transcript(id_: str, title: str, message: int | None, suffix: str) -> str:
+def chat(id_: str, title: str, message: int | None, suffix: str) -> str:
+    """Return a chat's URI, which ends in its title and `suffix`."""
     name = re.sub(r"[/\\]", "∕", one_line(title, _TITLE_LENGTH))
     return _uri("chat", id_, name + suffix) + ("" if message is None else f"#{message}")
 
 
-def last_seen(file: LastSeen, name: str) -> str:
+def last_seen(file: LastSeenUri, name: str) -> str:
     message = "" if file.message is None else file.message
     query = quote(f"{message}:{file.path}", safe="")
-    return f"{_uri('last-seen', file.id, _labelled(name, 'as last seen'))}?{query}"
+    return f"{_uri('last-seen', file.id, _with_label(name, 'as last seen'))}?{query}"
 
 
-def version(file: Version, name: str) -> str:
-    labelled = _labelled(name, f"{file.side} the edit")
+def version(file: VersionUri, name: str) -> str:
+    labelled = _with_label(name, f"{file.side} the edit")
     return f"{_uri(file.side, file.id, labelled)}?{file.message}.{file.edit}"
 
 
-def parse(uri: str) -> Transcript | LastSeen | Version:
+def parse(uri: str) -> ChatUri | LastSeenUri | VersionUri:
+    """Return what one of our URIs names. Raises UsageError for any other URI."""
     parts = urlsplit(uri)
     found = _PATH.fullmatch(unquote(parts.path)) if parts.scheme == SCHEME else None
     kind, id_ = found.groups() if found else ("", "")
     if kind == "chat":
-        return Transcript(id_, _number(parts.fragment))
+        return ChatUri(id_, _number(parts.fragment))
     if kind == "last-seen":
         message, _, path = unquote(parts.query).partition(":")
-        return LastSeen(id_, path, _number(message))
+        return LastSeenUri(id_, path, _number(message))
     if kind and (edit := _EDIT.fullmatch(parts.query)):
-        return Version(id_, int(edit[1]), int(edit[2]), "before" if kind == "before" else "after")
+        return VersionUri(
+            id_, int(edit[1]), int(edit[2]), "before" if kind == "before" else "after"
+        )
     raise UsageError(f"{uri} is not a document of Chattrail's")
 
 
-def parse_transcript(uri: str) -> Transcript | None:
-    """None for any other document, ours or not."""
-    return found if is_ours(uri) and isinstance(found := parse(uri), Transcript) else None
+def parse_chat(uri: str) -> ChatUri | None:
+    """Return the chat that a URI names, or None if it names another kind of document."""
+    return found if is_ours(uri) and isinstance(found := parse(uri), ChatUri) else None
 
 
 def is_ours(uri: str) -> bool:
@@ -89,8 +95,8 @@ def _uri(kind: str, id_: str, name: str) -> str:
     return f"{SCHEME}:/{kind}/{quote(id_)}/{quote(name, safe='')}"
 
 
-def _labelled(name: str, label: str) -> str:
-    """The suffix stays last, so that the editor picks the language."""
+def _with_label(name: str, label: str) -> str:
+    """Add a label to a file name, before the suffix by which the editor picks the language."""
     stem, dot, suffix = name.rpartition(".")
     return f"{stem} ({label}){dot}{suffix}" if stem else f"({label}) {name}"
 

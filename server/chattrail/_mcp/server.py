@@ -1,4 +1,8 @@
-"""Four read-only tools on stdio. Their docstrings are what the model reads."""
+"""The MCP server and its read-only tools.
+
+To add a tool, write its answer in `AgentView` and a method of `_Tools` that pages it. Then list it
+in `_create_server` and in docs/mcp.md.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -14,9 +18,8 @@ from chattrail._core.cancel import cancellable
 from chattrail._core.errors import ChattrailError
 from chattrail._core.version import __version__
 from chattrail._history import History
-from chattrail._mcp.pages import MAX_ITEMS, in_parts, page
-from chattrail._mcp.recall import Recall, recalling
-from chattrail._render.json_records import Json
+from chattrail._mcp.agent_view import AgentView
+from chattrail._mcp.pages import MAX_ITEMS, Item, page, split_long_messages
 from chattrail.types import Detail
 
 _INSTRUCTIONS = (
@@ -24,15 +27,15 @@ _INSTRUCTIONS = (
     " and the reasons behind a line. A reply that has `next` goes on: call the same tool again with"
     " those arguments added."
 )
-_SYNC_PATIENCE_S = 10
+_SYNC_TIMEOUT_SECONDS = 10
 
 
 def run(history: History, workspaces: Sequence[str]) -> None:
-    """Without `workspaces`, every project is served."""
-    _server(history, workspaces).run()
+    """Serve one agent on stdio. Without `workspaces`, it may read the chats of every project."""
+    _create_server(history, workspaces).run()
 
 
-def _server(history: History, workspaces: Sequence[str]) -> MCPServer[None]:
+def _create_server(history: History, workspaces: Sequence[str]) -> MCPServer[None]:
     sync = history._background_sync(workspaces)
 
     @asynccontextmanager
@@ -50,7 +53,7 @@ def _server(history: History, workspaces: Sequence[str]) -> MCPServer[None]:
         lifespan=syncing,
         log_level="WARNING",
     )
-    tools = _Tools(history, workspaces, sync.sync)
+    tools = _Tools(AgentView(history, workspaces), sync.sync)
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     for tool in (tools.search_chats, tools.read_chat, tools.chats_about_file, tools.blame_lines):
         server.add_tool(
@@ -60,11 +63,10 @@ def _server(history: History, workspaces: Sequence[str]) -> MCPServer[None]:
 
 
 class _Tools:
-    def __init__(
-        self, history: History, workspaces: Sequence[str], sync: Callable[[], Awaitable[object]]
-    ) -> None:
-        self._history = history
-        self._workspaces = workspaces
+    """The tools. The model reads each method's docstring as that tool's description."""
+
+    def __init__(self, view: AgentView, sync: Callable[[], Awaitable[object]]) -> None:
+        self._view = view
         self._sync = sync
 
     async def search_chats(self, query: str, offset: int = 0) -> str:
@@ -74,8 +76,8 @@ class _Tools:
         """
         _require(offset >= 0, "offset counts from 0")
 
-        def answer(recall: Recall, head: Json) -> str:
-            corrected, hits = recall.search(query, offset, MAX_ITEMS + 1)
+        def answer(head: Item) -> str:
+            corrected, hits = self._view.search(query, offset, MAX_ITEMS + 1)
             head |= {"searched_for": corrected[:200]} if corrected else {}
             return page(head, "hits", hits, lambda shown, _: {"offset": offset + shown})
 
@@ -95,11 +97,13 @@ class _Tools:
         """
         _require(message >= 0 and part >= 0, "message and part count from 0")
 
-        def answer(recall: Recall, head: Json) -> str:
+        def answer(head: Item) -> str:
             return page(
-                head | {"chat": recall.chat(id)},
+                head | {"chat": self._view.chat(id)},
                 "messages",
-                in_parts(recall.messages(id, message, Detail(detail)), message, part),
+                split_long_messages(
+                    self._view.messages(id, message, Detail(detail)), message, part
+                ),
                 lambda _, item: {"message": item["message"], "part": item.get("part", 0)},
                 limit=None,
             )
@@ -113,8 +117,8 @@ class _Tools:
         """
         _require(offset >= 0, "offset counts from 0")
 
-        def answer(recall: Recall, head: Json) -> str:
-            chats = recall.chats_about(path, offset)
+        def answer(head: Item) -> str:
+            chats = self._view.chats_about(path, offset)
             return page(head, "chats", chats, lambda shown, _: {"offset": offset + shown})
 
         return await self._ask(answer)
@@ -127,31 +131,28 @@ class _Tools:
         """
         _require(1 <= start <= (start if end is None else end), "Give 1 <= start <= end")
 
-        def answer(recall: Recall, head: Json) -> str:
-            reason, ranges = recall.blame(path, start, end)
+        def answer(head: Item) -> str:
+            reason, ranges = self._view.blame(path, start, end)
             head |= {"reason": reason} if reason else {}
             return page(head, "ranges", ranges, lambda _, item: {"start": item["start"]})
 
         return await self._ask(answer)
 
-    async def _ask(self, answer: Callable[[Recall, Json], str]) -> str:
-        def in_thread(head: Json) -> str:
-            with recalling(self._history, self._workspaces) as recall:
-                return answer(recall, head)
-
-        head: Json = {}
+    async def _ask(self, answer: Callable[[Item], str]) -> str:
+        """Sync, then run `answer` in a thread. It gets the fields that the reply starts with."""
+        head: Item = {}
         try:
             # So that a chat deleted a moment ago is not served.
-            await asyncio.wait_for(self._sync(), _SYNC_PATIENCE_S)
+            await asyncio.wait_for(self._sync(), _SYNC_TIMEOUT_SECONDS)
         except (TimeoutError, ChattrailError):
             head["incomplete"] = "The history is not up to date, so recent chats may be missing."
         try:
             with cancellable():
-                return await asyncio.to_thread(in_thread, head)
+                return await asyncio.to_thread(answer, head)
         except ChattrailError as error:
             raise ToolError(str(error)) from None
 
 
-def _require(condition: bool, advice: str) -> None:
+def _require(condition: bool, message: str) -> None:
     if not condition:
-        raise ToolError(advice)
+        raise ToolError(message)

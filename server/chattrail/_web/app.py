@@ -1,4 +1,7 @@
-"""The viewer's routes. They only read, and Starlette runs each in a thread."""
+"""The web viewer's routes. They only read, and Starlette runs each in a thread.
+
+To add one, write its function in `create_app`, and list it in `routes`.
+"""
 
 import io
 import json
@@ -13,13 +16,14 @@ from starlette.types import ASGIApp
 
 from chattrail._core.errors import ChattrailError, UnknownChatError, UsageError
 from chattrail._history import History
-from chattrail._web.guard import guarded
-from chattrail.types import Filter, Format
+from chattrail.types import Filter
 
 _STATUSES: dict[type[Exception], int] = {UsageError: 400, UnknownChatError: 404}
 
 
 def create_app(history: History, token: str, is_syncing: Callable[[], bool]) -> ASGIApp:
+    """Return the viewer, with every route under `/token`."""
+
     def chats(request: Request) -> Response:
         query, limit = _text(request, "q"), _number(request, "limit")
         return HTMLResponse(history._front_page(_project(request), query, limit, is_syncing()))
@@ -37,8 +41,8 @@ def create_app(history: History, token: str, is_syncing: Callable[[], bool]) -> 
 
     def export(request: Request) -> Response:
         summary, page = history.summary(_text(request, "id")), io.BytesIO()
-        history.export(page, ids=[summary.id], format=Format.HTML)
-        # From the id alone, as the title may hold a secret.
+        history.export(page, ids=[summary.id], format="html")
+        # Named by the id alone, as the title may hold a secret.
         name = re.sub(r"[^A-Za-z0-9]", "", summary.id)[:8]
         disposition = f'attachment; filename="chat-{name}.html"'
         return HTMLResponse(page.getvalue(), headers={"Content-Disposition": disposition})
@@ -46,8 +50,8 @@ def create_app(history: History, token: str, is_syncing: Callable[[], bool]) -> 
     def stats(request: Request) -> Response:
         return HTMLResponse(history._stats_page(_project(request), "web"))
 
-    def problem(request: Request, error: Exception) -> Response:
-        status = _STATUSES.get(type(error), 500)
+    def failure(request: Request, error: Exception) -> Response:
+        status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
         if request.url.path.endswith("/part"):
             return JSONResponse({"error": str(error)}, status)
         return HTMLResponse(history._error_page(str(error)), status)
@@ -56,13 +60,13 @@ def create_app(history: History, token: str, is_syncing: Callable[[], bool]) -> 
         Route("/", chats),
         *(Route(f"/{view.__name__}", view) for view in (chat, part, export, stats)),
     ]
-    app = Starlette(
-        routes=[Mount(f"/{token}", routes=routes)], exception_handlers={ChattrailError: problem}
+    return Starlette(
+        routes=[Mount(f"/{token}", routes=routes)], exception_handlers={ChattrailError: failure}
     )
-    return guarded(app, token)
 
 
 def _project(request: Request) -> Filter:
+    """Return the filter for the project that the query string names, if any."""
     return Filter(workspaces=_text(request, "project") or ())
 
 
@@ -71,6 +75,7 @@ def _text(request: Request, name: str) -> str:
 
 
 def _number(request: Request, name: str) -> int | None:
+    """Return a whole number from the query string, or None if it is not given."""
     text = _text(request, name)
     if text and not re.fullmatch("[0-9]{1,9}", text):
         raise UsageError(f"{name} must be a whole number")

@@ -1,14 +1,18 @@
-"""Running the viewer on this machine's loopback address."""
+"""Serving the web viewer on the loopback address, only to requests that hold its secret token."""
 
 import asyncio
 import logging
 import os
+import re
 import secrets
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 
 import uvicorn
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._history import History
@@ -17,6 +21,15 @@ from chattrail._web.app import create_app
 log = logging.getLogger(__name__)
 
 _LOOPBACK = "127.0.0.1"
+# Any port is allowed, so that a forwarded one works. Another host name could be DNS rebinding.
+_OWN_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]+)?", re.IGNORECASE)
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 def run(history: History, port: int = 0, *, announce: Callable[[str], object]) -> None:
@@ -40,7 +53,7 @@ async def _serve(
 ) -> None:
     token = secrets.token_urlsafe(24)
     sync = history._background_sync(on_error=lambda reason: log.warning("%s", reason))
-    app = create_app(history, token, is_syncing=lambda: not sync.complete)
+    app = _guarded(create_app(history, token, is_syncing=lambda: not sync.complete), token)
     # An access log would hold the token and the words searched for.
     config = uvicorn.Config(
         app,
@@ -60,3 +73,24 @@ async def _serve(
         await uvicorn.Server(config).serve([listener])
     finally:
         await sync.stop()
+
+
+def _guarded(app: ASGIApp, token: str) -> ASGIApp:
+    """Refuse every request that lacks the token, or does not name this machine as its host.
+
+    The token starts the path, because a cookie would also be sent to this machine's other ports.
+    """
+
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        given = scope["path"].removeprefix("/").partition("/")[0]
+        is_own_host = _OWN_HOST.fullmatch(Headers(scope=scope).get("host", ""))
+        is_allowed = is_own_host and secrets.compare_digest(given.encode(), token.encode())
+        refusal = PlainTextResponse("Open the address that `chattrail serve` printed.\n", 403)
+        await (app if is_allowed else refusal)(scope, receive, send_with_headers)
+
+    return guard

@@ -1,0 +1,97 @@
+"""Handlers of the private requests behind the extension's panels and its menu commands."""
+
+import asyncio
+
+from chattrail._core import paths, settings_edits
+from chattrail._core.errors import UsageError
+from chattrail._core.model import ChatState
+from chattrail._core.text import one_line
+from chattrail._lsp import protocol as p
+from chattrail._lsp import uris
+from chattrail._lsp.context import Context, file_of
+from chattrail._lsp.session import EditorSession
+
+_EDITOR_SOURCES = ("cursor-db", "cursor-workspace-db")
+"""The kinds of store whose chats Cursor shows in its chat panel."""
+
+
+def describe(context: Context, args: p.ChatArgs) -> p.ChatDescription:
+    """Return what the commands on a chat need: its URI, its title, a file name for it."""
+    chat = context.history.summary(args.id, workspaces=context.folders)
+    return p.ChatDescription(
+        uri=context.chat_uri(chat.id, chat.title),
+        title=one_line(chat.title),
+        fileStem=context.history._export_name(chat),
+        reason=chat.reason or "Nothing ties this chat to a project.",
+        inCursor=chat.source in _EDITOR_SOURCES and chat.state is ChatState.LIVE,
+    )
+
+
+def digest(context: Context, args: p.ChatArgs) -> str:
+    """Return a short account of a chat, to paste into a new one."""
+    return context.history._digest(args.id, context.folders)
+
+
+def place(_context: Context, args: p.TranscriptArgs) -> p.ChatPosition:
+    """Return the chat and the message that a URI names."""
+    if (chat := uris.parse_chat(args.uri)) is None:
+        raise UsageError(f"{args.uri} is not a chat")
+    return p.ChatPosition(chat.id, chat.message)
+
+
+def transcript(context: Context, args: p.TranscriptArgs) -> str:
+    """Return the HTML page of a chat's panel."""
+    chat = place(context, args)
+    return context.history._transcript_page(chat.id, context.folders, chat.message, args.query)
+
+
+def part(context: Context, args: p.PartArgs) -> p.JsonObject:
+    """Answer that page's request for more of its chat."""
+    return context.history._transcript_part(args.id, context.folders, args.params)
+
+
+def statistics(context: Context, args: p.ScopeArgs) -> str:
+    """Return the HTML page of the statistics."""
+    return context.history._stats_page(context.where(args.scope))
+
+
+async def forget(session: EditorSession, args: p.IdsArgs) -> None:
+    await asyncio.to_thread(session.history.forget, *args.ids)
+    session.announce_change()
+
+
+async def exclude(session: EditorSession, args: p.FolderArgs) -> None:
+    """Exclude a folder in the user's settings, and erase its chats from the archive."""
+    file, folder = session.history._machine.settings_path, paths.resolve(file_of(args.folder))
+    await asyncio.to_thread(settings_edits.exclude, file, folder)
+    await session.sync.sync()
+
+
+def auto_export(context: Context, args: p.FolderArgs) -> str | None:
+    """Return the folder that a project's chats are exported to after each sync, if any."""
+    targets = context.history._settings().auto_export.items()
+    project = paths.resolve(file_of(args.folder))
+    return next((out for folder, out in targets if paths.resolve(folder) == project), None)
+
+
+def set_auto_export(context: Context, args: p.AutoExportArgs) -> None:
+    """Set the folder that a project's chats are exported to after each sync, or turn that off."""
+    file, project = context.history._machine.settings_path, paths.resolve(file_of(args.folder))
+    if args.out is None:
+        settings_edits.set_auto_export(file, project, None)
+        return
+    out = paths.resolve(file_of(args.out))
+    if out.local is None:
+        raise UsageError("Auto-export can only write on the machine that holds the chats")
+    if context.history._setup.cursor_dirs:
+        raise UsageError("Auto-export does not run while chattrail.cursorDirs is set")
+    # A relative folder is not created again after its project has moved.
+    folder = project.relative(out) or "." if project.contains(out) else str(out)
+    settings_edits.set_auto_export(file, project, folder)
+
+
+def settings_file(context: Context, _args: p.NoArgs) -> str:
+    """Return the URI of the user's settings file, which is created if there is none."""
+    file = context.history._machine.settings_path
+    settings_edits.create(file)
+    return file.as_uri()

@@ -1,0 +1,201 @@
+"""The answers of the MCP tools: only the chats in scope, with their secrets masked."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import assert_never
+
+from chattrail._core import message_parts as parts
+from chattrail._core import paths, wording
+from chattrail._core.cancel import check_cancelled
+from chattrail._core.errors import UnknownChatError, UsageError
+from chattrail._core.masking import Masker, all_text
+from chattrail._core.paths import Location
+from chattrail._core.redact import redact
+from chattrail._core.text import one_line, printable
+from chattrail._history import History
+from chattrail._mcp.pages import Item
+from chattrail.types import (
+    BlameRange,
+    ChatSummary,
+    Detail,
+    EditRef,
+    EditStatus,
+    Hit,
+    Role,
+    Transcript,
+    TranscriptEntry,
+)
+
+_MESSAGES_AT_ONCE = 64
+_MAX_SUBAGENTS = 50
+_QUOTE_LENGTH = 600
+_SNIPPET_LEAD = 60
+
+
+class AgentView:
+    """The history as an agent may see it. Lists are lazy, so a page costs only what it holds."""
+
+    def __init__(self, history: History, workspaces: Sequence[str]) -> None:
+        """Keep to the project of these folders. Without any, every project is in scope."""
+        self._history = history
+        self._workspaces = workspaces
+
+    def search(self, query: str, offset: int, limit: int) -> tuple[str | None, Iterator[Item]]:
+        """Return the corrected query, if it had a typo, and the hits."""
+        result = self._history._search_here(query, self._workspaces, offset + limit)
+        hits = (self._hit(hit, result.corrected or query) for hit in result.hits[offset:])
+        return result.corrected, hits
+
+    def chat(self, id: str) -> Item:
+        """Describe a chat, with its length and its subagents."""
+        chat = self._require_chat(id)
+        _, subagents = self._history._parent_and_subagents(id, self._workspaces)
+        return self._describe(chat) | {
+            "messages": chat.length,
+            "subagents": subagents[:_MAX_SUBAGENTS],
+        }
+
+    def messages(self, id: str, start: int, detail: Detail) -> Iterator[Item]:
+        """Yield a chat's messages from a position on."""
+        for offset in range(start, self._require_chat(id).length, _MESSAGES_AT_ONCE):
+            check_cancelled()
+            transcript = self._history._masked_range(
+                id, self._workspaces, offset, offset + _MESSAGES_AT_ONCE, detail
+            )
+            yield from (_message(transcript, entry) for entry in transcript.entries)
+
+    def chats_about(self, path: str, offset: int) -> Iterator[Item]:
+        """Yield the chats about a file, newest first, each with its last applied edit of it."""
+        file = self._require_project_file(path)
+        last_edits: dict[str, int] = {}
+        for edit in self._history.file_history(file, workspaces=self._workspaces):
+            if edit.status is EditStatus.APPLIED:
+                last_edits.setdefault(edit.id, edit.message)
+        about = self._history._chats_about(file, self._workspaces)
+        for chat, action in [pair for pair in about if self._in_scope(pair[0])][offset:]:
+            last_edit = {"message": last_edits[chat.id]} if chat.id in last_edits else {}
+            yield self._describe(chat) | {"action": action.value} | last_edit
+
+    def blame(self, path: str, start: int, end: int | None) -> tuple[str | None, Iterator[Item]]:
+        """Return why the file cannot be blamed, if so, and the ranges that chats in scope wrote."""
+        blame = self._history.blame(self._require_project_file(path), workspaces=self._workspaces)
+        return blame.reason, self._ranges(blame.ranges, start, end)
+
+    def _ranges(self, ranges: Sequence[BlameRange], start: int, end: int | None) -> Iterator[Item]:
+        for found in ranges:
+            first, last = max(found.start, start), min(found.end, end or found.end)
+            if first > last:
+                continue
+            edit = EditRef(found.id, found.message, found.edit)
+            chat, why = self._history._explain([edit], self._workspaces)[edit]
+            if self._in_scope(chat):
+                yield {
+                    "start": first,
+                    "end": last,
+                    "confidence": found.confidence.value,
+                    **self._describe(chat),
+                    "message": found.message,
+                    "prompt": _quote(why.prompt),
+                    "explanation": _quote(why.explanation),
+                }
+
+    def _hit(self, hit: Hit, query: str) -> Item:
+        chat = self._require_chat(hit.subagent_id) if hit.subagent_id else hit.chat
+        position = (hit.subagent_message or 0) if hit.subagent_id else hit.message
+        # A snippet may start in the middle of a secret, so look for secrets in the whole message.
+        message = self._history.messages(chat.id, offset=position, limit=1)
+        masked, secrets = redact("".join(map(all_text, message)))
+        snippet = _quote(hit.snippet)
+        if secrets:
+            first = next((start for start, _ in self._history._find_marks(query, masked)), 0)
+            snippet = one_line(masked[max(first - _SNIPPET_LEAD, 0) :])
+        return self._describe(chat) | {"message": position, "snippet": snippet}
+
+    def _describe(self, chat: ChatSummary) -> Item:
+        """Return the fields that name a chat in every reply."""
+        opening = self._history.messages(chat.id, limit=_MESSAGES_AT_ONCE)
+        prompt = next((one.text for one in opening if one.role is Role.USER and one.text), "")
+        return _without_empty(
+            id=chat.id,
+            title=one_line(Masker().title(chat.title, prompt)),
+            updated=chat.updated_at and wording.iso_time(chat.updated_at),
+            agent=chat.agent,
+            project=None if self._workspaces else _quote(", ".join(chat.workspaces)),
+            subagent_of=self._history._parent_and_subagents(chat.id, self._workspaces)[0],
+        )
+
+    def _in_scope(self, chat: ChatSummary) -> bool:
+        return chat.here or not self._workspaces
+
+    def _require_chat(self, id: str) -> ChatSummary:
+        """Find a chat in scope by its whole id. No prefix or error reveals that others exist."""
+        with suppress(UnknownChatError):
+            chat = self._history.summary(id, workspaces=self._workspaces)
+            if chat.id == id and self._in_scope(chat):
+                return chat
+        raise UnknownChatError("No chat has this id. Use an id that another of these tools gave.")
+
+    def _require_project_file(self, path: str) -> str:
+        """Resolve a path against the project. Raises UsageError if the file lies outside it."""
+        bases = [paths.resolve(folder) for folder in self._workspaces or ["."]]
+        given = paths.parse(path)
+        # In a remote window, an agent gives paths without their host.
+        files = [
+            Location(given.authority or base.authority, given.path) if given else base.join(path)
+            for base in bases
+        ]
+        file = next((one for one in files if one.local and os.path.exists(one.local)), files[0])
+        folders = map(paths.resolve, self._workspaces or self._history._projects())
+        if not any(_real_path(folder).contains(_real_path(file)) for folder in folders):
+            raise UsageError("That file is outside the project.")
+        return str(file)
+
+
+def _message(transcript: Transcript, entry: TranscriptEntry) -> Item:
+    message = entry.message
+    texts = (text for part in transcript.parts(entry) for text in _texts(transcript, part))
+    return (
+        {"message": entry.position, "role": message.role.value}
+        | _without_empty(
+            time=message.timestamp and wording.iso_time(message.timestamp),
+            status=message.tool and wording.outcome(message.tool.status),
+            dropped=message.dropped,
+            gap=bool(message.gap),
+        )
+        | {"text": printable("\n\n".join(filter(None, texts)))}
+    )
+
+
+def _texts(transcript: Transcript, part: parts.MessagePart) -> Iterator[str]:
+    """Yield one part of a message as paragraphs of plain text."""
+    match part:
+        case parts.Prose(text) | parts.Thinking(text) | parts.ToolOutput(text):
+            yield text
+        case parts.ToolStep():
+            yield f"{part.verb} {part.subject}".rstrip()
+            yield part.tool.details
+            yield from (f"{file.action} {transcript.label(file.path)}" for file in part.files)
+        case parts.Attachments():
+            yield from (f"{file.action} {transcript.label(file.path)}" for file in part.files)
+        case parts.FileChange(edit):
+            diff = wording.unified_diff(edit)
+            yield f"{edit.action} {part.label} ({edit.status})\n{diff}"
+        case parts.Unreadable():
+            pass  # The message's `gap` says so.
+        case _:
+            assert_never(part)
+
+
+def _without_empty(**fields: object) -> Item:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _quote(text: str) -> str:
+    """Return the start of a text on one line, with its secrets masked."""
+    return one_line(redact(text)[0], _QUOTE_LENGTH)
+
+
+def _real_path(file: Location) -> Location:
+    """Follow symlinks, since one inside the project may lead out of it."""
+    return paths.resolve(os.path.realpath(file.local)) if file.local else file
