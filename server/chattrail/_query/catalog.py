@@ -18,7 +18,7 @@ from chattrail._projects import clues
 from chattrail._projects.assign import Assignment
 from chattrail._query.chat_index import ChatIndex, SubagentTree
 from chattrail._query.renames import Renames
-from chattrail._query.results import ChatSummary, Filter
+from chattrail._query.results import ChatSummary
 
 
 class Catalog:
@@ -62,11 +62,6 @@ class Catalog:
         """Return the chats that are not subagents, newest first: the project's, if there is one."""
         numbers = self._index.here if self.folders and not everywhere else self.rows
         return [n for n in numbers if n in self.rows and self.rows[n].parent is None]
-
-    def select(self, where: Filter) -> list[int]:
-        from chattrail._query.filters import select
-
-        return select(self, where)
 
     def summary(self, number: int) -> ChatSummary:
         """Return what a list shows of the chat."""

@@ -9,7 +9,6 @@ from chattrail._core.model import Problem, ProblemKind
 from chattrail._export.folder import auto_export
 from chattrail._query.catalog import Catalog
 from chattrail._query.chat_index import load_chat_index
-from chattrail._query.results import Filter
 from chattrail._sources.discover import SourceConfig
 
 
@@ -30,7 +29,7 @@ def export_projects(archive: Archive, config: SourceConfig) -> list[Problem]:
             with archive.locked(), archive.reading() as db:
                 index = load_chat_index(db, [location], config.settings, config.machine, None)
                 catalog = Catalog(db, index)
-                auto_export(catalog, catalog.select(Filter()), out)
+                auto_export(catalog, catalog.top_level(), out)
         except ArchiveDamaged:
             raise
         except ChattrailError as error:
