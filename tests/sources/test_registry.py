@@ -124,6 +124,7 @@ def test_sync_with_nothing_new_imports_no_reader(cursor):
     install_other_agents(cursor)
     opt_in(cursor)
     readers = {f"chattrail._sources.{row.open.partition(':')[0]}" for row in registry.READERS}
+    readers.remove("chattrail._sources.source")
 
     busy, idle = (run("history.sync()\nresult = list(sys.modules)", cursor) for _ in range(2))
 

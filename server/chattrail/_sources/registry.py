@@ -142,7 +142,7 @@ READERS = (
         StoreKind.RULES,
         rank=920,
         discover=lambda find: find.in_cursor_home("projects/*/rules"),
-        open="cursor.unread:UnreadSource",
+        open="source:Source",  # Rules are listed to the user, but are no chats.
         opt_in=False,
     ),
     Reader(
@@ -151,7 +151,7 @@ READERS = (
         discover=lambda find: find.in_cursor_user(
             "globalStorage/anysphere.cursor-agent-host/sessions"
         ),
-        open="cursor.unread:UnreadSource",
+        open="cursor.agent.cli_store:AgentHostSource",
         opt_in=False,
     ),
 )

@@ -1,12 +1,14 @@
-"""The interface that every reader implements, `Source`, and the values that it returns."""
+"""The base class of every reader, `Source`, and the values that it returns."""
 
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from attrs import frozen
 
+from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Clue, FileRef, Problem
+from chattrail._sources.toolkit.files import files_stamp
 
 READER_VERSION = 1
 """Raise it when a reader improves: every chat still in its store is then read again."""
@@ -129,18 +131,23 @@ class StoreUnavailable(Exception):
         self.problem = problem
 
 
-class Source(Protocol):
-    """An open store, from which chats are read.
+class Source:
+    """An open store, and the base class of readers. As it stands, it finds no chats.
 
-    A reader's class is built as `cls(store, machine)`. It returns damage as problems, and raises
-    nothing but `StoreUnavailable`.
+    A reader returns damage as problems, and raises nothing but `StoreUnavailable`.
     """
+
+    def __init__(self, store: Store, machine: Machine) -> None:
+        self.store = store
+        self.machine = machine
 
     def scan(self) -> ScanResult:
         """List what the store holds, decoding as little as possible."""
+        return ScanResult()
 
     def read(self, chat_id: str) -> ReadResult:
         """Read one chat. It may run in a process that never called `scan`."""
+        return ReadResult(None)
 
     def change_token(self) -> str:
         """Return a token that changes with any new or recent chat, but not with UI state.
@@ -148,5 +155,7 @@ class Source(Protocol):
         It is taken every second while the store's files keep changing, so it must cost a few
         milliseconds at most. A change to an old chat may escape it: a slower sweep finds those.
         """
+        return files_stamp(self.store.path)
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the store's files."""

@@ -14,6 +14,7 @@ from chattrail._sources.source import (
     ChatMetadata,
     ReadResult,
     ScanResult,
+    Source,
     Store,
     StoreUnavailable,
 )
@@ -21,15 +22,15 @@ from chattrail._sources.toolkit.files import files_stamp, modified_at, unreadabl
 from chattrail._sources.toolkit.records import BadRecord
 
 
-class FolderSource(ABC):
+class FolderSource(Source, ABC):
     """A `Source` that takes each chat's id from the path of its file, so a scan opens none.
 
     A subclass implements `chat_id` and `read_file`.
     """
 
     def __init__(self, store: Store, machine: Machine) -> None:
+        super().__init__(store, machine)
         self.folder = store.path
-        self.machine = machine
         self._files: dict[str, list[Path]] = {}
 
     @abstractmethod
@@ -68,12 +69,6 @@ class FolderSource(ABC):
             max(chats, key=lambda chat: len(chat.messages), default=None),
             tuple(problem for result in results for problem in result.problems),
         )
-
-    def change_token(self) -> str:
-        return files_stamp(self.folder)
-
-    def close(self) -> None:
-        self._files = {}
 
     def _list(self) -> tuple[Problem, ...]:
         errors: list[OSError] = []

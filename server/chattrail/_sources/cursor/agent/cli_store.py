@@ -4,9 +4,17 @@ import re
 from contextlib import closing
 from pathlib import Path
 
-from chattrail._core.model import Chat, Clue, Evidence, ProblemKind
+from chattrail._core.model import Chat, Clue, Evidence, Problem, ProblemKind
+from chattrail._core.text import well_formed
 from chattrail._sources.cursor.agent.state import read_state
-from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind, StoreUnavailable
+from chattrail._sources.source import (
+    ChatMetadata,
+    ReadResult,
+    ScanResult,
+    Source,
+    StoreKind,
+    StoreUnavailable,
+)
 from chattrail._sources.toolkit.database import Database
 from chattrail._sources.toolkit.dialogue import last_model, time_span
 from chattrail._sources.toolkit.files import files_stamp, modified_at, read_record
@@ -47,6 +55,24 @@ class CliSource(FolderSource):
         except StoreUnavailable as unavailable:
             # Each chat has a database of its own, so the others may be well.
             return ReadResult(None, (unavailable.problem,))
+
+
+class AgentHostSource(Source):
+    """Reports the experimental stores of Cursor's agent host, which are not read."""
+
+    def scan(self) -> ScanResult:
+        if not any(self.store.path.glob("*/session.sqlite")):
+            return ScanResult()
+        problem = Problem(
+            ProblemKind.UNKNOWN_LAYOUT,
+            well_formed(str(self.store.path)),
+            "holds chats in the experimental format of Cursor's agent host, which is not read",
+            hint="They are shown as long as Cursor also copies them to its main database",
+        )
+        return ScanResult(problems=(problem,))
+
+    def change_token(self) -> str:
+        return ""
 
 
 def _read_store(db: Database, chat_id: str) -> ReadResult:

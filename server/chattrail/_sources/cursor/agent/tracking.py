@@ -6,14 +6,13 @@ from chattrail._core.machine import Machine
 from chattrail._core.model import FileAction, FileRef
 from chattrail._sources.source import (
     ChatMetadata,
-    ReadResult,
     ScanResult,
     ScoredCommit,
+    Source,
     Store,
     StoreUnavailable,
 )
 from chattrail._sources.toolkit.database import Database
-from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sources.toolkit.jsonl import unknown_layout
 from chattrail._sources.toolkit.records import Record, number, parse_time, text
 
@@ -32,10 +31,11 @@ _COMMIT_COLUMNS = (
 )
 
 
-class TrackingSource:
+class TrackingSource(Source):
     """Gives only metadata about chats, since the database holds no messages."""
 
     def __init__(self, store: Store, machine: Machine) -> None:
+        super().__init__(store, machine)
         self._db = Database(store.path, machine)
 
     def scan(self) -> ScanResult:
@@ -54,12 +54,6 @@ class TrackingSource:
             for chat_id in sorted({*files, *titles} - {""})
         )
         return ScanResult(metadata=metadata, commits=tuple(self._commits()))
-
-    def read(self, chat_id: str) -> ReadResult:
-        return ReadResult(None)
-
-    def change_token(self) -> str:
-        return files_stamp(self._db.path)
 
     def close(self) -> None:
         self._db.close()

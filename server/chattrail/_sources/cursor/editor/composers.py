@@ -154,7 +154,7 @@ def _fill_gaps(gaps: tuple[Message, ...], found: tuple[Message, ...]) -> tuple[M
 
 
 def _request_context(chat_id: str, tables: Tables) -> Record:
-    """Return the context sent with the latest prompts, each field from its newest row."""
+    """Return the context sent with the latest prompts. Its rows are large and much alike."""
     context: Record = {}
     for key in tables.newest(f"messageRequestContext:{chat_id}:", 8):
         raw = tables.value(key)

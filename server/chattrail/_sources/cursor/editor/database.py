@@ -13,12 +13,7 @@ from chattrail._core.text import well_formed
 from chattrail._sources.cursor.editor import fingerprints, headers
 from chattrail._sources.cursor.editor.composers import read_composer
 from chattrail._sources.cursor.editor.fingerprints import ComposerScan
-from chattrail._sources.cursor.editor.headers import (
-    HEADER_TABLE,
-    ChatHeader,
-    last_activity,
-    read_headers,
-)
+from chattrail._sources.cursor.editor.headers import HEADER_TABLE, ChatHeader, last_activity
 from chattrail._sources.cursor.editor.item_chats import (
     CHAT_ITEMS,
     ItemChat,
@@ -37,6 +32,7 @@ from chattrail._sources.source import (
     ChatMetadata,
     ReadResult,
     ScanResult,
+    Source,
     Store,
     StoreKind,
     StoreUnavailable,
@@ -56,18 +52,17 @@ _UPDATE_HINT = "A newer Chattrail may read it; `chattrail info` gives what a bug
 _DEEP_HINT = "`chattrail sync --deep` looks for what is left of them"
 
 
-class DatabaseSource:
+class DatabaseSource(Source):
     """Reads chats of every generation from any such file, since Cursor converts them lazily."""
 
     def __init__(self, store: Store, machine: Machine) -> None:
-        self._store = store
-        self._machine = machine
+        super().__init__(store, machine)
         self._db = StateDatabase(store, machine)
         self._listed: dict[str, ChatHeader] | None = None
         self._item_chats: dict[str, ItemChat] | None = None
 
     def scan(self) -> ScanResult:
-        with closing(StateDatabase(self._store, self._machine)) as db:
+        with closing(StateDatabase(self.store, self.machine)) as db:
             return _scan(db)
 
     def read(self, chat_id: str) -> ReadResult:
@@ -77,7 +72,7 @@ class DatabaseSource:
         return ReadResult(chat, self._db.tables.take_problems())
 
     def change_token(self) -> str:
-        with closing(StateDatabase(self._store, self._machine)) as db:
+        with closing(StateDatabase(self.store, self.machine)) as db:
             total = fingerprints.change_token(db.tables)
             for _, raw in chat_values(db):
                 total = checksum(raw, total)
@@ -86,7 +81,7 @@ class DatabaseSource:
 
     def close(self) -> None:
         self._db.close()
-        self._db = StateDatabase(self._store, self._machine)
+        self._db = StateDatabase(self.store, self.machine)
         self._listed = self._item_chats = None
 
     def _from_rows(self, chat_id: str) -> Chat | None:
@@ -161,10 +156,7 @@ def _scan(db: StateDatabase) -> ScanResult:
 
 
 def _metadata(
-    db: StateDatabase,
-    listed: dict[str, ChatHeader],
-    composers: ComposerScan,
-    deleted: set[str],
+    db: StateDatabase, listed: dict[str, ChatHeader], composers: ComposerScan, deleted: set[str]
 ) -> tuple[ChatMetadata, ...]:
     """Gather all that the database says about each chat, in one value for each."""
     tables, workspaces = db.tables, db.workspaces
@@ -189,16 +181,19 @@ def _metadata(
     return tuple(metadata[chat] for chat in sorted(metadata))
 
 
-class OrphanSource:
+class OrphanSource(Source):
     """Puts bubbles whose composer is gone or unreadable together as chats again."""
 
     def __init__(self, store: Store, machine: Machine) -> None:
+        super().__init__(store, machine)
         self._db = StateDatabase(store, machine)
 
     def scan(self) -> ScanResult:
         tables = self._db.tables
         with closing(self):
-            deleted = {chat for chat, head in read_headers(tables).items() if head.marks_deletion}
+            deleted = {
+                chat for chat, head in headers.read_headers(tables).items() if head.marks_deletion
+            }
             known = deleted | {
                 key.removeprefix(COMPOSERS)
                 for key, raw in tables.under(COMPOSERS)

@@ -6,7 +6,6 @@ They have neither replies nor chat ids, and are a last resort for prompts kept n
 from collections import Counter
 from contextlib import closing, suppress
 
-from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Message, Role
 from chattrail._core.paths import md5
 from chattrail._sources.cursor.editor import headers
@@ -24,6 +23,7 @@ from chattrail._sources.source import (
     ChatEntry,
     ReadResult,
     ScanResult,
+    Source,
     Store,
     StoreKind,
     StoreUnavailable,
@@ -34,14 +34,11 @@ from chattrail._sources.toolkit.records import Record, epoch_ms, mappings, text
 _LOGS = (Item.GENERATIONS, Item.PROMPTS)
 
 
-class PromptLogSource:
-    def __init__(self, store: Store, machine: Machine) -> None:
-        self._store = store
-        self._machine = machine
-        self._chats: dict[str, Chat] | None = None
+class PromptLogSource(Source):
+    _chats: dict[str, Chat] | None = None
 
     def scan(self) -> ScanResult:
-        with closing(StateDatabase(self._store, self._machine)) as db:
+        with closing(StateDatabase(self.store, self.machine)) as db:
             self._chats = self._split(db)
         entries = tuple(
             ChatEntry(chat.id, md5(repr((chat.messages, chat.clues))), chat.updated_at or 0)
@@ -56,17 +53,14 @@ class PromptLogSource:
         return ReadResult((self._chats or {}).get(chat_id))
 
     def change_token(self) -> str:
-        with closing(StateDatabase(self._store, self._machine)) as db:
+        with closing(StateDatabase(self.store, self.machine)) as db:
             return " ".join(f"{checksum(db.tables.item(log)):x}" for log in _LOGS)
-
-    def close(self) -> None:
-        self._chats = None
 
     def _split(self, db: StateDatabase) -> dict[str, Chat]:
         """Split the log into chats, at each prompt that is known to have been a chat's first."""
         prompts = _prompts(db.tables)
         firsts = self._first_requests(db) if any(p.key for p in prompts) else set()
-        name = db.window or md5(str(self._store.path))
+        name = db.window or md5(str(self.store.path))
         parts: dict[str, list[Message]] = {}
         for prompt in prompts:
             name = prompt.key if prompt.key in firsts else name
@@ -77,10 +71,10 @@ class PromptLogSource:
         """Return the request id of the first prompt of each of the window's chats."""
         listed = headers.listed_headers(db.tables)
         firsts = {_first_request(chat, h.fields, db.tables) for chat, h in listed.items()}
-        path = self._store.path
+        path = self.store.path
         if db.window:
             path = path.parent.parent.parent / "globalStorage" / path.name
-        shared = StateDatabase(Store(StoreKind.GLOBAL_DB, path), self._machine)
+        shared = StateDatabase(Store(StoreKind.GLOBAL_DB, path), self.machine)
         # Without the global database the log merely stays in one piece.
         with closing(shared), suppress(StoreUnavailable):
             chats = headers.shown_in_window(db.tables)

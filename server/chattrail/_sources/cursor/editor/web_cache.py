@@ -8,10 +8,9 @@ from typing import BinaryIO
 from zlib import crc32
 
 from chattrail._core import paths
-from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._sources.cursor.editor.item_chats import conversations, id_of, read_conversation
-from chattrail._sources.source import ChatEntry, ReadResult, ScanResult, Store, StoreKind
+from chattrail._sources.source import ChatEntry, ReadResult, ScanResult, Source, StoreKind
 from chattrail._sources.toolkit.files import files_stamp, modified_at, unreadable
 from chattrail._sources.toolkit.records import BadRecord, check_size, parse_json
 
@@ -22,17 +21,15 @@ _HAS_CRC, _HAS_KEY_HASH = 1, 2
 _KEY_HASH_SIZE = 32
 
 
-class WebCacheSource:
+class WebCacheSource(Source):
     """Opens every cache entry to scan, since a file's name says nothing of its chats."""
 
-    def __init__(self, store: Store, machine: Machine) -> None:
-        self._folder = store.path
-        self._files: dict[str, Path] | None = None
+    _files: dict[str, Path] | None = None
 
     def scan(self) -> ScanResult:
         errors: list[OSError] = []
         problems: list[Problem] = []
-        walk = os.walk(self._folder, onerror=errors.append)
+        walk = os.walk(self.store.path, onerror=errors.append)
         files = [Path(folder, name) for folder, _, names in walk for name in names]
         self._files = {}
         for file in sorted(files, key=modified_at):
@@ -43,7 +40,7 @@ class WebCacheSource:
                 problems.append(bad.problem(file))
             except OSError as error:
                 errors.append(error)
-        problems += [unreadable(Path(error.filename or self._folder), error) for error in errors]
+        problems += [unreadable(Path(error.filename or self.store.path), error) for error in errors]
         entries = (ChatEntry(id_, files_stamp(f), modified_at(f)) for id_, f in self._files.items())
         return ScanResult(tuple(entries), problems=tuple(problems), complete=not errors)
 
@@ -58,12 +55,6 @@ class WebCacheSource:
             return ReadResult(None, (bad.problem(file),))
         except OSError as error:
             return ReadResult(None, (unreadable(file, error),))
-
-    def change_token(self) -> str:
-        return files_stamp(self._folder)
-
-    def close(self) -> None:
-        self._files = None
 
 
 def _chats(path: Path) -> Iterator[Chat]:
