@@ -48,10 +48,6 @@ class StoreKind(StrEnum):
         # Some versions of Python pickle a member by its name, which only those above have.
         return StoreKind, (self.value,)
 
-    @property
-    def is_other_agent(self) -> bool:
-        return self in (StoreKind.COPILOT, StoreKind.CLAUDE_CODE, StoreKind.CODEX)
-
 
 class Store(NamedTuple):
     """A file or folder to read. One file may be two stores, of different kinds."""
