@@ -12,13 +12,14 @@ from itertools import filterfalse
 LONGEST_KEY = 32
 """The index holds at least this many letters of any name."""
 
-# Scripts without reliable spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
+# Scripts without reliable spaces: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul. Patterns with
+# these ranges are slow to compile, so that is left to their first use: `list` needs none of them.
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
     "\uac00-\ud7af\U00020000-\U0003ffff"
 )
 _LETTER = rf"[^\W_{_UNSPACED}]"
-RUN = re.compile(rf"(?P<name>{_LETTER}+(?:_+{_LETTER}+)*)|(?P<unspaced>[{_UNSPACED}]+)")
+RUN = rf"(?P<name>{_LETTER}+(?:_+{_LETTER}+)*)|(?P<unspaced>[{_UNSPACED}]+)"
 """A name, which is a word or a whole identifier, or else text whose words cannot be told apart."""
 
 # These two hold just after the character that they describe. A pattern that begins with that
@@ -31,7 +32,7 @@ _TAIL = re.compile(
 _HUMP = re.compile(f"[A-Z](?:{_AFTER_HUMP})")
 _SIGN = re.compile(f"[+#]{_AFTER_SIGN}")
 _SIGN_KEYS = {"+": "\uff0b", "#": "\uff03"}
-_TWO_LETTERS = re.compile(_LETTER * 2)
+_TWO_LETTERS = _LETTER + "{2}"
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_FORMS = str.maketrans("øØłŁđĐı’", "oOlLdDi'")
@@ -66,7 +67,8 @@ def pairs(unspaced: str) -> list[str]:
 
 def is_edge(plain: str, at: int) -> bool:
     """Whether a word, or a part of an identifier, may begin or end here."""
-    return at == 0 or not _TWO_LETTERS.match(plain, at - 1) or bool(_HUMP.match(plain, at))
+    is_inside = at > 0 and re.match(_TWO_LETTERS, plain[at - 1 : at + 1])
+    return not is_inside or bool(_HUMP.match(plain, at))
 
 
 def unaccented(text: str) -> str:
@@ -89,6 +91,6 @@ def _plain(character: str) -> str:
 @lru_cache(maxsize=1024)
 def _foreign_keys(token: str) -> list[str]:
     keys: list[str] = []
-    for name, unspaced in RUN.findall(unaccented(token)):
+    for name, unspaced in re.findall(RUN, unaccented(token)):
         keys += pairs(unspaced) if unspaced else map(str.casefold, [name, *_TAIL.findall(name)])
     return keys

@@ -83,12 +83,12 @@ def word_term(typed: str, *, prefix: bool) -> Term | None:
     plain = words.unaccented(typed)
     bare = plain.lstrip(_SENTENCE_OPENERS).rstrip(_SENTENCE_CLOSERS)
     name = bare.rstrip("-")
-    run = words.RUN.fullmatch(name.replace("-", "_"))
+    run = re.fullmatch(words.RUN, name.replace("-", "_"))
     if run and run["name"] and len("".join(words.parts(name))) <= words.LONGEST_KEY:
         return _name_term(words.parts(name), prefix=prefix, hyphenated="-" in name)
     if run and run["name"]:
         return _long_name_term(words.parts(name), prefix=prefix)
-    return phrase_term(bare if words.RUN.search(bare) else plain, prefix=prefix)
+    return phrase_term(bare if re.search(words.RUN, bare) else plain, prefix=prefix)
 
 
 @lru_cache(maxsize=256)
@@ -102,7 +102,7 @@ def phrase_term(typed: str, *, prefix: bool) -> Term | None:
         for piece in re.split(r"(?<=\w) (?=\w)", plain.casefold())
     )
     keys, prefixes = words.sign_keys(plain), []
-    for name, unspaced in (runs := words.RUN.findall(plain)):
+    for name, unspaced in (runs := re.findall(words.RUN, plain)):
         key = "".join(words.parts(name))
         unfinished = prefix and (name, unspaced) == runs[-1] and plain.rstrip("_").endswith(name)
         if len(unspaced) > 1:
