@@ -152,15 +152,6 @@ class Catalog:
             return os.path.exists(path)
         return None if file.authority or file.local else False
 
-    def touching(self, file: Location) -> list[tuple[int, str, FileAction]]:
-        """The chats that know this file, each with the path it used and the most it did."""
-        wanted = self.project.as_opened(self.project.aliases.canonical(file))
-        return [
-            (number, path, action)
-            for number, path, action in files.named(self.db, file.name)
-            if number in self.rows and self.current_path(number, path) == wanted
-        ]
-
     def chats_about(self, file: Location | str) -> dict[int, FileAction]:
         """Return the chats and subagents about a file, each with the most that it did to it.
 
