@@ -32,6 +32,12 @@ class Masker:
                 return one_line(safe, max(len(title), 40))
         return self.text(title)
 
+    def messages(self, messages: list[Message]) -> list[Message]:
+        """Mask many messages. Most chats hold no secret, which one pass over their text shows."""
+        if not redact("\n".join(map(all_text, messages)))[1]:
+            return messages
+        return list(map(self.message, messages))
+
     def message(self, message: Message) -> Message:
         if not redact(all_text(message))[1]:
             return message

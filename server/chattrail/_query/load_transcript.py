@@ -39,15 +39,12 @@ def load_range(
         prompt = next((m.text for m in opening if m.role is Role.USER and m.text), "")
         summary = evolve(summary, title=masker.title(summary.title, prompt))
 
-    items: list[TranscriptEntry | Transcript] = []
+    entries = _entries(messages, start, detail, masker, _message_before(catalog, number, start))
     subagents = {catalog.rows[child].id: child for child in catalog.children(number)}
-    previous = (
-        next(iter(catalog.messages(number, start - 1, start, lean=True)), None) if start else None
-    )
+    items: list[TranscriptEntry | Transcript] = []
     for position, message in enumerate(messages, start):
-        if shown := at_detail(message, detail):
-            items.append(_entry(position, masker.message(shown) if masker else shown, previous))
-            previous = message
+        if position in entries:
+            items.append(entries[position])
         if message.tool and (called := message.tool.subagent_id) and called in subagents:
             items.append(load_transcript(catalog, subagents.pop(called), detail, masker))
     if subagents and stop >= summary.length:
@@ -64,13 +61,31 @@ def transcript_version(catalog: Catalog, number: int) -> str:
     return md5(repr((catalog.rows[number], catalog.roots(number), subagents)))
 
 
-def _entry(position: int, message: Message, previous: Message | None) -> TranscriptEntry:
-    return TranscriptEntry(
-        position,
-        message,
-        starts_turn=previous is None or Role.USER in (previous.role, message.role),
-        starts_dropped=message.dropped and not (previous and previous.dropped),
-    )
+def _entries(
+    messages: list[Message],
+    start: int,
+    detail: Detail,
+    masker: Masker | None,
+    previous: Message | None,
+) -> dict[int, TranscriptEntry]:
+    """Return, by position, the messages that are shown. `previous` is the one before `start`."""
+    shown = {at: m for at, whole in enumerate(messages, start) if (m := at_detail(whole, detail))}
+    masked = masker.messages(list(shown.values())) if masker else shown.values()
+    entries = {}
+    for position, message in zip(shown, masked, strict=True):
+        entries[position] = TranscriptEntry(
+            position,
+            message,
+            starts_turn=previous is None or Role.USER in (previous.role, message.role),
+            starts_dropped=message.dropped and not (previous and previous.dropped),
+        )
+        previous = message
+    return entries
+
+
+def _message_before(catalog: Catalog, number: int, position: int) -> Message | None:
+    found = catalog.messages(number, position - 1, position, lean=True) if position else []
+    return found[0] if found else None
 
 
 def _never_called(catalog: Catalog, number: int, subagents: dict[str, int]) -> Iterator[int]:

@@ -5,6 +5,7 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import assert_never
 
 from attrs import frozen
@@ -156,6 +157,7 @@ def _speaker(message: Message) -> str:
     return f"{speaker} *{wording.readable_time(message.timestamp)}*"
 
 
+@lru_cache(maxsize=256)  # A chat repeats a few verbs, and escaping each is 7% of an export.
 def _verb(verb: str) -> str:
     return f"> **{literal(one_line(verb))}**"
 
