@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from attrs import evolve
 
+from chattrail import types
 from chattrail._archive.connection import ArchiveDamaged
 from chattrail._core import paths, settings_edits
 from chattrail._core.errors import ArchiveError, UsageError
@@ -26,36 +27,12 @@ from chattrail._core.machine import Machine
 from chattrail._core.model import EditStatus, FileAction, Message, Problem
 from chattrail._core.paths import Location, PathLike, Paths
 from chattrail._core.settings import Settings, load_settings
-from chattrail._export.results import ExportOptions
 from chattrail._query import notices
 from chattrail._sources.discover import SourceConfig
 from chattrail._sources.registry import is_opt_in
 from chattrail._sync.request import SyncRequest, SyncSetup
 from chattrail._sync.sync import sync
-from chattrail.types import (
-    Blame,
-    ChatFile,
-    ChatList,
-    ChatSummary,
-    Day,
-    Detail,
-    DiffBlame,
-    EditRef,
-    Explanation,
-    ExportResult,
-    FileEdit,
-    Filter,
-    Format,
-    Info,
-    MovedFolder,
-    SearchResult,
-    Stats,
-    StoreReport,
-    SyncResult,
-    Target,
-    Transcript,
-    Versions,
-)
+from chattrail.types import ChatList, Filter
 
 if TYPE_CHECKING:
     from chattrail._query.catalog import Catalog
@@ -63,6 +40,27 @@ if TYPE_CHECKING:
     from chattrail._render.charts import Activity
     from chattrail._render.markdown import MarkdownDocument
     from chattrail._sync.background import BackgroundSync
+    from chattrail.types import (
+        Blame,
+        ChatFile,
+        ChatSummary,
+        Day,
+        Detail,
+        DiffBlame,
+        EditRef,
+        Explanation,
+        ExportResult,
+        FileEdit,
+        Info,
+        MovedFolder,
+        SearchResult,
+        Stats,
+        StoreReport,
+        SyncResult,
+        Target,
+        Transcript,
+        Versions,
+    )
 
 _ALL = Filter()
 _PROJECTS_CACHED = 4
@@ -200,6 +198,7 @@ class History:
     ) -> Iterator[dict[str, Any]]:
         """Yield the entries of the JSON export, one chat at a time."""
         from chattrail._core.masking import Masker
+        from chattrail._export.results import ExportOptions
         from chattrail._query.load_transcript import load_transcript
         from chattrail._render.json_records import chat_record
 
@@ -250,14 +249,14 @@ class History:
         from chattrail._render.markdown import markdown_document
 
         where = Filter(workspaces=workspaces)
-        return markdown_document(self._transcript(id, where, Detail.TOOLS, redact=False))
+        return markdown_document(self._transcript(id, where, types.Detail.TOOLS, redact=False))
 
     def _digest(self, id: str, workspaces: Paths) -> str:
         """Render a short, masked account of a chat, to paste into a new one."""
         from chattrail._render.digest import digest
 
         return digest(
-            self._transcript(id, Filter(workspaces=workspaces), Detail.TOOLS, redact=True)
+            self._transcript(id, Filter(workspaces=workspaces), types.Detail.TOOLS, redact=True)
         )
 
     # From a chat to its files
@@ -332,7 +331,7 @@ class History:
             for edit in file_history(catalog, paths.resolve(file)):
                 if edit.status is EditStatus.APPLIED:
                     chat = catalog.top(catalog.number(edit.id))
-                    last.setdefault(chat, EditRef(edit.id, edit.message, edit.edit))
+                    last.setdefault(chat, types.EditRef(edit.id, edit.message, edit.edit))
             return list(last.values())
 
     def _explain(
@@ -367,6 +366,7 @@ class History:
         Without a `format`, a file's suffix chooses it, and otherwise it is Markdown.
         """
         from chattrail._export.export import export
+        from chattrail._export.results import ExportOptions
 
         _require_counts(limit=limit)
         options = ExportOptions(format, detail, redact, force)
@@ -379,7 +379,7 @@ class History:
         from chattrail._core.redact import redact
         from chattrail._export.names import file_names
 
-        return Path(file_names(evolve(chat, title=redact(chat.title)[0]), Format.MD)[0]).stem
+        return Path(file_names(evolve(chat, title=redact(chat.title)[0]), types.Format.MD)[0]).stem
 
     def merge(
         self,
@@ -393,6 +393,7 @@ class History:
         force: bool = False,
     ) -> list[Problem]:
         """Write the chats and the logs as one JSONL timeline. Return the log lines left out."""
+        from chattrail._export.results import ExportOptions
         from chattrail._export.timeline import merge
 
         _require_counts(limit=limit)

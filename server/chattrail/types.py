@@ -1,67 +1,78 @@
 """The types that `History` takes and returns, and the errors that it raises.
 
-The names in `__all__` are public. docs/python.md describes them.
+The names in `__all__` are public, and docs/python.md describes them. Those imported `as` themselves
+are for our own front ends, and may change in any release.
 """
 
-from chattrail._blame.results import Blame, BlameRange, ChatShare, Confidence, DiffBlame, FileEdit
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-# The names imported `as` themselves are for our own front ends, and may change in any release.
-from chattrail._blame.results import EditRef as EditRef
-from chattrail._blame.results import Explanation as Explanation
-from chattrail._core.errors import (
-    ArchiveError,
-    ChattrailError,
-    DeletedChatError,
-    IdentityRequiredError,
-    NoDataError,
-    OverwriteError,
-    RecipientRequiredError,
-    UnknownChatError,
-    UsageError,
-)
-from chattrail._core.model import (
-    ChatState,
-    Edit,
-    EditStatus,
-    FileAction,
-    FileRef,
-    Gap,
-    Hunk,
-    Image,
-    Message,
-    Problem,
-    ProblemKind,
-    Role,
-    ToolCall,
-    ToolKind,
-    ToolStatus,
-)
-from chattrail._export.results import ExportResult
-from chattrail._export.results import Format as Format
-from chattrail._navigation.results import ChatFile
-from chattrail._navigation.results import Target as Target
-from chattrail._navigation.results import Versions as Versions
-from chattrail._query.results import (
-    ChatList,
-    ChatSummary,
-    CommitShare,
-    Condition,
-    Day,
-    Diagnosis,
-    EditedFile,
-    Filter,
-    Info,
-    Share,
-    Stats,
-    StoreReport,
-    ToolUse,
-)
-from chattrail._query.results import MovedFolder as MovedFolder
-from chattrail._query.transcript import Detail as Detail
-from chattrail._query.transcript import Transcript as Transcript
-from chattrail._query.transcript import TranscriptEntry as TranscriptEntry
-from chattrail._search.results import Hit, SearchResult
-from chattrail._sync.request import SyncResult
+if TYPE_CHECKING:
+    from chattrail._blame.results import (
+        Blame,
+        BlameRange,
+        ChatShare,
+        Confidence,
+        DiffBlame,
+        EditRef,
+        FileEdit,
+    )
+    from chattrail._blame.results import Explanation as Explanation
+    from chattrail._core.errors import (
+        ArchiveError,
+        ChattrailError,
+        DeletedChatError,
+        IdentityRequiredError,
+        NoDataError,
+        OverwriteError,
+        RecipientRequiredError,
+        UnknownChatError,
+        UsageError,
+    )
+    from chattrail._core.model import (
+        ChatState,
+        Edit,
+        EditStatus,
+        FileAction,
+        FileRef,
+        Gap,
+        Hunk,
+        Image,
+        Message,
+        Problem,
+        ProblemKind,
+        Role,
+        ToolCall,
+        ToolKind,
+        ToolStatus,
+    )
+    from chattrail._export.results import ExportResult
+    from chattrail._export.results import Format as Format
+    from chattrail._navigation.results import ChatFile
+    from chattrail._navigation.results import Target as Target
+    from chattrail._navigation.results import Versions as Versions
+    from chattrail._query.results import (
+        ChatList,
+        ChatSummary,
+        CommitShare,
+        Condition,
+        Day,
+        Diagnosis,
+        EditedFile,
+        Filter,
+        Info,
+        Share,
+        Stats,
+        StoreReport,
+        ToolUse,
+    )
+    from chattrail._query.results import MovedFolder as MovedFolder
+    from chattrail._query.transcript import Detail as Detail
+    from chattrail._query.transcript import Transcript as Transcript
+    from chattrail._query.transcript import TranscriptEntry as TranscriptEntry
+    from chattrail._search.results import Hit, SearchResult
+    from chattrail._sources.source import StoreKind
+    from chattrail._sync.request import SyncResult
 
 __all__ = [
     "ArchiveError",
@@ -81,6 +92,7 @@ __all__ = [
     "Diagnosis",
     "DiffBlame",
     "Edit",
+    "EditRef",
     "EditStatus",
     "EditedFile",
     "ExportResult",
@@ -104,6 +116,7 @@ __all__ = [
     "SearchResult",
     "Share",
     "Stats",
+    "StoreKind",
     "StoreReport",
     "SyncResult",
     "ToolCall",
@@ -113,3 +126,29 @@ __all__ = [
     "UnknownChatError",
     "UsageError",
 ]
+
+# Imported on first use, the most used first: all of them would add a sixth to `chattrail list`.
+_MODULES = (
+    "chattrail._core.errors",
+    "chattrail._core.model",
+    "chattrail._sources.source",
+    "chattrail._query.results",
+    "chattrail._sync.request",
+    "chattrail._search.results",
+    "chattrail._blame.results",
+    "chattrail._navigation.results",
+    "chattrail._query.transcript",
+    "chattrail._export.results",
+)
+
+if not TYPE_CHECKING:  # A type checker would take this to mean that every name exists.
+
+    def __getattr__(name):
+        for module in () if name.startswith("_") else _MODULES:
+            found = getattr(import_module(module), name, None)
+            if isinstance(found, type) and found.__module__ == module:
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

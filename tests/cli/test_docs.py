@@ -5,11 +5,15 @@ from pathlib import Path
 
 import click
 
-from chattrail._cli.app import chattrail
+from chattrail._cli.app import SECTIONS, chattrail
 
 PAGE = (Path(__file__).parents[2] / "docs/cli.md").read_text(encoding="utf-8")
 SECTION = dict(re.findall(r"^#+ (.+)\n((?:(?!#+ ).*\n)*)", PAGE, re.MULTILINE))
-COMMANDS = chattrail.commands
+COMMANDS = {
+    name: chattrail.get_command(click.Context(chattrail), name)
+    for section in SECTIONS.values()
+    for name in section
+}
 
 
 def options_in(text):

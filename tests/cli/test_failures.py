@@ -84,3 +84,20 @@ def test_a_closed_pipe(chattrail, synced, call):
 def test_a_full_disk(chattrail, synced, call):
     with open("/dev/full", "wb") as full:
         assert "No space left" in chattrail.error(*call.split(), code=1, stdout=full)
+
+
+def test_the_command_line_adds_the_flag_that_mends_an_error(chattrail, cursor, history, project):
+    gone = cursor.add_chat("Gone", "hello", id="gone")
+    history.sync()
+    cursor.delete(gone)
+    (project / "mine.md").write_text("My notes\n")
+    (project / "all.age").write_bytes(b"age-encryption.org/v1\n")
+
+    for args, code, flag in [
+        (("view", "gone"), 1, "--deleted"),
+        (("export", "--out", "mine.md"), 1, "--force"),
+        (("backup", "mine.md"), 1, "--force"),
+        (("import", "all.age"), 2, "--identity"),
+    ]:
+        assert chattrail(*args, code=code).stderr.splitlines()[-1].count(flag) == 1
+    assert (project / "mine.md").read_text() == "My notes\n"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import fields_dict
 
-from chattrail import Filter, History
+from chattrail import Filter, History, types
 from chattrail._core import settings
 from chattrail._core.settings import load_settings
 from tests.support.archives import write_settings
@@ -23,10 +23,11 @@ def first_column(section):
     return set(re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", section, re.MULTILINE))))
 
 
-def test_python_page_lists_every_method_and_filter():
-    history, filters = page("docs/python.md").split("## History")[1].split("## Filter")
+def test_python_page_lists_every_method_filter_and_type():
+    _, history, filters, kinds = re.split("## (?:History|Filter|Types)", page("docs/python.md"))
     assert first_column(history) == {name for name in dir(History) if not name.startswith("_")}
     assert first_column(filters) == set(fields_dict(Filter))
+    assert first_column(kinds) == set(types.__all__)
 
 
 def test_python_pages_examples_run(cursor):

@@ -83,6 +83,14 @@ async def test_a_failed_export_is_an_error_that_names_the_place(editor, tmp_path
         await editor.run("export", out=str(tmp_path / "taken" / "inside"))
 
 
+async def test_each_client_gets_its_own_hint_about_a_file_in_the_way(editor, extension, tmp_path):
+    (mine := tmp_path / "mine.md").write_text("My notes\n")
+    for client, hint in (editor, '"force": true'), (extension, "Choose another name"):
+        with pytest.raises(JsonRpcException, match=hint) as raised:
+            await client.run("export", out=str(mine))
+        assert "--force" not in str(raised.value)
+
+
 async def test_status_and_sync_report_counts(editor):
     assert await editor.run("sync") == {"added": 0, "updated": 0, "problems": 0}
     status = await editor.run("status")

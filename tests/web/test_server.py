@@ -25,6 +25,9 @@ def request(address, path, method="GET", host=None):
 
 def test_only_this_machine_with_the_token_may_read_and_nobody_may_write(cursor, history, serve):
     cursor.add_chat("Private title", "hi", id="c1")
+    gone = cursor.add_chat("Gone", "hi", id="c2")
+    history.sync()
+    cursor.delete(gone)
     history.sync()
     process, address = serve()
     root = urlsplit(address).path
@@ -42,6 +45,7 @@ def test_only_this_machine_with_the_token_may_read_and_nobody_may_write(cursor, 
 
     for path, status, reason in [
         ("chat?id=nope", 404, "No chat has the id"),
+        ("chat?id=c2", 404, "was deleted in Cursor"),
         ("chat?id=c1&message=x", 400, "message must be a whole number"),
         ("part?id=c1&params=%7B", 400, "params must be JSON"),
         ("part?id=c1&params=[]", 400, "not a part of a transcript"),

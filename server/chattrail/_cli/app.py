@@ -1,6 +1,6 @@
 """The command line's table of commands, and its entry point, which turns errors into exit codes.
 
-To add a command, write a `click.command` in the module for its subject, using the shared `options`.
+To add a command, write `NAME_command` in the module for its subject, using the shared `options`.
 Then list it in `SECTIONS` and in docs/cli.md.
 """
 
@@ -9,11 +9,12 @@ import io
 import os
 import sys
 from contextlib import suppress
+from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
-from chattrail._cli import archive, blame, diagnostics, export, search, servers, stats, stderr, view
+from chattrail._cli import stderr
 from chattrail._cli.invocation import NO_DATA_HINT
 from chattrail._core.errors import (
     ChattrailError,
@@ -27,36 +28,32 @@ from chattrail._core.errors import (
 from chattrail._core.text import is_well_formed
 from chattrail._core.version import __version__
 
-SECTIONS: dict[str, list[click.Command]] = {
-    "Find and read": [
-        search.list_command,
-        search.search_command,
-        view.view_command,
-        view.files_command,
-        blame.blame_command,
-        stats.stats_command,
-    ],
-    "Take with you": [
-        export.export_command,
-        export.merge_command,
-        archive.backup_command,
-        archive.import_command,
-    ],
-    "Look after the archive": [
-        archive.sync_command,
-        archive.link_command,
-        archive.forget_command,
-        diagnostics.scan_command,
-        diagnostics.info_command,
-    ],
-    "Connect": [
-        servers.serve_command,
-        servers.lsp_command,
-        servers.mcp_command,
-        servers.completion_command,
-    ],
+SECTIONS = {
+    "Find and read": {
+        "list": "search",
+        "search": "search",
+        "view": "view",
+        "files": "view",
+        "blame": "blame",
+        "stats": "stats",
+    },
+    "Take with you": {
+        "export": "export",
+        "merge": "export",
+        "backup": "archive",
+        "import": "archive",
+    },
+    "Look after the archive": {
+        "sync": "archive",
+        "link": "archive",
+        "forget": "archive",
+        "scan": "diagnostics",
+        "info": "diagnostics",
+    },
+    "Connect": {"serve": "servers", "lsp": "servers", "mcp": "servers", "completion": "servers"},
 }
-"""Every command, under its heading in `chattrail --help`."""
+"""Each heading of `chattrail --help`, with its commands and the module that holds each."""
+_MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 _FAILURE, _USAGE_ERROR, _INTERRUPTED = 1, 2, 130
 _HINTS: dict[type[ChattrailError], str] = {
     DeletedChatError: ". Use --deleted to include it",
@@ -103,12 +100,25 @@ def main() -> NoReturn:
 
 
 class _SectionedGroup(click.Group):
-    """A group whose help lists its commands by `SECTIONS`."""
+    """The commands of `SECTIONS`. Only the one that runs is imported, so `list` starts sooner."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = import_module(f"chattrail._cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in SECTIONS.items():
+        for title, names in SECTIONS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(title):
-                formatter.write_dl([(f"{c.name:10}", c.get_short_help_str(66)) for c in commands])
+                formatter.write_dl(
+                    [(f"{name:10}", c.get_short_help_str(66)) for name, c in commands.items() if c]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         # Caught here because click would end on a closed pipe without a word.
@@ -124,7 +134,6 @@ class _SectionedGroup(click.Group):
 
 @click.group(
     cls=_SectionedGroup,
-    commands=[command for section in SECTIONS.values() for command in section],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")

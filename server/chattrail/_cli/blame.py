@@ -20,6 +20,7 @@ from chattrail._cli.output import (
 from chattrail._core import paths
 from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.markdown import code_span, literal
+from chattrail._core.redact import redact
 from chattrail._core.text import counted, open_text, printable
 from chattrail._history import History
 from chattrail.types import BlameRange, Confidence, DiffBlame
@@ -154,8 +155,6 @@ def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int
 
 def _as_markdown(history: History, change: DiffBlame) -> Iterator[str]:
     """Yield the lines of a pull request section. It will be published, so titles are masked."""
-    from chattrail._core.redact import redact  # Its patterns would slow every command.
-
     yield "### Chats behind this change\n"
     against = f"against {code_span(change.base)}"
     if not change.chats:
