@@ -5,6 +5,7 @@ Then list it in `SECTIONS` and in docs/cli.md.
 """
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -96,6 +97,7 @@ def main() -> NoReturn:
     except click.Abort:
         code = _INTERRUPTED
     _drop_unwritable_output()
+    gc.freeze()  # Skips the garbage collections at exit, a tenth of the time of `list`.
     sys.exit(code)
 
 
