@@ -1,6 +1,6 @@
 // Runs the benchmark. `npm run benchmark -- --help` lists its options.
 
-import { PYTHON } from "./lib/layout.mjs";
+import { PYTHON } from "./lib/paths.mjs";
 import { main, run } from "./lib/programs.mjs";
 import { setUp } from "./lib/setup.mjs";
 

@@ -1,7 +1,7 @@
 // Pins pyproject.toml's dependencies, with hashes. `npm run lock -- --upgrade` moves the pins.
 
-import { UV } from "./lib/layout.mjs";
-import { main, output } from "./lib/programs.mjs";
+import { UV } from "./lib/paths.mjs";
+import { main, runQuietly } from "./lib/programs.mjs";
 import { setUp } from "./lib/setup.mjs";
 
 const OPTIONS = [
@@ -10,7 +10,15 @@ const OPTIONS = [
 ];
 
 function lock(file, ...options) {
-  output(UV, ["pip", "compile", "pyproject.toml", ...OPTIONS, ...options, "--output-file", file]);
+  runQuietly(UV, [
+    "pip",
+    "compile",
+    "pyproject.toml",
+    ...OPTIONS,
+    ...options,
+    "--output-file",
+    file,
+  ]);
 }
 
 await main(() => {

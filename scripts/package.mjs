@@ -2,7 +2,7 @@
 
 import { statSync } from "node:fs";
 import { relative } from "node:path";
-import { DIST, ROOT } from "./lib/layout.mjs";
+import { DIST, ROOT } from "./lib/paths.mjs";
 import { main } from "./lib/programs.mjs";
 import { setUp } from "./lib/setup.mjs";
 import { targetNamed, TARGETS } from "./lib/targets.mjs";

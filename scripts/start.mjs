@@ -6,10 +6,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { installExtension, startCodeServer } from "./lib/code-server.mjs";
-import { buildDemo } from "./lib/demo.mjs";
-import { VENV_BIN, WINDOWS } from "./lib/layout.mjs";
-import { profileArguments, writeSettings } from "./lib/profile.mjs";
-import { Failure, findProgram, main, output } from "./lib/programs.mjs";
+import { buildDemo, profileArguments, writeSettings } from "./lib/demo.mjs";
+import { VENV_BIN, WINDOWS } from "./lib/paths.mjs";
+import { ScriptError, findProgram, main, runQuietly } from "./lib/programs.mjs";
 import { setUp } from "./lib/setup.mjs";
 
 // The demo's README says what to try.
@@ -18,7 +17,9 @@ const SETTINGS = { "workbench.startupEditor": "readme" };
 await main(async () => {
   const desktop = process.argv.includes("--browser") ? undefined : findProgram("cursor", "code");
   if (!desktop && WINDOWS) {
-    throw new Failure("Put Cursor or VS Code on the PATH: code-server has no build for Windows.");
+    throw new ScriptError(
+      "Put Cursor or VS Code on the PATH: code-server has no build for Windows.",
+    );
   }
   setUp();
   const { buildVsix } = await import("./lib/vsix.mjs");
@@ -39,16 +40,16 @@ await main(async () => {
   }
 });
 
-// A desktop editor needs the real home folder, so a setting aims the extension at the demo.
+// A desktop editor needs the real home folder, so a setting points the extension at the demo.
 function openDesktopEditor(editor, { demo, profile, vsix }) {
   writeSettings(profile, { ...SETTINGS, "chattrail.cursorDirs": [demo.cursorDir] });
   const options = { env: { CHATTRAIL_DATA_DIR: demo.env.CHATTRAIL_DATA_DIR } };
   const window = ["--new-window", "--disable-workspace-trust", demo.project];
   try {
-    output(editor, [...profileArguments(profile), "--install-extension", vsix], options);
-    output(editor, [...profileArguments(profile), ...window], { ...options, stdio: "ignore" });
+    runQuietly(editor, [...profileArguments(profile), "--install-extension", vsix], options);
+    runQuietly(editor, [...profileArguments(profile), ...window], { ...options, stdio: "ignore" });
   } catch (error) {
-    throw new Failure(`${error.message}\nTo use a browser instead: npm start -- --browser`);
+    throw new ScriptError(`${error.message}\nTo use a browser instead: npm start -- --browser`);
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { delimiter } from "node:path";
 import { installPython } from "./lib/conda.mjs";
-import { PYTHON } from "./lib/layout.mjs";
+import { PYTHON } from "./lib/paths.mjs";
 import { main, run } from "./lib/programs.mjs";
 import { setUp } from "./lib/setup.mjs";
 import { TARGETS } from "./lib/targets.mjs";

@@ -1,15 +1,21 @@
 // Installs what the checks need and runs them all. `npm test -- lint python` runs only some.
+// `npm test -- editor --file search --name typo` runs the editor tests of a file, or by name.
 
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { parseArgs } from "node:util";
 import { installNeovim } from "./lib/conda.mjs";
-import { EXTENSION, PYTHON, VENV_BIN } from "./lib/layout.mjs";
-import { Failure, main, prependToPath, run } from "./lib/programs.mjs";
+import { EXTENSION, PYTHON, VENV_BIN } from "./lib/paths.mjs";
+import { ScriptError, main, prependToPath, run } from "./lib/programs.mjs";
 import { setUp } from "./lib/setup.mjs";
 import { THIS_MACHINE } from "./lib/targets.mjs";
 
 // On other systems, pytest skips the few tests whose program is missing.
 const LINUX = process.platform === "linux";
+
+const FORMATTED = [
+  "{scripts,server,vscode-extension/src,vscode-extension/test}/**/*.{js,mjs,ts}",
+  "!vscode-extension/src/protocol.ts",
+];
 
 const python = (...args) => run(PYTHON, ["-m", ...args]);
 const npm = (...args) => run("npm", args, { cwd: EXTENSION });
@@ -23,10 +29,10 @@ const GROUPS = {
     "import-linter": () => run(join(VENV_BIN, "lint-imports"), ["--no-logo"]),
     tsc: () => npm("run", "check"),
     ESLint: () => tool("eslint", "--max-warnings", "0"),
-    Prettier: () => tool("prettier", "--check", "scripts/**/*.mjs"),
+    Prettier: () => tool("prettier", "--check", ...FORMATTED),
   },
   python: {
-    ".vsix": () => run(process.execPath, ["scripts/vsix.mjs"]),
+    ".vsix": async () => console.log((await import("./lib/vsix.mjs")).buildVsix()),
     pytest: () => {
       if (LINUX) prependToPath(installNeovim());
       // By file, so that a file's browser or installation is set up once.
@@ -35,23 +41,29 @@ const GROUPS = {
       });
     },
   },
-  editor: Object.fromEntries(
-    readdirSync(join(EXTENSION, "test"))
-      .filter((name) => name.endsWith(".test.mjs"))
-      .map((name) => [`editor ${name}`, () => testInEditor(name)]),
-  ),
+  editor: {
+    editor: ({ file = [], name }) => {
+      const filter = name ? [`--test-name-pattern=${name}`] : [];
+      const args = ["--test-reporter=spec", ...filter, "test/run.mjs", ...file];
+      run(process.execPath, args, { cwd: EXTENSION });
+    },
+  },
 };
 
-await main(() => {
-  const groups = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(GROUPS);
+await main(async () => {
+  const { values: options, positionals } = parseArguments();
+  const groups = positionals.length > 0 ? positionals : Object.keys(GROUPS);
   const unknown = groups.find((group) => !Object.hasOwn(GROUPS, group));
   if (unknown) {
-    throw new Failure(`Unknown group "${unknown}". Choose from ${Object.keys(GROUPS).join(", ")}.`);
+    throw new ScriptError(
+      `Unknown group "${unknown}". Choose from ${Object.keys(GROUPS).join(", ")}.`,
+    );
   }
   setUp(programsFor(groups));
 
   const checks = groups.flatMap((group) => Object.entries(GROUPS[group]));
-  const results = checks.map(([name, check]) => attempt(name, check));
+  const results = [];
+  for (const [name, check] of checks) results.push(await runCheck(name, () => check(options)));
   console.log();
   for (const { name, passed, seconds } of results) {
     console.log(`${passed ? "ok    " : "FAILED"} ${name} (${seconds} s)`);
@@ -59,16 +71,12 @@ await main(() => {
   if (results.some(({ passed }) => !passed)) process.exitCode = 1;
 });
 
-/** Playwright now and then loses a webview that is plainly there, so a file gets a second try. */
-function testInEditor(name) {
-  const once = () =>
-    run(process.execPath, ["--test", "--test-reporter=spec", `test/${name}`], { cwd: EXTENSION });
+function parseArguments() {
+  const options = { file: { type: "string", multiple: true }, name: { type: "string" } };
   try {
-    once();
+    return parseArgs({ options, allowPositionals: true });
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    console.log(`\n${name} failed, and is run a second and last time.`);
-    once();
+    throw new ScriptError(error.message);
   }
 }
 
@@ -77,14 +85,14 @@ function programsFor(groups) {
   return groups.includes("editor") ? ["chromium"] : [];
 }
 
-function attempt(name, check) {
+async function runCheck(name, check) {
   console.log(`\n== ${name}`);
   const start = performance.now();
   let passed = true;
   try {
-    check();
+    await check();
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
+    if (!(error instanceof ScriptError)) throw error;
     console.error(error.message);
     passed = false;
   }

@@ -1,10 +1,10 @@
-// Taking out of a runtime's programs and libraries what its target never loads.
+// Shrinks a runtime's programs and libraries, by removing what its target never loads.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { condaEnvironment } from "./conda.mjs";
 import { filesUnder } from "./files.mjs";
-import { output } from "./programs.mjs";
+import { runQuietly } from "./programs.mjs";
 
 const GNU_PROCESSORS = { "linux-x64": "x86_64", "linux-arm64": "aarch64" };
 const MACH_PROCESSORS = { "darwin-x64": 0x01000007, "darwin-arm64": 0x0100000c };
@@ -16,14 +16,16 @@ export function shrinkBinaries(target, runtime) {
     const binutils = `binutils_impl_${target.conda}`;
     const strip = `${GNU_PROCESSORS[target.name]}-conda-linux-gnu-strip`;
     const program = join(condaEnvironment(binutils, [binutils]), "bin", strip);
-    output(program, ["--strip-unneeded", ...binaries], { cwd: runtime });
+    runQuietly(program, ["--strip-unneeded", ...binaries], { cwd: runtime });
   } else if (target.name in MACH_PROCESSORS) {
     for (const file of binaries) thin(join(runtime, file), MACH_PROCESSORS[target.name]);
   }
 }
 
-// As `lipo -thin`. Stripping would break a macOS signature, but each part of a universal binary
-// is signed by itself.
+/**
+ * Keeps one processor's part of a universal binary, as `lipo -thin` does. Stripping would break a
+ * macOS signature, but each part is signed by itself.
+ */
 function thin(path, processor) {
   const data = readFileSync(path);
   if (data.readUInt32BE(0) !== UNIVERSAL_MAGIC) return;

@@ -1,4 +1,4 @@
-// Compiling Python ahead halves the first start, but source and bytecode together would add
+// Compiles Python ahead, which halves the first start. Source and bytecode together would add
 // 12 MB to a package. So each module that is not ours ships as one or the other.
 
 import AdmZip from "adm-zip";
@@ -6,12 +6,12 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { installPython } from "./conda.mjs";
 import { filesUnder } from "./files.mjs";
-import { output } from "./programs.mjs";
+import { runQuietly } from "./programs.mjs";
 import { PYTHON_VERSION } from "./targets.mjs";
 
 const STORED = 0;
 
-/** Keeps the sources, so that tracebacks show their lines. */
+/** Compiles a folder and keeps its sources, so that tracebacks show their lines. */
 export function addBytecode(folder) {
   compile(folder, sources(folder, /./), []);
 }
@@ -23,7 +23,7 @@ export function replaceWithBytecode(folder, pattern) {
   for (const file of files) rmSync(join(folder, file));
 }
 
-/** As in Python's own embeddable build: one zip of bytecode. */
+/** Replaces the standard library with one zip of bytecode, as in Python's embeddable build. */
 export function zipStandardLibrary(target, runtime) {
   const library = join(runtime, target.library);
   const standard = /^(?!site-packages\/|lib-dynload\/)/;
@@ -45,7 +45,7 @@ function sources(folder, pattern) {
 // bytecode is not checked against them.
 function compile(folder, files, options) {
   const args = ["-I", "-m", "compileall", "-q", "--invalidation-mode", "unchecked-hash"];
-  output(installPython(PYTHON_VERSION), [...args, ...options, "-i", "-"], {
+  runQuietly(installPython(PYTHON_VERSION), [...args, ...options, "-i", "-"], {
     cwd: folder,
     input: files.join("\n"),
   });

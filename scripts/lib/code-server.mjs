@@ -1,15 +1,15 @@
-// VS Code in a browser: the editor of the tests, and of `npm start` where there is no other.
+// Runs code-server, a VS Code for the browser, for the tests and for `npm start`.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { condaEnvironment } from "./conda.mjs";
-import { profileArguments, writeSettings } from "./profile.mjs";
-import { Failure, output } from "./programs.mjs";
+import { profileArguments, writeSettings } from "./demo.mjs";
+import { ScriptError, runQuietly } from "./programs.mjs";
 
 /** Built on VS Code 1.99, a base that Cursor has used. */
-export const OLDEST = "4.99.4";
-export const NEWEST = "4.114.0";
+export const OLDEST_VERSION = "4.99.4";
+export const NEWEST_VERSION = "4.114.0";
 
 // An empty gallery keeps the editor off the network.
 const OFFLINE = { EXTENSIONS_GALLERY: "{}" };
@@ -19,7 +19,7 @@ const OFFLINE = { EXTENSIONS_GALLERY: "{}" };
  * `env` is the editor's whole environment. Without a password, nobody is asked for one.
  */
 export async function startCodeServer({
-  version = NEWEST,
+  version = NEWEST_VERSION,
   profile,
   env,
   settings,
@@ -49,19 +49,19 @@ export async function startCodeServer({
   return { url: await listeningUrl(child), pid: child.pid, exited, stop };
 }
 
-export function installExtension({ version = NEWEST, profile, vsix }) {
+export function installExtension({ version = NEWEST_VERSION, profile, vsix }) {
   const [node, ...rest] = command(version, profile);
-  output(node, [...rest, "--install-extension", vsix, "--force"], {
+  runQuietly(node, [...rest, "--install-extension", vsix, "--force"], {
     env: { ...OFFLINE, HOME: profile, XDG_DATA_HOME: profile },
   });
 }
 
-/** Returns the folder that holds this version. */
-export function installCodeServer(version) {
+/** Installs this version once, and returns its folder. */
+function installCodeServer(version) {
   return condaEnvironment(`code-server-${version}`, [`code-server=${version}`]);
 }
 
-// The package's own launcher takes any `node` on the PATH, and splits arguments at spaces.
+/** Returns the command line. The package's launcher takes any `node`, and splits at spaces. */
 function command(version, profile) {
   const prefix = installCodeServer(version);
   return [
@@ -84,7 +84,7 @@ function listeningUrl(child) {
     };
     child.stdout.on("data", read);
     child.stderr.on("data", read);
-    child.on("close", () => reject(new Failure(`code-server did not start:\n${log}`)));
+    child.on("close", () => reject(new ScriptError(`code-server did not start:\n${log}`)));
   });
 }
 

@@ -1,11 +1,11 @@
-// Programs from conda-forge, each in a folder of its own under .cache/conda.
+// Installs programs from conda-forge, each in a folder of its own under .cache/conda.
 
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CACHE, WINDOWS } from "./layout.mjs";
-import { output } from "./programs.mjs";
+import { CACHE, WINDOWS } from "./paths.mjs";
+import { runQuietly } from "./programs.mjs";
 
-/** Installs these package specs once, for this machine or for another conda platform. */
+/** Installs these package specs once, for this or another conda platform. Returns the folder. */
 export function condaEnvironment(name, specs, platform) {
   const prefix = join(CACHE, "conda", name);
   const stamp = join(prefix, ".specs");
@@ -16,7 +16,7 @@ export function condaEnvironment(name, specs, platform) {
   rmSync(prefix, { recursive: true, force: true });
   const options = ["--yes", "--no-pyc", "--override-channels", "--channel", "conda-forge"];
   if (platform) options.push("--platform", platform);
-  output("micromamba", ["create", "--prefix", prefix, ...options, ...specs], {
+  runQuietly("micromamba", ["create", "--prefix", prefix, ...options, ...specs], {
     env: {
       // Our own package cache: builds copy from it, so nobody else may clean it.
       CONDA_PKGS_DIRS: join(CACHE, "conda", "packages"),
@@ -28,7 +28,7 @@ export function condaEnvironment(name, specs, platform) {
   return prefix;
 }
 
-/** The records of an environment's packages: name, version, license, extracted_package_dir. */
+/** Returns the records of installed packages: name, version, license, extracted_package_dir. */
 export function condaPackages(prefix) {
   const records = join(prefix, "conda-meta");
   return readdirSync(records)

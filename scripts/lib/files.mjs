@@ -1,10 +1,12 @@
-// Folders as builds see them.
+// File operations for builds. This file runs before `npm ci`, so it imports only Node.
 
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, posix } from "node:path";
+import { ROOT } from "./paths.mjs";
 
-/** Every file and link under a folder, as sorted relative paths with forward slashes. */
+/** Lists every file and link under a folder, as sorted relative paths with forward slashes. */
 export function filesUnder(folder, prefix = "") {
   return readdirSync(join(folder, prefix), { withFileTypes: true })
     .flatMap((entry) =>
@@ -28,4 +30,14 @@ export function inScratchFolder(work) {
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** Calls `work`, unless the file `stamp` says that it last finished with these same inputs. */
+export function whenChanged(stamp, inputs, work) {
+  const hash = createHash("sha256");
+  for (const input of inputs) hash.update(readFileSync(join(ROOT, input)));
+  const digest = hash.digest("hex");
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  work();
+  writeFileSync(stamp, digest);
 }

@@ -1,4 +1,4 @@
-// A trimmed CPython for any target, made from conda-forge's packages.
+// Makes a trimmed CPython for any target from conda-forge's packages.
 
 import { copyFileSync, cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";

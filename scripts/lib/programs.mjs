@@ -1,19 +1,19 @@
-// Finding and running other programs. This file runs before `npm ci`, so it imports only Node.
+// Finds and runs other programs. This file runs before `npm ci`, so it imports only Node.
 
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
-import { ROOT, WINDOWS } from "./layout.mjs";
+import { ROOT, WINDOWS } from "./paths.mjs";
 
-/** A failure whose message is all that the user needs. */
-export class Failure extends Error {}
+/** An error whose message is all that the user needs. */
+export class ScriptError extends Error {}
 
-/** Runs a script's body, and ends with one message instead of a stack trace on a Failure. */
+/** Runs a script's body, and shows a ScriptError as one message, without a stack trace. */
 export async function main(body) {
   try {
     await body();
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
+    if (!(error instanceof ScriptError)) throw error;
     console.error(`\nerror: ${error.message}`);
     process.exitCode = 1;
   }
@@ -25,7 +25,7 @@ export function run(program, args, options = {}) {
 }
 
 /** Runs a program in the checkout and returns its output, which is shown only if it fails. */
-export function output(program, args, options = {}) {
+export function runQuietly(program, args, options = {}) {
   const result = spawn(program, args, options);
   if (result.status !== 0) process.stderr.write(`${result.stdout ?? ""}${result.stderr ?? ""}`);
   check(program, args, result);
@@ -36,7 +36,7 @@ export function succeeds(program, args) {
   return spawn(program, args, {}).status === 0;
 }
 
-/** The path of the first of these programs that is on the PATH. */
+/** Returns the path of the first of these programs that is on the PATH. */
 export function findProgram(...names) {
   const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
   const suffixes = WINDOWS ? [".exe", ".cmd"] : [""];
@@ -67,9 +67,9 @@ function spawn(program, args, { env, ...options }) {
 }
 
 function check(program, args, { error, status, signal }) {
-  if (error) throw new Failure(`Could not start ${program}: ${error.message}`);
+  if (error) throw new ScriptError(`Could not start ${program}: ${error.message}`);
   if (status !== 0) {
     const command = [basename(program), ...args].join(" ");
-    throw new Failure(`\`${command}\` ended with ${signal ?? `status ${status}`}.`);
+    throw new ScriptError(`\`${command}\` ended with ${signal ?? `status ${status}`}.`);
   }
 }

@@ -1,4 +1,4 @@
-// The slow part of a .vsix: Python and our dependencies, zipped once for each target.
+// Builds the slow part of a .vsix, Python and our dependencies, and caches it for each target.
 
 import AdmZip from "adm-zip";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -6,11 +6,10 @@ import { join } from "node:path";
 import { shrinkBinaries } from "./binaries.mjs";
 import { replaceWithBytecode, zipStandardLibrary } from "./bytecode.mjs";
 import { condaEnvironment } from "./conda.mjs";
-import { addToZip, filesUnder, inScratchFolder } from "./files.mjs";
+import { addToZip, filesUnder, inScratchFolder, whenChanged } from "./files.mjs";
 import { copyInterpreter } from "./interpreter.mjs";
-import { CACHE, UV } from "./layout.mjs";
-import { output } from "./programs.mjs";
-import { whenChanged } from "./stamp.mjs";
+import { CACHE, UV } from "./paths.mjs";
+import { runQuietly } from "./programs.mjs";
 import { PYTHON_VERSION, THIS_MACHINE } from "./targets.mjs";
 
 const INPUTS = [
@@ -35,7 +34,7 @@ const UNUSED_FILES = [
   /^win32\/(?!(win32api|win32job|_win32sysloader)\.pyd|lib\/(pywintypes|win32con|pywin32_bootstrap)\.py)/,
 ];
 
-// What the editor waits for. Python compiles the other libraries when it first imports them.
+// These are compiled ahead, as the server imports them at start. Python compiles the others later.
 const START_UP_LIBRARIES =
   /^(attrs?|cattrs|click|filelock|jinja2|lsprotocol|markdown_it|platformdirs|pygls|typing_extensions)\b/;
 
@@ -67,9 +66,13 @@ function installLibraries(target, sitePackages) {
     ...["--require-hashes", "--no-deps", "--only-binary", ":all:", "--link-mode", "copy"],
     ...["--python-version", PYTHON_VERSION, "--python-platform", target.wheels],
   ];
-  output(UV, ["pip", "install", ...options, "--target", sitePackages, "-r", "requirements.txt"], {
-    env: { MACOSX_DEPLOYMENT_TARGET: "11.0" },
-  });
+  runQuietly(
+    UV,
+    ["pip", "install", ...options, "--target", sitePackages, "-r", "requirements.txt"],
+    {
+      env: { MACOSX_DEPLOYMENT_TARGET: "11.0" },
+    },
+  );
   for (const file of filesUnder(sitePackages)) {
     if (UNUSED_FILES.some((pattern) => pattern.test(file))) rmSync(join(sitePackages, file));
   }
@@ -83,6 +86,6 @@ function zipFolder(folder) {
     return zip.toBuffer();
   }
   const program = join(condaEnvironment("7zip", ["7zip"]), "bin", "7zz");
-  output(program, ["a", "-mx=7", "all.zip", ...filesUnder(folder)], { cwd: folder });
+  runQuietly(program, ["a", "-mx=7", "all.zip", ...filesUnder(folder)], { cwd: folder });
   return readFileSync(join(folder, "all.zip"));
 }

@@ -2,9 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { PYTHON, ROOT, VENV, WINDOWS } from "./layout.mjs";
-import { Failure, findProgram, output, succeeds } from "./programs.mjs";
-import { whenChanged } from "./stamp.mjs";
+import { whenChanged } from "./files.mjs";
+import { PYTHON, ROOT, VENV, WINDOWS } from "./paths.mjs";
+import { ScriptError, findProgram, runQuietly, succeeds } from "./programs.mjs";
 
 const PYTHONS = ["python3", "python", "python3.14", "python3.13", "python3.12", "python3.11"];
 const SUITABLE_PYTHON = "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))";
@@ -24,7 +24,9 @@ export function setUp(programs = []) {
   ];
   if (missing.length > 0) {
     const list = missing.map((item) => `\n  - ${item}`).join("");
-    throw new Failure(`Install these, put them on the PATH, and run this command again:${list}`);
+    throw new ScriptError(
+      `Install these, put them on the PATH, and run this command again:${list}`,
+    );
   }
   if (absent.length > 0) installWithApt(absent);
   // Some containers set this, and then each of the tests' processes compiles all that it imports.
@@ -50,17 +52,17 @@ function installWithApt(packages) {
   console.error(`Installing ${packages.join(", ")} with apt`);
   const sudo = process.getuid() === 0 ? [] : ["sudo", "--non-interactive"];
   const [program, ...prefix] = [...sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"];
-  output(program, [...prefix, "update"]);
-  output(program, [...prefix, "install", "--yes", "--no-install-recommends", ...packages]);
+  runQuietly(program, [...prefix, "update"]);
+  runQuietly(program, [...prefix, "install", "--yes", "--no-install-recommends", ...packages]);
 }
 
 function installPythonPackages(python) {
   whenChanged(join(VENV, ".stamp"), ["pyproject.toml", "requirements-dev.txt"], () => {
     console.error("Installing Python packages into .venv");
-    if (!existsSync(VENV)) output(python, ["-m", "venv", VENV]);
+    if (!existsSync(VENV)) runQuietly(python, ["-m", "venv", VENV]);
     const install = ["-m", "pip", "install", "--no-deps"];
-    output(PYTHON, [...install, "--require-hashes", "--requirement", "requirements-dev.txt"]);
-    output(PYTHON, [...install, "--no-build-isolation", "--editable", "."]);
+    runQuietly(PYTHON, [...install, "--require-hashes", "--requirement", "requirements-dev.txt"]);
+    runQuietly(PYTHON, [...install, "--no-build-isolation", "--editable", "."]);
   });
 }
 
@@ -70,6 +72,6 @@ function installNodePackages() {
   const command = existsSync(modules) ? "install" : "ci";
   whenChanged(join(modules, ".stamp"), ["package-lock.json"], () => {
     console.error("Installing npm packages");
-    output("npm", [command, "--ignore-scripts", "--include=dev"]);
+    runQuietly("npm", [command, "--ignore-scripts", "--include=dev"]);
   });
 }

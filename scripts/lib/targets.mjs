@@ -1,6 +1,6 @@
 // The platforms that get a .vsix, by VS Code's name for each.
 
-import { Failure } from "./programs.mjs";
+import { ScriptError } from "./programs.mjs";
 
 export const PYTHON_VERSION = "3.13";
 
@@ -30,7 +30,7 @@ export const THIS_MACHINE = `${process.platform}-${process.arch}`;
 
 export function targetNamed(name) {
   if (!Object.hasOwn(TARGETS, name)) {
-    throw new Failure(
+    throw new ScriptError(
       `There is no package for ${name}. Choose from ${Object.keys(TARGETS).join(", ")}.`,
     );
   }

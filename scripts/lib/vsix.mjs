@@ -1,12 +1,12 @@
-// The packages: a wheel, and a .vsix that holds the extension, that wheel and a runtime.
+// Builds the packages: a wheel, and a .vsix that holds the extension, that wheel and a runtime.
 
 import AdmZip from "adm-zip";
 import { copyFileSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import { addBytecode } from "./bytecode.mjs";
 import { addToZip, inScratchFolder } from "./files.mjs";
-import { DIST, EXTENSION, PYTHON, ROOT } from "./layout.mjs";
-import { output } from "./programs.mjs";
+import { DIST, EXTENSION, PYTHON, ROOT } from "./paths.mjs";
+import { runQuietly } from "./programs.mjs";
 import { runtimeZip } from "./runtime.mjs";
 import { targetNamed, THIS_MACHINE } from "./targets.mjs";
 
@@ -44,24 +44,24 @@ export function buildVsix(name = THIS_MACHINE) {
 /** Builds the wheel into a folder and returns its path. */
 export function buildWheel(folder) {
   const build = "import sys, hatchling.build; print(hatchling.build.build_wheel(sys.argv[1]))";
-  return join(folder, output(PYTHON, ["-c", build, folder]).trim());
+  return join(folder, runQuietly(PYTHON, ["-c", build, folder]).trim());
 }
 
 function packExtension(target, folder) {
-  output("npm", ["run", "build"], { cwd: EXTENSION });
+  runQuietly("npm", ["run", "build"], { cwd: EXTENSION });
   const path = join(folder, "extension.vsix");
   const vsce = join(ROOT, "node_modules", "@vscode", "vsce", "vsce");
   const options = [
     ...["--no-dependencies", "--skip-license", "--target", target.name, "--out", path],
     ...["--allow-missing-repository", "--no-rewrite-relative-links"],
   ];
-  output(process.execPath, [vsce, "package", ...options], { cwd: EXTENSION });
+  runQuietly(process.execPath, [vsce, "package", ...options], { cwd: EXTENSION });
   return new AdmZip(path);
 }
 
-/** The licences of the npm packages that are bundled into the extension's one script. */
+/** Copies the licences of the npm packages that are bundled into the extension's one script. */
 function copyBundledLicenses(licenses) {
-  for (const { name, path } of JSON.parse(output("npm", ["query", ".workspace .prod"]))) {
+  for (const { name, path } of JSON.parse(runQuietly("npm", ["query", ".workspace .prod"]))) {
     mkdirSync(join(licenses, name), { recursive: true });
     for (const file of readdirSync(path).filter((file) => /^licen[cs]e/i.test(file))) {
       copyFileSync(join(path, file), join(licenses, name, file));
@@ -69,7 +69,7 @@ function copyBundledLicenses(licenses) {
   }
 }
 
-/** A .vsix is an Open Packaging file, which lists a type for each suffix in it. */
+/** Lists a content type for each suffix in the .vsix, as the Open Packaging format requires. */
 function declareContentTypes(vsix) {
   const declared = vsix.readAsText(CONTENT_TYPES);
   const suffixes = vsix.getEntries().map((entry) => extname(entry.entryName).toLowerCase());

@@ -1,10 +1,10 @@
 // Takes the manual's pictures. Given a folder, it saves every view in both themes there instead.
 
 import { join, resolve } from "node:path";
-import { ROOT } from "../../scripts/lib/layout.mjs";
-import { CAP, FARES, RETRY, TOUR } from "./demo.mjs";
-import { startEditor } from "./editor.mjs";
-import { eventually } from "./window.mjs";
+import { ROOT } from "../../scripts/lib/paths.mjs";
+import { CAP, FARES, RETRY, TOUR } from "./support/demo.mjs";
+import { startEditor } from "./support/editor.mjs";
+import { eventually } from "./support/window.mjs";
 
 const THEMES = { dark: "Default Dark Modern", light: "Default Light Modern" };
 const IN_THE_MANUAL = ["editor", "search", "blame"];
@@ -64,7 +64,7 @@ try {
   for (const theme of folder ? Object.keys(THEMES) : ["dark"]) {
     if (theme !== "dark") await window.configure({ "workbench.colorTheme": THEMES[theme] });
     for (const name of folder ? Object.keys(VIEWS) : IN_THE_MANUAL) {
-      await window.tidy();
+      await window.reset();
       await VIEWS[name](window);
       const path = folder
         ? join(folder, `${name}-${theme}.png`)

@@ -1,15 +1,16 @@
 // The product's main job, which every supported editor version must do.
 
 import assert from "node:assert/strict";
-import { readFileSync, readdirSync } from "node:fs";
+import { readFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
-import { RETRY, TOUR } from "./demo.mjs";
-import { eventually } from "./window.mjs";
+import { RETRY, TOUR } from "./support/demo.mjs";
+import { newest, oldest } from "./support/suite.mjs";
+import { eventually } from "./support/window.mjs";
 
-export function testMainPath(shared) {
-  test("search lists recent chats, finds a message, and its file opens at the line", async () => {
-    const { window } = shared;
+for (const { test } of [newest, oldest]) {
+  test("search lists recent chats, finds a message, and its file opens at the line", async ({
+    window,
+  }) => {
     await window.search("");
     await eventually(async () => assert.equal((await window.rows())[0], TOUR));
     await window.input.fill("exponential");
@@ -23,28 +24,28 @@ export function testMainPath(shared) {
     await window.expectCursor("retry.py", 10);
   });
 
-  test("a workspace symbol opens the transcript at the message", async () => {
-    const { window } = shared;
+  test("a workspace symbol opens the transcript at the message", async ({ window }) => {
     await window.quickOpen("#spanner");
     await window.choose(TOUR);
     const page = await window.transcript(TOUR);
     await page.locator("[data-message].wanted", { hasText: "spanner" }).waitFor();
   });
 
-  test("the project's chats, and no others, are exported", async () => {
-    const { editor, window } = shared;
+  test("the project's chats, and no others, are exported", async ({ editor, window }) => {
+    const folder = join(editor.project, "exports");
+    rmSync(folder, { recursive: true, force: true });
     await window.run("Chattrail: Export Project Chats");
     await window.choose("Markdown");
     await window.choose("exports");
     await window.notification("Exported 8 chats to exports").waitFor();
-    const folder = join(editor.project, "exports");
     const texts = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
     assert.equal(texts.filter((text) => text.startsWith(`# ${RETRY}`)).length, 1);
     assert.ok(!texts.join("").includes("RSS"));
   });
 
-  test("a hover shows the prompt behind a line, and opens the chat at the edit", async () => {
-    const { window } = shared;
+  test("a hover shows the prompt behind a line, and opens the chat at the edit", async ({
+    window,
+  }) => {
     await window.openFile("spoke/retry.py");
     await window.lens("1 chat changed this file").waitFor();
     const hover = await window.hover("for attempt in range");

@@ -1,15 +1,15 @@
-// One editor window, in the words of its user.
+// Drives one editor window as its user would.
 
 import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
 
-export const PATIENCE_MS = Number(process.env.CHATTRAIL_TEST_PATIENCE_MS ?? 60_000);
+export const TIMEOUT_MS = Number(process.env.CHATTRAIL_TEST_TIMEOUT_MS ?? 60_000);
 const POLL_MS = 100;
 const RETYPE_MS = 5000;
 
-/** Repeats `check` until it stops throwing, and gives its result. */
+/** Repeats `check` until it stops throwing, and returns its result. */
 export async function eventually(check) {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await pause(POLL_MS)) {
+  for (const deadline = Date.now() + TIMEOUT_MS; ; await pause(POLL_MS)) {
     try {
       return await check();
     } catch (error) {
@@ -81,7 +81,7 @@ export class Window {
     return this.row(text).click();
   }
 
-  /** The labels of the open pick list, top first. */
+  /** Returns the labels of the open pick list, top first. */
   rows() {
     return this.page
       .locator(".quick-input-list .monaco-list-row")
@@ -97,21 +97,22 @@ export class Window {
   }
 
   /** Answers the editor's own file dialog. */
-  async givePath(path) {
+  async enterPath(path) {
     await eventually(async () => assert.match(await this.input.inputValue(), /^\//));
     await this.page.locator(".quick-input-list .monaco-list-row").first().waitFor();
     await this.input.fill(path);
     await this.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
   }
 
-  /** The frame of the visible page that holds `selector`. */
-  webview(selector, hasText) {
-    return eventually(async () => {
-      for (const frame of this.page.frames().slice(1)) {
-        if (await frame.locator(selector, { hasText }).count()) return frame;
-      }
-      assert.fail(`No webview holds ${selector} ${hasText ?? ""}`);
-    });
+  /**
+   * Waits until the visible webview shows `selector`, and returns a locator of its page. The editor
+   * loads a page in a hidden frame, and keeps the frames of hidden tabs, so `page.frames()` also
+   * holds pages that are not ready or about to go. A locator finds the frame anew at each use.
+   */
+  async webview(selector, hasText) {
+    const page = this.page.frameLocator("iframe.webview:visible").frameLocator("#active-frame");
+    await page.locator(selector, { hasText }).first().waitFor();
+    return page;
   }
 
   async transcript(title) {
@@ -188,7 +189,7 @@ export class Window {
     await this.tab("settings.json").waitFor({ state: "detached" });
   }
 
-  /** The text of the focused editor. */
+  /** Returns the text of the focused editor. */
   async copyAll() {
     await this.page.evaluate(() => navigator.clipboard.writeText(""));
     await this.page.keyboard.press("Control+a");
@@ -196,7 +197,7 @@ export class Window {
     return eventually(async () => (await this.clipboard()) || assert.fail("Nothing was copied"));
   }
 
-  /** The text of the column that is drawn before each visible line. */
+  /** Returns the text of the column that is drawn before each visible line. */
   annotations() {
     return this.page.locator(".part.editor .view-line").evaluateAll((lines) =>
       lines
@@ -224,7 +225,7 @@ export class Window {
   }
 
   /** Discards unsaved text, and closes every list, tab and notification. */
-  async tidy() {
+  async reset() {
     await this.page.keyboard.press("Escape");
     while (await this.page.locator(".tab.dirty").count()) {
       const count = (await this.tabs()).length;
@@ -239,7 +240,7 @@ export class Window {
   }
 }
 
-/** The editor draws each space as a no-break space. */
+/** Returns a pattern for text in the editor, which draws each space as a no-break space. */
 function spaced(text) {
   return new RegExp(text.replace(/[^\w ]/g, "\\$&").replaceAll(" ", "\\s"));
 }

@@ -1,14 +1,18 @@
-// The built .vsix in a real code-server with no Python, seen through a real Chromium.
+// Starts a real code-server, which has the built .vsix and no Python, and shows it in Chromium.
 
-import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
-import { NEWEST, installExtension, startCodeServer } from "../../scripts/lib/code-server.mjs";
-import { buildDemo } from "../../scripts/lib/demo.mjs";
-import { buildVsix } from "../../scripts/lib/vsix.mjs";
-import { PATIENCE_MS, Window } from "./window.mjs";
+import {
+  NEWEST_VERSION,
+  installExtension,
+  startCodeServer,
+} from "../../../scripts/lib/code-server.mjs";
+import { buildDemo } from "../../../scripts/lib/demo.mjs";
+import { findProgram } from "../../../scripts/lib/programs.mjs";
+import { buildVsix } from "../../../scripts/lib/vsix.mjs";
+import { TIMEOUT_MS, Window } from "./window.mjs";
 
 const CHROMIUM_ARGS = [
   "--disable-gpu",
@@ -24,6 +28,8 @@ const SETTINGS = {
   "files.hotExit": "off",
   "git.enabled": false,
   "remote.autoForwardPorts": false,
+  "editor.cursorBlinking": "solid",
+  "workbench.reduceMotion": "on",
   "editor.minimap.enabled": false,
   "workbench.editor.useModal": "off",
   "workbench.hover.delay": 1_000_000,
@@ -34,10 +40,10 @@ let vsix;
 
 /**
  * Serves an editor whose user has the demo's chats. `prepare` may change the profile or the home
- * folder first. Resolves to those places, with `open` and `stop`.
+ * folder first. Resolves to those paths, with `open` and `stop`.
  */
 export async function startEditor({
-  version = NEWEST,
+  version = NEWEST_VERSION,
   settings,
   trusted = true,
   prepare,
@@ -52,8 +58,8 @@ export async function startEditor({
     extensions,
     readdirSync(extensions).find((name) => name.startsWith("chattrail")),
   );
-  const places = { scratch, project, home: env.HOME, profile, installed };
-  prepare?.(places);
+  const paths = { scratch, project, home: env.HOME, profile, installed };
+  prepare?.(paths);
 
   const server = await startCodeServer({
     version,
@@ -63,16 +69,19 @@ export async function startEditor({
     settings: { ...SETTINGS, ...settings },
     args: trusted ? ["--disable-workspace-trust"] : [],
   });
-  const browser = await chromium.launch({ executablePath: which("chromium"), args: CHROMIUM_ARGS });
+  const browser = await chromium.launch({
+    executablePath: findProgram("chromium"),
+    args: CHROMIUM_ARGS,
+  });
 
-  /** A new window. `what` is `{folder}`, `{workspace}`, or `{ew: true}` for an empty one. */
+  /** Opens a window. `what` is `{folder}`, `{workspace}`, or `{ew: true}` for an empty one. */
   async function open(what = { folder: project }, view = {}) {
     const page = await browser.newPage({
       viewport: { width: 1280, height: 800 },
       permissions: ["clipboard-read", "clipboard-write"],
       ...view,
     });
-    page.setDefaultTimeout(PATIENCE_MS);
+    page.setDefaultTimeout(TIMEOUT_MS);
     await page.goto(`${server.url}?${new URLSearchParams(what)}`);
     const window = new Window(page);
     await window.ready();
@@ -85,16 +94,12 @@ export async function startEditor({
     rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  return { ...places, open, stop };
+  return { ...paths, open, stop };
 }
 
 function pathWithoutPython(scratch) {
   const bin = join(scratch, "bin");
   mkdirSync(bin);
-  for (const name of ["git", "sh"]) symlinkSync(which(name), join(bin, name));
+  for (const name of ["git", "sh"]) symlinkSync(findProgram(name), join(bin, name));
   return bin;
-}
-
-function which(name) {
-  return execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim();
 }
