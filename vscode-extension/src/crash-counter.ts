@@ -13,11 +13,9 @@ export class CrashCounter {
     this.startedAt = now;
   }
 
-  /** Counts a crash, and returns what to do about it. Giving up starts the count again. */
+  /** Counts a crash, and returns what to do about it. */
   recordCrash(now: number): "restart" | "giveUp" {
     if (now - this.startedAt >= HEALTHY_RUN_MS) this.crashes = 0;
-    if (++this.crashes <= MAX_RESTARTS) return "restart";
-    this.crashes = 0;
-    return "giveUp";
+    return ++this.crashes <= MAX_RESTARTS ? "restart" : "giveUp";
   }
 }

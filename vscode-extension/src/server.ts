@@ -26,7 +26,7 @@ export class Server {
   readonly onDidChange = this.changed.event;
   private readonly log = vscode.window.createOutputChannel("Chattrail", { log: true });
   private client: Promise<LanguageClient>;
-  private readonly crashes = new CrashCounter();
+  private crashes = new CrashCounter();
   /** The end of what the process last wrote to stderr. */
   stderr = "";
 
@@ -53,8 +53,14 @@ export class Server {
     return (await this.client).sendRequest("workspace/executeCommand", params, token);
   }
 
-  /** Starts a new process once the old one has ended. */
+  /** Restarts the server for the user, and forgets its earlier crashes. */
   restart(): void {
+    this.crashes = new CrashCounter();
+    this.replaceProcess();
+  }
+
+  /** Starts a new process once the old one has ended. */
+  private replaceProcess(): void {
     this.client = this.reportOutcome(this.stop().then(() => this.start()));
   }
 
@@ -113,7 +119,7 @@ export class Server {
 
   private readonly handleCrash = (error: Error): void => {
     this.log.error(error.message);
-    if (this.crashes.recordCrash(performance.now()) === "restart") this.restart();
+    if (this.crashes.recordCrash(performance.now()) === "restart") this.replaceProcess();
     else this.client = this.reportOutcome(Promise.reject(error));
   };
 

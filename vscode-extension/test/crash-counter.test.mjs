@@ -12,8 +12,8 @@ const source = fileURLToPath(new URL("../src/crash-counter.ts", import.meta.url)
 const [{ text }] = buildSync({ entryPoints: [source], write: false }).outputFiles;
 
 test("a server that crashes four times in quick succession is left stopped", async () => {
-  const decisions = await decisionsAfter([SECOND, SECOND, SECOND, SECOND, SECOND]);
-  assert.deepEqual(decisions, ["restart", "restart", "restart", "giveUp", "restart"]);
+  const decisions = await decisionsAfter([SECOND, SECOND, SECOND, SECOND]);
+  assert.deepEqual(decisions, ["restart", "restart", "restart", "giveUp"]);
 });
 
 test("a server that crashes once an hour is always started again", async () => {

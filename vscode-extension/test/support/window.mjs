@@ -46,8 +46,10 @@ export class Window {
     // The palette lists only the commands that were known when it opened.
     await eventually(async () => {
       await this.quickOpen(`>${command}`);
-      await entry.click({ timeout: RETYPE_MS });
+      await entry.waitFor({ timeout: RETYPE_MS });
     });
+    // Not in the loop, or a click that is slow to return would run the command twice.
+    await entry.click();
   }
 
   async search(query) {
