@@ -8,7 +8,6 @@ from attrs import frozen
 
 from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Clue, FileRef, Problem
-from chattrail._sources.toolkit.files import files_stamp
 
 READER_VERSION = 1
 """Raise it when a reader improves: every chat still in its store is then read again."""
@@ -151,7 +150,7 @@ class Source:
         It is taken every second while the store's files keep changing, so it must cost a few
         milliseconds at most. A change to an old chat may escape it: a slower sweep finds those.
         """
-        return files_stamp(self.store.path)
+        return ""
 
     def close(self) -> None:
         """Release the store's files."""

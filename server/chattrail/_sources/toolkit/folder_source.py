@@ -70,6 +70,9 @@ class FolderSource(Source, ABC):
             tuple(problem for result in results for problem in result.problems),
         )
 
+    def change_token(self) -> str:
+        return files_stamp(self.store.path)
+
     def _list(self) -> tuple[Problem, ...]:
         errors: list[OSError] = []
         walk = os.walk(self.folder, onerror=errors.append)

@@ -71,9 +71,6 @@ class AgentHostSource(Source):
         )
         return ScanResult(problems=(problem,))
 
-    def change_token(self) -> str:
-        return ""
-
 
 def _read_store(db: Database, chat_id: str) -> ReadResult:
     def blob(blob_id: str) -> bytes | None:

@@ -13,6 +13,7 @@ from chattrail._sources.source import (
     StoreUnavailable,
 )
 from chattrail._sources.toolkit.database import Database
+from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sources.toolkit.jsonl import unknown_layout
 from chattrail._sources.toolkit.records import Record, number, parse_time, text
 
@@ -54,6 +55,9 @@ class TrackingSource(Source):
             for chat_id in sorted({*files, *titles} - {""})
         )
         return ScanResult(metadata=metadata, commits=tuple(self._commits()))
+
+    def change_token(self) -> str:
+        return files_stamp(self.store.path)
 
     def close(self) -> None:
         self._db.close()

@@ -211,9 +211,6 @@ class OrphanSource(Source):
         chat = read_composer(chat_id, {}, {}, self._db)
         return ReadResult(chat, self._db.tables.take_problems())
 
-    def change_token(self) -> str:
-        return ""
-
     def close(self) -> None:
         self._db.close()
 

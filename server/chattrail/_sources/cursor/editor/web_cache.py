@@ -56,6 +56,9 @@ class WebCacheSource(Source):
         except OSError as error:
             return ReadResult(None, (unreadable(file, error),))
 
+    def change_token(self) -> str:
+        return files_stamp(self.store.path)
+
 
 def _chats(path: Path) -> Iterator[Chat]:
     with path.open("rb") as file:
