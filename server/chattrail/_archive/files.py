@@ -77,7 +77,6 @@ def _unindexed(db: Connection, only: int | None = None) -> Iterator[tuple[int, s
 
 
 def _glob_for(character: str) -> str:
-    """Return a GLOB pattern for the character in either case, or for either slash."""
     if character in "/\\":
         return "[/\\]"
     cases = {case for case in (character, character.lower(), character.upper()) if len(case) == 1}

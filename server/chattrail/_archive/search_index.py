@@ -10,18 +10,10 @@ from typing import NamedTuple
 
 import orjson
 
+from chattrail._archive import search_passages
 from chattrail._archive.compression import compress, decompress
 from chattrail._archive.derived_index import DerivedIndex
-from chattrail._archive.search_passages import (
-    INDEXED,
-    Field,
-    Passage,
-    field_of,
-    id_range,
-    in_chat,
-    is_dropped,
-    split_chat,
-)
+from chattrail._archive.search_passages import INDEXED, Field, Passage, field_of, id_range
 from chattrail._core import words
 from chattrail._core.model import Chat
 
@@ -55,7 +47,7 @@ class SearchIndex(DerivedIndex[SearchEntry]):
     )
 
     def build(self, chat: Chat) -> SearchEntry:
-        passages = split_chat(chat, 0)
+        passages = search_passages.split_chat(chat, 0)
         rows = [
             (id_, compress(b"%b\n%b" % (orjson.dumps(one.positions), one.text.encode())))
             for id_, one in passages.items()
@@ -69,7 +61,7 @@ class SearchIndex(DerivedIndex[SearchEntry]):
         return SearchEntry(rows, compress("\n".join(keys).encode()), orjson.dumps(subagents))
 
     def write(self, db: Connection, chat: int, entry: SearchEntry) -> None:
-        passages = [(in_chat(id_, chat), text) for id_, text in entry.passages]
+        passages = [(search_passages.in_chat(id_, chat), text) for id_, text in entry.passages]
         db.execute(
             "INSERT INTO search_chats VALUES (?, ?, ?)", (chat, entry.subagents, entry.extra_keys)
         )
@@ -102,12 +94,10 @@ def unindexed_chats(db: Connection) -> frozenset[int]:
 
 
 def with_any(db: Connection, keys: Iterable[str]) -> list[int]:
-    """Return the passages that have any of the keys."""
     return _matching(db, "search_keys", " OR ".join(f'"{key}"' for key in keys))
 
 
 def with_all(db: Connection, keys: Iterable[str]) -> list[int]:
-    """Return the passages that have all of the keys."""
     return _matching(db, "search_keys", " AND ".join(f'"{key}"' for key in keys))
 
 
@@ -155,7 +145,7 @@ def passage_ids(db: Connection, chat: int) -> list[int]:
 def passage(db: Connection, passage_id: int) -> Passage:
     row = db.execute("SELECT text FROM search_passages WHERE id = ?", (passage_id,)).fetchone()
     positions, _, text = decompress(row and row[0]).partition(b"\n")
-    field, dropped = Field(field_of(passage_id)), is_dropped(passage_id)
+    field, dropped = Field(field_of(passage_id)), search_passages.is_dropped(passage_id)
     return Passage(field, dropped, orjson.loads(positions), text.decode())
 
 

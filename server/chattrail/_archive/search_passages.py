@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from chattrail._core.model import Chat, Edit, Message, Role, ToolKind
+from chattrail._core.model import Chat, Edit, Role, ToolKind
 
 PASSAGE_SIZE = 8000
 """In characters. Longer passages make a smaller index, shorter ones a quicker snippet."""
@@ -48,8 +48,6 @@ _PROSE = {Role.USER: Field.PROMPT, Role.ASSISTANT: Field.REPLY, Role.THINKING: F
 
 
 class Passage(NamedTuple):
-    """Texts of one field, from one or more messages of a chat."""
-
     field: Field
     dropped: bool
     positions: Sequence[int]
@@ -61,7 +59,6 @@ class Passage(NamedTuple):
 
 
 def id_range(chat: int) -> tuple[int, int]:
-    """Return the lowest and the highest id that a chat's passages can have."""
     return chat << _CHAT_SHIFT, ((chat + 1) << _CHAT_SHIFT) - 1
 
 
@@ -113,7 +110,6 @@ def passages_of(
 
 
 def _texts_by_field(chat: Chat) -> dict[tuple[bool, Field], list[MessageText]]:
-    """Return the chat's searchable texts, by whether they were dropped and by field."""
     texts: dict[tuple[bool, Field], list[MessageText]] = defaultdict(list)
     texts[False, Field.TITLE].append((0, chat.title or ""))
     named: set[str] = set()
@@ -121,7 +117,8 @@ def _texts_by_field(chat: Chat) -> dict[tuple[bool, Field], list[MessageText]]:
         dropped = message.dropped
         if message.text and (field := _PROSE.get(message.role)) is not None:
             texts[dropped, field].append((position, message.text))
-        paths = _paths(message)
+        paths = [file.path for file in message.files] + [edit.path for edit in message.edits]
+        paths += [image.name for image in message.images]
         if tool := message.tool:
             if tool.kind in (ToolKind.READ, ToolKind.EDIT):
                 paths = paths or [tool.subject]
@@ -140,11 +137,6 @@ def _texts_by_field(chat: Chat) -> dict[tuple[bool, Field], list[MessageText]]:
         if file.path not in named:
             texts[False, Field.PATH].append((0, file.path))
     return texts
-
-
-def _paths(message: Message) -> list[str]:
-    paths = [file.path for file in message.files] + [edit.path for edit in message.edits]
-    return paths + [image.name for image in message.images]
 
 
 def _added_text(edit: Edit) -> str:

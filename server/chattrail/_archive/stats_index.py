@@ -49,16 +49,12 @@ class StatsIndex(DerivedIndex[ChatStats]):
             if time and message.is_counted:
                 activity[time - time % _QUARTER_HOUR] += 1
             if message.tool:
-                counts = tools[message.tool.name]
-                counts[0] += 1
-                counts[1] += message.tool.status is ToolStatus.FAILED
+                tools[message.tool.name][0] += 1
+                tools[message.tool.name][1] += message.tool.status is ToolStatus.FAILED
             for edit in message.edits:
                 if edit.status is EditStatus.APPLIED:
-                    added, removed = count_lines(edit.hunks)
-                    counts = files[edit.path]
-                    counts[0] += 1
-                    counts[1] += added
-                    counts[2] += removed
+                    for column, count in enumerate((1, *count_lines(edit.hunks))):
+                        files[edit.path][column] += count
         agent_counted = chat.lines_added is not None or chat.lines_removed is not None
         if agent_counted:
             added, removed = chat.lines_added or 0, chat.lines_removed or 0

@@ -51,8 +51,6 @@ _LONGEST_EXCERPT = 2000
 
 @frozen
 class Mention:
-    """A file's path in a message's text."""
-
     start: int
     end: int
     """With `start`, the characters that a link should cover."""
@@ -106,7 +104,6 @@ def parse_citation(info: str) -> tuple[str, int | None] | None:
 
 
 def _fence(markdown: str, ticks: str, at: int) -> re.Match[str] | None:
-    """Return the next line that opens or closes a fence with at least these backticks."""
     while (at := markdown.find(ticks, at)) >= 0:
         lead = markdown[max(0, at - 20) : at].rpartition("\n")[2]
         if not lead.strip(" \t>-*") and (found := _FENCE_LINE.match(markdown, at)):
@@ -116,7 +113,6 @@ def _fence(markdown: str, ticks: str, at: int) -> re.Match[str] | None:
 
 
 def _in_prose(text: str, start: int, stop: int) -> list[Mention]:
-    """Return the paths between two offsets, found from their extensions."""
     endings = list(_EXTENSION.finditer(text, start, stop))
     if text.find("file", start, stop) >= 0:
         endings += _BUILD_FILE.finditer(text, start, stop)

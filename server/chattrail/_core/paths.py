@@ -65,7 +65,6 @@ class Location:
         return Path(str(self))
 
     def contains(self, other: "Location") -> bool:
-        """Whether `other` is this folder or lies inside it."""
         return other.key.startswith(self.key)
 
     def relative(self, inner: "Location") -> str:
@@ -100,7 +99,6 @@ def parse(text: str) -> Location | None:
 
 
 def from_uri_parts(scheme: str, authority: str, path: str) -> Location | None:
-    """Build a location from the decoded parts of a URI."""
     if scheme.lower() == "vscode-remote":
         return Location(authority, _normal(path))
     if scheme.lower() != "file":
@@ -180,7 +178,6 @@ def slug(text: str) -> str:
 
 
 def md5(text: str) -> str:
-    """Return the hex digest by which Cursor names the folder for a path."""
     return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
 
 

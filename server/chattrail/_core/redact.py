@@ -146,7 +146,6 @@ _WORDS = re.compile(r"/?(?:(?:[A-Za-z]+[0-9]{0,3}|[0-9]{1,3})[_.:/-]+)+[A-Za-z]*
 
 
 def _assignments(text: str, folded: bytes) -> Iterator[_Span]:
-    """Yield the spans of the values assigned to names such as `password` or `API_KEY`."""
     for pattern in _SECRET_NAMES:
         done = 0
         for word in pattern.finditer(folded):

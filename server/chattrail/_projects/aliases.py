@@ -29,7 +29,6 @@ class Aliases:
         self._canonical: dict[Location, Location] = {}
 
     def canonical(self, location: Location) -> Location:
-        """Return the name that all aliases of this location share."""
         if location not in self._canonical:
             self._canonical[location] = self._follow_moves(self.native(location))
         return self._canonical[location]

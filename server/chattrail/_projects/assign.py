@@ -35,8 +35,6 @@ _REASONS = {
 
 @frozen
 class Assignment:
-    """The folders that a chat belongs to, and the evidence that decided it."""
-
     found: tuple[Location, ...] = ()
     """The folders as the chat knew them."""
     folders: tuple[Location, ...] = ()
@@ -48,7 +46,6 @@ class Assignment:
 
     @property
     def reason(self) -> str | None:
-        """A sentence that tells the user why the chat belongs to its folders."""
         if self.evidence is None:
             return None
         reason = _REASONS[self.evidence].format(" and ".join(map(str, self.found)))
@@ -68,7 +65,6 @@ class Assigner:
         self._assigned: dict[str, Assignment] = {}
 
     def assign(self, encoded_clues: str) -> Assignment:
-        """Return the assignment that the strongest usable clue gives."""
         if encoded_clues not in self._assigned:
             clues = decode(encoded_clues)
             candidates = self._candidates(clues)
@@ -128,7 +124,6 @@ class Assigner:
         return found
 
     def _by_worktree_slug(self, slugs: list[str]) -> Iterator[Location]:
-        """Yield the folders whose Cursor worktree would have one of these slugs."""
         for folder in self._known + self._asked:
             ending = re.compile(rf".*-cursor-worktrees-{paths.slug(folder.name)}-[^-]+")
             if any(map(ending.fullmatch, slugs)):
@@ -144,7 +139,6 @@ class Assigner:
         )
 
     def _folders_with_most(self, files: list[Location], least: int) -> list[Location]:
-        """Return the known folders that hold most of the files, if they hold at least `least`."""
         places = [self._aliases.canonical(file) for file in files]
         for given in (self._known, self._asked):
             folders = {self._aliases.canonical(folder) for folder in given}
@@ -160,7 +154,6 @@ class Assigner:
         return []
 
     def _only_folder_having(self, relative: list[str]) -> list[Location]:
-        """Return the folder that alone has some of these files on disk, if there is just one."""
         folders = {self._aliases.canonical(folder) for folder in self._known + self._asked}
         owners = []
         for path in relative[:8]:
@@ -175,7 +168,6 @@ class Assigner:
 
 
 def exists(location: Location) -> bool:
-    """Whether the location is on this machine's disk."""
     return location.local is not None and os.path.exists(location.local)
 
 

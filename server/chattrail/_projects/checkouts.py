@@ -38,7 +38,6 @@ def inspect(location: Location) -> Folder | None:
 
 
 def repository_root(path: Path) -> Path | None:
-    """Return the nearest folder at or above `path` that has a `.git`."""
     return next((root for root in (path, *path.parents) if os.path.exists(root / ".git")), None)
 
 

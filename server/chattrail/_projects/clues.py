@@ -43,7 +43,6 @@ def _sample(values: list[str]) -> list[str]:
 
 
 def folders(clues: Clues) -> list[str]:
-    """Return the folders that the clues name outright."""
     return [folder for evidence in FOLDER_EVIDENCE for folder in clues.get(evidence, ())]
 
 

@@ -1,6 +1,8 @@
 """The project: the folders that a request is about, among all the folders that we know."""
 
+import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from chattrail._archive.folders import Folder
 from chattrail._core import paths
@@ -44,13 +46,13 @@ class Project:
         self._roots = [*self._as_opened, *filter(None, map(self._project_around, self._as_opened))]
 
     def assign(self, clues: str) -> Assignment:
-        """Return the assignment for a chat's encoded clues."""
         return self._assigner.assign(clues)
 
     def owns(self, assignment: Assignment) -> bool:
         """Whether the chat ran in the project or in one of its subfolders."""
         return any(
-            folder == root or (root.contains(folder) and self._includes_subfolders(root))
+            folder == root
+            or (root.contains(folder) and root in self._as_opened and not root.contains(self._home))
             for root in self._roots
             for folder in assignment.folders
         )
@@ -62,7 +64,6 @@ class Project:
         )
 
     def holds(self, file: Location) -> bool:
-        """Whether the file is in one of the project's folders."""
         return any(folder.contains(file) for folder in self.folders)
 
     def excludes(self, assignment: Assignment) -> bool:
@@ -105,8 +106,17 @@ class Project:
                 return folder.join(root.relative(canonical))
         return canonical
 
-    def _includes_subfolders(self, root: Location) -> bool:
-        return root in self._as_opened and not root.contains(self._home)
+    def local_path(self, file: Location) -> Path | None:
+        """Return the path by which to read a file, or None if we cannot or must not read it."""
+        # On Windows, merely looking for `\\host\share` signs in to that host.
+        is_foreign_share = file.path.startswith("//") and not self.holds(file)
+        return None if is_foreign_share else file.local
+
+    def exists(self, file: Location) -> bool | None:
+        """Whether the file is there, or None when this process cannot tell."""
+        if (path := self.local_path(file)) is not None:
+            return os.path.exists(path)
+        return None if file.authority or file.local else False
 
     def _project_around(self, folder: Location) -> Location | None:
         """Return the nearest opened folder around one that is no project of its own."""

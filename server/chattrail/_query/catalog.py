@@ -2,7 +2,6 @@
 
 import os
 from functools import cached_property
-from pathlib import Path
 from sqlite3 import Connection
 
 from attrs import evolve
@@ -15,7 +14,6 @@ from chattrail._core.model import Chat, ChatState, FileAction, Message
 from chattrail._core.paths import Location
 from chattrail._core.text import is_well_formed
 from chattrail._projects import clues
-from chattrail._projects.assign import Assignment
 from chattrail._query.chat_index import ChatIndex, SubagentTree
 from chattrail._query.renames import Renames
 from chattrail._query.results import ChatSummary
@@ -33,7 +31,9 @@ class Catalog:
         self.folders = index.project.folders
         self.rows: dict[int, ChatRow] = index.rows if deleted else index.undeleted
         """Every chat that may be shown, subagents included, newest first."""
-        self.renames = Renames(self)
+        self.renames = Renames(self.project, self.rows.values())
+        self.top, self.assignment = index.top, index.assignment
+        self.local_path, self.exists = self.project.local_path, self.project.exists
         self._index = index
 
     def number(self, id_or_prefix: str) -> int:
@@ -64,7 +64,6 @@ class Catalog:
         return [n for n in numbers if n in self.rows and self.rows[n].parent is None]
 
     def summary(self, number: int) -> ChatSummary:
-        """Return what a list shows of the chat."""
         row = self.rows[number]
         assignment = self.assignment(number)
         return ChatSummary(
@@ -91,12 +90,7 @@ class Catalog:
         )
 
     def is_here(self, number: int) -> bool:
-        """Whether the chat belongs to the project."""
         return self.top(number) in self._index.here
-
-    def top(self, number: int) -> int:
-        """Return the top-level chat that a subagent is under, or any other chat itself."""
-        return self._index.top(number)
 
     def children(self, number: int) -> list[int]:
         """Return the chat's subagents, oldest first."""
@@ -107,26 +101,19 @@ class Catalog:
         return self._subagents.family(number)
 
     def chat(self, number: int) -> Chat:
-        """Return the chat with all its messages."""
         return evolve(self.head(number), messages=tuple(contents.messages(self.db, number)))
 
     def head(self, number: int) -> Chat:
         """Return the chat without its messages."""
         row = self.rows[number]
-        head = clues.with_metadata(
-            contents.head(self.db, number), chat_metadata.about(self.db, row.id)
-        )
-        return evolve(head, title=row.title)
+        head = evolve(contents.head(self.db, number), title=row.title)
+        return clues.with_metadata(head, chat_metadata.about(self.db, row.id))
 
     def messages(
         self, number: int, start: int = 0, stop: int | None = None, *, lean: bool = False
     ) -> list[Message]:
         """Return a range of messages; with `lean`, without tool output, thinking or whole files."""
         return contents.messages(self.db, number, start, stop, lean=lean)
-
-    def assignment(self, number: int) -> Assignment:
-        """Return the folders that the chat belongs to, with the evidence for that."""
-        return self._index.assignment(number)
 
     def roots(self, number: int) -> list[Location]:
         """Return the chat's folders, where they are today."""
@@ -139,18 +126,6 @@ class Catalog:
     def as_opened(self, file: Location) -> Location:
         """Return a file in the spelling that `current_path` gives it, to compare the two."""
         return self.project.as_opened(self.project.aliases.canonical(file))
-
-    def local_path(self, file: Location) -> Path | None:
-        """Return the path by which to read a file, or None if we cannot or must not read it."""
-        # On Windows, merely looking for `\\host\share` signs in to that host.
-        is_foreign_share = file.path.startswith("//") and not self.project.holds(file)
-        return None if is_foreign_share else file.local
-
-    def exists(self, file: Location) -> bool | None:
-        """Whether the file is there, or None when this process cannot tell."""
-        if (path := self.local_path(file)) is not None:
-            return os.path.exists(path)
-        return None if file.authority or file.local else False
 
     def chats_about(self, file: Location | str) -> dict[int, FileAction]:
         """Return the chats and subagents about a file, each with the most that it did to it.
@@ -191,15 +166,12 @@ class Catalog:
         return uses
 
     def _uses_of_paths_ending(self, tail: str) -> list[tuple[int, FileAction]]:
-        uses = [
-            (number, action)
-            for number, path, action in files.named(self.db, tail)
-            if number in self.rows
-            and any(
-                paths.ends_with(str(p), tail)
-                for p in (path, self.current_path(number, path) or path)
-            )
-        ]
+        uses = []
+        for number, path, action in files.named(self.db, tail):
+            if number in self.rows:
+                today = str(self.current_path(number, path) or path)
+                if paths.ends_with(path, tail) or paths.ends_with(today, tail):
+                    uses.append((number, action))
         # Asking git about every folder that Cursor ever opened would take too long.
         known = (paths.resolve(folder.location) for folder in self.project.known)
         having_it = [folder for folder in known if self.exists(folder.join(tail))]

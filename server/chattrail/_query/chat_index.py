@@ -24,7 +24,6 @@ class SubagentTree(Generic[Key]):
     """Which chats started which subagents, by chat number or by chat id."""
 
     def __init__(self, parents: Mapping[Key, Key]) -> None:
-        """Take each subagent's parent, in the order in which subagents are to be listed."""
         self.children: dict[Key, list[Key]] = {}
         for child, parent in parents.items():
             self.children.setdefault(parent, []).append(child)
@@ -70,9 +69,8 @@ class ChatIndex:
         owned = {clues for clues, found in assignments.items() if project.owns(found)}
         around = {clues for clues, found in assignments.items() if project.is_part_of(found)}
         sources = {row.source for row in self.everything.values()}
-        turned_off = (
-            set() if project.settings.other_agents else set(filter(registry.is_opt_in, sources))
-        )
+        opt_in = set(filter(registry.is_opt_in, sources))
+        turned_off = () if project.settings.other_agents else opt_in
 
         self.rows: dict[int, ChatRow] = {}
         """The chats that the settings let us show."""
@@ -104,8 +102,7 @@ class ChatIndex:
 
     def top(self, number: int) -> int:
         """Return the top-level chat that a subagent is under, or any other chat itself."""
-        row = self.everything[number]
-        return number if row.parent is None else self.lineage(row)[-1].number
+        return self.lineage(self.everything[number])[-1].number
 
     def assignment(self, number: int) -> Assignment:
         """Return the chat's folders. A subagent that names none of its own has its parent's."""

@@ -31,7 +31,7 @@ _OBSTACLES = {
 def info(catalog: Catalog, archive: Archive, config: SourceConfig) -> Info:
     """Return the versions, counts and problems that a bug report needs."""
     found = config.readable()
-    all_problems = (
+    known = (
         *problems.standing(catalog.db),
         *found.problems,
         *config.settings.problems,
@@ -57,20 +57,18 @@ def info(catalog: Catalog, archive: Archive, config: SourceConfig) -> Info:
         stores=dict(Counter(store.kind.value for store in found.stores)),
         rules=tuple(sorted(file for folder in rules for file in _files_in(folder))),
         looked=tuple(map(str, found.looked)),
-        diagnosis=_diagnose(len(shown), here, found, all_problems),
-        skipped=dict(Counter(problem.kind.value for problem in all_problems)),
-        problems=all_problems,
+        diagnosis=_diagnose(len(shown), here, found, known),
+        skipped=dict(Counter(problem.kind.value for problem in known)),
+        problems=known,
     )
 
 
 def scan(config: SourceConfig, *, deep: bool) -> list[StoreReport]:
     """Return a report on each store on this machine, without archiving anything."""
-    found = config.everything(deep=deep)
-    return [_report(store, config) for store in found.stores]
+    return [_report(store, config) for store in config.everything(deep=deep).stores]
 
 
 def damage_reports(db: sqlite3.Connection, archive: Archive) -> list[Problem]:
-    """Return a problem for each damaged archive that was set aside."""
     return [
         Problem(
             ProblemKind.ARCHIVE,
@@ -84,13 +82,12 @@ def damage_reports(db: sqlite3.Connection, archive: Archive) -> list[Problem]:
 
 
 def _diagnose(
-    total: int, here: int | None, found: Discovery, all_problems: Sequence[Problem]
+    total: int, here: int | None, found: Discovery, known: Sequence[Problem]
 ) -> Diagnosis:
-    """Return why there are no chats to show, or that there are some."""
     if total and here != 0:
         return Diagnosis(Condition.OK, "Chats are available.")
     for kind, (condition, headline) in _OBSTACLES.items():
-        if obstacle := next((problem for problem in all_problems if problem.kind is kind), None):
+        if obstacle := next((problem for problem in known if problem.kind is kind), None):
             return Diagnosis(condition, f"{headline}. {obstacle}.")
     if total:
         others = "1 chat is" if total == 1 else f"{total} chats are"
@@ -98,8 +95,8 @@ def _diagnose(
         return Diagnosis(Condition.NO_PROJECT_CHATS, message)
     if not found.stores:
         return Diagnosis(Condition.NO_DATA, no_data_message(found))
-    if all_problems:
-        return Diagnosis(Condition.UNREADABLE, f"No chat could be read. {all_problems[0]}.")
+    if known:
+        return Diagnosis(Condition.UNREADABLE, f"No chat could be read. {known[0]}.")
     return Diagnosis(Condition.NO_CHATS, "Cursor's data is there, but it holds no chats.")
 
 

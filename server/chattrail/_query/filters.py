@@ -51,7 +51,6 @@ def select(catalog: Catalog, where: Filter) -> list[int]:
 
 
 def typed_test(catalog: Catalog, key: str, text: str) -> ChatTest:
-    """Return the test that `key:text` in a query stands for."""
     return (FILTERS[key].typed_test or FILTERS[key].test)(catalog, text)
 
 
@@ -71,12 +70,8 @@ def _until(_catalog: Catalog, time: int) -> ChatTest:
     return lambda row: (first := row.created_at or row.updated_at) is not None and first <= time
 
 
-def _since_typed(catalog: Catalog, text: str) -> ChatTest:
-    return _since(catalog, parse_time(text, catalog.machine.now()))
-
-
-def _until_typed(catalog: Catalog, text: str) -> ChatTest:
-    return _until(catalog, parse_time(text, catalog.machine.now(), end=True))
+def _typed_time(catalog: Catalog, text: str, *, end: bool = False) -> ChatTest:
+    return (_until if end else _since)(catalog, parse_time(text, catalog.machine.now(), end=end))
 
 
 def _file(catalog: Catalog, path: str) -> ChatTest:
@@ -143,8 +138,8 @@ def _searched_passages(catalog: Catalog, number: int) -> Iterator[Passage]:
 
 
 FILTERS = {
-    "since": ChatFilter(_since, _since_typed),
-    "until": ChatFilter(_until, _until_typed),
+    "since": ChatFilter(_since, _typed_time),
+    "until": ChatFilter(_until, partial(_typed_time, end=True)),
     "is": ChatFilter(_state),
     "agent": ChatFilter(partial(_column, "agent"), one_per_chat=True),
     "mode": ChatFilter(partial(_column, "mode"), one_per_chat=True),

@@ -43,7 +43,6 @@ def moved_folders(catalog: Catalog) -> list[MovedFolder]:
 
 
 def _chats_of_missing_folders(catalog: Catalog) -> dict[Location, list[int]]:
-    """Return the chats of each local folder that no longer exists."""
     by_folder: dict[Location, list[int]] = {}
     for number, row in catalog.rows.items():
         if row.parent is None and not catalog.is_here(number):

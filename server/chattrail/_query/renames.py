@@ -1,16 +1,17 @@
 """The renames that git knows of, committed or staged. Without git there are none."""
 
 import os
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from chattrail._archive.chats import ChatRow
 from chattrail._core import git, paths
 from chattrail._core.paths import Location
 from chattrail._projects.checkouts import repository_root
+from chattrail._projects.project import Project
 
 _ONLY_RENAMES = ("-M", "-l1000", "--diff-filter=R", "--name-status", "-z", *git.NO_DRIVERS)
 _ALWAYS_READ = 50
@@ -20,27 +21,17 @@ _STAGED = 2**62
 
 
 class Rename(NamedTuple):
-    """A file's old and new name, and when it changed, in epoch milliseconds."""
-
     old: Location
     new: Location
     at: int
 
 
-class _Catalog(Protocol):
-    """What `Renames` needs of the `Catalog` that owns it."""
-
-    @property
-    def rows(self) -> Mapping[int, ChatRow]: ...
-    def local_path(self, file: Location) -> Path | None: ...
-    def exists(self, file: Location) -> bool | None: ...
-
-
 class Renames:
     """Follows files through renames for one request. Git is asked once for each checkout state."""
 
-    def __init__(self, catalog: _Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, project: Project, chats: Iterable[ChatRow]) -> None:
+        self._project = project
+        self._chats = chats
         self._by_folder: dict[str, list[Rename]] = {}
         self._by_root: dict[Path | None, list[Rename]] = {None: []}
 
@@ -49,7 +40,7 @@ class Renames:
         renames = self._in_repository(file)
         away = [index for index, rename in enumerate(renames) if rename.old.key == file.key]
         since = [index for index in away if renames[index].at >= at]
-        if not since and (not away or self._catalog.exists(file)):
+        if not since and (not away or self._project.exists(file)):
             return file
         for rename in renames[since[0] if since else away[-1] :]:
             if rename.old.key == file.key:
@@ -72,7 +63,7 @@ class Renames:
         """Return the renames in the repository that holds the file, oldest first."""
         folder = file.key.rsplit("/", 2)[0]
         if folder not in self._by_folder:
-            path = self._catalog.local_path(file)
+            path = self._project.local_path(file)
             root = repository_root(path.parent) if path else None
             if root is not None and root not in self._by_root:
                 committed = _committed(root, git.head_stamp(root), self._first_chat)
@@ -82,8 +73,9 @@ class Renames:
 
     @cached_property
     def _first_chat(self) -> int:
-        rows = self._catalog.rows.values()
-        return min(filter(None, (row.created_at or row.updated_at for row in rows)), default=0)
+        return min(
+            filter(None, (row.created_at or row.updated_at for row in self._chats)), default=0
+        )
 
 
 @lru_cache(maxsize=16)

@@ -37,7 +37,6 @@ class Filter:
     until: int | None = field(default=None, converter=_last_moment)
     """Begun at or before this time. A `date` includes the whole of that day."""
     contains: str | None = None
-    """Text that the chat holds anywhere, ignoring case and accents."""
     file: str | None = field(default=None, converter=_path_text)
     """A file that the chat changed, read, attached or named, also before git renamed it."""
     deleted: bool = False
@@ -68,11 +67,8 @@ class ChatSummary:
     length: int
     """The number of messages at full detail, dropped ones included."""
     here: bool
-    """Whether it belongs to the project that was asked about."""
     reason: str | None
-    """Why it belongs to its workspaces, as a sentence."""
     worktree: str | None
-    """The name of the git worktree that it ran in."""
 
     @property
     def labels(self) -> list[str]:
@@ -89,8 +85,6 @@ class ChatSummary:
 
 @frozen
 class ChatList:
-    """One page of chats, newest first."""
-
     chats: tuple[ChatSummary, ...]
     total: int
     """How many there are before `limit` and `offset`."""
@@ -98,8 +92,6 @@ class ChatList:
 
 @frozen
 class Day:
-    """The activity of one day."""
-
     date: str
     """In ISO form, in the local time zone."""
     chats: int
@@ -118,8 +110,6 @@ class Share:
 
 @frozen
 class EditedFile:
-    """The applied edits of one file."""
-
     path: str
     edits: int
     lines_added: int
@@ -128,8 +118,6 @@ class EditedFile:
 
 @frozen
 class ToolUse:
-    """How often one tool was called."""
-
     name: str
     calls: int
     failures: int
@@ -178,22 +166,17 @@ class Condition(StrEnum):
 
 @frozen
 class Diagnosis:
-    """A condition, with a sentence about it for the user."""
-
     condition: Condition
     message: str
 
 
 @frozen
 class StoreReport:
-    """One place where an agent keeps chats, and whether we can read it."""
-
     path: str
     kind: StoreKind
     size: int
     readable: bool
     reason: str | None
-    """Why it is not readable, or not read."""
     chats: int
     """How many chats it lists, empty drafts included."""
 

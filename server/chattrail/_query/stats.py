@@ -15,7 +15,6 @@ _MOST_FILES = 20
 
 
 def stats(catalog: Catalog, numbers: Sequence[int]) -> Stats:
-    """Return the statistics of these top-level chats."""
     counts = stats_index.read(catalog.db, [n for number in numbers for n in catalog.family(number)])
     rows = [catalog.rows[number] for number in numbers]
     lines = [part for number in numbers for part in _line_counts(catalog, number, counts)]
@@ -69,7 +68,6 @@ def _sums(items: Iterable[tuple[str, Sequence[int]]]) -> list[tuple[str, list[in
 def _days(
     catalog: Catalog, numbers: Sequence[int], counts: dict[int, ChatStats]
 ) -> tuple[Day, ...]:
-    """Return the chats begun and the messages written on each local day."""
     starts = (catalog.rows[n].created_at or catalog.rows[n].updated_at for n in numbers)
     chats = Counter(_local_date(start) for start in starts if start)
     messages: Counter[str] = Counter()

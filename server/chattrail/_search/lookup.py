@@ -1,4 +1,4 @@
-"""Looking one term up in the search index, before any chat's text is read."""
+"""Looking one term up in the search index, and scoring chats for it before any text is read."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -7,23 +7,45 @@ from sqlite3 import Connection
 from attrs import frozen
 
 from chattrail._archive import search_index
-from chattrail._archive.search_passages import INDEXED, Field, chat_of, field_of, id_range
+from chattrail._archive.search_passages import (
+    INDEXED,
+    Field,
+    chat_of,
+    field_of,
+    id_range,
+    is_dropped,
+)
 from chattrail._query.catalog import Catalog
-from chattrail._search.rank import PREFIX, UNCONFIRMED, WHOLE, weight
 from chattrail._search.terms import RequiredKeys, Term
 
 COMMON = 8000
 """A prefix with this many postings is quicker to find in a chat's text than in the index."""
 _REMEMBERED = 24
 
+# The quality of a match: a whole word, the start of a longer one, or one that only text can show.
+WHOLE = 1.0
+PREFIX = 0.6
+_UNCONFIRMED = 0.3
+SUBAGENT = 0.4
+"""The factor for a match in a subagent, whose title and prompt are not the user's words."""
+_FIELD_WEIGHTS: dict[int, float] = {
+    Field.TITLE: 5.0,
+    Field.PROMPT: 3.5,
+    Field.REPLY: 1.6,
+    Field.ATTACHMENT: 1.5,
+    Field.PATH: 1.4,
+    Field.COMMAND: 1.3,
+    Field.CODE: 1.2,
+    Field.THINKING: 0.8,
+    Field.OUTPUT: 0.5,
+}
+_DROPPED_SHARE = 0.3
+
 
 @frozen(eq=False)
 class Lookup:
-    """What the index knows about where a term occurs."""
-
     term: Term
     fields: frozenset[Field]
-    """The fields that were searched."""
     sure: dict[int, float]
     """The passages that certainly hold the term, each with the quality of its match."""
     unknown: frozenset[Field]
@@ -41,7 +63,12 @@ class Lookup:
     @property
     def default_score(self) -> float:
         """The score to expect of a chat that the index did not return."""
-        return UNCONFIRMED if self.unknown else 0
+        return _UNCONFIRMED if self.unknown else 0
+
+
+def weight(passage_id: int) -> float:
+    """Return how much a match in this passage counts."""
+    return _FIELD_WEIGHTS[field_of(passage_id)] * (_DROPPED_SHARE if is_dropped(passage_id) else 1)
 
 
 # Each keystroke asks again about every word before the last.

@@ -4,23 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from attrs import frozen
-
-from chattrail._archive import search_index
-from chattrail._archive.search_passages import (
-    INDEXED,
-    Field,
-    Passage,
-    chat_of,
-    field_of,
-    passages_of,
-    split_chat,
-)
+from chattrail._archive import search_index, search_passages
+from chattrail._archive.chats import ChatRow
+from chattrail._archive.search_passages import INDEXED, Field, Passage, chat_of, field_of
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.model import Role
+from chattrail._core.times import DAY
 from chattrail._query.catalog import Catalog
-from chattrail._search import rank
-from chattrail._search.lookup import Lookup, look_up
+from chattrail._search.lookup import PREFIX, SUBAGENT, WHOLE, Lookup, look_up
 from chattrail._search.query import SearchQuery
 from chattrail._search.terms import FoldedText, Term, word_term
 
@@ -31,17 +22,9 @@ _MESSAGES_AT_ONCE = 512
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _MOST_VARIANT_READS = 60
 _LONGEST_JOINED = 4
-
-
-@frozen
-class SearchPlan:
-    """A query's terms, each with what the index knows about it."""
-
-    wanted: tuple[Lookup, ...]
-    """The terms that a chat must hold, rarest first."""
-    optional: tuple[Lookup, ...]
-    """Terms that raise the score of a chat that has them."""
-    excluded: tuple[Lookup, ...]
+_ONE_PASSAGE_BOOST = 1.4
+_FRESH_BONUS = 0.15
+_HALF_FRESH = 30 * DAY
 
 
 class ChatReader:
@@ -56,7 +39,7 @@ class ChatReader:
         self._read: dict[int, tuple[Passage, FoldedText]] = {}
         self._unindexed_ids: list[int] = []
         for member in sorted(catalog.unindexed.intersection(self.members)):
-            for id_, passage in split_chat(catalog.chat(member), member).items():
+            for id_, passage in search_passages.split_chat(catalog.chat(member), member).items():
                 self._read[id_] = passage, FoldedText(passage.text)
                 self._unindexed_ids.append(id_)
 
@@ -78,7 +61,7 @@ class ChatReader:
                 return None
             for lookup in [lookup for lookup in missing if lookup.term.is_in(text)]:
                 missing.remove(lookup)
-                matches[lookup] = {id_: rank.WHOLE}
+                matches[lookup] = {id_: WHOLE}
                 self._read[id_] = passage, text
             if not missing and not unchecked_exclusions:
                 break
@@ -91,7 +74,7 @@ class ChatReader:
             return sure
         for id_ in self._worth_reading(lookup, ids):
             if lookup.term.is_in(self.passage(id_)[1]):
-                return {id_: rank.PREFIX if lookup.term.keys else rank.WHOLE}
+                return {id_: PREFIX if lookup.term.keys else WHOLE}
         return {}
 
     def passage(self, passage_id: int) -> tuple[Passage, FoldedText]:
@@ -107,7 +90,6 @@ class ChatReader:
         return stored + self._unindexed_ids
 
     def _worth_reading(self, lookup: Lookup, maybe: list[int]) -> Iterable[int]:
-        """Yield the passages whose text may hold the term, likeliest first."""
         if lookup.term.required and lookup.term.required.is_variant:
             yield from (id_ for id_, _ in zip(maybe, self._variant_read_budget, strict=False))
         else:
@@ -129,33 +111,30 @@ class ChatReader:
                         for position, message in enumerate(messages, start)
                         if message.role is Role.TOOL and message.dropped == dropped
                     ]
-                    for passage in passages_of(Field.OUTPUT, dropped, outputs):
+                    for passage in search_passages.passages_of(Field.OUTPUT, dropped, outputs):
                         serial += 1
                         yield passage.id(member, serial), passage
 
 
-def plan_for(catalog: Catalog, query: SearchQuery, fields: frozenset[Field]) -> SearchPlan:
-    """Look up each of the query's terms in these fields."""
-    wanted = [look_up(catalog, term, fields) for term in query.terms]
-    return SearchPlan(
-        tuple(sorted(wanted, key=lambda lookup: -lookup.rarity)),
-        tuple(look_up(catalog, term, fields & INDEXED) for term in _joined(query)),
-        tuple(look_up(catalog, term, fields) for term in query.excluded),
-    )
-
-
 def matching(
-    catalog: Catalog, plan: SearchPlan, among: Sequence[int]
+    catalog: Catalog, query: SearchQuery, fields: frozenset[Field], among: Sequence[int]
 ) -> Iterator[tuple[ChatReader, TermMatches]]:
     """Yield the matching chats one by one, since confirming a chat may mean reading it."""
+    wanted = [look_up(catalog, term, fields) for term in query.terms]
+    wanted.sort(key=lambda lookup: -lookup.rarity)
+    optional = [look_up(catalog, term, fields & INDEXED) for term in _joined(query)]
+    excluded = [look_up(catalog, term, fields) for term in query.excluded]
     variant_read_budget = iter(range(_MOST_VARIANT_READS))
-    for top in _by_promise(catalog, plan, among) if plan.wanted else among:
+    for top in _by_promise(catalog, wanted, optional, among) if wanted else among:
         reader = ChatReader(catalog, top, variant_read_budget)
-        if (matches := reader.match(plan.wanted, plan.excluded)) is not None:
-            yield (
-                reader,
-                matches | {lookup: reader.passages_with(lookup) for lookup in plan.optional},
-            )
+        if (matches := reader.match(wanted, excluded)) is not None:
+            yield reader, matches | {lookup: reader.passages_with(lookup) for lookup in optional}
+
+
+def recency_boost(row: ChatRow, now: int) -> float:
+    """Return a factor that orders equal matches by age, too small to lift a reply over a prompt."""
+    age = max(now - (row.updated_at or row.created_at or 0), 0)
+    return 1 + _FRESH_BONUS * _HALF_FRESH / (_HALF_FRESH + age)
 
 
 def _joined(query: SearchQuery) -> list[Term]:
@@ -167,44 +146,27 @@ def _joined(query: SearchQuery) -> list[Term]:
     return [joined] if joined and joined.name else []
 
 
-def _by_promise(catalog: Catalog, plan: SearchPlan, among: Sequence[int]) -> list[int]:
+def _by_promise(
+    catalog: Catalog, wanted: list[Lookup], optional: list[Lookup], among: Sequence[int]
+) -> list[int]:
     """Return the chats that may match, by the score that the index alone suggests."""
-    subagents = [
-        (number, catalog.top(number)) for number, row in catalog.rows.items() if row.parent
-    ]
-    unindexed = {catalog.top(number) for number in catalog.unindexed if number in catalog.rows}
-    scores = dict.fromkeys(among, 0.0)
-    for lookup in plan.wanted + plan.optional:
-        best_scores, default_score = (
-            _with_subagents(lookup.best_scores, subagents),
-            lookup.default_score,
-        )
-        keep_all = default_score or lookup in plan.optional
-        scores = {
-            top: score + lookup.rarity * best_scores.get(top, default_score)
-            for top, score in scores.items()
-            if keep_all or top in best_scores or top in unindexed
-        }
-    for top in _together(plan.wanted) & scores.keys():
-        scores[top] *= rank.TOGETHER
     now, rows = catalog.machine.now(), catalog.rows
-    return sorted(scores, key=lambda top: -scores[top] * rank.recency_boost(rows[top], now))
-
-
-def _with_subagents(
-    best_scores: dict[int, float], subagents: list[tuple[int, int]]
-) -> dict[int, float]:
-    """Return the scores with each subagent's credited to its top-level chat."""
-    merged = dict(best_scores)
-    for number, top in subagents:
-        if number in best_scores:
-            merged[top] = max(merged.get(top, 0), rank.SUBAGENT * best_scores[number])
-    return merged
-
-
-def _together(lookups: Sequence[Lookup]) -> set[int]:
-    """Return the chats with one passage that may hold every term."""
-    if len(lookups) < 2:
-        return set()
-    shared = set(lookups[0].ids).intersection(*(lookup.ids for lookup in lookups[1:]))
-    return {chat_of(id_) for id_ in shared}
+    subagents = {number: catalog.top(number) for number, row in rows.items() if row.parent}
+    unindexed = {catalog.top(number) for number in catalog.unindexed if number in rows}
+    scores = dict.fromkeys(among, 0.0)
+    for lookup in wanted + optional:
+        best, default = dict(lookup.best_scores), lookup.default_score
+        for number, top in subagents.items():
+            if number in best:
+                best[top] = max(best.get(top, 0), SUBAGENT * best[number])
+        keep_all = default or lookup in optional
+        scores = {
+            top: score + lookup.rarity * best.get(top, default)
+            for top, score in scores.items()
+            if keep_all or top in best or top in unindexed
+        }
+    if len(wanted) > 1:
+        with_all = set(wanted[0].ids).intersection(*(lookup.ids for lookup in wanted[1:]))
+        for top in scores.keys() & map(chat_of, with_all):
+            scores[top] *= _ONE_PASSAGE_BOOST
+    return sorted(scores, key=lambda top: -scores[top] * recency_boost(rows[top], now))

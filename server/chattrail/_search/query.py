@@ -43,7 +43,6 @@ class QueryWord:
     term: Term
     start: int
     end: int
-    """With `start`, where it is in `SearchQuery.text`."""
 
 
 @frozen
@@ -60,8 +59,6 @@ class QueryFilter:
 
 @frozen
 class SearchQuery:
-    """A parsed query."""
-
     text: str
     words: tuple[QueryWord, ...]
     excluded: tuple[Term, ...]
@@ -74,7 +71,6 @@ class SearchQuery:
 
 @lru_cache(maxsize=16)
 def parse_query(typed: str) -> SearchQuery:
-    """Split the typed text into words, excluded words and filters."""
     text = " ".join(well_formed(typed[:_LONGEST_QUERY]).split())
     wanted, excluded, filters = [], [], []
     for piece in _PIECE.finditer(text):

@@ -46,8 +46,6 @@ class RequiredKeys:
 
 @frozen
 class Term:
-    """A word or phrase to search for."""
-
     pattern: re.Pattern[str]
     """Matches folded text. A match of its group `open` may stop in the middle of a word."""
     keys: tuple[str, ...] = ()
@@ -56,7 +54,6 @@ class Term:
     """A key that begins with any of these holds it too, as the start of a longer word."""
     required: RequiredKeys | None = None
     name: str | None = None
-    """The term's letters, when it is one word or identifier."""
 
     def find(self, text: FoldedText, at: int = 0, stop: int = sys.maxsize) -> Iterator[TextSpan]:
         """Yield the matches that begin, and unless open also end, at the edge of a word."""
@@ -67,8 +64,8 @@ class Term:
                 yield start, end
             at = end or start + 1
 
-    def is_in(self, text: FoldedText, at: int = 0, stop: int = sys.maxsize) -> bool:
-        return next(self.find(text, at, stop), None) is not None
+    def is_in(self, text: FoldedText) -> bool:
+        return next(self.find(text), None) is not None
 
     def _end(self, text: FoldedText, found: re.Match[str] | None) -> int | None:
         """Return where a match ends, shortening it to an edge: in testSuite, `tests` to `test`."""
@@ -116,7 +113,6 @@ def phrase_term(typed: str, *, prefix: bool) -> Term | None:
 
 
 def _name_term(parts: list[str], *, prefix: bool, hyphenated: bool) -> Term:
-    """Return the term for a word or an identifier, whose last part may be in any form."""
     *first, last = parts
     stem = "".join(first)
     forms = sorted(word_forms(last), key=lambda form: (-len(form), form))
@@ -124,12 +120,10 @@ def _name_term(parts: list[str], *, prefix: bool, hyphenated: bool) -> Term:
     endings = [_with_underscores(form) for form in forms if not form.startswith(begun)]
     if begun:
         endings.insert(0, f"(?:{'|'.join(map(_with_underscores, begun))}){_OPEN}")
-    required: RequiredKeys | None
+    # A whole word is also the first or a middle part of an identifier.
+    required = None if prefix else RequiredKeys(prefixes=(last,))
     if first:
         required = RequiredKeys(tuple(first), (last,), is_variant=not hyphenated)
-    else:
-        # A whole word is also the first or a middle part of an identifier.
-        required = None if prefix else RequiredKeys(prefixes=(last,))
     return Term(
         re.compile(
             _BETWEEN_PARTS.join([*map(_with_underscores, first), f"(?:{'|'.join(endings)})"])
