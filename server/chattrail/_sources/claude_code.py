@@ -77,8 +77,6 @@ def _read(records: Records, chat_id: str) -> Chat | None:
 
 
 class _Session:
-    """Builds a chat from the records of one file, which are added in order."""
-
     def __init__(self) -> None:
         self.dialogue = Dialogue()
         self._first: Record = {}
@@ -150,7 +148,7 @@ class _Session:
         self.dialogue.add_prompt(
             typed,
             key=text(record, "uuid"),
-            timestamp=epoch_ms(record.get("timestamp")),
+            time=epoch_ms(record.get("timestamp")),
             images=tuple(Image(f"Image #{n + 1}") for n in range(count)),
         )
 
@@ -169,7 +167,7 @@ class _Session:
             else:
                 role = Role.THINKING if "thinking" in block else Role.ASSISTANT
                 said = text(block, "thinking") or text(block, "text")
-                self.dialogue.add_text(role, said, key=key, timestamp=time, model=model)
+                self.dialogue.add_text(role, said, key=key, time=time, model=model)
 
 
 def _typed(block: str) -> str:
@@ -212,7 +210,6 @@ def _is_whole(file: Record) -> bool:
 
 
 def _edit_result(output: str, result: Record) -> ToolResult:
-    """Return an edit's result, with the whole file before and after where it was recorded."""
     original = result.get("originalFile", result.get("originalFileContents"))
     before = "" if result.get("type") == "create" else original
     if not isinstance(before, str):

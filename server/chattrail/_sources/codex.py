@@ -65,8 +65,6 @@ def _read(records: Records, chat_id: str) -> Chat | None:
 
 
 class _Rollout:
-    """Builds a chat from the records of one file, which are added in order."""
-
     def __init__(self) -> None:
         self.dialogue = Dialogue()
         self._meta: Record = {}
@@ -125,10 +123,10 @@ class _Rollout:
                 self._add_prompt(content_blocks(item.get("content")), time)
             case "message" if item.get("role") == "assistant":
                 reply = content_text(item.get("content"))
-                self.dialogue.add_text(Role.ASSISTANT, reply, timestamp=time, model=model)
+                self.dialogue.add_text(Role.ASSISTANT, reply, time=time, model=model)
             case "reasoning":
                 thought = content_text(item.get("content")) or content_text(item.get("summary"))
-                self.dialogue.add_text(Role.THINKING, thought, timestamp=time, model=model)
+                self.dialogue.add_text(Role.THINKING, thought, time=time, model=model)
             case "function_call" | "custom_tool_call" | "local_shell_call":
                 self.dialogue.start_tool_call(self._call(text(item, "name") or "shell", item, time))
             case "web_search_call":
@@ -161,7 +159,7 @@ class _Rollout:
         count = sum(block.get("type") == "input_image" for block in blocks)
         images = tuple(Image(f"Image #{n + 1}") for n in range(count))
         request = typed.partition(_AFTER_IDE_CONTEXT)[2] if typed.lstrip()[:2] == "# " else ""
-        self.dialogue.add_prompt(request or typed, timestamp=time, images=images)
+        self.dialogue.add_prompt(request or typed, time=time, images=images)
 
     def _call(self, name: str, item: Record, time: int | None) -> ToolRequest:
         arguments = as_record(item.get("arguments")) or mapping(item, "action")

@@ -18,8 +18,6 @@ from chattrail._sources.toolkit.files import files_stamp
 
 @frozen
 class Discovery:
-    """The stores that a search found, and where it looked."""
-
     stores: tuple[Store, ...]
     """Best rank first."""
     looked: tuple[Path, ...]
@@ -74,7 +72,6 @@ def _kinds_of_database(file: Path, finder: Finder, deep: bool) -> list[StoreKind
 
 
 def no_data_message(found: Discovery) -> str:
-    """Tell a user who has no Cursor data where we looked for it."""
     places = "".join(f"\n  {path}" for path in found.looked)
     return f"No Cursor data found. We looked in:{places}"
 
@@ -94,8 +91,6 @@ class SourceConfig:
         """Find every store, whether or not the settings let us read it."""
         found = discover(self.machine, only=self.only, also=self.also, deep=deep)
         misnamed = [store for store in found.stores if not is_well_formed(store.path)]
-        if not misnamed:
-            return found
         reason = "its name is not valid UTF-8"
         problems = (Problem(ProblemKind.BAD_RECORD, ascii(str(s.path)), reason) for s in misnamed)
         stores = tuple(store for store in found.stores if store not in misnamed)
@@ -104,7 +99,6 @@ class SourceConfig:
     def readable(self, *, deep: bool = False) -> Discovery:
         """Find the stores that may be read: opt-in kinds only if the user has opted in."""
         found = self.everything(deep=deep)
-        if self.settings.other_agents:
-            return found
-        stores = tuple(store for store in found.stores if not registry.is_opt_in(store.kind))
+        opted_in = self.settings.other_agents
+        stores = tuple(s for s in found.stores if opted_in or not registry.is_opt_in(s.kind))
         return evolve(found, stores=stores)

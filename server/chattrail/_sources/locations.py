@@ -52,7 +52,6 @@ class Finder:
         return self._search(self._user_data, patterns)
 
     def in_cursor_user(self, *patterns: str) -> list[Path]:
-        """Search Cursor's `User` folders."""
         return self._search(self._users, patterns)
 
     def in_cursor_home(self, *patterns: str) -> list[Path]:
@@ -60,7 +59,6 @@ class Finder:
         return self._search(self._homes, patterns)
 
     def in_vs_code_user(self, *patterns: str) -> list[Path]:
-        """Search VS Code's `User` folders."""
         return self._search(self._vs_code_users, patterns)
 
     def in_home(self, name: str, *patterns: str, env: str = "") -> list[Path]:
@@ -77,7 +75,6 @@ class Finder:
             return None
 
     def names_in(self, folder: Path) -> list[str]:
-        """Return the sorted names in a folder, which is listed only once."""
         if folder not in self._listings:
             try:
                 self._listings[folder] = sorted(os.listdir(folder))
@@ -126,10 +123,12 @@ class Finder:
         self.problems.append(Problem(ProblemKind.FORBIDDEN, path, "cannot be listed", hint=hint))
 
     def _editor_user_data(self, also: Sequence[Path]) -> tuple[list[Path], list[Path]]:
-        """Return the user data folders of Cursor, and those of VS Code."""
         machine = self._machine
-        cursor = _user_data(machine, _CURSOR_NAMES, ".cursor-server")
-        vs_code = _user_data(machine, _VS_CODE_NAMES, ".vscode-server")
+        parents = _application_data(machine)
+        cursor = [parent / name for parent in parents for name in _CURSOR_NAMES]
+        vs_code = [parent / name for parent in parents for name in _VS_CODE_NAMES]
+        cursor.append(machine.home / ".cursor-server" / "data")
+        vs_code.append(machine.home / ".vscode-server" / "data")
         # Both editors read this variable, and either may be the one that we run in.
         portable = [folder / "user-data" for folder in _from_env(machine, "VSCODE_PORTABLE")]
         running = (_user_data_above(Path(os.path.abspath(path))) for path in also)
@@ -152,13 +151,7 @@ class Finder:
 
 
 def is_window_storage(folder: Path) -> bool:
-    """Whether a folder is one of those in `workspaceStorage`, or a copy of one."""
     return folder.parent.name == "workspaceStorage" or os.path.exists(folder / "workspace.json")
-
-
-def _user_data(machine: Machine, names: Sequence[str], remote_server: str) -> list[Path]:
-    installed = [parent / name for parent in _application_data(machine) for name in names]
-    return [*installed, machine.home / remote_server / "data"]
 
 
 def _user_data_above(path: Path) -> Path | None:

@@ -56,7 +56,7 @@ def _read(
     skimmed: list[NumberedRecord] = []
     for numbered in islice(records, _RECORDS_TO_RECOGNISE):
         skimmed.append(numbered)
-        if isinstance(record := numbered.record, BadRecord):
+        if isinstance(record := numbered[1], BadRecord):
             continue
         if {"actor", "content"} <= _fields(record).keys():
             return _plain_lines(path, name, chain(skimmed, records))
@@ -120,16 +120,16 @@ def _plain_lines(
             timestamp,
             actor,
             content,
-            {key: value for key, value in record.items() if _name(key) not in _PLAIN_FIELDS},
+            {
+                key: value
+                for key, value in record.items()
+                if key.strip().lower() not in _PLAIN_FIELDS
+            },
         )
 
 
 def _fields(record: Record) -> Record:
-    return {_name(key): value for key, value in record.items()}
-
-
-def _name(key: str) -> str:
-    return key.strip().lower()
+    return {key.strip().lower(): value for key, value in record.items()}
 
 
 def _label(value: object) -> str:

@@ -23,8 +23,6 @@ log = logging.getLogger(__name__)
 
 @frozen
 class Reader:
-    """One kind of store, and how to find and read it."""
-
     name: str
     """Stored in the archive as the source of its chats, so it never changes."""
     rank: int
@@ -187,7 +185,6 @@ def load(name: str) -> Any:
 
 
 def open_source(store: Store, machine: Machine) -> Source:
-    """Open a store of a known kind with its reader."""
     source: Source = load(_BY_NAME[store.kind].open)(store, machine)
     return source
 

@@ -56,8 +56,6 @@ class Store(NamedTuple):
 
 
 class ChatEntry(NamedTuple):
-    """A chat that a scan found in a store, with what is needed to tell whether it changed."""
-
     id: str
     fingerprint: str
     """Differs whenever `read` would give something else.
@@ -97,8 +95,6 @@ class ScoredCommit(NamedTuple):
 
 @frozen
 class ScanResult:
-    """What a scan found in a store."""
-
     entries: tuple[ChatEntry, ...] = ()
     metadata: tuple[ChatMetadata, ...] = ()
     folders: tuple[str, ...] = ()
@@ -111,8 +107,6 @@ class ScanResult:
 
 @frozen
 class ReadResult:
-    """A chat as one store holds it, and the records of it that could not be read."""
-
     chat: Chat | None
     """None for a draft without messages, or when nothing of the chat could be read."""
     problems: tuple[Problem, ...] = ()

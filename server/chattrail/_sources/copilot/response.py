@@ -31,7 +31,6 @@ _EDIT_FAILED = re.compile(r".{0,60}\b(?:error|failed)\b(?![./\\])", re.IGNORECAS
 
 
 def add_response(dialogue: Dialogue, request: Record) -> None:
-    """Add the replies, thoughts and tool calls of a request's response to `dialogue`."""
     response = _Response(dialogue, request)
     parts = mappings(request, "response")
     kinds = [None, *(part.get("kind") for part in parts), None]
@@ -47,8 +46,6 @@ def add_response(dialogue: Dialogue, request: Record) -> None:
 
 
 class _Response:
-    """Turns the parts of one response, which are added in order, into messages."""
-
     def __init__(self, dialogue: Dialogue, request: Record) -> None:
         self._dialogue = dialogue
         self._start = len(dialogue.messages)
@@ -85,9 +82,7 @@ class _Response:
         self._dialogue.add_text(Role.ASSISTANT, error, model=self._model)
 
     def _end_prose(self, time: int | None = None) -> None:
-        self._dialogue.add_text(
-            Role.ASSISTANT, "".join(self._prose), timestamp=time, model=self._model
-        )
+        self._dialogue.add_text(Role.ASSISTANT, "".join(self._prose), time=time, model=self._model)
         self._prose = []
 
     def _add_call(self, part: Record) -> None:

@@ -105,7 +105,6 @@ FORMAT = LogFormat(_recognises, _read)
 
 
 def read_session(fallback_id: str, data: Record, source: StoreKind) -> Chat | None:
-    """Return a session as a chat, or None if it has no messages."""
     dialogue = Dialogue()
     reviewed: dict[str, int] = {}
     for request in items(data, "requests"):
@@ -117,7 +116,7 @@ def read_session(fallback_id: str, data: Record, source: StoreKind) -> Chat | No
         dialogue.add_prompt(
             text(mapping(request, "message"), "text") or text(request, "message"),
             key=text(request, "requestId"),
-            timestamp=epoch_ms(request.get("timestamp")),
+            time=epoch_ms(request.get("timestamp")),
             files=tuple(_attachments(variables)),
             images=tuple(Image(text(v, "name")) for v in variables if v.get("kind") == "image"),
         )

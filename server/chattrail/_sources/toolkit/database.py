@@ -78,7 +78,6 @@ class Database:
         return {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type='table'")}
 
     def columns(self, table: str) -> list[str]:
-        """Return the names of a table's columns, or none if there is no such table."""
         return [name for (name,) in self.rows("SELECT name FROM pragma_table_info(?)", (table,))]
 
     def close(self) -> None:

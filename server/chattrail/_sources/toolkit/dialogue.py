@@ -9,7 +9,7 @@ from chattrail._core.file_snapshots import KnownFiles
 from chattrail._core.model import Edit, FileRef, Gap, Image, Message, Role, ToolKind, ToolStatus
 from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.records import Record
-from chattrail._sources.toolkit.tools import EDIT_STATUS, Arguments, describe
+from chattrail._sources.toolkit.tools import EDIT_STATUS, describe
 
 
 @frozen
@@ -31,7 +31,7 @@ class ToolRequest(NamedTuple):
     """A tool call as the model made it. `key` is the id by which its result refers to it."""
 
     name: str
-    arguments: Arguments | str
+    arguments: Record | str
     key: str = ""
     timestamp: int | None = None
     model: str | None = None
@@ -50,34 +50,30 @@ class Dialogue:
     def add_prompt(
         self,
         text: str,
-        *,
         key: str = "",
-        timestamp: int | None = None,
+        time: int | None = None,
         files: tuple[FileRef, ...] = (),
         images: tuple[Image, ...] = (),
     ) -> None:
-        """Add what the user sent, unless it is empty."""
         if text.strip() or files or images:
             self._files.mark_uncertain()
             self.messages.append(
-                Message(Role.USER, text.strip(), key, timestamp, files=files, images=images)
+                Message(Role.USER, text.strip(), key, time, files=files, images=images)
             )
 
     def add_text(
         self,
         role: Role,
         text: str,
-        *,
         key: str = "",
-        timestamp: int | None = None,
+        time: int | None = None,
         model: str | None = None,
     ) -> None:
         """Add a reply or a thought, unless it is blank."""
         if text.strip():
-            self.messages.append(Message(role, text.strip("\r\n").rstrip(), key, timestamp, model))
+            self.messages.append(Message(role, text.strip("\r\n").rstrip(), key, time, model))
 
     def add_tool_call(self, call: ToolRequest, result: ToolResult) -> None:
-        """Add a call whose result is already known."""
         self.messages.append(self._message(call, result))
 
     def start_tool_call(self, call: ToolRequest) -> None:
@@ -87,7 +83,6 @@ class Dialogue:
         self.messages.append(Message(Role.TOOL))
 
     def pending_call(self, key: str) -> ToolRequest | None:
-        """Return the call with this key, if it still waits for its result."""
         return self._pending[key][1] if key in self._pending else None
 
     def finish_tool_call(self, key: str, result: ToolResult) -> None:
@@ -96,7 +91,6 @@ class Dialogue:
             self.messages[position] = self._message(call, result)
 
     def mark_gap(self) -> None:
-        """Record that a damaged record stood here."""
         self._files.mark_uncertain()
         if not (self.messages and self.messages[-1].gap):
             self.messages.append(Message(Role.ASSISTANT, gap=Gap.DAMAGED))
@@ -106,9 +100,8 @@ class Dialogue:
         prompts = [at for at, message in enumerate(self.messages) if message.role is Role.USER]
         for key, (position, _) in list(self._pending.items()):
             abandoned = prompts and position < prompts[-1]
-            self.finish_tool_call(
-                key, ToolResult(ToolStatus.CANCELLED if abandoned else ToolStatus.RUNNING)
-            )
+            status = ToolStatus.CANCELLED if abandoned else ToolStatus.RUNNING
+            self.finish_tool_call(key, ToolResult(status))
         return () if all(message.gap for message in self.messages) else tuple(self.messages)
 
     def _message(self, call: ToolRequest, result: ToolResult) -> Message:
@@ -150,7 +143,6 @@ def content_text(content: object) -> str:
 
 
 def time_span(messages: tuple[Message, ...]) -> tuple[int | None, int | None]:
-    """Return the times of the earliest and the latest message."""
     times = [message.timestamp for message in messages if message.timestamp]
     return min(times, default=None), max(times, default=None)
 

@@ -77,7 +77,6 @@ def modified_at(file: Path) -> int:
 
 
 def unreadable(path: Path, error: OSError) -> Problem:
-    """Return the problem to report for a file or folder that could not be opened."""
     where = well_formed(str(path))
     if isinstance(error, FileNotFoundError):
         return Problem(ProblemKind.BUSY, where, "is gone")

@@ -12,6 +12,7 @@ from chattrail._sources.source import ReadResult
 from chattrail._sources.toolkit.files import read_lines
 from chattrail._sources.toolkit.records import BadRecord, Record, parse_jsonc, parse_record
 
+NumberedRecord = tuple[int, Record | BadRecord]
 Records = Iterable[Record | None]
 """A log's records in order, with None in the place of one that is damaged."""
 _PIECE = 2**16
@@ -21,8 +22,6 @@ _BETWEEN_OBJECTS = " \t\r\n,[]"
 
 
 class LogFormat(NamedTuple):
-    """How to recognise and read one agent's log."""
-
     recognises: Callable[[Record], bool]
     """Whether a record has a shape that only this format's records have."""
     read: Callable[[Records, str], Chat | None]
@@ -60,14 +59,6 @@ def unknown_layout() -> BadRecord:
     return BadRecord(ProblemKind.UNKNOWN_LAYOUT, "has an unknown layout")
 
 
-class NumberedRecord(NamedTuple):
-    """A record, or the reason why it is unreadable, with its line number."""
-
-    line: int
-    """Where it starts, from 1."""
-    record: Record | BadRecord
-
-
 def log_records(file: TextIO) -> Iterator[NumberedRecord]:
     """Yield the JSON objects of a file: one a line, indented, or in an array.
 
@@ -82,7 +73,7 @@ def log_records(file: TextIO) -> Iterator[NumberedRecord]:
         first += "" if first.endswith("\n") else file.readline()
         sources = _lines(chain([first], file), number)
     for line, source in sources:
-        yield NumberedRecord(line, _parse(source))
+        yield line, _parse(source)
 
 
 def _parse(source: str) -> Record | BadRecord:

@@ -57,7 +57,6 @@ def parse_json(raw: str | bytes) -> object:
 
 
 def parse_record(raw: str | bytes) -> Record:
-    """Decode JSON that must be an object."""
     value = parse_json(raw)
     if not isinstance(value, dict):
         raise BadRecord(ProblemKind.BAD_RECORD, "not a JSON object")
@@ -79,7 +78,6 @@ def check_size(size: int) -> None:
 
 
 def text(record: Record, key: str) -> str:
-    """Return a string field, or an empty string."""
     value = record.get(key)
     return value if type(value) is str else ""
 
@@ -95,7 +93,6 @@ def number(record: Record, key: str) -> int | None:
 
 
 def mapping(record: Record, key: str) -> Record:
-    """Return an object field, or an empty object."""
     value = record.get(key)
     return value if type(value) is dict else {}
 
@@ -106,12 +103,10 @@ def items(record: Record, key: str) -> list[Any]:
 
 
 def mappings(record: Record, key: str) -> list[Record]:
-    """Return the objects in a list field."""
     return [item for item in items(record, key) if type(item) is dict]
 
 
 def texts(record: Record, key: str) -> list[str]:
-    """Return the strings in a list field that are not empty."""
     return [item for item in items(record, key) if item and type(item) is str]
 
 

@@ -1,11 +1,12 @@
 """Work out what any agent's tool call did, from its name and its arguments."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
+from attrs import evolve
 
 from chattrail._core import diffs
 from chattrail._core.model import (
@@ -17,8 +18,7 @@ from chattrail._core.model import (
     ToolKind,
     ToolStatus,
 )
-
-Arguments = Mapping[str, Any]
+from chattrail._sources.toolkit.records import Record, items, mappings, text
 
 EDIT_STATUS = {
     ToolStatus.DONE: EditStatus.APPLIED,
@@ -71,8 +71,6 @@ _ELISION = re.compile(rf"^.{{0,200}}{_ELISION_WORDS.pattern}.*$\n?", re.MULTILIN
 
 
 class DescribedCall(NamedTuple):
-    """A tool call in the model's terms, with the files that it read or changed."""
-
     call: ToolCall
     files: tuple[FileRef, ...] = ()
     edits: tuple[Edit, ...] = ()
@@ -81,7 +79,7 @@ class DescribedCall(NamedTuple):
 
 def describe(
     name: str,
-    arguments: Arguments | str,
+    arguments: Record | str,
     status: ToolStatus = ToolStatus.DONE,
     *,
     subagent_id: str | None = None,
@@ -92,15 +90,16 @@ def describe(
     if isinstance(arguments, str):
         arguments = {_BARE_ARGUMENT.get(kind, "query"): arguments} if arguments else {}
     given = _by_meaning(arguments)
-    path = _text(given, "path")
+    path = text(given, "path")
     subject = details = ""
     files: tuple[FileRef, ...] = ()
     edits: tuple[Edit, ...] = ()
     if kind is ToolKind.READ:
         subject = path
-        files = (FileRef(path, FileAction.READ, _line(given.get("line"))),) if path else ()
+        line = at if type(at := given.get("line")) is int and 0 < at < 2**31 else None
+        files = (FileRef(path, FileAction.READ, line),) if path else ()
     elif kind is ToolKind.SEARCH:
-        subject = _text(given, "query") or path or _text(given, "folder")
+        subject = text(given, "query") or path or text(given, "folder")
     elif kind is ToolKind.SHELL:
         subject = _command(given.get("command"))
         edits = _patch_edits(subject, status) if "apply_patch" in subject else ()
@@ -108,26 +107,22 @@ def describe(
         edits = _edits(name, given, status)
         subject = ", ".join(dict.fromkeys([edit.path for edit in edits]))
     else:
-        labels = (_text(given, meaning) for meaning in ("description", "title", "query"))
+        labels = (text(given, meaning) for meaning in ("description", "title", "query"))
         subject = next(filter(None, labels), path)
-        details = _text(given, "prompt") or _as_json(arguments)
+        details = text(given, "prompt") or _as_json(arguments)
         files = _mentioned(arguments, given)
     call = ToolCall(name, kind, status, subject, details, subagent_id, whole_file)
     return DescribedCall(call, files, edits)
 
 
-@lru_cache(maxsize=512)
 def kind_of(name: str) -> ToolKind:
-    """Return the kind of a tool, whichever agent's name it has."""
     return _KINDS.get(_normal_name(name), ToolKind.OTHER)
 
 
 def sketch(path: str, code: str, status: EditStatus) -> Edit:
     """Return an edit given as new code alone, in which comments may stand for unchanged parts."""
-    parts = (
-        part.strip("\r\n") for part in (_ELISION.split(code) if has_elisions(code) else [code])
-    )
-    hunks = tuple(hunk for part in parts for hunk in diffs.replacement("", part))
+    parts = _ELISION.split(code) if has_elisions(code) else [code]
+    hunks = tuple(hunk for part in parts for hunk in diffs.replacement("", part.strip("\r\n")))
     return Edit(path, FileAction.EDITED, status, hunks, blind=True)
 
 
@@ -136,9 +131,9 @@ def has_elisions(code: str) -> bool:
     return bool(_ELISION_WORDS.search(code) and _ELISION.search(code))
 
 
-def _edits(name: str, given: Arguments, status: ToolStatus) -> tuple[Edit, ...]:
-    path, edit_status = _text(given, "path"), EDIT_STATUS[status]
-    patch = _text(given, "patch")
+def _edits(name: str, given: Record, status: ToolStatus) -> tuple[Edit, ...]:
+    path, edit_status = text(given, "path"), EDIT_STATUS[status]
+    patch = text(given, "patch")
     if patch and (edits := _patch_edits(patch, status)):
         return edits
     if edits := tuple(_replacements(given, edit_status)):
@@ -147,49 +142,39 @@ def _edits(name: str, given: Arguments, status: ToolStatus) -> tuple[Edit, ...]:
         return ()
     if _normal_name(name) in _DELETES.split():
         return (Edit(path, FileAction.DELETED, edit_status),)
-    if code := _text(given, "sketch"):
+    if code := text(given, "sketch"):
         return (sketch(path, code, edit_status),)
-    if content := _text(given, "content"):
+    if content := text(given, "content"):
         if _normal_name(name) == "editfile":
             return (sketch(path, content, edit_status),)
-        return (
-            diffs.rewrite(
-                path, "" if _normal_name(name) == "createfile" else None, content, edit_status
-            ),
-        )
-    return (
-        Edit(path, FileAction.EDITED, edit_status, diffs.parse_unified(patch) if patch else ()),
-    )
+        before = "" if _normal_name(name) == "createfile" else None
+        return (diffs.rewrite(path, before, content, edit_status),)
+    hunks = diffs.parse_unified(patch) if patch else ()
+    return (Edit(path, FileAction.EDITED, edit_status, hunks),)
 
 
 def _patch_edits(patch: str, status: ToolStatus) -> tuple[Edit, ...]:
-    return tuple(
-        Edit(edit.path, edit.action, EDIT_STATUS[status], edit.hunks, edit.after)
-        for edit in diffs.parse_patch(patch)
-    )
+    return tuple(evolve(edit, status=EDIT_STATUS[status]) for edit in diffs.parse_patch(patch))
 
 
-def _replacements(given: Arguments, status: EditStatus) -> Iterator[Edit]:
-    listed = given.get("edits")
-    steps = [given]
-    if isinstance(listed, list):
-        steps = [_by_meaning(step) for step in listed if isinstance(step, dict)]
-    by_path: dict[str, list[Arguments]] = {}
+def _replacements(given: Record, status: EditStatus) -> Iterator[Edit]:
+    is_list = isinstance(given.get("edits"), list)
+    steps = map(_by_meaning, mappings(given, "edits")) if is_list else [given]
+    by_path: dict[str, list[Record]] = {}
     for step in steps:
-        path = _text(step, "path") or _text(given, "path")
+        path = text(step, "path") or text(given, "path")
         if path and ("old" in step or "new" in step):
             by_path.setdefault(path, []).append(step)
     for path, its_steps in by_path.items():
-        pairs = [(_text(step, "old"), _text(step, "new")) for step in its_steps]
+        pairs = [(text(step, "old"), text(step, "new")) for step in its_steps]
         hunks = tuple(hunk for old, new in pairs for hunk in diffs.replacement(old, new))
         yield Edit(path, FileAction.EDITED, status, hunks)
 
 
-def _mentioned(arguments: Arguments, given: Arguments) -> tuple[FileRef, ...]:
+def _mentioned(arguments: Record, given: Record) -> tuple[FileRef, ...]:
     """Return the files among the arguments of an unknown tool."""
-    listed = given.get("paths")
-    values = [*arguments.values(), *(listed if isinstance(listed, list) else ())]
-    named = _text(given, "path")
+    values = [*arguments.values(), *items(given, "paths")]
+    named = text(given, "path")
     paths = (
         value
         for value in values
@@ -199,7 +184,7 @@ def _mentioned(arguments: Arguments, given: Arguments) -> tuple[FileRef, ...]:
     return tuple(FileRef(path, FileAction.MENTIONED) for path in dict.fromkeys(paths))
 
 
-def _by_meaning(arguments: Arguments) -> dict[str, Any]:
+def _by_meaning(arguments: Record) -> Record:
     """Return the arguments under our own names for them, the keys of `_SPELLINGS`."""
     return {_meaning(key): value for key, value in arguments.items() if value}
 
@@ -214,15 +199,6 @@ def _normal_name(name: str) -> str:
     return _DECORATION.sub("", name).replace("_", "").lower()
 
 
-def _text(given: Arguments, meaning: str) -> str:
-    value = given.get(meaning)
-    return value if isinstance(value, str) else ""
-
-
-def _line(value: object) -> int | None:
-    return value if type(value) is int and 0 < value < 2**31 else None
-
-
 def _command(value: object) -> str:
     """Return a shell command as text. Codex gives a list, usually `["bash", "-lc", script]`."""
     if not isinstance(value, list):
@@ -231,7 +207,7 @@ def _command(value: object) -> str:
     return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(words)
 
 
-def _as_json(arguments: Arguments) -> str:
+def _as_json(arguments: Record) -> str:
     # Cursor's `repositoryInfo` names the user's account.
     shown = {key: value for key, value in arguments.items() if key != "repositoryInfo"}
     try:

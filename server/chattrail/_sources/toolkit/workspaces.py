@@ -54,7 +54,6 @@ class Workspaces:
         return self._by_file[file]
 
     def _roots(self, file: Location) -> tuple[str, ...]:
-        """Return the folders that a `.code-workspace` file lists."""
         reachable = self._local_path(file)
         listed = mappings(self._load(reachable), "folders") if reachable else []
         roots = (_root(file, folder) for folder in listed)

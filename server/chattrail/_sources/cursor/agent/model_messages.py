@@ -33,7 +33,6 @@ _HIDDEN_REASONING = re.compile(r"^\[REDACTED\]$\n?", re.MULTILINE)
 
 
 def add_model_message(dialogue: Dialogue, message: Record, key: str) -> None:
-    """Add one JSON message of the user, the assistant or a tool to `dialogue`."""
     options = _cursor_options(message)
     role, content = message.get("role"), message.get("content")
     if role == "user" and not options.get("isSummary"):
@@ -86,7 +85,6 @@ def _tool_result(call: ToolRequest, block: Record, result: Record) -> ToolResult
 
 
 def _is_whole(call: ToolRequest, read: Record) -> bool:
-    """Whether a call of the read tool returned the whole file."""
     if not text(read, "content") or read.get("exceededLimit"):
         return False
     if span := mapping(read, "readRange"):
@@ -125,7 +123,7 @@ def add_wrapped_prompt(dialogue: Dialogue, text: str, key: str = "") -> None:
     )
     listed = context.partition("<image_files>")[2].partition("</image_files>")[0]
     images = tuple(Image(name, folder + name) for folder, name in _IMAGE.findall(listed))
-    dialogue.add_prompt(typed, key=key, timestamp=_time(context), files=files, images=images)
+    dialogue.add_prompt(typed, key=key, time=_time(context), files=files, images=images)
 
 
 def visible_reply(text: str) -> str:
@@ -134,7 +132,6 @@ def visible_reply(text: str) -> str:
 
 
 def _after_context(text: str) -> str:
-    """Return what follows the context tags at the start of a user message."""
     at = 0
     while opening := _CONTEXT.match(text, at):
         closing = f"</{opening[1]}>"

@@ -31,9 +31,9 @@ class ProtobufMessage:
             elif wire_type in _FIXED_SIZES:
                 at += _FIXED_SIZES[wire_type]
             else:
-                raise _malformed()
+                raise BadRecord(ProblemKind.BAD_RECORD, "not valid protobuf")
             if at > len(data) or not 0 < field < 2**29:
-                raise _malformed()
+                raise BadRecord(ProblemKind.BAD_RECORD, "not valid protobuf")
             if (count := count + 1) > _MAX_FIELDS:
                 raise BadRecord(ProblemKind.OVER_LIMIT, f"has over {_MAX_FIELDS:,} fields")
 
@@ -68,8 +68,4 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
         value |= (byte & 0x7F) << (7 * index)
         if byte < 0x80:
             return value & (2**64 - 1), at + index + 1
-    raise _malformed()
-
-
-def _malformed() -> BadRecord:
-    return BadRecord(ProblemKind.BAD_RECORD, "not valid protobuf")
+    raise BadRecord(ProblemKind.BAD_RECORD, "not valid protobuf")

@@ -56,8 +56,6 @@ _REJECTIONS = {_SHELL: 4, _EDIT: 6}
 
 @frozen
 class AgentState:
-    """What a state holds of a chat, and the blobs of it that could not be read."""
-
     messages: tuple[Message, ...] = ()
     clues: tuple[Clue, ...] = ()
     branch: str | None = None
@@ -202,7 +200,6 @@ def _attachments(context: ProtobufMessage) -> Iterator[FileRef]:
 
 
 def add_step(dialogue: Dialogue, step: ProtobufMessage) -> None:
-    """Add one step of a turn to `dialogue`: a thought, a reply or a tool call."""
     dialogue.add_text(Role.THINKING, step.child(_THINKING).text(1))
     dialogue.add_text(Role.ASSISTANT, step.child(_REPLY).text(1))
     if _TOOL_CALL in step.present:

@@ -22,14 +22,7 @@ _FILE_TABLES = (
     ("tracked_file_content", "gitPath", FileAction.EDITED),
     ("ai_deleted_files", "gitPath", FileAction.DELETED),
 )
-_COMMIT_COLUMNS = (
-    "commitHash",
-    "branchName",
-    "commitDate",
-    "linesAdded",
-    "tabLinesAdded",
-    "composerLinesAdded",
-)
+_LINE_COUNTS = ("linesAdded", "tabLinesAdded", "composerLinesAdded")
 
 
 class TrackingSource(Source):
@@ -76,7 +69,9 @@ class TrackingSource(Source):
         return files
 
     def _commits(self) -> Iterator[ScoredCommit]:
-        for row in self._rows("scored_commits", *_COMMIT_COLUMNS):
+        for row in self._rows(
+            "scored_commits", "commitHash", "branchName", "commitDate", *_LINE_COUNTS
+        ):
             added = number(row, "linesAdded")
             # A commit that Cursor has seen but not scored has no counts.
             if text(row, "commitHash") and added is not None:

@@ -134,7 +134,6 @@ def read_text_transcript(lines: Iterable[str]) -> tuple[Message, ...]:
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[tuple[Role, str]]:
-    """Yield each speaker's role with the text under it."""
     role, quoting = None, False
     block: list[str] = []
     for line, following in pairwise(chain(lines, [""])):
@@ -216,6 +215,5 @@ def _arguments(body: str) -> tuple[dict[str, object], str]:
 
 
 def _indented(body: str) -> tuple[str, str]:
-    """Split at the first line that is not indented."""
     found = _UNINDENTED.search(body)
     return (body[: found.start()], body[found.start() :]) if found else (body, "")

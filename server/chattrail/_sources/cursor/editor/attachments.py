@@ -39,7 +39,6 @@ class PastedImages:
 
 
 def attached_files(record: Record) -> tuple[FileRef, ...]:
-    """Return the files and selections attached to a bubble or a composer."""
     context = mapping(record, "context") or record
     paths = [selection.get("uri") for selection in mappings(context, "fileSelections")]
     paths += [value for name in _FILE_LISTS for value in items(record, name)]
@@ -62,7 +61,6 @@ def without_repeats(refs: Iterable[FileRef], known: Iterable[str] = ()) -> tuple
 
 
 def attached_images(bubble: Record, pasted: PastedImages) -> tuple[Image, ...]:
-    """Return the images attached to a bubble, each once."""
     listed = mappings(mapping(bubble, "context") or bubble, "selectedImages")
     images: dict[str, Image] = {}
     for image in [*listed, mapping(bubble, "image"), *mappings(bubble, "images")]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from chattrail._core.model import Message, Role, ToolCall, ToolStatus
 from chattrail._sources.cursor.editor.attachments import (
     PastedImages,
@@ -16,16 +18,8 @@ from chattrail._sources.toolkit.records import Record, as_record, epoch_ms, mapp
 from chattrail._sources.toolkit.workspaces import path_of
 
 _PROMPT_TYPES = (1, "1", "user")
-_CONTENT_FIELDS = {
-    "richText",
-    "rawText",
-    "initText",
-    "delegate",
-    "thinking",
-    "toolFormerData",
-    "codeBlocks",
-    "toolResults",
-}
+_TEXT_FIELDS = {"text", "richText", "rawText", "initText", "delegate"}
+_CONTENT_FIELDS = _TEXT_FIELDS | {"thinking", "toolFormerData", "codeBlocks", "toolResults"}
 _BLOCKS = ("paragraph", "heading", "quote", "blockquote", "listitem", "listItem")
 _BREAKS = {"linebreak": "\n", "hardBreak": "\n", "tab": "\t"}
 _CODE = ("code", "codeBlock", "code_block")
@@ -47,7 +41,7 @@ class BubbleReader:
 
     def add(self, key: str, bubble: Record, listed: Record) -> None:
         """Add a bubble's messages. `listed` is its entry in the composer's list of bubbles."""
-        if "text" not in bubble and _CONTENT_FIELDS.isdisjoint(bubble):
+        if _CONTENT_FIELDS.isdisjoint(bubble):
             self.unknown_bubbles += 1
         time = bubble_time(bubble, listed)
         if is_prompt(bubble if "type" in bubble else listed):
@@ -64,9 +58,7 @@ class BubbleReader:
             return
         if prose := text(bubble, "text"):
             self.messages.append(Message(Role.ASSISTANT, prose, key, time, model))
-        self.messages.append(
-            Message(Role.TOOL, tool.output, key, time, model, tool.call, tool.files, tool.edits)
-        )
+        self.messages.append(evolve(tool, key=key, timestamp=time, model=model))
 
     def _add_prompt(self, key: str, bubble: Record, time: int | None) -> None:
         prose = _with_code(_prose(bubble), bubble)
@@ -163,9 +155,8 @@ def _tool_results(
         status = ToolStatus.FAILED if item.get("error") else ToolStatus.DONE
         call, files, edits = tools.describe(name, next(filter(None, given), {}), status)
         output = tool_output(mapping(item, "result")) or tool_output(item) or text(item, "content")
-        yield Message(
-            Role.TOOL, output or text(item, "error"), key, time, model, call, files, edits
-        )
+        output = output or text(item, "error")
+        yield Message(Role.TOOL, output, key, time, model, call, files, edits)
 
 
 def rich_text(value: object) -> str:

@@ -126,7 +126,6 @@ def _read_bubbles(chat_id: str, composer: Record, tables: Tables, bubbles: Bubbl
 
 
 def _why_unreadable(composer: Record, bubbles: BubbleReader, messages: Sequence[Message]) -> str:
-    """Return why a chat that is no draft has nothing to show, or else an empty string."""
     if messages and all(message.gap is Gap.ABSENT for message in messages):
         return "its messages are lost, or kept in an unknown place"
     if bubbles.unknown_bubbles and not any(m.text or m.tool or m.edits for m in messages):

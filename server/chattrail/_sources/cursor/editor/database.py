@@ -124,7 +124,9 @@ def _scan(db: StateDatabase) -> ScanResult:
     # Headers come first: one read after the composers could be of a chat created in between.
     listed = headers.read_headers(tables)
     composers = fingerprints.scan_composers(tables, listed)
-    entries = {chat: found.entry for chat, found in item_chats(db).items()}
+    entries = {
+        c.id: ChatEntry(c.id, c.fingerprint, c.recency or 0) for c in item_chats(db).values()
+    }
     any_messages = bool(entries) or composers.any_messages
     for entry in composers.entries:
         if also := entries.get(entry.id):
@@ -133,14 +135,10 @@ def _scan(db: StateDatabase) -> ScanResult:
     without_rows = [header for chat, header in listed.items() if chat not in entries]
     deleted = set()
     if not db.window and db.kind is not StoreKind.OLD_DB:
-        deleted = composers.tombstones | {
-            header.id for header in without_rows if header.marks_deletion
-        }
+        deleted = composers.tombstones | {h.id for h in without_rows if h.marks_deletion}
     metadata = _metadata(db, listed, composers, deleted)
     if not db.window:
-        missed = [
-            h for h in without_rows if h.is_current and h.expects_messages and h.id not in deleted
-        ]
+        missed = [h for h in without_rows if h.expects_messages and h.id not in deleted]
         found = list(entries.values())
         tables.problems += layout_problems(tables, found, missed, any_messages=any_messages)
     problems = (*tables.take_problems(), *db.workspaces.problems)
@@ -158,11 +156,8 @@ def _scan(db: StateDatabase) -> ScanResult:
 def _metadata(
     db: StateDatabase, listed: dict[str, ChatHeader], composers: ComposerScan, deleted: set[str]
 ) -> tuple[ChatMetadata, ...]:
-    """Gather all that the database says about each chat, in one value for each."""
     tables, workspaces = db.tables, db.workspaces
-    metadata = {
-        chat: headers.header_metadata(header, workspaces) for chat, header in listed.items()
-    }
+    metadata = {chat: headers.header_metadata(h, workspaces) for chat, h in listed.items()}
 
     def known(chat: str) -> ChatMetadata:
         return metadata.get(chat) or ChatMetadata(chat)
@@ -238,7 +233,8 @@ def layout_problems(
         if suspect and _has_rows(tables, name):
             yield problem("has an unknown table", name)
     newest = max((entry.recency for entry in entries), default=-1)
-    if any(_time(header) > newest for header in without_rows):
+    times = (last_activity(h.fields) or epoch_ms(h.fields.get("createdAt")) for h in without_rows)
+    if any((time or 0) > newest for time in times):
         yield problem("lists chats whose messages are lost, or kept in an unknown place")
     if any_messages:
         return
@@ -247,10 +243,6 @@ def layout_problems(
             yield problem("holds messages but no chats that they belong to", prefix, _DEEP_HINT)
         elif not _PREFIXES.fullmatch(prefix):
             yield problem("holds no chats, but rows of an unknown kind", prefix)
-
-
-def _time(header: ChatHeader) -> int:
-    return last_activity(header.fields) or epoch_ms(header.fields.get("createdAt")) or 0
 
 
 def _has_rows(tables: Tables, name: str) -> bool:

@@ -62,7 +62,6 @@ class CodeBlocks:
                     self._by_bubble.setdefault(bubble_id, []).append((path, block))
 
     def content(self, key: str) -> str | None:
-        """Return the text of a file by the key of its row, or None if there is no such row."""
         if key not in self._contents:
             raw = self._tables.value(key) if key.startswith(_CONTENT_KEYS) else None
             self._contents[key] = raw.decode(errors="replace") if isinstance(raw, bytes) else None
@@ -109,7 +108,6 @@ class CodeBlocks:
         return edit
 
     def files(self) -> Iterator[FileRef]:
-        """Yield every file that the composer names, with what the chat did to it."""
         for path in self._created:
             yield FileRef(path, FileAction.CREATED)
         for path in self._states:
@@ -230,7 +228,6 @@ def recorded_edit(named: Edit, bubble: Record, result: Record, blocks: CodeBlock
 
 
 def shown_code(bubble: Record) -> str:
-    """Return the code that an edit's bubble displays."""
     extra = mapping(mapping(bubble, "toolFormerData"), "additionalData")
     blocks = [mapping(extra, "codeblock"), *mappings(bubble, "codeBlocks")]
     return next((code for block in blocks if (code := text(block, "content"))), "")

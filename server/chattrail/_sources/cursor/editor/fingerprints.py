@@ -43,8 +43,6 @@ _CHILDREN = re.compile(rb'"sub(?:agent)?ComposerIds": ?\[([^\]]*)\]')
 
 
 class ComposerScan(NamedTuple):
-    """What one pass over the composer rows found."""
-
     entries: list[ChatEntry]
     tombstones: set[str]
     parents: dict[str, str]
@@ -138,7 +136,6 @@ def _header_checksum(header: Record) -> int:
 
 
 def _tail_checksum(tables: Tables, chat: str, length: int) -> int:
-    """Return a checksum of the last `length` bubbles that were added to a chat."""
     total = 0
     for _, raw, _ in tables.each(tables.newest(bubble_prefix(chat), length)):
         total = checksum(raw, total)

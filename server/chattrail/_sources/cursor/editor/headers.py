@@ -11,7 +11,7 @@ from attrs import frozen
 from chattrail._core import paths
 from chattrail._core.model import Clue, Evidence
 from chattrail._core.text import decode
-from chattrail._sources.cursor.editor.tables import Item, ItemPrefix, Tables
+from chattrail._sources.cursor.editor.tables import Item, ItemPrefix, Tables, objects
 from chattrail._sources.source import ChatMetadata
 from chattrail._sources.toolkit.records import (
     Record,
@@ -51,8 +51,7 @@ class ChatHeader:
 
     @property
     def expects_messages(self) -> bool:
-        """Whether the database should also hold this chat's messages."""
-        named = bool(text(self.fields, "name")) and not is_cloud_agent(self.id)
+        named = self.is_current and bool(text(self.fields, "name")) and not is_cloud_agent(self.id)
         return named and not self.fields.get("isDraft") and not self.marks_deletion
 
 
@@ -109,7 +108,6 @@ def is_cloud_agent(chat_id: str) -> bool:
 
 
 def last_activity(fields: Record) -> int | None:
-    """Return when a header or a composer was last updated."""
     updated = epoch_ms(fields.get("lastUpdatedAt"))
     checkpoint = epoch_ms(fields.get("conversationCheckpointLastUpdatedAt"))
     return max(updated, checkpoint) if updated and checkpoint else updated or checkpoint
@@ -130,7 +128,7 @@ def header_metadata(header: ChatHeader, workspaces: Workspaces) -> ChatMetadata:
 def memberships(tables: Tables, workspaces: Workspaces) -> dict[str, tuple[Clue, ...]]:
     """Return, by chat id, the project under which the Agents window has filed the chat."""
     clues = {}
-    for project in tables.item_list(Item.PROJECTS):
+    for project in objects(tables.item_json(Item.PROJECTS)):
         workspace = mapping(project, "workspace")
         named = workspaces.of_identifier(workspace) or workspaces.of_window(text(workspace, "id"))
         clues[text(project, "id")] = tuple(Clue(Evidence.MEMBERSHIP, folder) for folder in named)
@@ -152,7 +150,6 @@ def shown_in_window(tables: Tables) -> set[str]:
 
 
 def folder_clues(fields: Record, workspaces: Workspaces) -> Iterator[Clue]:
-    """Yield the folders that a composer or a header names."""
     identifier = mapping(fields, "workspaceIdentifier")
     named = workspaces.of_identifier(identifier)
     for folder in named:
@@ -194,7 +191,6 @@ def parent_of(fields: Record) -> str | None:
 
 
 def branch_of(fields: Record) -> str | None:
-    """Return the git branch that a composer or a header last worked on."""
     branches = [
         branch
         for repository in mappings(fields, "trackedGitRepos")

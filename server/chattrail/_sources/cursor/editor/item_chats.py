@@ -12,7 +12,7 @@ from chattrail._sources.copilot.sessions import read_session
 from chattrail._sources.cursor.editor.composers import read_composer
 from chattrail._sources.cursor.editor.headers import last_activity
 from chattrail._sources.cursor.editor.tables import Item, ItemPrefix, Raw, StateDatabase, checksum
-from chattrail._sources.source import ChatEntry, StoreKind
+from chattrail._sources.source import StoreKind
 from chattrail._sources.toolkit.dialogue import content_text, time_span
 from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, mappings, text
 
@@ -23,16 +23,10 @@ _DEPTH = 3
 
 
 class ItemChat(NamedTuple):
-    """A chat that was found in `ItemTable`, and the function that reads it."""
-
-    entry: ChatEntry
-    read: Callable[[], Chat | None]
-
-
-class _FoundChat(NamedTuple):
     id: str
     recency: int | None
     read: Callable[[], Chat | None]
+    fingerprint: str = ""
 
 
 def item_chats(db: StateDatabase) -> dict[str, ItemChat]:
@@ -44,8 +38,7 @@ def item_chats(db: StateDatabase) -> dict[str, ItemChat]:
         value = db.tables.decode_any(key if key in CHAT_ITEMS else "ItemTable", raw)
         fingerprint = f"{checksum(raw, folders):x}"
         for found in _chats_in(key, value, db):
-            entry = ChatEntry(found.id, fingerprint, found.recency or 0)
-            chats.setdefault(found.id, ItemChat(entry, found.read))
+            chats.setdefault(found.id, found._replace(fingerprint=fingerprint))
     return chats
 
 
@@ -63,7 +56,7 @@ def chat_values(db: StateDatabase) -> Iterator[tuple[str, Raw]]:
                 yield key, raw
 
 
-def _chats_in(key: str, value: object, db: StateDatabase) -> Iterator[_FoundChat]:
+def _chats_in(key: str, value: object, db: StateDatabase) -> Iterator[ItemChat]:
     def own_id(place: object) -> str:
         return md5(f"{db.window} {key} {place}")
 
@@ -72,13 +65,13 @@ def _chats_in(key: str, value: object, db: StateDatabase) -> Iterator[_FoundChat
         for composer in mappings(record, "allComposers"):
             if composer.get("conversation") and (chat := text(composer, "composerId")):
                 read = partial(read_composer, chat, composer, {}, db)
-                yield _FoundChat(chat, last_activity(composer), read)
+                yield ItemChat(chat, last_activity(composer), read)
     elif key == Item.CHAT_PANEL:
         for place, tab in enumerate(mappings(record, "tabs")):
             if tab.get("bubbles"):
                 chat, composer = text(tab, "tabId") or own_id(place), _as_composer(tab)
                 read = partial(read_composer, chat, composer, {}, db)
-                yield _FoundChat(chat, last_activity(composer), read)
+                yield ItemChat(chat, last_activity(composer), read)
         if value and "tabs" not in record and not any(conversations(value)):
             unknown = BadRecord(ProblemKind.UNKNOWN_LAYOUT, "holds chats in an unknown layout")
             db.tables.report(unknown, key)
@@ -87,11 +80,11 @@ def _chats_in(key: str, value: object, db: StateDatabase) -> Iterator[_FoundChat
             if session.get("requests"):
                 chat = text(session, "sessionId") or own_id(place)
                 read = partial(_in_window, read_session, chat, session, db)
-                yield _FoundChat(chat, epoch_ms(session.get("lastMessageDate")), read)
+                yield ItemChat(chat, epoch_ms(session.get("lastMessageDate")), read)
     for place, conversation in enumerate(conversations(value)):
         chat = id_of(conversation) or own_id(place)
         read = partial(_in_window, read_conversation, chat, conversation, db)
-        yield _FoundChat(chat, None, read)
+        yield ItemChat(chat, None, read)
 
 
 def _as_composer(tab: Record) -> Record:
@@ -126,7 +119,6 @@ def id_of(conversation: Record) -> str:
 
 
 def read_conversation(chat_id: str, conversation: Record, source: StoreKind) -> Chat | None:
-    """Return an object that `conversations` found as a chat, or None if it has no messages."""
     messages = tuple(filter(None, map(_message, mappings(conversation, "messages"))))
     if not messages:
         return None

@@ -18,6 +18,7 @@ from chattrail._sources.cursor.editor.tables import (
     Tables,
     bubble_prefix,
     checksum,
+    objects,
 )
 from chattrail._sources.source import (
     ChatEntry,
@@ -89,7 +90,7 @@ class PromptLogSource(Source):
 
 def _prompts(tables: Tables) -> list[Message]:
     """Return the prompts of both logs, each once. Only the generations have times."""
-    generations, plain = map(tables.item_list, _LOGS)
+    generations, plain = (objects(tables.item_json(log)) for log in _LOGS)
     dated = [
         Message(Role.USER, prompt, text(entry, "generationUUID"), epoch_ms(entry.get("unixMs")))
         for entry in generations

@@ -4,10 +4,10 @@
 `ItemPrefix` list are ever read from it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from zlib import crc32
 
 from chattrail._core.machine import Machine
@@ -22,6 +22,8 @@ from chattrail._sources.toolkit.workspaces import Workspaces
 Raw = bytes | BadRecord | None
 """A row's value: its bytes, why they cannot be had, or None for NULL."""
 
+_T = TypeVar("_T")
+_LAST = "\U0010ffff"
 COMPOSERS = "composerData:"
 CHUNKS = "composerConvHeaders:"
 _KEYS_AT_ONCE = 64
@@ -84,25 +86,15 @@ class Tables:
         self.problems.append(bad.problem(self.database.path, record))
 
     def take_problems(self) -> tuple[Problem, ...]:
-        """Return the problems collected so far, and forget them."""
         problems, self.problems = self.problems, []
         return tuple(dict.fromkeys(problems))
 
     def decode(self, key: str, raw: Raw) -> Record | None:
         """Return a row's JSON object. Report the row and return None if it is none."""
-        try:
-            return parse_record(_require_bytes(raw))
-        except BadRecord as bad:
-            self.report(bad, key)
-            return None
+        return self._parse(key, raw, parse_record)
 
     def decode_any(self, key: str, raw: Raw) -> object:
-        """Like `decode`, for JSON of any type."""
-        try:
-            return parse_json(_require_bytes(raw))
-        except BadRecord as bad:
-            self.report(bad, key)
-            return None
+        return self._parse(key, raw, parse_json)
 
     def item(self, key: Item) -> Raw:
         return self._values("ItemTable", [key]).get(key)
@@ -111,29 +103,21 @@ class Tables:
         raw = self.item(key)
         return self.decode_any(key, raw) if raw else None
 
-    def item_list(self, key: Item) -> list[Record]:
-        return objects(self.item_json(key))
-
     def items(self, prefix: ItemPrefix) -> Iterator[tuple[str, Raw]]:
         return self._under("ItemTable", prefix)
 
     def value(self, key: str) -> Raw:
-        return self.values([key]).get(key)
-
-    def values(self, keys: Sequence[str]) -> dict[str, Raw]:
-        """Return the rows of `cursorDiskKV` that exist among `keys`."""
-        return self._values("cursorDiskKV", keys)
+        return self._values("cursorDiskKV", [key]).get(key)
 
     def each(self, keys: Sequence[str]) -> Iterator[tuple[str, Raw, bool]]:
         """Yield each key in the given order, with its value and whether it has a row."""
         for start in range(0, len(keys), _KEYS_AT_ONCE):
             batch = keys[start : start + _KEYS_AT_ONCE]
-            found = self.values(batch)
+            found = self._values("cursorDiskKV", batch)
             for key in batch:
                 yield key, found.get(key), key in found
 
     def under(self, prefix: str) -> Iterator[tuple[str, Raw]]:
-        """Yield the keys and values of `cursorDiskKV` whose keys start with `prefix`."""
         return self._under("cursorDiskKV", prefix)
 
     def keys(self, prefix: str) -> list[str]:
@@ -158,19 +142,28 @@ class Tables:
         sql = "SELECT min(key) FROM cursorDiskKV WHERE key > ? AND key < ?"
         after = prefix
         while "cursorDiskKV" in self.names:
-            key = self.database.rows(sql, (after, _end(prefix)))[0][0]
+            key = self.database.rows(sql, (after, prefix + _LAST))[0][0]
             if not isinstance(key, str) or key <= after:
                 return
             word, colon, _ = key[len(prefix) :].partition(":")
             yield word
             after = f"{prefix}{word};" if colon else key
 
+    def _parse(self, key: str, raw: Raw, parse: Callable[[bytes], _T]) -> _T | None:
+        try:
+            if not isinstance(raw, bytes):
+                raise raw or BadRecord(ProblemKind.BAD_RECORD, "has no value")
+            return parse(raw)
+        except BadRecord as bad:
+            self.report(bad, key)
+            return None
+
     def _in_index(self, sql: str, prefix: str, *more: object) -> list[SqlRow]:
         """Query a range of keys. A damaged part of the index is reported and reads as empty."""
         if "cursorDiskKV" not in self.names:
             return []
         try:
-            return self.database.rows(sql, (prefix, _end(prefix), *more))
+            return self.database.rows(sql, (prefix, prefix + _LAST, *more))
         except StoreUnavailable as failure:
             self.report(_row_error(failure), prefix)
             return []
@@ -181,7 +174,7 @@ class Tables:
         sql = f"SELECT key, CAST(value AS BLOB) FROM {table} WHERE key > ? AND key < ? ORDER BY key"
         done = ""
         try:
-            for done, raw in self.database.paged(sql, _before(prefix), (_end(prefix),)):
+            for done, raw in self.database.paged(sql, _before(prefix), (prefix + _LAST,)):
                 yield done, raw
         except StoreUnavailable as failure:
             _row_error(failure)
@@ -193,7 +186,7 @@ class Tables:
         if table not in self.names:
             return []
         sql = f"SELECT key FROM {table} WHERE key > ? AND key < ? ORDER BY key"
-        return [key for (key,) in self.database.paged(sql, _before(prefix), (_end(prefix),))]
+        return [key for (key,) in self.database.paged(sql, _before(prefix), (prefix + _LAST,))]
 
     def _values(self, table: str, keys: Sequence[str]) -> dict[str, Raw]:
         if table not in self.names:
@@ -217,7 +210,6 @@ def bubble_prefix(chat_id: str) -> str:
 
 
 def objects(value: object) -> list[Record]:
-    """Return the JSON objects in what should be a list of them."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -232,19 +224,9 @@ def _row_error(failure: StoreUnavailable) -> BadRecord:
     return BadRecord(failure.problem.kind, failure.problem.reason)
 
 
-def _require_bytes(raw: Raw) -> bytes:
-    if isinstance(raw, bytes):
-        return raw
-    raise raw or BadRecord(ProblemKind.BAD_RECORD, "has no value")
-
-
 def _before(prefix: str) -> str:
     """Return a key that sorts just before `prefix`, which may itself be a key."""
-    return prefix[:-1] + chr(ord(prefix[-1]) - 1) + "\U0010ffff"
-
-
-def _end(prefix: str) -> str:
-    return prefix + "\U0010ffff"
+    return prefix[:-1] + chr(ord(prefix[-1]) - 1) + _LAST
 
 
 class StateDatabase:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
-from chattrail._core.model import Edit, FileAction, FileRef, ToolCall, ToolKind, ToolStatus
+from chattrail._core.model import FileAction, Message, Role, ToolKind, ToolStatus
 from chattrail._sources.cursor.editor.edits import CodeBlocks, recorded_edit, shown_code
 from chattrail._sources.toolkit import tools
 from chattrail._sources.toolkit.records import (
@@ -45,19 +44,11 @@ _STATUS = {
     "cancelled": ToolStatus.CANCELLED,
     "loading": ToolStatus.RUNNING,
 }
+_LISTINGS = "topFiles codeResults directories linterErrorsByFile finalTodos internal files"
 _PROSE_FIELDS = ("contents", "output", "resultForModel", "result", "markdown")
 
 
-class BubbleToolCall(NamedTuple):
-    """The parts of the message that a bubble's tool call becomes."""
-
-    call: ToolCall
-    output: str
-    files: tuple[FileRef, ...]
-    edits: tuple[Edit, ...]
-
-
-def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> BubbleToolCall | None:
+def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> Message | None:
     """Return a bubble's tool call, or None. Cursor leaves bare status objects on prose too."""
     data = mapping(bubble, "toolFormerData")
     name = text(data, "name") or _name_by_number(data)
@@ -87,7 +78,7 @@ def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> Bubble
     call, files, edits = tools.describe(name, params, status, subagent_id=child, whole_file=whole)
     if not (call.subject or call.details) and (raw := as_record(data.get("rawArgs"))):
         call, files, edits = tools.describe(name, raw, status, subagent_id=child, whole_file=whole)
-    return BubbleToolCall(call, output or error_text(data), files, edits)
+    return Message(Role.TOOL, output or error_text(data), tool=call, files=files, edits=edits)
 
 
 def _read_edit_call(
@@ -97,7 +88,7 @@ def _read_edit_call(
     bubble: Record,
     result: Record,
     blocks: CodeBlocks,
-) -> BubbleToolCall:
+) -> Message:
     data = bubble["toolFormerData"]
     if status is ToolStatus.DONE and blocks.was_rejected(bubble_id):
         status = ToolStatus.REJECTED
@@ -121,10 +112,9 @@ def _read_edit_call(
         if not edit and not asked.hunks:
             edit = tools.sketch(asked.path, shown_code(bubble), asked.status)
         edits = (edit or asked,)
-    with_file_state = tuple(blocks.with_file_state(edit, bubble_id) for edit in edits)
-    return BubbleToolCall(
-        call, error_text(data) or text(result, "resultForModel"), (), with_file_state
-    )
+    edits = tuple(blocks.with_file_state(edit, bubble_id) for edit in edits)
+    output = error_text(data) or text(result, "resultForModel")
+    return Message(Role.TOOL, output, tool=call, edits=edits)
 
 
 def _name_by_number(data: Record) -> str:
@@ -162,19 +152,37 @@ def tool_output(result: Record) -> str | None:
             return prose
     if not mapping(result, "success").keys().isdisjoint(("pattern", "workspaceResults")):
         return "\n".join(_grep(result))
-    listings = {
-        "topFiles": _pruned_grep,
-        "codeResults": _code_search,
-        "directories": _glob,
-        "linterErrorsByFile": _lints,
-        "finalTodos": _todos,
-        "internal": _old_grep,
-        "files": _folder,
-    }
-    for field, lines in listings.items():
-        if field in result:
-            return "\n".join(lines(result))
-    return None
+    field = next((field for field in _LISTINGS.split() if field in result), None)
+    return field and "\n".join(_listing(result, field))
+
+
+def _listing(result: Record, field: str) -> Iterator[str]:
+    if field == "internal":
+        yield from (text(file, "resource") for file in mappings(mapping(result, field), "results"))
+        return
+    for item in mappings(result, field):
+        match field:
+            case "topFiles":
+                yield f"{text(item, 'uri')}: {number(item, 'matchCount') or 0}"
+            case "codeResults":
+                block = mapping(item, "codeBlock")
+                yield _position(block, block)
+                yield text(block, "contents").strip("\n")
+            case "directories":
+                yield from (text(file, "relPath") for file in mappings(item, "files"))
+            case "linterErrorsByFile":
+                for error in mappings(item, "errors"):
+                    yield f"{_position(item, error)}: {text(error, 'message')}"
+            case "finalTodos":
+                done = "completed" in text(item, "status").lower()
+                yield f"[{'x' if done else ' '}] {text(item, 'content')}"
+            case "files":
+                yield text(item, "name") or text(item, "uri")
+
+
+def _position(file: Record, ranged: Record) -> str:
+    line = number(mapping(mapping(ranged, "range"), "startPosition"), "line") or 1
+    return f"{text(file, 'relativeWorkspacePath')}:{line}"
 
 
 def error_text(call: Record) -> str:
@@ -209,45 +217,3 @@ def _matched_lines(file: Record) -> str:
 @lru_cache(maxsize=4096)
 def _label(line: int) -> str:
     return f"\n{line:d}: "
-
-
-def _pruned_grep(result: Record) -> Iterator[str]:
-    for file in mappings(result, "topFiles"):
-        yield f"{text(file, 'uri')}: {number(file, 'matchCount') or 0}"
-
-
-def _old_grep(result: Record) -> Iterator[str]:
-    for file in mappings(mapping(result, "internal"), "results"):
-        yield text(file, "resource")
-
-
-def _code_search(result: Record) -> Iterator[str]:
-    for found in mappings(result, "codeResults"):
-        block = mapping(found, "codeBlock")
-        line = number(mapping(mapping(block, "range"), "startPosition"), "line") or 1
-        yield f"{text(block, 'relativeWorkspacePath')}:{line}"
-        yield text(block, "contents").strip("\n")
-
-
-def _glob(result: Record) -> Iterator[str]:
-    for folder in mappings(result, "directories"):
-        for file in mappings(folder, "files"):
-            yield text(file, "relPath")
-
-
-def _folder(result: Record) -> Iterator[str]:
-    for file in mappings(result, "files"):
-        yield text(file, "name") or text(file, "uri")
-
-
-def _lints(result: Record) -> Iterator[str]:
-    for file in mappings(result, "linterErrorsByFile"):
-        for error in mappings(file, "errors"):
-            line = number(mapping(mapping(error, "range"), "startPosition"), "line") or 1
-            yield f"{text(file, 'relativeWorkspacePath')}:{line}: {text(error, 'message')}"
-
-
-def _todos(result: Record) -> Iterator[str]:
-    for todo in mappings(result, "finalTodos"):
-        done = "completed" in text(todo, "status").lower()
-        yield f"[{'x' if done else ' '}] {text(todo, 'content')}"
