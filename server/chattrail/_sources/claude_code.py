@@ -16,26 +16,11 @@ from chattrail._core.model import (
     ToolStatus,
 )
 from chattrail._sources.source import ReadResult, StoreKind
-from chattrail._sources.toolkit.dialogue import (
-    Dialogue,
-    ToolRequest,
-    ToolResult,
-    content_blocks,
-    content_text,
-    last_model,
-    time_span,
-)
+from chattrail._sources.toolkit import dialogue, records
+from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log
-from chattrail._sources.toolkit.records import (
-    Record,
-    epoch_ms,
-    mapping,
-    mappings,
-    number,
-    text,
-    texts,
-)
+from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
 from chattrail._sources.toolkit.tools import kind_of
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
@@ -66,9 +51,9 @@ def _recognises(record: Record) -> bool:
     return kind in _BOOKKEEPING or bool(kind and "sessionId" in record and "content" not in record)
 
 
-def _read(records: Records, chat_id: str) -> Chat | None:
+def _read(log: Records, chat_id: str) -> Chat | None:
     session = _Session()
-    for record in records:
+    for record in log:
         if record is None:
             session.dialogue.mark_gap()
         else:
@@ -113,10 +98,10 @@ class _Session:
         # A file can open with the summaries of other sessions.
         summaries = [title for leaf, title in self._summaries.items() if leaf in self._uuids]
         title = self._titles.get("custom-title") or self._titles.get("ai-title")
-        session_id, agent_id = text(self._last, "sessionId"), text(self._first, "agentId")
+        session_id, agent_id = (text(self._last, "sessionId"), text(self._first, "agentId"))
         is_subagent = bool(agent_id and self._first.get("isSidechain"))
         cwd, branch = text(self._first, "cwd"), text(self._last, "gitBranch")
-        first, last = time_span(messages)
+        first, last = dialogue.time_span(messages)
         return Chat(
             f"agent-{agent_id}" if is_subagent else session_id or fallback_id,
             StoreKind.CLAUDE_CODE,
@@ -125,7 +110,7 @@ class _Session:
             agent="claude-code",
             created_at=first,
             updated_at=last,
-            model=last_model(messages),
+            model=dialogue.last_model(messages),
             branch=branch if branch not in ("", "HEAD") else None,
             parent_id=session_id if is_subagent and session_id else None,
             clues=(Clue(Evidence.WORKSPACE, cwd),) if cwd else (),
@@ -133,7 +118,7 @@ class _Session:
 
     def _add_user(self, record: Record) -> None:
         content = mapping(record, "message").get("content")
-        for block in content_blocks(content):
+        for block in dialogue.content_blocks(content):
             if call := self.dialogue.pending_call(text(block, "tool_use_id")):
                 self.dialogue.finish_tool_call(call.key, _tool_result(call, block, record))
         # Early versions wrote a subagent into its parent's file, the task as if a user's prompt.
@@ -142,21 +127,18 @@ class _Session:
             self._add_prompt(record, content)
 
     def _add_prompt(self, record: Record, content: object) -> None:
-        blocks = content_blocks(content)
+        blocks = dialogue.content_blocks(content)
         typed = "\n".join(filter(None, (_typed(text(block, "text")) for block in blocks)))
         count = sum(block.get("type") == "image" for block in blocks)
-        self.dialogue.add_prompt(
-            typed,
-            key=text(record, "uuid"),
-            time=epoch_ms(record.get("timestamp")),
-            images=tuple(Image(f"Image #{n + 1}") for n in range(count)),
-        )
+        images = tuple(Image(f"Image #{n + 1}") for n in range(count))
+        time = records.epoch_ms(record.get("timestamp"))
+        self.dialogue.add_prompt(typed, text(record, "uuid"), time, images=images)
 
     def _add_assistant(self, record: Record) -> None:
         message = mapping(record, "message")
-        time = epoch_ms(record.get("timestamp"))
+        time = records.epoch_ms(record.get("timestamp"))
         model = text(message, "model").replace("<synthetic>", "") or None
-        for index, block in enumerate(content_blocks(message.get("content"))):
+        for index, block in enumerate(dialogue.content_blocks(message.get("content"))):
             key = f"{text(record, 'uuid')}:{index}" if text(record, "uuid") else ""
             if block.get("type") == "tool_use":
                 name, arguments = text(block, "name"), mapping(block, "input")
@@ -167,7 +149,7 @@ class _Session:
             else:
                 role = Role.THINKING if "thinking" in block else Role.ASSISTANT
                 said = text(block, "thinking") or text(block, "text")
-                self.dialogue.add_text(role, said, key=key, time=time, model=model)
+                self.dialogue.add_text(role, said, key, time, model)
 
 
 def _typed(block: str) -> str:
@@ -188,7 +170,7 @@ def _is_command(message: Message) -> bool:
 
 
 def _tool_result(call: ToolRequest, block: Record, record: Record) -> ToolResult:
-    output, result = content_text(block.get("content")), mapping(record, "toolUseResult")
+    output, result = (dialogue.content_text(block.get("content")), mapping(record, "toolUseResult"))
     if result.get("interrupted") or output.startswith("[Request interrupted"):
         return ToolResult(ToolStatus.CANCELLED, output)
     if block.get("is_error"):
@@ -217,7 +199,7 @@ def _edit_result(output: str, result: Record) -> ToolResult:
         hunks = tuple(
             Hunk(tuple(lines), number(hunk, "oldStart"), number(hunk, "newStart"))
             for hunk in mappings(result, "structuredPatch")
-            if (lines := [line for line in texts(hunk, "lines") if line[0] in "+- "])
+            if (lines := [line for line in records.texts(hunk, "lines") if line[0] in "+- "])
         )
         path, after = text(result, "filePath"), text(result, "content") or None
         edits = (Edit(path, hunks=hunks, after=after),) if path and hunks else ()

@@ -7,17 +7,11 @@ from pathlib import Path
 from chattrail._core.diffs import diff, parse_unified
 from chattrail._core.model import Chat, Clue, Edit, Evidence, FileAction, Image, Role, ToolStatus
 from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
-from chattrail._sources.toolkit.dialogue import (
-    Dialogue,
-    ToolRequest,
-    ToolResult,
-    content_blocks,
-    content_text,
-    time_span,
-)
+from chattrail._sources.toolkit import dialogue, records
+from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log
-from chattrail._sources.toolkit.records import Record, as_record, epoch_ms, mapping, number, text
+from chattrail._sources.toolkit.records import Record, mapping, number, text
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 _FILE_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?(.+)\.jsonl")
@@ -54,9 +48,9 @@ def _recognises(record: Record) -> bool:
     return (record.get("type") in _LINE_TYPES and "payload" in record) or "record_type" in record
 
 
-def _read(records: Records, chat_id: str) -> Chat | None:
+def _read(log: Records, chat_id: str) -> Chat | None:
     rollout = _Rollout()
-    for record in records:
+    for record in log:
         if record is None:
             rollout.dialogue.mark_gap()
         else:
@@ -75,7 +69,7 @@ class _Rollout:
     def add(self, record: Record) -> None:
         # Until September 2025 a line was a bare item, and the first line the session's meta.
         item = mapping(record, "payload") or record
-        time = epoch_ms(record.get("timestamp"))
+        time = records.epoch_ms(record.get("timestamp"))
         kind = record.get("type")
         if kind == "session_meta" or (kind is None and "id" in record):
             # A forked subagent's own meta is followed by its parent's meta and history.
@@ -95,8 +89,8 @@ class _Rollout:
     def chat(self, fallback_id: str) -> Chat | None:
         if not (messages := self.dialogue.finish()):
             return None
-        first, last = time_span(messages)
-        started_at = epoch_ms(self._meta.get("timestamp")) or first
+        first, last = dialogue.time_span(messages)
+        started_at = records.epoch_ms(self._meta.get("timestamp")) or first
         cwd = text(self._meta, "cwd") or text(self._turn, "cwd")
         return Chat(
             text(self._meta, "id") or fallback_id,
@@ -120,21 +114,20 @@ class _Rollout:
         model = text(self._turn, "model") or None
         match item.get("type"):
             case "message" if item.get("role") == "user":
-                self._add_prompt(content_blocks(item.get("content")), time)
+                self._add_prompt(dialogue.content_blocks(item.get("content")), time)
             case "message" if item.get("role") == "assistant":
-                reply = content_text(item.get("content"))
+                reply = dialogue.content_text(item.get("content"))
                 self.dialogue.add_text(Role.ASSISTANT, reply, time=time, model=model)
             case "reasoning":
-                thought = content_text(item.get("content")) or content_text(item.get("summary"))
-                self.dialogue.add_text(Role.THINKING, thought, time=time, model=model)
+                full, summary = (dialogue.content_text(item.get(k)) for k in ("content", "summary"))
+                self.dialogue.add_text(Role.THINKING, full or summary, time=time, model=model)
             case "function_call" | "custom_tool_call" | "local_shell_call":
                 self.dialogue.start_tool_call(self._call(text(item, "name") or "shell", item, time))
             case "web_search_call":
                 self.dialogue.add_tool_call(self._call("web_search", item, time), ToolResult())
             case "function_call_output" | "custom_tool_call_output":
-                self.dialogue.finish_tool_call(
-                    text(item, "call_id"), _tool_result(item.get("output"))
-                )
+                result = _tool_result(item.get("output"))
+                self.dialogue.finish_tool_call(text(item, "call_id"), result)
 
     def _add_event(self, event: Record, time: int | None) -> None:
         """Take in a new title or an applied patch. Other events only repeat an item."""
@@ -142,16 +135,16 @@ class _Rollout:
             self._title = text(event, "thread_name")
         elif event.get("type") == "patch_apply_end":
             status = ToolStatus.FAILED if event.get("success") is False else ToolStatus.DONE
-            outcome = ToolResult(
+            result = ToolResult(
                 ToolStatus.REJECTED if event.get("status") == "declined" else status,
                 text(event, "stdout") + text(event, "stderr"),
                 edits=tuple(_changes(mapping(event, "changes"))),
             )
             call = self._call("apply_patch", event, time)
             if self.dialogue.pending_call(call.key):
-                self.dialogue.finish_tool_call(call.key, outcome)
+                self.dialogue.finish_tool_call(call.key, result)
             elif all(message.key != call.key for message in self.dialogue.messages[-8:]):
-                self.dialogue.add_tool_call(call, outcome)  # A script made the call.
+                self.dialogue.add_tool_call(call, result)  # A script made the call.
 
     def _add_prompt(self, blocks: list[Record], time: int | None) -> None:
         written = (text(block, "text") for block in blocks)
@@ -162,7 +155,7 @@ class _Rollout:
         self.dialogue.add_prompt(request or typed, time=time, images=images)
 
     def _call(self, name: str, item: Record, time: int | None) -> ToolRequest:
-        arguments = as_record(item.get("arguments")) or mapping(item, "action")
+        arguments = records.as_record(item.get("arguments")) or mapping(item, "action")
         folder = text(arguments, "workdir") or text(self._turn, "cwd") or text(self._meta, "cwd")
         model = text(self._turn, "model") or None
         return ToolRequest(
@@ -171,12 +164,12 @@ class _Rollout:
 
 
 def _tool_result(output: object) -> ToolResult:
-    shown = content_text(output)
+    shown = dialogue.content_text(output)
     if header := _OUTPUT_HEADER.match(shown):
         code = _EXIT_CODE.search(header[1])
         status = ToolStatus.FAILED if code and int(code[1]) else ToolStatus.DONE
         return ToolResult(status, shown[header.end() :])
-    result = as_record(shown if shown.startswith("{") else output)
+    result = records.as_record(shown if shown.startswith("{") else output)
     if "output" in result:
         failed = number(mapping(result, "metadata"), "exit_code")
         return ToolResult(ToolStatus.FAILED if failed else ToolStatus.DONE, text(result, "output"))

@@ -103,7 +103,7 @@ def _plain_lines(
             yield problem(line, "is nested too deeply")
             continue
         fields = _fields(record)
-        actor, content = _label(fields.get("actor")).lower(), _content(fields.get("content"))
+        actor, content = (_label(fields.get("actor")).lower(), _content(fields.get("content")))
         if not actor or content is None:
             yield problem(line, f'has no usable "{"content" if actor else "actor"}"')
             continue

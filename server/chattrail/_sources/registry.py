@@ -7,6 +7,7 @@ so that a sync that finds nothing new imports no reader.
 import logging
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -39,62 +40,57 @@ class Reader:
     """Read only by a deep sync. A chat found nowhere else is one that Cursor has lost."""
 
 
+_cursor_reader = partial(Reader, opt_in=False)
 _GLOBAL_DB = "globalStorage/state.vscdb"
 _WINDOW_DBS = "workspaceStorage/*/state.vscdb"
+_AGENT_HOST = "globalStorage/anysphere.cursor-agent-host/sessions"
 _OLD_DBS = [f"{db}.{how}*" for db in (_GLOBAL_DB, _WINDOW_DBS) for how in ("backup", "corrupted")]
 
 READERS = (
-    Reader(
+    _cursor_reader(
         StoreKind.GLOBAL_DB,
         rank=10,
         discover=lambda find: find.in_cursor_user(_GLOBAL_DB),
         open="cursor.editor.database:DatabaseSource",
-        opt_in=False,
     ),
-    Reader(
+    _cursor_reader(
         StoreKind.WORKSPACE_DB,
         rank=20,
         discover=lambda find: find.in_cursor_user(_WINDOW_DBS),
         open="cursor.editor.database:DatabaseSource",
-        opt_in=False,
     ),
-    Reader(
+    _cursor_reader(
         StoreKind.CLI_STORE,
         rank=30,
         discover=lambda find: find.in_cursor_home("chats", "acp-sessions"),
         open="cursor.agent.cli_store:CliSource",
-        opt_in=False,
     ),
-    Reader(
+    _cursor_reader(
         StoreKind.OLD_DB,
         rank=40,
         discover=lambda find: find.in_cursor_user(*_OLD_DBS),
         open="cursor.editor.database:DatabaseSource",
-        opt_in=False,
         holds_lost_chats=True,
     ),
-    Reader(
+    _cursor_reader(
         StoreKind.ORPHANS,
         rank=50,
         discover=lambda find: find.in_cursor_user(_GLOBAL_DB),
         open="cursor.editor.database:OrphanSource",
-        opt_in=False,
         holds_lost_chats=True,
     ),
-    Reader(
+    _cursor_reader(
         StoreKind.TRANSCRIPTS,
         rank=60,
         discover=lambda find: find.in_cursor_home("projects/*/agent-transcripts"),
         open="cursor.agent.transcripts:TranscriptSource",
         log_format="cursor.agent.transcripts:FORMAT",
-        opt_in=False,
     ),
-    Reader(
+    _cursor_reader(
         StoreKind.WEB_CACHE,
         rank=70,
         discover=lambda find: find.in_cursor_user_data("WebStorage"),
         open="cursor.editor.web_cache:WebCacheSource",
-        opt_in=False,
         holds_lost_chats=True,
     ),
     Reader(
@@ -122,35 +118,29 @@ READERS = (
         open="codex:CodexSource",
         log_format="codex:FORMAT",
     ),
-    Reader(
+    _cursor_reader(
         StoreKind.PROMPT_LOG,
         rank=900,
         discover=lambda find: find.in_cursor_user(_WINDOW_DBS),
         open="cursor.editor.prompt_log:PromptLogSource",
-        opt_in=False,
     ),
-    Reader(
+    _cursor_reader(
         StoreKind.TRACKING_DB,
         rank=910,
         discover=lambda find: find.in_cursor_home("ai-tracking/ai-code-tracking.db"),
         open="cursor.agent.tracking:TrackingSource",
-        opt_in=False,
     ),
-    Reader(
+    _cursor_reader(
         StoreKind.RULES,
         rank=920,
         discover=lambda find: find.in_cursor_home("projects/*/rules"),
         open="source:Source",  # Rules are listed to the user, but are no chats.
-        opt_in=False,
     ),
-    Reader(
+    _cursor_reader(
         StoreKind.AGENT_HOST,
         rank=930,
-        discover=lambda find: find.in_cursor_user(
-            "globalStorage/anysphere.cursor-agent-host/sessions"
-        ),
+        discover=lambda find: find.in_cursor_user(_AGENT_HOST),
         open="cursor.agent.cli_store:AgentHostSource",
-        opt_in=False,
     ),
 )
 

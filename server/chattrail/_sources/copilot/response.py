@@ -8,18 +8,9 @@ import re
 
 from chattrail._core.model import EditStatus, Role, ToolKind, ToolStatus
 from chattrail._core.paths import same_file
+from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
-from chattrail._sources.toolkit.records import (
-    Record,
-    as_record,
-    epoch_ms,
-    items,
-    mapping,
-    mappings,
-    number,
-    text,
-    texts,
-)
+from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
 from chattrail._sources.toolkit.tools import kind_of, sketch
 from chattrail._sources.toolkit.workspaces import path_of
 
@@ -51,7 +42,7 @@ class _Response:
         self._start = len(dialogue.messages)
         self._result = mapping(request, "result")
         self._model = text(request, "modelId").removeprefix("copilot/") or None
-        self._completed_at = epoch_ms(mapping(request, "modelState").get("completedAt"))
+        self._completed_at = records.epoch_ms(mapping(request, "modelState").get("completedAt"))
         metadata = mapping(self._result, "metadata")
         rounds = mappings(metadata, "toolCallRounds")
         self._calls = [call for each in rounds for call in mappings(each, "toolCalls")]
@@ -68,7 +59,7 @@ class _Response:
                 self._prose.append(_reference(part))
             case "thinking":
                 self._end_prose()
-                thought = text(part, "value") or "".join(texts(part, "value"))
+                thought = text(part, "value") or "".join(records.texts(part, "value"))
                 self._dialogue.add_text(Role.THINKING, thought, model=self._model)
             case "toolInvocationSerialized" if part.get("toolId") not in _INTERNAL_TOOLS:
                 self._end_prose()
@@ -88,7 +79,7 @@ class _Response:
     def _add_call(self, part: Record) -> None:
         recorded = self._take_call(part)
         name = text(recorded, "name") or text(part, "toolId")
-        arguments = as_record(recorded.get("arguments")) or _shown_arguments(part)
+        arguments = records.as_record(recorded.get("arguments")) or _shown_arguments(part)
         output = _output(mapping(self._outputs, text(recorded, "id")))
         call = ToolRequest(name, arguments, text(part, "toolCallId"), model=self._model)
         self._dialogue.add_tool_call(call, ToolResult(_status(part, output), output))
@@ -116,7 +107,7 @@ class _Response:
         )
         if not path or any(told):
             return
-        batches = (batch for batch in items(group, "edits") if isinstance(batch, list))
+        batches = (batch for batch in records.items(group, "edits") if isinstance(batch, list))
         pieces = (text(edit, "text") for batch in batches for edit in batch if type(edit) is dict)
         code = "\n".join(piece.strip("\r\n") for piece in pieces)
         status = ToolStatus.CANCELLED if group.get("done") is False else ToolStatus.DONE

@@ -7,33 +7,15 @@ from typing import Any
 
 from attrs import evolve
 
-from chattrail._core.model import (
-    Chat,
-    Clue,
-    EditStatus,
-    Evidence,
-    FileAction,
-    FileRef,
-    Image,
-    Message,
-)
+from chattrail._core import model
 from chattrail._core.paths import same_file
 from chattrail._sources.copilot.response import add_response
 from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
+from chattrail._sources.toolkit import jsonl, records
 from chattrail._sources.toolkit.dialogue import Dialogue, last_model, time_span
 from chattrail._sources.toolkit.files import read_text
 from chattrail._sources.toolkit.folder_source import FolderSource
-from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log, unknown_layout
-from chattrail._sources.toolkit.records import (
-    Record,
-    epoch_ms,
-    items,
-    mapping,
-    mappings,
-    number,
-    parse_record,
-    text,
-)
+from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
 from chattrail._sources.toolkit.workspaces import Workspaces, path_of
 
 _WHOLE, _SET, _APPEND, _DELETE = range(4)
@@ -49,15 +31,15 @@ class CopilotSource(FolderSource):
     def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
         window = self.folder.parent
         folders = Workspaces(window.parent, self.machine).of_window(window.name)
-        clues = tuple(Clue(Evidence.WINDOW, folder) for folder in folders)
+        clues = tuple(model.Clue(model.Evidence.WINDOW, folder) for folder in folders)
         return tuple(ChatMetadata(chat_id, clues) for chat_id in files if clues)
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
         if file.suffix == ".jsonl":
-            return read_log(file, FORMAT, chat_id)
-        session = parse_record(read_text(file).strip() or '{"requests": []}')
+            return jsonl.read_log(file, FORMAT, chat_id)
+        session = records.parse_record(read_text(file).strip() or '{"requests": []}')
         if not _is_session(session):
-            raise unknown_layout()
+            raise jsonl.unknown_layout()
         return ReadResult(read_session(chat_id, session, StoreKind.COPILOT))
 
 
@@ -69,9 +51,9 @@ def _recognises(record: Record) -> bool:
     return _is_session(mapping(record, "v") if record.get("kind") == _WHOLE else record)
 
 
-def _read(records: Records, chat_id: str) -> Chat | None:
+def _read(log: jsonl.Records, chat_id: str) -> model.Chat | None:
     session: Record = {"requests": []}
-    for record in filter(None, records):
+    for record in filter(None, log):
         if _recognises(record):
             session = mapping(record, "v") or record
         else:
@@ -83,7 +65,7 @@ def _read(records: Records, chat_id: str) -> Chat | None:
 
 def _apply_change(session: Record, change: Record) -> None:
     """Apply one line of a log, which sets, appends to or deletes the value at its key path."""
-    *parents, last = items(change, "k")
+    *parents, last = records.items(change, "k")
     holder: Any = session
     for step in parents:
         holder = holder[step]
@@ -95,19 +77,19 @@ def _apply_change(session: Record, change: Record) -> None:
         if isinstance(old, list):
             if (length := number(change, "i")) is not None:
                 del old[max(length, 0) :]
-            old += items(change, "v")
+            old += records.items(change, "v")
             holder[last] = old
     elif kind in (_SET, _DELETE):
         holder[last] = change.get("v") if kind == _SET else None
 
 
-FORMAT = LogFormat(_recognises, _read)
+FORMAT = jsonl.LogFormat(_recognises, _read)
 
 
-def read_session(fallback_id: str, data: Record, source: StoreKind) -> Chat | None:
+def read_session(fallback_id: str, data: Record, source: StoreKind) -> model.Chat | None:
     dialogue = Dialogue()
     reviewed: dict[str, int] = {}
-    for request in items(data, "requests"):
+    for request in records.items(data, "requests"):
         if not isinstance(request, dict):
             dialogue.mark_gap()
             continue
@@ -116,37 +98,43 @@ def read_session(fallback_id: str, data: Record, source: StoreKind) -> Chat | No
         dialogue.add_prompt(
             text(mapping(request, "message"), "text") or text(request, "message"),
             key=text(request, "requestId"),
-            time=epoch_ms(request.get("timestamp")),
+            time=records.epoch_ms(request.get("timestamp")),
             files=tuple(_attachments(variables)),
-            images=tuple(Image(text(v, "name")) for v in variables if v.get("kind") == "image"),
+            images=tuple(
+                model.Image(text(v, "name")) for v in variables if v.get("kind") == "image"
+            ),
         )
         add_response(dialogue, request)
     if not (messages := dialogue.finish()):
         return None
     first, last = time_span(messages)
-    return Chat(
+    return model.Chat(
         text(data, "sessionId") or fallback_id,
         source,
         messages,
         text(data, "customTitle") or text(data, "computedTitle") or None,
         agent="copilot",
-        created_at=epoch_ms(data.get("creationDate")) or first,
-        updated_at=max(epoch_ms(data.get("lastMessageDate")) or 0, last or 0) or None,
+        created_at=records.epoch_ms(data.get("creationDate")) or first,
+        updated_at=max(records.epoch_ms(data.get("lastMessageDate")) or 0, last or 0) or None,
         model=last_model(messages),
         mode=text(mapping(mapping(data, "inputState"), "mode"), "kind") or None,
     )
 
 
-def _attachments(variables: list[Record]) -> Iterator[FileRef]:
+def _attachments(variables: list[Record]) -> Iterator[model.FileRef]:
     for variable in variables:
         value = mapping(variable, "value")
         is_file = variable.get("kind") in ("file", "symbol", "implicit") or variable.get("isFile")
         if is_file and (path := path_of(value.get("uri", value))):
             line = number(mapping(value, "range"), "startLineNumber")
-            yield FileRef(path, FileAction.ATTACHED, line if line and line > 0 else None)
+            yield model.FileRef(
+                path, model.FileAction.ATTACHED, line if line and line > 0 else None
+            )
 
 
-def _apply_reviews(messages: list[Message], events: list[Record], reviewed: dict[str, int]) -> None:
+def _apply_reviews(
+    messages: list[model.Message], events: list[Record], reviewed: dict[str, int]
+) -> None:
     """Apply the user's Keep and Undo, each of which covers a file's edits since the last."""
     for event in events:
         path, verdict = path_of(event.get("uri")), number(event, "eventKind")
@@ -157,10 +145,10 @@ def _apply_reviews(messages: list[Message], events: list[Record], reviewed: dict
             reviewed[path] = len(messages)
 
 
-def _undone(message: Message, path: str) -> Message:
+def _undone(message: model.Message, path: str) -> model.Message:
     edits = tuple(
-        evolve(edit, status=EditStatus.REJECTED)
-        if edit.status is EditStatus.APPLIED and same_file(edit.path, path)
+        evolve(edit, status=model.EditStatus.REJECTED)
+        if edit.status is model.EditStatus.APPLIED and same_file(edit.path, path)
         else edit
         for edit in message.edits
     )

@@ -151,7 +151,7 @@ class Database:
             stat = os.stat(self._file)
         except OSError:
             return ()
-        return stat.st_ino, stat.st_size, stat.st_mtime_ns, self._lockable and self._in_use()
+        return (stat.st_ino, stat.st_size, stat.st_mtime_ns, self._lockable and self._in_use())
 
     def _unavailable(self, kind: ProblemKind, reason: str) -> StoreUnavailable:
         return StoreUnavailable(
@@ -181,7 +181,7 @@ def _explain(error: Exception, file: str) -> tuple[ProblemKind, str]:
     if isinstance(error, OSError) or code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
         return ProblemKind.FORBIDDEN, "cannot be opened"
     if code == sqlite3.SQLITE_TOOBIG:
-        return ProblemKind.OVER_LIMIT, f"holds a value larger than {MAX_RECORD_SIZE >> 20} MiB"
+        return (ProblemKind.OVER_LIMIT, f"holds a value larger than {MAX_RECORD_SIZE >> 20} MiB")
     if code == sqlite3.SQLITE_ERROR:
         return ProblemKind.UNKNOWN_LAYOUT, "lacks an expected table or column"
     if code == sqlite3.SQLITE_NOTADB:

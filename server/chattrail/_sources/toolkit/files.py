@@ -8,12 +8,12 @@ from zlib import crc32
 from chattrail._core.model import Problem, ProblemKind
 from chattrail._core.text import open_text, well_formed
 from chattrail._sources.toolkit import records
-from chattrail._sources.toolkit.records import BadRecord, Record, check_size, parse_record
+from chattrail._sources.toolkit.records import Record
 
 
 def read_text(path: Path) -> str:
     """Return the text of a file that is one record. Raises OSError and BadRecord."""
-    check_size(path.stat().st_size)
+    records.check_size(path.stat().st_size)
     with open_text(path) as file:
         return file.read()
 
@@ -21,8 +21,8 @@ def read_text(path: Path) -> str:
 def read_record(path: Path) -> Record:
     """Return the JSON object in an optional file, or an empty one if it is absent or damaged."""
     try:
-        return parse_record(read_text(path))
-    except (OSError, BadRecord):
+        return records.parse_record(read_text(path))
+    except (OSError, records.BadRecord):
         return {}
 
 

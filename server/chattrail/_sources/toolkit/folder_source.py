@@ -9,26 +9,18 @@ from attrs import evolve
 from chattrail._core.machine import Machine
 from chattrail._core.model import Problem
 from chattrail._core.text import well_formed
-from chattrail._sources.source import (
-    ChatEntry,
-    ChatMetadata,
-    ReadResult,
-    ScanResult,
-    Source,
-    Store,
-    StoreUnavailable,
-)
+from chattrail._sources import source
 from chattrail._sources.toolkit.files import files_stamp, modified_at, unreadable
 from chattrail._sources.toolkit.records import BadRecord
 
 
-class FolderSource(Source, ABC):
+class FolderSource(source.Source, ABC):
     """A `Source` that takes each chat's id from the path of its file, so a scan opens none.
 
     A subclass implements `chat_id` and `read_file`.
     """
 
-    def __init__(self, store: Store, machine: Machine) -> None:
+    def __init__(self, store: source.Store, machine: Machine) -> None:
         super().__init__(store, machine)
         self.folder = store.path
         self._files: dict[str, list[Path]] = {}
@@ -38,34 +30,36 @@ class FolderSource(Source, ABC):
         """Return the id of the chat that a file holds, or None if it is some other file."""
 
     @abstractmethod
-    def read_file(self, file: Path, chat_id: str) -> ReadResult:
+    def read_file(self, file: Path, chat_id: str) -> source.ReadResult:
         """Read one chat's file. An OSError or a BadRecord is reported as a problem."""
 
-    def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
+    def metadata(self, files: dict[str, list[Path]]) -> tuple[source.ChatMetadata, ...]:
         """Return what the paths of the chats' files say about the chats."""
         return ()
 
     def fingerprint(self, file: Path) -> str:
         return files_stamp(file)
 
-    def scan(self) -> ScanResult:
+    def scan(self) -> source.ScanResult:
         problems = self._list()
         entries = tuple(
-            ChatEntry(chat_id, " ".join(map(self.fingerprint, files)), max(map(modified_at, files)))
+            source.ChatEntry(
+                chat_id, " ".join(map(self.fingerprint, files)), max(map(modified_at, files))
+            )
             for chat_id, files in self._files.items()
         )
-        return ScanResult(
+        return source.ScanResult(
             entries, self.metadata(self._files), problems=problems, complete=not problems
         )
 
-    def read(self, chat_id: str) -> ReadResult:
+    def read(self, chat_id: str) -> source.ReadResult:
         """Read a chat. Of several copies, as a change of format leaves, take the fullest."""
         files = self._files.get(chat_id)
         if not files or not all(map(os.path.exists, files)):
             self._list()
         results = [self._read_copy(file, chat_id) for file in self._files.get(chat_id, ())]
         chats = [evolve(result.chat, id=chat_id) for result in results if result.chat]
-        return ReadResult(
+        return source.ReadResult(
             max(chats, key=lambda chat: len(chat.messages), default=None),
             tuple(problem for result in results for problem in result.problems),
         )
@@ -85,13 +79,13 @@ class FolderSource(Source, ABC):
                 self._files.setdefault(well_formed(chat_id), []).append(file)
         problems = tuple(unreadable(Path(error.filename), error) for error in errors)
         if errors and Path(errors[0].filename) == self.folder:
-            raise StoreUnavailable(problems[0])
+            raise source.StoreUnavailable(problems[0])
         return problems
 
-    def _read_copy(self, file: Path, chat_id: str) -> ReadResult:
+    def _read_copy(self, file: Path, chat_id: str) -> source.ReadResult:
         try:
             return self.read_file(file, chat_id)
         except BadRecord as bad:
-            return ReadResult(None, (bad.problem(file),))
+            return source.ReadResult(None, (bad.problem(file),))
         except OSError as error:
-            return ReadResult(None, (unreadable(file, error),))
+            return source.ReadResult(None, (unreadable(file, error),))

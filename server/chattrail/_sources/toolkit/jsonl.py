@@ -9,10 +9,11 @@ from typing import NamedTuple, TextIO
 
 from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._sources.source import ReadResult
+from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.files import read_lines
-from chattrail._sources.toolkit.records import BadRecord, Record, parse_jsonc, parse_record
+from chattrail._sources.toolkit.records import Record
 
-NumberedRecord = tuple[int, Record | BadRecord]
+NumberedRecord = tuple[int, Record | records.BadRecord]
 Records = Iterable[Record | None]
 """A log's records in order, with None in the place of one that is damaged."""
 _PIECE = 2**16
@@ -33,14 +34,14 @@ def read_log(path: Path, log_format: LogFormat, chat_id: str) -> ReadResult:
     problems: list[Problem] = []
     found = recognised = False
 
-    def records() -> Iterator[Record | None]:
+    def parsed() -> Iterator[Record | None]:
         nonlocal found, recognised
         for number, line in enumerate(read_lines(path), 1):
             if line.isspace():
                 continue
             try:
-                record = parse_record(line)
-            except BadRecord as bad:
+                record = records.parse_record(line)
+            except records.BadRecord as bad:
                 half_written = not line.endswith("\n") and line.lstrip().startswith("{")
                 if bad.kind is ProblemKind.OVER_LIMIT or not half_written:
                     problems.append(bad.problem(path, f"line {number}"))
@@ -49,14 +50,14 @@ def read_log(path: Path, log_format: LogFormat, chat_id: str) -> ReadResult:
                 found, recognised = True, recognised or log_format.recognises(record)
                 yield record
 
-    chat = log_format.read(records(), chat_id)
+    chat = log_format.read(parsed(), chat_id)
     if found and not recognised and not chat:
         problems.append(unknown_layout().problem(path))
     return ReadResult(chat, tuple(problems))
 
 
-def unknown_layout() -> BadRecord:
-    return BadRecord(ProblemKind.UNKNOWN_LAYOUT, "has an unknown layout")
+def unknown_layout() -> records.BadRecord:
+    return records.BadRecord(ProblemKind.UNKNOWN_LAYOUT, "has an unknown layout")
 
 
 def log_records(file: TextIO) -> Iterator[NumberedRecord]:
@@ -76,13 +77,13 @@ def log_records(file: TextIO) -> Iterator[NumberedRecord]:
         yield line, _parse(source)
 
 
-def _parse(source: str) -> Record | BadRecord:
+def _parse(source: str) -> Record | records.BadRecord:
     try:
-        return parse_record(source)
-    except BadRecord as bad:
+        return records.parse_record(source)
+    except records.BadRecord as bad:
         # One that was edited by hand may have a trailing comma or a comment.
-        with suppress(BadRecord):
-            if isinstance(record := parse_jsonc(source), dict):
+        with suppress(records.BadRecord):
+            if isinstance(record := records.parse_jsonc(source), dict):
                 return record
         return bad
 

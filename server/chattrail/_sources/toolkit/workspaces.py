@@ -8,15 +8,9 @@ from chattrail._core import paths
 from chattrail._core.machine import Machine
 from chattrail._core.model import Problem, ProblemKind
 from chattrail._core.paths import Location
+from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.files import read_text
-from chattrail._sources.toolkit.records import (
-    BadRecord,
-    Record,
-    as_record,
-    mappings,
-    parse_jsonc,
-    text,
-)
+from chattrail._sources.toolkit.records import Record, mappings, text
 
 _STORAGE_ID = re.compile(r"[^./\\:\0][^/\\:\0]{0,128}")
 """An id comes from a chat, and must not lead out of the storage folder."""
@@ -69,11 +63,13 @@ class Workspaces:
         if not os.path.isfile(file):
             return {}
         try:
-            return as_record(parse_jsonc(read_text(file)))
-        except BadRecord as bad:
+            return records.as_record(records.parse_jsonc(read_text(file)))
+        except records.BadRecord as bad:
             self.problems.append(bad.problem(file))
         except OSError:
-            self.problems.append(BadRecord(ProblemKind.FORBIDDEN, "cannot be read").problem(file))
+            self.problems.append(
+                records.BadRecord(ProblemKind.FORBIDDEN, "cannot be read").problem(file)
+            )
         return {}
 
 
@@ -94,7 +90,7 @@ def path_of(value: object) -> str:
     """
     if isinstance(value, dict):
         if path := text(value, "path"):
-            scheme, authority = text(value, "scheme") or "file", text(value, "authority")
+            scheme, authority = (text(value, "scheme") or "file", text(value, "authority"))
             return str(paths.from_uri_parts(scheme, authority, path) or "")
         value = text(value, "external") or text(value, "fsPath")
     if not isinstance(value, str):

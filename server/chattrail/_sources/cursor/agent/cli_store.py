@@ -6,28 +6,15 @@ from pathlib import Path
 
 from chattrail._core.model import Chat, Clue, Evidence, Problem, ProblemKind
 from chattrail._core.text import well_formed
+from chattrail._sources import source
 from chattrail._sources.cursor.agent.state import read_state
-from chattrail._sources.source import (
-    ChatMetadata,
-    ReadResult,
-    ScanResult,
-    Source,
-    StoreKind,
-    StoreUnavailable,
-)
+from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.database import Database
 from chattrail._sources.toolkit.dialogue import last_model, time_span
 from chattrail._sources.toolkit.files import files_stamp, modified_at, read_record
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.jsonl import unknown_layout
-from chattrail._sources.toolkit.records import (
-    BadRecord,
-    Record,
-    epoch_ms,
-    mapping,
-    parse_record,
-    text,
-)
+from chattrail._sources.toolkit.records import Record, mapping, text
 
 _MD5 = re.compile(r"[0-9a-f]{32}")
 _UNNAMED = ("New Agent", "New Chat")
@@ -40,39 +27,39 @@ class CliSource(FolderSource):
     def fingerprint(self, file: Path) -> str:
         return f"{files_stamp(file)} {files_stamp(file.with_name('meta.json'))}"
 
-    def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
+    def metadata(self, files: dict[str, list[Path]]) -> tuple[source.ChatMetadata, ...]:
         return tuple(
-            ChatMetadata(chat_id, (Clue(Evidence.HASH, file.parent.parent.name),))
+            source.ChatMetadata(chat_id, (Clue(Evidence.HASH, file.parent.parent.name),))
             for chat_id, copies in files.items()
             for file in copies
             if _MD5.fullmatch(file.parent.parent.name)
         )
 
-    def read_file(self, file: Path, chat_id: str) -> ReadResult:
+    def read_file(self, file: Path, chat_id: str) -> source.ReadResult:
         try:
             with closing(Database(file, self.machine)) as db:
                 return _read_store(db, chat_id)
-        except StoreUnavailable as unavailable:
+        except source.StoreUnavailable as unavailable:
             # Each chat has a database of its own, so the others may be well.
-            return ReadResult(None, (unavailable.problem,))
+            return source.ReadResult(None, (unavailable.problem,))
 
 
-class AgentHostSource(Source):
+class AgentHostSource(source.Source):
     """Reports the experimental stores of Cursor's agent host, which are not read."""
 
-    def scan(self) -> ScanResult:
+    def scan(self) -> source.ScanResult:
         if not any(self.store.path.glob("*/session.sqlite")):
-            return ScanResult()
+            return source.ScanResult()
         problem = Problem(
             ProblemKind.UNKNOWN_LAYOUT,
             well_formed(str(self.store.path)),
             "holds chats in the experimental format of Cursor's agent host, which is not read",
             hint="They are shown as long as Cursor also copies them to its main database",
         )
-        return ScanResult(problems=(problem,))
+        return source.ScanResult(problems=(problem,))
 
 
-def _read_store(db: Database, chat_id: str) -> ReadResult:
+def _read_store(db: Database, chat_id: str) -> source.ReadResult:
     def blob(blob_id: str) -> bytes | None:
         rows = db.rows("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?", (blob_id,))
         return rows[0][0] if rows else None
@@ -81,32 +68,32 @@ def _read_store(db: Database, chat_id: str) -> ReadResult:
     if meta and not isinstance(meta.get("latestRootBlobId"), str):
         raise unknown_layout()
     if not (root_id := text(meta, "latestRootBlobId")):
-        return ReadResult(None)
+        return source.ReadResult(None)
     if (root := blob(root_id)) is None:
-        raise BadRecord(ProblemKind.BAD_RECORD, "its root blob is missing")
+        raise records.BadRecord(ProblemKind.BAD_RECORD, "its root blob is missing")
     state = read_state(root, blob)
     problems = tuple(bad.problem(db.path) for bad in state.damage)
     if not state.messages:
-        return ReadResult(None, problems)
+        return source.ReadResult(None, problems)
     beside = read_record(db.path.with_name("meta.json"))
     first, last = time_span(state.messages)
     title, cwd = text(beside, "title") or text(meta, "name"), text(beside, "cwd")
+    created = records.epoch_ms(meta.get("createdAt") or beside.get("createdAtMs"))
+    updated = max(records.epoch_ms(beside.get("updatedAtMs")) or 0, last or 0)
     chat = Chat(
         chat_id,
-        StoreKind.CLI_STORE,
+        source.StoreKind.CLI_STORE,
         state.messages,
         title if title and title not in _UNNAMED else None,
-        created_at=epoch_ms(meta.get("createdAt") or beside.get("createdAtMs"))
-        or state.started_at
-        or first,
-        updated_at=max(epoch_ms(beside.get("updatedAtMs")) or 0, last or 0) or _written_at(db.path),
+        created_at=created or state.started_at or first,
+        updated_at=updated or _written_at(db.path),
         model=text(meta, "lastUsedModel") or last_model(state.messages),
         mode=text(meta, "mode").replace("default", "agent") or None,
         branch=state.branch,
         parent_id=text(mapping(meta, "subagentInfo"), "parentAgentId") or None,
         clues=((Clue(Evidence.WORKSPACE, cwd),) if cwd else ()) + state.clues,
     )
-    return ReadResult(chat, problems)
+    return source.ReadResult(chat, problems)
 
 
 def _meta(db: Database) -> Record:
@@ -116,12 +103,12 @@ def _meta(db: Database) -> Record:
         return {}
     value = rows[0][0] or ""
     try:
-        return parse_record(bytes.fromhex(value))
+        return records.parse_record(bytes.fromhex(value))
     except ValueError:
-        return parse_record(value)
+        return records.parse_record(value)
 
 
 def _written_at(file: Path) -> int | None:
     log = file.with_name("store.db-wal")
     logged = log.exists() and log.stat().st_size > 0
-    return epoch_ms(modified_at(log if logged else file))
+    return records.epoch_ms(modified_at(log if logged else file))

@@ -94,7 +94,7 @@ def _is_whole(call: ToolRequest, read: Record) -> bool:
 
 
 def _edit_result(call: ToolRequest, shown: str, success: Record) -> ToolResult:
-    before, after = success.get("beforeFullFileContent"), success.get("afterFullFileContent")
+    before, after = (success.get("beforeFullFileContent"), success.get("afterFullFileContent"))
     path, hunks = text(success, "path"), parse_unified(text(success, "diffString"))
     one_file = len(describe(call.name, call.arguments).edits) <= 1
     return ToolResult(

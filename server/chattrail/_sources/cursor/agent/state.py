@@ -8,18 +8,8 @@ from collections.abc import Callable, Iterator
 
 from attrs import evolve, frozen
 
+from chattrail._core import model
 from chattrail._core.diffs import parse_unified
-from chattrail._core.model import (
-    Clue,
-    Edit,
-    Evidence,
-    FileAction,
-    FileRef,
-    Message,
-    ProblemKind,
-    Role,
-    ToolStatus,
-)
 from chattrail._sources.cursor.agent.model_messages import add_model_message
 from chattrail._sources.cursor.agent.protobuf import ProtobufMessage
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
@@ -56,8 +46,8 @@ _REJECTIONS = {_SHELL: 4, _EDIT: 6}
 
 @frozen
 class AgentState:
-    messages: tuple[Message, ...] = ()
-    clues: tuple[Clue, ...] = ()
+    messages: tuple[model.Message, ...] = ()
+    clues: tuple[model.Clue, ...] = ()
     branch: str | None = None
     started_at: int | None = None
     damage: tuple[BadRecord, ...] = ()
@@ -75,9 +65,11 @@ def read_state(state: bytes, blob: BlobReader) -> AgentState:
         from_turns, turn_damage = _BlobWalker(blob).turns(root)
         if _count_prompts(from_turns) > _count_prompts(messages) or (turn_damage and not messages):
             messages, damage = from_turns, turn_damage
-    clues = [Clue(Evidence.REPOSITORY, repository.text(1)) for repository in repositories]
+    clues = [
+        model.Clue(model.Evidence.REPOSITORY, repository.text(1)) for repository in repositories
+    ]
     clues += [
-        Clue(Evidence.REPOSITORY, uri.decode(errors="replace"))
+        model.Clue(model.Evidence.REPOSITORY, uri.decode(errors="replace"))
         for uri in root.payloads(_WORKSPACE_URIS)
     ]
     return AgentState(
@@ -89,8 +81,8 @@ def read_state(state: bytes, blob: BlobReader) -> AgentState:
     )
 
 
-def _count_prompts(messages: tuple[Message, ...]) -> int:
-    return sum(message.role is Role.USER for message in messages)
+def _count_prompts(messages: tuple[model.Message, ...]) -> int:
+    return sum(message.role is model.Role.USER for message in messages)
 
 
 class _BlobWalker:
@@ -105,13 +97,15 @@ class _BlobWalker:
 
     def model_messages(
         self, root: ProtobufMessage
-    ) -> tuple[tuple[Message, ...], tuple[BadRecord, ...]]:
+    ) -> tuple[tuple[model.Message, ...], tuple[BadRecord, ...]]:
         for archive in root.payloads(_ARCHIVES):
             self._add_or_mark_gap(self._add_archive, archive)
         self._add_window(root.payloads(_MESSAGES) or root.payloads(_EARLY_MESSAGES))
         return self._dialogue.finish(), tuple(self._damage)
 
-    def turns(self, root: ProtobufMessage) -> tuple[tuple[Message, ...], tuple[BadRecord, ...]]:
+    def turns(
+        self, root: ProtobufMessage
+    ) -> tuple[tuple[model.Message, ...], tuple[BadRecord, ...]]:
         for turn in root.payloads(_TURNS):
             self._add_or_mark_gap(self._add_turn, turn)
         return self._dialogue.finish(), tuple(self._damage)
@@ -133,7 +127,7 @@ class _BlobWalker:
             if data.startswith(b"{"):
                 add_model_message(self._dialogue, parse_record(data), ref[:8].hex())
             elif ref in lists:
-                raise BadRecord(ProblemKind.BAD_RECORD, "a blob refers to itself")
+                raise BadRecord(model.ProblemKind.BAD_RECORD, "a blob refers to itself")
             else:
                 lists.add(ref)
                 inner = ProtobufMessage(data)
@@ -175,12 +169,12 @@ class _BlobWalker:
             return ref
         repeated = ref in self._seen
         if repeated and self._budget < 0:
-            raise BadRecord(ProblemKind.OVER_LIMIT, "refers to the same blobs too often")
+            raise BadRecord(model.ProblemKind.OVER_LIMIT, "refers to the same blobs too often")
         self._seen.add(ref)
         data = self._blob(ref.hex())
         self._budget -= repeated * (len(data or b"") + _REPEAT_COST)
         if data is None:
-            raise BadRecord(ProblemKind.BAD_RECORD, f"blob {ref[:8].hex()} is missing")
+            raise BadRecord(model.ProblemKind.BAD_RECORD, f"blob {ref[:8].hex()} is missing")
         return b"" if data == b"\0" else data
 
     def _add_or_mark_gap(self, add: Callable[[bytes], None], ref: bytes) -> None:
@@ -192,16 +186,16 @@ class _BlobWalker:
                 self._damage.append(bad.with_traceback(None))
 
 
-def _attachments(context: ProtobufMessage) -> Iterator[FileRef]:
+def _attachments(context: ProtobufMessage) -> Iterator[model.FileRef]:
     for file in context.children(4):
-        yield FileRef(file.text(2), FileAction.ATTACHED)
+        yield model.FileRef(file.text(2), model.FileAction.ATTACHED)
     for selection in context.children(5):
-        yield FileRef(selection.text(2), FileAction.ATTACHED, excerpt=selection.text(1))
+        yield model.FileRef(selection.text(2), model.FileAction.ATTACHED, excerpt=selection.text(1))
 
 
 def add_step(dialogue: Dialogue, step: ProtobufMessage) -> None:
-    dialogue.add_text(Role.THINKING, step.child(_THINKING).text(1))
-    dialogue.add_text(Role.ASSISTANT, step.child(_REPLY).text(1))
+    dialogue.add_text(model.Role.THINKING, step.child(_THINKING).text(1))
+    dialogue.add_text(model.Role.ASSISTANT, step.child(_REPLY).text(1))
     if _TOOL_CALL in step.present:
         dialogue.add_tool_call(*_tool_call(step.child(_TOOL_CALL)))
 
@@ -232,11 +226,11 @@ def _tool_call(fields: ProtobufMessage) -> tuple[ToolRequest, ToolResult]:
 
 def _tool_result(tool: int, arguments: ProtobufMessage, result: ProtobufMessage) -> ToolResult:
     if not result.present:
-        return ToolResult(ToolStatus.CANCELLED)
+        return ToolResult(model.ToolStatus.CANCELLED)
     if _REJECTIONS.get(tool) in result.present:
-        return ToolResult(ToolStatus.REJECTED)
+        return ToolResult(model.ToolStatus.REJECTED)
     succeeded = _SUCCESS in result.present
-    outcome = ToolResult(ToolStatus.DONE if succeeded else ToolStatus.FAILED)
+    outcome = ToolResult(model.ToolStatus.DONE if succeeded else model.ToolStatus.FAILED)
     if tool == _SHELL:
         ran = result.child(_SUCCESS if succeeded else _SHELL_FAILURE)
         return evolve(outcome, output=ran.text(5) + ran.text(6))
@@ -245,6 +239,6 @@ def _tool_result(tool: int, arguments: ProtobufMessage, result: ProtobufMessage)
         return evolve(outcome, output=success.text(1))
     if tool == _EDIT and (path := success.text(1) or arguments.text(1)):
         before, after = (success.text(at) if at in success.present else None for at in (6, 7))
-        edit = Edit(path, hunks=parse_unified(success.text(5)))
+        edit = model.Edit(path, hunks=parse_unified(success.text(5)))
         return evolve(outcome, before=before, after=after, edits=(edit,))
     return outcome

@@ -4,14 +4,7 @@ from collections.abc import Iterator
 
 from chattrail._core.machine import Machine
 from chattrail._core.model import FileAction, FileRef
-from chattrail._sources.source import (
-    ChatMetadata,
-    ScanResult,
-    ScoredCommit,
-    Source,
-    Store,
-    StoreUnavailable,
-)
+from chattrail._sources import source
 from chattrail._sources.toolkit.database import Database
 from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sources.toolkit.jsonl import unknown_layout
@@ -25,29 +18,29 @@ _FILE_TABLES = (
 _LINE_COUNTS = ("linesAdded", "tabLinesAdded", "composerLinesAdded")
 
 
-class TrackingSource(Source):
+class TrackingSource(source.Source):
     """Gives only metadata about chats, since the database holds no messages."""
 
-    def __init__(self, store: Store, machine: Machine) -> None:
+    def __init__(self, store: source.Store, machine: Machine) -> None:
         super().__init__(store, machine)
         self._db = Database(store.path, machine)
 
-    def scan(self) -> ScanResult:
+    def scan(self) -> source.ScanResult:
         tables = self._db.tables()
         if tables and tables.isdisjoint(("ai_code_hashes", "scored_commits", "tracking_state")):
-            raise StoreUnavailable(unknown_layout().problem(self._db.path))
+            raise source.StoreUnavailable(unknown_layout().problem(self._db.path))
         files = self._files()
         titles = {
             text(row, "conversationId"): text(row, "title")
             for row in self._rows("conversation_summaries", "conversationId", "title")
         }
         metadata = tuple(
-            ChatMetadata(
+            source.ChatMetadata(
                 chat_id, title=titles.get(chat_id) or None, files=tuple(files.get(chat_id, ()))
             )
             for chat_id in sorted({*files, *titles} - {""})
         )
-        return ScanResult(metadata=metadata, commits=tuple(self._commits()))
+        return source.ScanResult(metadata=metadata, commits=tuple(self._commits()))
 
     def change_token(self) -> str:
         return files_stamp(self.store.path)
@@ -68,7 +61,7 @@ class TrackingSource(Source):
                 files.setdefault(chat_id, []).append(FileRef(path, action))
         return files
 
-    def _commits(self) -> Iterator[ScoredCommit]:
+    def _commits(self) -> Iterator[source.ScoredCommit]:
         for row in self._rows(
             "scored_commits", "commitHash", "branchName", "commitDate", *_LINE_COUNTS
         ):
@@ -77,7 +70,7 @@ class TrackingSource(Source):
             if text(row, "commitHash") and added is not None:
                 by_ai = sum(number(row, f"{who}LinesAdded") or 0 for who in ("tab", "composer"))
                 time = parse_time(text(row, "commitDate"))
-                yield ScoredCommit(
+                yield source.ScoredCommit(
                     text(row, "commitHash"), text(row, "branchName"), time, added, by_ai
                 )
 

@@ -14,6 +14,7 @@ from chattrail._core.model import Chat, Clue, Evidence, Message, Role
 from chattrail._core.text import well_formed
 from chattrail._sources.cursor.agent.model_messages import add_wrapped_prompt, visible_reply
 from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
+from chattrail._sources.toolkit import jsonl, records
 from chattrail._sources.toolkit.dialogue import (
     Dialogue,
     ToolRequest,
@@ -24,8 +25,7 @@ from chattrail._sources.toolkit.dialogue import (
 )
 from chattrail._sources.toolkit.files import modified_at, read_lines, read_record
 from chattrail._sources.toolkit.folder_source import FolderSource
-from chattrail._sources.toolkit.jsonl import LogFormat, Records, read_log, unknown_layout
-from chattrail._sources.toolkit.records import Record, check_size, epoch_ms, mapping, text
+from chattrail._sources.toolkit.records import Record, mapping, text
 
 _SPEAKERS = {"user:": Role.USER, "assistant:": Role.ASSISTANT, "A:": Role.ASSISTANT}
 _PART = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?(.*)\n?", re.MULTILINE)
@@ -64,10 +64,10 @@ class TranscriptSource(FolderSource):
         if file.suffix == ".txt":
             result = ReadResult(_chat(chat_id, read_text_transcript(read_lines(file))))
         else:
-            result = read_log(file, FORMAT, chat_id)
+            result = jsonl.read_log(file, FORMAT, chat_id)
         if not result.chat:
             return result
-        updated_at = result.chat.updated_at or epoch_ms(modified_at(file))
+        updated_at = result.chat.updated_at or records.epoch_ms(modified_at(file))
         chat = evolve(result.chat, updated_at=updated_at, parent_id=_parent(file))
         return evolve(result, chat=chat)
 
@@ -82,10 +82,10 @@ def _recognises(record: Record) -> bool:
     return record.get("type") == "turn_ended"
 
 
-def _read(records: Records, chat_id: str) -> Chat | None:
+def _read(log: jsonl.Records, chat_id: str) -> Chat | None:
     dialogue = Dialogue()
     status = ""
-    for record in records:
+    for record in log:
         if record is None:
             dialogue.mark_gap()
             continue
@@ -119,7 +119,7 @@ def _chat(chat_id: str, messages: tuple[Message, ...], status: str | None = None
     )
 
 
-FORMAT = LogFormat(_recognises, _read)
+FORMAT = jsonl.LogFormat(_recognises, _read)
 
 
 def read_text_transcript(lines: Iterable[str]) -> tuple[Message, ...]:
@@ -137,7 +137,7 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[Role, str]]:
     role, quoting = None, False
     block: list[str] = []
     for line, following in pairwise(chain(lines, [""])):
-        check_size(len(line))
+        records.check_size(len(line))
         bare = line.rstrip()
         # A reply may hold YAML with such a key, or questions and answers.
         in_reply = role is Role.ASSISTANT and (bare == "A:" or following.startswith((" ", "\t")))
@@ -153,7 +153,7 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[Role, str]]:
     if role:
         yield role, "".join(block)
     elif "".join(block).strip():
-        raise unknown_layout()
+        raise jsonl.unknown_layout()
 
 
 def _add_reply(dialogue: Dialogue, block: str) -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from chattrail._core.model import FileAction, FileRef, Image
 from chattrail._core.paths import file_name, same_file
 from chattrail._core.text import well_formed
-from chattrail._sources.toolkit.records import Record, items, mapping, mappings, number, text
+from chattrail._sources.toolkit import records
+from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
 from chattrail._sources.toolkit.workspaces import path_of
 
 _FILE_LISTS = ("attachedFileCodeChunksUris", "allAttachedFileCodeChunksUris", "relevantFiles")
@@ -41,7 +42,7 @@ class PastedImages:
 def attached_files(record: Record) -> tuple[FileRef, ...]:
     context = mapping(record, "context") or record
     paths = [selection.get("uri") for selection in mappings(context, "fileSelections")]
-    paths += [value for name in _FILE_LISTS for value in items(record, name)]
+    paths += [value for name in _FILE_LISTS for value in records.items(record, name)]
     whole = (FileRef(path_of(path), FileAction.ATTACHED) for path in paths)
     return without_repeats([*_selections(context), *whole, *_chunks(record)])
 
@@ -77,7 +78,7 @@ def _selections(context: Record) -> Iterator[FileRef]:
     for selection in mappings(context, "selections"):
         span = mapping(selection, "range")
         # The start is the anchor of the selection, which may lie after its other end.
-        ends = number(span, "selectionStartLineNumber"), number(span, "positionLineNumber")
+        ends = (number(span, "selectionStartLineNumber"), number(span, "positionLineNumber"))
         line = min((end for end in ends if end and end > 0), default=None)
         excerpt = text(selection, "rawText") or _unfenced(text(selection, "text"))
         yield FileRef(path_of(selection.get("uri")), FileAction.ATTACHED, line, excerpt)
@@ -85,9 +86,9 @@ def _selections(context: Record) -> Iterator[FileRef]:
 
 def _chunks(record: Record) -> Iterator[FileRef]:
     for chunk in (chunk for name in _CHUNK_LISTS for chunk in mappings(record, name)):
-        path, line = text(chunk, "relativeWorkspacePath"), number(chunk, "startLineNumber") or 1
+        path, line = (text(chunk, "relativeWorkspacePath"), number(chunk, "startLineNumber") or 1)
         if line > 1:
-            lines = [line for line in items(chunk, "lines") if isinstance(line, str)]
+            lines = [line for line in records.items(chunk, "lines") if isinstance(line, str)]
             yield FileRef(path, FileAction.ATTACHED, line, "\n".join(lines))
         else:
             yield FileRef(path, FileAction.ATTACHED)

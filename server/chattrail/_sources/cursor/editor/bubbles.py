@@ -13,8 +13,8 @@ from chattrail._sources.cursor.editor.attachments import (
 )
 from chattrail._sources.cursor.editor.edits import CodeBlocks
 from chattrail._sources.cursor.editor.tool_calls import read_tool_call, tool_output
-from chattrail._sources.toolkit import tools
-from chattrail._sources.toolkit.records import Record, as_record, epoch_ms, mapping, mappings, text
+from chattrail._sources.toolkit import records, tools
+from chattrail._sources.toolkit.records import Record, mapping, mappings, text
 from chattrail._sources.toolkit.workspaces import path_of
 
 _PROMPT_TYPES = (1, "1", "user")
@@ -74,7 +74,7 @@ class BubbleReader:
         )
 
     def _add_reply(self, key: str, bubble: Record, time: int | None) -> None:
-        prose, edits = _with_code(_prose(bubble), bubble), self._blocks.edits(key, bubble)
+        prose, edits = (_with_code(_prose(bubble), bubble), self._blocks.edits(key, bubble))
         if prose or edits:
             self.messages.append(
                 Message(Role.ASSISTANT, prose, key, time, self._model, edits=edits)
@@ -86,7 +86,7 @@ def is_prompt(bubble: Record) -> bool:
 
 
 def bubble_time(bubble: Record, listed: Record) -> int | None:
-    if time := epoch_ms(bubble.get("createdAt")):
+    if time := records.epoch_ms(bubble.get("createdAt")):
         return time
     # `timingInfo.clientStartTime` is left out: it can be a process's own clock.
     timing = mapping(bubble, "timingInfo")
@@ -98,7 +98,7 @@ def bubble_time(bubble: Record, listed: Record) -> int | None:
         timing.get("clientEndTime"),
         bubble.get("timestamp"),
     )
-    return next(filter(None, map(epoch_ms, times)), None)
+    return next(filter(None, map(records.epoch_ms, times)), None)
 
 
 def model_name(name: str) -> str | None:
@@ -151,7 +151,7 @@ def _tool_results(
 ) -> Iterator[Message]:
     for item in mappings(bubble, "toolResults"):
         name = text(item, "toolName") or text(item, "name") or text(item, "tool") or "tool"
-        given = (as_record(item.get(field)) for field in ("args", "params", "rawArgs"))
+        given = (records.as_record(item.get(field)) for field in ("args", "params", "rawArgs"))
         status = ToolStatus.FAILED if item.get("error") else ToolStatus.DONE
         call, files, edits = tools.describe(name, next(filter(None, given), {}), status)
         output = tool_output(mapping(item, "result")) or tool_output(item) or text(item, "content")
@@ -161,7 +161,7 @@ def _tool_results(
 
 def rich_text(value: object) -> str:
     """Return the text of a prompt's editor state: Lexical JSON, ProseMirror JSON or plain text."""
-    state = as_record(value)
+    state = records.as_record(value)
     root = mapping(state, "root") or (state if state.get("type") == "doc" else None)
     if root is None:
         cut_short = isinstance(value, str) and value.startswith(('{"root"', '{"type"'))

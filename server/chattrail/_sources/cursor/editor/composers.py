@@ -9,7 +9,7 @@ from itertools import count, takewhile
 
 from attrs import evolve
 
-from chattrail._core.model import Chat, Evidence, FileRef, Gap, Message, ProblemKind, Role
+from chattrail._core import model
 from chattrail._sources.cursor.agent.state import AgentState, read_state
 from chattrail._sources.cursor.editor.attachments import attached_files, without_repeats
 from chattrail._sources.cursor.editor.bubbles import (
@@ -52,7 +52,9 @@ _TOOL_CAPABILITY = 15
 _ORDER_FIELDS = ("fullConversationHeadersOnly", "headerLog", "conversation", "conversationMap")
 
 
-def read_composer(chat_id: str, composer: Record, header: Record, db: StateDatabase) -> Chat | None:
+def read_composer(
+    chat_id: str, composer: Record, header: Record, db: StateDatabase
+) -> model.Chat | None:
     """Return a composer as a chat, or None if it is a draft or none of it can be read."""
     tables = db.tables
     blocks = CodeBlocks(chat_id, composer, tables)
@@ -64,7 +66,7 @@ def read_composer(chat_id: str, composer: Record, header: Record, db: StateDatab
         state = agent_state(chat_id, composer, tables)
         messages = _fill_gaps(messages, state.messages)
     if not is_cloud_agent(chat_id) and (reason := _why_unreadable(composer, bubbles, messages)):
-        tables.report(BadRecord(ProblemKind.UNKNOWN_LAYOUT, reason), COMPOSERS + chat_id)
+        tables.report(BadRecord(model.ProblemKind.UNKNOWN_LAYOUT, reason), COMPOSERS + chat_id)
     if not messages:
         return None
 
@@ -74,7 +76,7 @@ def read_composer(chat_id: str, composer: Record, header: Record, db: StateDatab
     for context in (*reversed(bubbles.prompts), composer):
         found += context_clues(context)
         branch = branch or context_branch(context)
-    if not branch or not any(clue.evidence is Evidence.WORKSPACE for clue in found):
+    if not branch or not any(clue.evidence is model.Evidence.WORKSPACE for clue in found):
         context = _request_context(chat_id, tables)
         found += context_clues(context)
         branch = branch or context_branch(context)
@@ -82,7 +84,7 @@ def read_composer(chat_id: str, composer: Record, header: Record, db: StateDatab
     first, last = time_span(messages)
     # Only a header knows that a chat is not archived, and it may be in a window's database.
     archived = header.get("isArchived", composer.get("isArchived") or None)
-    return Chat(
+    return model.Chat(
         chat_id,
         db.kind.value,
         messages,
@@ -118,15 +120,17 @@ def _read_bubbles(chat_id: str, composer: Record, tables: Tables, bubbles: Bubbl
         bubble_id, entry = key[len(prefix) :], entries[key]
         row = tables.decode(key, raw) if exists else mapping(by_id, bubble_id) or None
         if row is None:
-            role = Role.USER if is_prompt(entry) else Role.ASSISTANT
-            gap = Gap.DAMAGED if exists else Gap.ABSENT
-            bubbles.messages.append(Message(role, key=bubble_id, gap=gap))
+            role = model.Role.USER if is_prompt(entry) else model.Role.ASSISTANT
+            gap = model.Gap.DAMAGED if exists else model.Gap.ABSENT
+            bubbles.messages.append(model.Message(role, key=bubble_id, gap=gap))
         else:
             bubbles.add(bubble_id, early_calls.get(bubble_id, {}) | row, entry)
 
 
-def _why_unreadable(composer: Record, bubbles: BubbleReader, messages: Sequence[Message]) -> str:
-    if messages and all(message.gap is Gap.ABSENT for message in messages):
+def _why_unreadable(
+    composer: Record, bubbles: BubbleReader, messages: Sequence[model.Message]
+) -> str:
+    if messages and all(message.gap is model.Gap.ABSENT for message in messages):
         return "its messages are lost, or kept in an unknown place"
     if bubbles.unknown_bubbles and not any(m.text or m.tool or m.edits for m in messages):
         return "its messages have an unknown layout"
@@ -145,7 +149,9 @@ def _early_tool_calls(composer: Record) -> dict[str, Record]:
     }
 
 
-def _fill_gaps(gaps: tuple[Message, ...], found: tuple[Message, ...]) -> tuple[Message, ...]:
+def _fill_gaps(
+    gaps: tuple[model.Message, ...], found: tuple[model.Message, ...]
+) -> tuple[model.Message, ...]:
     """Replace lost bubbles with `found`, which take over their keys if they match one for one."""
     if len(gaps) != len(found):
         return found or gaps
@@ -172,12 +178,14 @@ def _title(composer: Record, header: Record) -> str | None:
 
 
 def _other_files(
-    composer: Record, blocks: CodeBlocks, messages: Sequence[Message]
-) -> tuple[FileRef, ...]:
+    composer: Record, blocks: CodeBlocks, messages: Sequence[model.Message]
+) -> tuple[model.FileRef, ...]:
     """Return the files that the composer names and no message does."""
     changed = {edit.path for message in messages for edit in message.edits}
     files = without_repeats(blocks.files(), changed)
-    sent = {ref.path for message in messages if message.role is Role.USER for ref in message.files}
+    sent = {
+        ref.path for message in messages if message.role is model.Role.USER for ref in message.files
+    }
     return files + without_repeats(attached_files(composer), sent)
 
 
@@ -190,7 +198,9 @@ def header_list(chat_id: str, composer: Record, tables: Tables) -> list[Record]:
     chunks = {key: objects(tables.decode_any(key, raw)) for key, raw in rows}
     if sum(map(len, chunks.values())) >= (number(log, "count") or 0):
         return [entry for chunk in chunks.values() for entry in chunk]
-    torn = BadRecord(ProblemKind.BAD_RECORD, "is incomplete, so later messages are ordered by time")
+    torn = BadRecord(
+        model.ProblemKind.BAD_RECORD, "is incomplete, so later messages are ordered by time"
+    )
     tables.report(torn, prefix)
     intact = takewhile(bool, (chunks.get(f"{prefix}{index:06}", []) for index in count()))
     listed = [entry for chunk in intact for entry in chunk]
@@ -224,7 +234,9 @@ def agent_state(chat_id: str, composer: Record, tables: Tables) -> AgentState:
     try:
         root = _root(chat_id, composer, tables)
     except ValueError:
-        tables.report(BadRecord(ProblemKind.BAD_RECORD, "its state cannot be decoded"), record)
+        tables.report(
+            BadRecord(model.ProblemKind.BAD_RECORD, "its state cannot be decoded"), record
+        )
         return AgentState()
     state = read_state(root, partial(_blob, tables)) if root else AgentState()
     for bad in state.damage:

@@ -10,16 +10,11 @@ from attrs import evolve
 from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Evidence, Problem, ProblemKind
 from chattrail._core.text import well_formed
-from chattrail._sources.cursor.editor import fingerprints, headers
+from chattrail._sources import source
+from chattrail._sources.cursor.editor import fingerprints, headers, item_chats
 from chattrail._sources.cursor.editor.composers import read_composer
 from chattrail._sources.cursor.editor.fingerprints import ComposerScan
-from chattrail._sources.cursor.editor.headers import HEADER_TABLE, ChatHeader, last_activity
-from chattrail._sources.cursor.editor.item_chats import (
-    CHAT_ITEMS,
-    ItemChat,
-    chat_values,
-    item_chats,
-)
+from chattrail._sources.cursor.editor.item_chats import CHAT_ITEMS, ItemChat
 from chattrail._sources.cursor.editor.tables import (
     COMPOSERS,
     StateDatabase,
@@ -27,19 +22,9 @@ from chattrail._sources.cursor.editor.tables import (
     bubble_prefix,
     checksum,
 )
-from chattrail._sources.source import (
-    ChatEntry,
-    ChatMetadata,
-    ReadResult,
-    ScanResult,
-    Source,
-    Store,
-    StoreKind,
-    StoreUnavailable,
-)
 from chattrail._sources.toolkit.records import Record, epoch_ms
 
-_TABLES = {"ItemTable", "cursorDiskKV", HEADER_TABLE, "remoteAgentHeaders"}
+_TABLES = {"ItemTable", "cursorDiskKV", headers.HEADER_TABLE, "remoteAgentHeaders"}
 _PREFIXES = re.compile(
     r"agentKv|bcCachedDetails|checkpointId|cloudAgent|codeBlock\w+|inlineDiff.*|ofsContent"
     r"|composer(?:\..*|Data|Draft|VirtualRowHeights|TranscriptHeight.*|RootWriterDiagnostic)"
@@ -52,29 +37,29 @@ _UPDATE_HINT = "A newer Chattrail may read it; `chattrail info` gives what a bug
 _DEEP_HINT = "`chattrail sync --deep` looks for what is left of them"
 
 
-class DatabaseSource(Source):
+class DatabaseSource(source.Source):
     """Reads chats of every generation from any such file, since Cursor converts them lazily."""
 
-    def __init__(self, store: Store, machine: Machine) -> None:
+    def __init__(self, store: source.Store, machine: Machine) -> None:
         super().__init__(store, machine)
         self._db = StateDatabase(store, machine)
-        self._listed: dict[str, ChatHeader] | None = None
+        self._listed: dict[str, headers.ChatHeader] | None = None
         self._item_chats: dict[str, ItemChat] | None = None
 
-    def scan(self) -> ScanResult:
+    def scan(self) -> source.ScanResult:
         with closing(StateDatabase(self.store, self.machine)) as db:
             return _scan(db)
 
-    def read(self, chat_id: str) -> ReadResult:
+    def read(self, chat_id: str) -> source.ReadResult:
         chat = self._from_rows(chat_id)
         if chat is None and (found := self._in_items(chat_id)):
             chat = found.read()
-        return ReadResult(chat, self._db.tables.take_problems())
+        return source.ReadResult(chat, self._db.tables.take_problems())
 
     def change_token(self) -> str:
         with closing(StateDatabase(self.store, self.machine)) as db:
             total = fingerprints.change_token(db.tables)
-            for _, raw in chat_values(db):
+            for _, raw in item_chats.chat_values(db):
                 total = checksum(raw, total)
             shown = headers.shown_in_window(db.tables) if db.window else set()
         return f"{total:x}.{len(shown)}"
@@ -114,18 +99,19 @@ class DatabaseSource(Source):
         if self._item_chats is None:
             tables = self._db.tables
             own = tables.take_problems()
-            self._item_chats = item_chats(self._db)
+            self._item_chats = item_chats.item_chats(self._db)
             tables.problems = list(own)
         return self._item_chats.get(chat_id)
 
 
-def _scan(db: StateDatabase) -> ScanResult:
+def _scan(db: StateDatabase) -> source.ScanResult:
     tables = db.tables
     # Headers come first: one read after the composers could be of a chat created in between.
     listed = headers.read_headers(tables)
     composers = fingerprints.scan_composers(tables, listed)
     entries = {
-        c.id: ChatEntry(c.id, c.fingerprint, c.recency or 0) for c in item_chats(db).values()
+        c.id: source.ChatEntry(c.id, c.fingerprint, c.recency or 0)
+        for c in item_chats.item_chats(db).values()
     }
     any_messages = bool(entries) or composers.any_messages
     for entry in composers.entries:
@@ -134,7 +120,7 @@ def _scan(db: StateDatabase) -> ScanResult:
         entries[entry.id] = entry
     without_rows = [header for chat, header in listed.items() if chat not in entries]
     deleted = set()
-    if not db.window and db.kind is not StoreKind.OLD_DB:
+    if not db.window and db.kind is not source.StoreKind.OLD_DB:
         deleted = composers.tombstones | {h.id for h in without_rows if h.marks_deletion}
     metadata = _metadata(db, listed, composers, deleted)
     if not db.window:
@@ -144,7 +130,7 @@ def _scan(db: StateDatabase) -> ScanResult:
     problems = (*tables.take_problems(), *db.workspaces.problems)
     clues = (*db.window_clues, *(clue for chat in metadata for clue in chat.clues))
     opened = (clue.value for clue in clues if clue.evidence is not Evidence.REPOSITORY)
-    return ScanResult(
+    return source.ScanResult(
         tuple(entry for chat, entry in entries.items() if chat not in deleted),
         metadata,
         tuple(dict.fromkeys(opened)),
@@ -154,13 +140,16 @@ def _scan(db: StateDatabase) -> ScanResult:
 
 
 def _metadata(
-    db: StateDatabase, listed: dict[str, ChatHeader], composers: ComposerScan, deleted: set[str]
-) -> tuple[ChatMetadata, ...]:
+    db: StateDatabase,
+    listed: dict[str, headers.ChatHeader],
+    composers: ComposerScan,
+    deleted: set[str],
+) -> tuple[source.ChatMetadata, ...]:
     tables, workspaces = db.tables, db.workspaces
     metadata = {chat: headers.header_metadata(h, workspaces) for chat, h in listed.items()}
 
-    def known(chat: str) -> ChatMetadata:
-        return metadata.get(chat) or ChatMetadata(chat)
+    def known(chat: str) -> source.ChatMetadata:
+        return metadata.get(chat) or source.ChatMetadata(chat)
 
     if db.window:
         placed = dict.fromkeys(headers.shown_in_window(tables), db.window_clues)
@@ -172,18 +161,18 @@ def _metadata(
         if not known(chat).parent_id and parent != chat:
             metadata[chat] = evolve(known(chat), parent_id=parent)
     for chat in deleted:
-        metadata[chat] = ChatMetadata(chat, deleted=True)
+        metadata[chat] = source.ChatMetadata(chat, deleted=True)
     return tuple(metadata[chat] for chat in sorted(metadata))
 
 
-class OrphanSource(Source):
+class OrphanSource(source.Source):
     """Puts bubbles whose composer is gone or unreadable together as chats again."""
 
-    def __init__(self, store: Store, machine: Machine) -> None:
+    def __init__(self, store: source.Store, machine: Machine) -> None:
         super().__init__(store, machine)
         self._db = StateDatabase(store, machine)
 
-    def scan(self) -> ScanResult:
+    def scan(self) -> source.ScanResult:
         tables = self._db.tables
         with closing(self):
             deleted = {
@@ -196,15 +185,16 @@ class OrphanSource(Source):
             }
             lost = [chat for chat in tables.subkeys("bubbleId:") if chat not in known]
             entries = tuple(
-                ChatEntry(chat, str(tables.key_range(bubble_prefix(chat))[:2])) for chat in lost
+                source.ChatEntry(chat, str(tables.key_range(bubble_prefix(chat))[:2]))
+                for chat in lost
             )
         # The database's own scan reports its damage.
         tables.take_problems()
-        return ScanResult(entries)
+        return source.ScanResult(entries)
 
-    def read(self, chat_id: str) -> ReadResult:
+    def read(self, chat_id: str) -> source.ReadResult:
         chat = read_composer(chat_id, {}, {}, self._db)
-        return ReadResult(chat, self._db.tables.take_problems())
+        return source.ReadResult(chat, self._db.tables.take_problems())
 
     def close(self) -> None:
         self._db.close()
@@ -212,8 +202,8 @@ class OrphanSource(Source):
 
 def layout_problems(
     tables: Tables,
-    entries: Sequence[ChatEntry],
-    without_rows: Sequence[ChatHeader],
+    entries: Sequence[source.ChatEntry],
+    without_rows: Sequence[headers.ChatHeader],
     *,
     any_messages: bool,
 ) -> Iterator[Problem]:
@@ -233,7 +223,9 @@ def layout_problems(
         if suspect and _has_rows(tables, name):
             yield problem("has an unknown table", name)
     newest = max((entry.recency for entry in entries), default=-1)
-    times = (last_activity(h.fields) or epoch_ms(h.fields.get("createdAt")) for h in without_rows)
+    times = (
+        headers.last_activity(h.fields) or epoch_ms(h.fields.get("createdAt")) for h in without_rows
+    )
     if any((time or 0) > newest for time in times):
         yield problem("lists chats whose messages are lost, or kept in an unknown place")
     if any_messages:
@@ -249,5 +241,5 @@ def _has_rows(tables: Tables, name: str) -> bool:
     quoted = name.replace('"', '""')
     try:
         return bool(tables.database.rows(f'SELECT 1 FROM "{quoted}" LIMIT 1'))
-    except StoreUnavailable:
+    except source.StoreUnavailable:
         return True

@@ -17,8 +17,8 @@ from chattrail._core.model import Edit, EditStatus, FileAction, FileRef, Hunk
 from chattrail._core.paths import file_name, same_file
 from chattrail._sources.cursor.agent.state import edit_diff
 from chattrail._sources.cursor.editor.tables import Tables, objects
-from chattrail._sources.toolkit import tools
-from chattrail._sources.toolkit.records import Record, items, mapping, mappings, number, text
+from chattrail._sources.toolkit import records, tools
+from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
 from chattrail._sources.toolkit.workspaces import path_of
 
 _CONTENT_KEYS = ("composer.content.", "ofsContent:")
@@ -202,7 +202,7 @@ def _replaced_range(change: Record) -> tuple[int, int]:
 
 
 def _lines(change: Record) -> list[str]:
-    return [line for line in items(change, "modified") if isinstance(line, str)]
+    return [line for line in records.items(change, "modified") if isinstance(line, str)]
 
 
 def recorded_edit(named: Edit, bubble: Record, result: Record, blocks: CodeBlocks) -> Edit | None:

@@ -130,8 +130,8 @@ def _newest_headers(tables: Tables) -> list[tuple[str, ...]]:
 
 def _header_checksum(header: Record) -> int:
     """Return a checksum of the fields that a chat takes from its header, and no others."""
-    archived, added = header.get("isArchived") is True, number(header, "totalLinesAdded")
-    facts = text(header, "name"), archived, added, last_activity(header), branch_of(header)
+    archived, added = (header.get("isArchived") is True, number(header, "totalLinesAdded"))
+    facts = (text(header, "name"), archived, added, last_activity(header), branch_of(header))
     return crc32(repr(facts).encode())
 
 

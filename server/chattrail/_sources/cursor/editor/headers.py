@@ -13,17 +13,8 @@ from chattrail._core.model import Clue, Evidence
 from chattrail._core.text import decode
 from chattrail._sources.cursor.editor.tables import Item, ItemPrefix, Tables, objects
 from chattrail._sources.source import ChatMetadata
-from chattrail._sources.toolkit.records import (
-    Record,
-    as_record,
-    epoch_ms,
-    items,
-    mapping,
-    mappings,
-    number,
-    text,
-    texts,
-)
+from chattrail._sources.toolkit import records
+from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
 from chattrail._sources.toolkit.workspaces import Workspaces, path_of
 
 HEADER_TABLE = "composerHeaders"
@@ -68,7 +59,7 @@ def listed_headers(tables: Tables) -> dict[str, ChatHeader]:
     return {
         chat: ChatHeader(chat, fields, is_current)
         for item, is_current in current.items()
-        for fields in mappings(as_record(tables.item_json(item)), "allComposers")
+        for fields in mappings(records.as_record(tables.item_json(item)), "allComposers")
         if (chat := text(fields, "composerId")) and chat != _PLACEHOLDER
     }
 
@@ -108,8 +99,8 @@ def is_cloud_agent(chat_id: str) -> bool:
 
 
 def last_activity(fields: Record) -> int | None:
-    updated = epoch_ms(fields.get("lastUpdatedAt"))
-    checkpoint = epoch_ms(fields.get("conversationCheckpointLastUpdatedAt"))
+    updated = records.epoch_ms(fields.get("lastUpdatedAt"))
+    checkpoint = records.epoch_ms(fields.get("conversationCheckpointLastUpdatedAt"))
     return max(updated, checkpoint) if updated and checkpoint else updated or checkpoint
 
 
@@ -132,19 +123,22 @@ def memberships(tables: Tables, workspaces: Workspaces) -> dict[str, tuple[Clue,
         workspace = mapping(project, "workspace")
         named = workspaces.of_identifier(workspace) or workspaces.of_window(text(workspace, "id"))
         clues[text(project, "id")] = tuple(Clue(Evidence.MEMBERSHIP, folder) for folder in named)
-    filed = as_record(tables.item_json(Item.MEMBERSHIP))
+    filed = records.as_record(tables.item_json(Item.MEMBERSHIP))
     return {chat: found for chat in filed if (found := clues.get(text(filed, chat)))}
 
 
 def shown_in_window(tables: Tables) -> set[str]:
     """Return the ids of the chats that a window's database lists, selects or has a pane for."""
-    listed = as_record(tables.item_json(Item.WINDOW_LIST))
+    listed = records.as_record(tables.item_json(Item.WINDOW_LIST))
     chats = {text(fields, "composerId") for fields in mappings(listed, "allComposers")}
-    chats.update(texts(listed, "selectedComposerIds"), texts(listed, "lastFocusedComposerIds"))
+    chats.update(
+        records.texts(listed, "selectedComposerIds"),
+        records.texts(listed, "lastFocusedComposerIds"),
+    )
     chats.add(text(listed, "selectedComposerId"))
     for key, raw in tables.items(ItemPrefix.PANES):
         if isinstance(raw, bytes) and not key.endswith(".hidden"):
-            views = as_record(decode(raw))
+            views = records.as_record(decode(raw))
             chats.update(v.removeprefix(_PANE_VIEW) for v in views if v.startswith(_PANE_VIEW))
     return chats - {"", _PLACEHOLDER}
 
@@ -167,14 +161,14 @@ def folder_clues(fields: Record, workspaces: Workspaces) -> Iterator[Clue]:
 
 def context_clues(context: Record) -> Iterator[Clue]:
     """Yield the folders that a prompt's bubble or its `messageRequestContext` row names."""
-    for uri in items(context, "workspaceUris"):
+    for uri in records.items(context, "workspaceUris"):
         if folder := path_of(uri):
             yield Clue(Evidence.REPOSITORY, folder)
-    for layout in map(as_record, items(context, "projectLayouts")):
+    for layout in map(records.as_record, records.items(context, "projectLayouts")):
         tree = mapping(mapping(layout, "listDirV2Result"), "directoryTreeRoot")
         if root := path_of(tree.get("absPath")) or path_of(layout.get("rootPath")):
             yield Clue(Evidence.LAYOUT if paths.parse(root) else Evidence.NAME, root)
-    editors = as_record(context.get("ideEditorsState"))
+    editors = records.as_record(context.get("ideEditorsState"))
     for file in mappings(editors, "visibleFiles")[:1]:
         absolute, relative = text(file, "absolutePath"), text(file, "relativePath")
         root = absolute.removesuffix(relative)

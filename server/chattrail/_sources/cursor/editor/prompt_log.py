@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 
 from chattrail._core.model import Chat, Message, Role
 from chattrail._core.paths import md5
+from chattrail._sources import source
 from chattrail._sources.cursor.editor import headers
 from chattrail._sources.cursor.editor.composers import header_list
 from chattrail._sources.cursor.editor.headers import window_of
@@ -20,38 +21,29 @@ from chattrail._sources.cursor.editor.tables import (
     checksum,
     objects,
 )
-from chattrail._sources.source import (
-    ChatEntry,
-    ReadResult,
-    ScanResult,
-    Source,
-    Store,
-    StoreKind,
-    StoreUnavailable,
-)
 from chattrail._sources.toolkit.dialogue import time_span
 from chattrail._sources.toolkit.records import Record, epoch_ms, mappings, text
 
 _LOGS = (Item.GENERATIONS, Item.PROMPTS)
 
 
-class PromptLogSource(Source):
+class PromptLogSource(source.Source):
     _chats: dict[str, Chat] | None = None
 
-    def scan(self) -> ScanResult:
+    def scan(self) -> source.ScanResult:
         with closing(StateDatabase(self.store, self.machine)) as db:
             self._chats = self._split(db)
         entries = tuple(
-            ChatEntry(chat.id, md5(repr((chat.messages, chat.clues))), chat.updated_at or 0)
+            source.ChatEntry(chat.id, md5(repr((chat.messages, chat.clues))), chat.updated_at or 0)
             for chat in self._chats.values()
         )
         problems = tuple(p for p in db.tables.take_problems() if p.record in _LOGS)
-        return ScanResult(entries, problems=problems, complete=not problems)
+        return source.ScanResult(entries, problems=problems, complete=not problems)
 
-    def read(self, chat_id: str) -> ReadResult:
+    def read(self, chat_id: str) -> source.ReadResult:
         if self._chats is None:
             self.scan()
-        return ReadResult((self._chats or {}).get(chat_id))
+        return source.ReadResult((self._chats or {}).get(chat_id))
 
     def change_token(self) -> str:
         with closing(StateDatabase(self.store, self.machine)) as db:
@@ -75,9 +67,9 @@ class PromptLogSource(Source):
         path = self.store.path
         if db.window:
             path = path.parent.parent.parent / "globalStorage" / path.name
-        shared = StateDatabase(Store(StoreKind.GLOBAL_DB, path), self.machine)
+        shared = StateDatabase(source.Store(source.StoreKind.GLOBAL_DB, path), self.machine)
         # Without the global database the log merely stays in one piece.
-        with closing(shared), suppress(StoreUnavailable):
+        with closing(shared), suppress(source.StoreUnavailable):
             chats = headers.shown_in_window(db.tables)
             for chat, header in headers.read_headers(shared.tables).items():
                 if window_of(header.fields) == db.window:
@@ -118,7 +110,7 @@ def _as_chat(chat_id: str, prompts: list[Message], db: StateDatabase) -> Chat:
     first, last = time_span(tuple(prompts))
     return Chat(
         chat_id,
-        StoreKind.PROMPT_LOG.value,
+        source.StoreKind.PROMPT_LOG.value,
         tuple(prompts),
         created_at=first,
         updated_at=last,

@@ -15,11 +15,12 @@ from chattrail._core.model import Clue, Evidence, Problem, ProblemKind
 from chattrail._sources.cursor.editor.attachments import PastedImages
 from chattrail._sources.locations import is_window_storage
 from chattrail._sources.source import Store, StoreKind, StoreUnavailable
+from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.database import Database, SqlRow
-from chattrail._sources.toolkit.records import BadRecord, Record, parse_json, parse_record
+from chattrail._sources.toolkit.records import Record
 from chattrail._sources.toolkit.workspaces import Workspaces
 
-Raw = bytes | BadRecord | None
+Raw = bytes | records.BadRecord | None
 """A row's value: its bytes, why they cannot be had, or None for NULL."""
 
 _T = TypeVar("_T")
@@ -82,7 +83,7 @@ class Tables:
             self._columns[table] = self.database.columns(table)
         return self._columns.get(table, [])
 
-    def report(self, bad: BadRecord, record: str) -> None:
+    def report(self, bad: records.BadRecord, record: str) -> None:
         self.problems.append(bad.problem(self.database.path, record))
 
     def take_problems(self) -> tuple[Problem, ...]:
@@ -91,10 +92,10 @@ class Tables:
 
     def decode(self, key: str, raw: Raw) -> Record | None:
         """Return a row's JSON object. Report the row and return None if it is none."""
-        return self._parse(key, raw, parse_record)
+        return self._parse(key, raw, records.parse_record)
 
     def decode_any(self, key: str, raw: Raw) -> object:
-        return self._parse(key, raw, parse_json)
+        return self._parse(key, raw, records.parse_json)
 
     def item(self, key: Item) -> Raw:
         return self._values("ItemTable", [key]).get(key)
@@ -152,9 +153,9 @@ class Tables:
     def _parse(self, key: str, raw: Raw, parse: Callable[[bytes], _T]) -> _T | None:
         try:
             if not isinstance(raw, bytes):
-                raise raw or BadRecord(ProblemKind.BAD_RECORD, "has no value")
+                raise raw or records.BadRecord(ProblemKind.BAD_RECORD, "has no value")
             return parse(raw)
-        except BadRecord as bad:
+        except records.BadRecord as bad:
             self.report(bad, key)
             return None
 
@@ -217,11 +218,11 @@ def checksum(raw: Raw, start: int = 0) -> int:
     return crc32(raw if isinstance(raw, bytes) else b"?", start)
 
 
-def _row_error(failure: StoreUnavailable) -> BadRecord:
+def _row_error(failure: StoreUnavailable) -> records.BadRecord:
     """Return a failure that costs one row (a bad page, a huge value). Raise any other again."""
     if failure.problem.kind not in (ProblemKind.CORRUPT, ProblemKind.OVER_LIMIT):
         raise failure
-    return BadRecord(failure.problem.kind, failure.problem.reason)
+    return records.BadRecord(failure.problem.kind, failure.problem.reason)
 
 
 def _before(prefix: str) -> str:

@@ -152,8 +152,8 @@ def tool_output(result: Record) -> str | None:
             return prose
     if not mapping(result, "success").keys().isdisjoint(("pattern", "workspaceResults")):
         return "\n".join(_grep(result))
-    field = next((field for field in _LISTINGS.split() if field in result), None)
-    return field and "\n".join(_listing(result, field))
+    listed = next((field for field in _LISTINGS.split() if field in result), None)
+    return "\n".join(_listing(result, listed)) if listed else None
 
 
 def _listing(result: Record, field: str) -> Iterator[str]:

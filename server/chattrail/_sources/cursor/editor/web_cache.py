@@ -9,8 +9,8 @@ from zlib import crc32
 
 from chattrail._core import paths
 from chattrail._core.model import Chat, Problem, ProblemKind
-from chattrail._sources.cursor.editor.item_chats import conversations, id_of, read_conversation
-from chattrail._sources.source import ChatEntry, ReadResult, ScanResult, Source, StoreKind
+from chattrail._sources import source
+from chattrail._sources.cursor.editor import item_chats
 from chattrail._sources.toolkit.files import files_stamp, modified_at, unreadable
 from chattrail._sources.toolkit.records import BadRecord, check_size, parse_json
 
@@ -21,12 +21,12 @@ _HAS_CRC, _HAS_KEY_HASH = 1, 2
 _KEY_HASH_SIZE = 32
 
 
-class WebCacheSource(Source):
+class WebCacheSource(source.Source):
     """Opens every cache entry to scan, since a file's name says nothing of its chats."""
 
     _files: dict[str, Path] | None = None
 
-    def scan(self) -> ScanResult:
+    def scan(self) -> source.ScanResult:
         errors: list[OSError] = []
         problems: list[Problem] = []
         walk = os.walk(self.store.path, onerror=errors.append)
@@ -41,20 +41,24 @@ class WebCacheSource(Source):
             except OSError as error:
                 errors.append(error)
         problems += [unreadable(Path(error.filename or self.store.path), error) for error in errors]
-        entries = (ChatEntry(id_, files_stamp(f), modified_at(f)) for id_, f in self._files.items())
-        return ScanResult(tuple(entries), problems=tuple(problems), complete=not errors)
+        entries = (
+            source.ChatEntry(id_, files_stamp(f), modified_at(f)) for id_, f in self._files.items()
+        )
+        return source.ScanResult(tuple(entries), problems=tuple(problems), complete=not errors)
 
-    def read(self, chat_id: str) -> ReadResult:
+    def read(self, chat_id: str) -> source.ReadResult:
         if self._files is None:
             self.scan()
         if (file := (self._files or {}).get(chat_id)) is None:
-            return ReadResult(None)
+            return source.ReadResult(None)
         try:
-            return ReadResult(next((chat for chat in _chats(file) if chat.id == chat_id), None))
+            return source.ReadResult(
+                next((chat for chat in _chats(file) if chat.id == chat_id), None)
+            )
         except BadRecord as bad:
-            return ReadResult(None, (bad.problem(file),))
+            return source.ReadResult(None, (bad.problem(file),))
         except OSError as error:
-            return ReadResult(None, (unreadable(file, error),))
+            return source.ReadResult(None, (unreadable(file, error),))
 
     def change_token(self) -> str:
         return files_stamp(self.store.path)
@@ -66,10 +70,10 @@ def _chats(path: Path) -> Iterator[Chat]:
     # Most entries are scripts and pictures, or JSON of other kinds.
     if b'"role"' not in body:
         return
-    for index, found in enumerate(conversations(parse_json(body))):
+    for index, found in enumerate(item_chats.conversations(parse_json(body))):
         # Chromium names a file after its URL, so this id outlasts a change of the body.
-        chat_id = id_of(found) or f"cache-{paths.md5(f'{path.name} {index}')[:16]}"
-        if chat := read_conversation(chat_id, found, StoreKind.WEB_CACHE):
+        chat_id = item_chats.id_of(found) or f"cache-{paths.md5(f'{path.name} {index}')[:16]}"
+        if chat := item_chats.read_conversation(chat_id, found, source.StoreKind.WEB_CACHE):
             yield chat
 
 
