@@ -377,7 +377,7 @@ class History:
     def _export_name(self, chat: ChatSummary) -> str:
         """Return the name, without a suffix, that an export gives the chat's file."""
         from chattrail._core.redact import redact
-        from chattrail._export.names import file_names
+        from chattrail._export.folder import file_names
 
         return Path(file_names(evolve(chat, title=redact(chat.title)[0]), types.Format.MD)[0]).stem
 

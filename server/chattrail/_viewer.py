@@ -37,7 +37,8 @@ def transcript_page(
         "chunkSize": CHUNK_SIZE,
         "version": transcript_version(catalog, number),
     }
-    return "".join(view.page({first: _chunk(catalog, number, first, query, host)}, count, start))
+    chunks = {first: _chunk(catalog, number, first, query, host)}
+    return view.render("transcript.html", chunks=chunks, count=count, start=start)
 
 
 def transcript_part(
@@ -55,8 +56,8 @@ def transcript_part(
             return {
                 "version": version,
                 "title": view.transcript.summary.title,
-                "header": view.header(),
-                "outline": view.outline(),
+                "header": view.render("header.html"),
+                "outline": view.render("outline.html"),
                 "chunks": _chunk_count(view.transcript),
             }
         case {"kind": "find", "text": str(text)} if text:

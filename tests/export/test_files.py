@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chattrail import ChattrailError
-from chattrail._export.names import file_names
+from chattrail._export.folder import file_names
 from chattrail.types import OverwriteError
 from tests.support.cursor import START, edit, user
 

@@ -55,7 +55,6 @@ def isolate(text: str) -> str:
 
 
 def fenced(code: str, language: str = "") -> str:
-    """Return a code block, with a fence longer than any inside the code."""
     ticks = "```"
     while ticks in code:
         ticks *= 2

@@ -7,35 +7,22 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 
 from chattrail._core.diffs import count_lines
-from chattrail._core.model import (
-    Edit,
-    EditStatus,
-    FileAction,
-    ToolCall,
-    ToolKind,
-    ToolStatus,
-)
+from chattrail._core.model import Edit, EditStatus, FileAction, ToolCall, ToolKind, ToolStatus
 from chattrail._core.text import counted
 
 GAP = "A message could not be read."
 DROPPED = "The messages below were dropped from the chat by a rewind or an edited prompt."
 
-_VERBS = {
-    ToolKind.READ: "Read",
-    ToolKind.EDIT: "Edit",
-    ToolKind.SHELL: "Ran",
-    ToolKind.SEARCH: "Searched",
-    ToolKind.SUBAGENT: "Delegated",
+_WORDS = {
+    ToolKind.READ: ("Read", "read", "file"),
+    ToolKind.EDIT: ("Edit", "tried", "edit"),
+    ToolKind.SHELL: ("Ran", "ran", "command"),
+    ToolKind.SEARCH: ("Searched", "searched", "time"),
+    ToolKind.SUBAGENT: ("Delegated", "delegated", "task"),
+    ToolKind.OTHER: ("", "called", "tool"),
 }
+"""The verb for one call, then the verb and the noun that sum up several."""
 _LISTING = re.compile(r"ls$|list_?dir", re.IGNORECASE)
-_RUN_PHRASES = {
-    ToolKind.READ: ("read", "file"),
-    ToolKind.EDIT: ("tried", "edit"),
-    ToolKind.SHELL: ("ran", "command"),
-    ToolKind.SEARCH: ("searched", "time"),
-    ToolKind.SUBAGENT: ("delegated", "task"),
-    ToolKind.OTHER: ("called", "tool"),
-}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -43,7 +30,7 @@ def verb(tool: ToolCall) -> str:
     """Return the word that goes before a call's subject, such as `Read` or `Ran`."""
     if tool.kind is ToolKind.SEARCH and _LISTING.match(tool.name):
         return "Listed"
-    return _VERBS.get(tool.kind) or tool.name or "Tool"
+    return _WORDS[tool.kind][0] or tool.name or "Tool"
 
 
 def subject(tool: ToolCall, label: Callable[[str], str]) -> str:
@@ -58,7 +45,6 @@ def outcome(status: ToolStatus | EditStatus) -> str:
 
 
 def edit_verb(edit: Edit) -> str:
-    """Return the word that goes before an edit's path, in the past tense if it was applied."""
     if edit.status is EditStatus.APPLIED:
         return edit.action.capitalize()
     return {FileAction.CREATED: "Create", FileAction.DELETED: "Delete"}.get(edit.action, "Edit")
@@ -68,7 +54,7 @@ def run_summary(tools: Iterable[ToolCall]) -> str:
     """Sum up many calls in one phrase: `Read 3 files, ran 1 command`."""
     phrases = []
     for kind, count in Counter(tool.kind for tool in tools).items():
-        did, noun = _RUN_PHRASES[kind]
+        _, did, noun = _WORDS[kind]
         phrases.append(f"{did} {counted(count, noun)}")
     return ", ".join(phrases).replace(" 1 time", " once").capitalize()
 
@@ -92,7 +78,6 @@ def _range(start: int, count: int) -> str:
 
 
 def agent_name(agent: str) -> str:
-    """Return an agent's name as people write it: `Claude Code` for `claude-code`."""
     return agent.replace("-", " ").title()
 
 

@@ -27,15 +27,14 @@ def export(
 
     A path is a file if it ends in a format's suffix and is not a folder already.
     """
-    named = _format_of_file(out) if isinstance(out, Path) else None
+    suffix = out.suffix.lower()[1:] if isinstance(out, Path) and not os.path.isdir(out) else ""
+    named = Format(suffix) if suffix in list(Format) else None
     format = options.format or named or Format.MD
     masker = Masker()
 
     def write(folder: Location | None, stream: BinaryIO) -> None:
-        transcripts = (
-            load_transcript(catalog, number, options.detail, masker if options.redact else None)
-            for number in numbers
-        )
+        used = masker if options.redact else None
+        transcripts = (load_transcript(catalog, n, options.detail, used) for n in numbers)
         for chunk in render(format, transcripts, len(numbers), folder):
             check_cancelled()
             stream.write(chunk)
@@ -55,8 +54,3 @@ def export(
     write_file = partial(write, paths.resolve(out.parent))
     changed = write_single_file(catalog.machine, out, write_file, force=options.force)
     return ExportResult(len(numbers), (out,), written=int(changed), masked=masker.count)
-
-
-def _format_of_file(path: Path) -> Format | None:
-    suffix = path.suffix.lower().removeprefix(".")
-    return Format(suffix) if suffix in list(Format) and not os.path.isdir(path) else None

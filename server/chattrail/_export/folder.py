@@ -1,5 +1,7 @@
 """Exporting to a folder: a file for each chat and an index, sparing files that are not ours."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -14,12 +16,17 @@ from chattrail._core.text import one_line
 from chattrail._core.wording import iso_time
 from chattrail._export import written_files
 from chattrail._export.formats import render
-from chattrail._export.names import file_names
 from chattrail._export.results import ExportOptions, ExportResult, Format
 from chattrail._export.written_files import Manifest, ManifestEntry, checksum, file_checksum
 from chattrail._query.catalog import Catalog
 from chattrail._query.load_transcript import load_transcript, transcript_version
+from chattrail._query.results import ChatSummary
 from chattrail._query.transcript import Transcript
+
+_SLUG_CHARACTERS = 60
+_SLUG_BYTES = 150
+"""Well under the usual limit of 255, even where a file system decomposes accents."""
+_OWN_TAG = re.compile(r"[0-9a-f]{8}(?=-)|[0-9a-z]{1,8}\Z")
 
 
 def export_folder(
@@ -33,21 +40,14 @@ def export_folder(
     try:
         for number in numbers:
             check_cancelled()
-            files.append(
-                folder.write_chat(load_transcript(catalog, number, options.detail, masker))
-            )
+            transcript = load_transcript(catalog, number, options.detail, masker)
+            files.append(folder.write_chat(transcript))
         written = folder.written
         index = folder.write_index()
     finally:
         folder.save_manifest()
-    return ExportResult(
-        chats=len(numbers),
-        files=tuple(filter(None, files)),
-        written=written,
-        masked=masker.count if masker else 0,
-        skipped=tuple(folder.skipped),
-        index=index,
-    )
+    masked, skipped = masker.count if masker else 0, tuple(folder.skipped)
+    return ExportResult(len(numbers), tuple(filter(None, files)), written, masked, skipped, index)
 
 
 def auto_export(catalog: Catalog, numbers: Sequence[int], out: Path) -> None:
@@ -57,17 +57,34 @@ def auto_export(catalog: Catalog, numbers: Sequence[int], out: Path) -> None:
     """
     exported = written_files.load_receipt(catalog.machine, out)
     versions = {number: transcript_version(catalog, number) for number in numbers}
-    present = {
-        entry.id for entry in _chat_files(written_files.load_manifest(out), Format.MD).values()
-    }
-    stale = [
-        number
-        for number in numbers
-        if catalog.rows[number].id not in present or versions[number] not in exported
-    ]
+    manifest = written_files.load_manifest(out)
+    present = {entry.id for entry in _chat_files(manifest, Format.MD).values()}
+    stale = [n for n in numbers if catalog.rows[n].id not in present or versions[n] not in exported]
     if stale:
         export_folder(catalog, stale, out, ExportOptions())
         written_files.save_receipt(catalog.machine, out, versions.values())
+
+
+def file_names(chat: ChatSummary, format: Format) -> list[str]:
+    """Return the name for a chat's file, and a spare in case another id begins the same way.
+
+    Neither depends on the other chats. The tag at the end rules out Windows' device names.
+    """
+    date = iso_time(chat.created_at)[:10] if chat.created_at else ""
+    stem = "-".join(filter(None, [date, _slug(chat.title) or "chat"]))
+    hashed, own = paths.md5(chat.id), _OWN_TAG.match(chat.id)
+    return [f"{stem}-{tag}.{format}" for tag in (own[0] if own else hashed[:8], hashed[:16])]
+
+
+def _slug(title: str) -> str:
+    """Return a title's first words, in lower case and composed, as file systems differ on both."""
+    folded = unicodedata.normalize("NFKC", re.sub("['’]", "", title[:400])).lower()
+    kept = (letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in folded)
+    slug = "-".join("".join(kept).split())
+    short = slug[:_SLUG_CHARACTERS].encode()[:_SLUG_BYTES].decode(errors="ignore")
+    ends_a_word = slug[len(short) :][:1] in ("", "-")
+    whole_words = short.rpartition("-")[0]
+    return short if ends_a_word or len(whole_words) < len(short) // 2 else whole_words
 
 
 class _ExportFolder:
@@ -157,6 +174,5 @@ def _html_index(chats: Manifest) -> str:
     # Jinja is slow to import, and an idle sync with auto-export loads this module.
     from chattrail._render.lists import ListRow, index_page
 
-    return index_page(
-        [ListRow(quote(name), c.title, c.time, c.project, c.messages) for name, c in chats.items()]
-    )
+    rows = [ListRow(quote(n), c.title, c.time, c.project, c.messages) for n, c in chats.items()]
+    return index_page(rows)

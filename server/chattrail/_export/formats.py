@@ -18,33 +18,25 @@ def render(
     """Yield one file that holds `count` chats. `folder` is where it will lie, for its links."""
     match format:
         case Format.MD:
-            return _encoded(_separated(markdown_document(t, folder).text for t in transcripts))
+            return _documents(markdown_document(each, folder).text for each in transcripts)
         case Format.TXT:
-            return _encoded(_separated(map(plain_text, transcripts)))
+            return _documents(map(plain_text, transcripts))
         case Format.HTML:
-            return _encoded(_html(transcripts, count, folder))
+            # Its libraries are slow to import, and an idle sync with auto-export loads this module.
+            from chattrail._render.page import export_page
+
+            return (
+                html.encode(errors="replace") for html in export_page(transcripts, count, folder)
+            )
         case Format.JSON:
             return _json(transcripts)
         case Format.JSONL:
             return map(_jsonl, transcripts)
 
 
-def _separated(documents: Iterable[str]) -> Iterator[str]:
-    for index, document in enumerate(documents):
-        yield f"\n{document}" if index else document
-
-
-def _encoded(texts: Iterable[str]) -> Iterator[bytes]:
-    return (text.encode(errors="replace") for text in texts)
-
-
-def _html(transcripts: Iterable[Transcript], count: int, folder: Location | None) -> Iterator[str]:
-    # HTML's libraries are slow to import, and an idle sync with auto-export loads this module.
-    from chattrail._render import page
-
-    if count == 1:
-        return page.whole_page(next(iter(transcripts)), folder)
-    return page.collection_page(transcripts, folder)
+def _documents(texts: Iterable[str]) -> Iterator[bytes]:
+    for index, text in enumerate(texts):
+        yield (f"\n{text}" if index else text).encode(errors="replace")
 
 
 def _json(transcripts: Iterable[Transcript]) -> Iterator[bytes]:

@@ -40,20 +40,15 @@ def _detail(name: str) -> Detail:
 
 @frozen
 class ExportOptions:
-    """What to write. The format and the detail are checked here, before any work starts."""
-
     format: Format | None = field(default=None, converter=_format)
     """None takes the format from the name of the file, and else Markdown."""
     detail: Detail = field(default=Detail.TOOLS, converter=_detail)
     redact: bool = True
     force: bool = False
-    """Overwrite files that we did not write, or that were edited since."""
 
 
 @frozen
 class ExportResult:
-    """What an export wrote, and what it left alone."""
-
     chats: int
     """How many chats were exported, changed or not."""
     files: tuple[Path, ...] = ()

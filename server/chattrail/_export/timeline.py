@@ -21,8 +21,6 @@ from chattrail._render.json_records import Json, chat_lines, message_line
 from chattrail._sources.logs import PlainLine, read_any_log
 from chattrail._sources.toolkit.records import epoch_ms
 
-_NEVER = 2**62
-
 
 def merge(
     catalog: Catalog,
@@ -35,44 +33,34 @@ def merge(
 
     Nothing is written unless every log is of a known shape. A chat given twice counts once.
     """
+    masker = Masker() if options.redact else None
+    members = (catalog.rows[member] for n in numbers for member in catalog.family(n))
+    archived = {row.id: row.length for row in members}
+    problems: list[Problem] = []
+    logged: set[int] = set()
     try:
-        with closing(_SortedLines()) as timeline:
-            problems = _collect(timeline, catalog, numbers, logs, options)
+        with closing(sqlite3.connect("")) as db:
+            timeline = _SortedLines(db)
+            for number in reversed(numbers):
+                row = catalog.rows[number]
+                lines = chat_lines(load_transcript(catalog, number, options.detail, masker))
+                timeline.add_chat(lines, row.created_at or row.updated_at)
+            for path, name in _session_names(logs).items():
+                for item in read_any_log(path, name):
+                    if isinstance(item, Problem):
+                        problems.append(item)
+                    elif isinstance(item, PlainLine):
+                        timeline.add((path, item.agent, item.session), _plain_line(item, masker))
+                    elif len(item.messages) > archived.get(item.id, 0) and hash(item) not in logged:
+                        logged.add(hash(item))
+                        lines = _log_lines(item, options.detail, masker)
+                        timeline.add_chat(lines, item.created_at or item.updated_at)
             if isinstance(out, Path):
                 write_single_file(catalog.machine, out, timeline.write, force=options.force)
             else:
                 timeline.write(out)
     except sqlite3.OperationalError as error:
         raise ChattrailError(f"Cannot sort the timeline in a temporary file: {error}") from error
-    return problems
-
-
-def _collect(
-    timeline: "_SortedLines",
-    catalog: Catalog,
-    numbers: Sequence[int],
-    logs: Sequence[Path],
-    options: ExportOptions,
-) -> list[Problem]:
-    masker = Masker() if options.redact else None
-    problems: list[Problem] = []
-    members = (catalog.rows[member] for n in numbers for member in catalog.family(n))
-    archived = {row.id: row.length for row in members}
-    logged: set[int] = set()
-    for number in reversed(numbers):
-        row = catalog.rows[number]
-        lines = chat_lines(load_transcript(catalog, number, options.detail, masker))
-        timeline.add_chat(lines, row.created_at or row.updated_at)
-    for path, name in _session_names(logs).items():
-        for item in read_any_log(path, name):
-            if isinstance(item, Problem):
-                problems.append(item)
-            elif isinstance(item, PlainLine):
-                timeline.add((path, item.agent, item.session), _plain_line(item, masker))
-            elif len(item.messages) > archived.get(item.id, 0) and hash(item) not in logged:
-                logged.add(hash(item))
-                lines = _log_lines(item, options.detail, masker)
-                timeline.add_chat(lines, item.created_at or item.updated_at)
     return problems
 
 
@@ -84,8 +72,8 @@ class _SortedLines:
     Undated lines that open a chat go just before its first dated one.
     """
 
-    def __init__(self) -> None:
-        self._db = sqlite3.connect("")
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
         self._db.executescript("""
             PRAGMA temp_store = FILE;
             CREATE TABLE lines (chat INTEGER, time INTEGER, json BLOB);
@@ -114,12 +102,9 @@ class _SortedLines:
         """Write the lines in order. A chat without any time comes last."""
         sql = """
             SELECT json FROM lines LEFT JOIN starts USING (chat)
-            ORDER BY coalesce(lines.time, starts.time, ?), chat, lines.rowid
+            ORDER BY coalesce(lines.time, starts.time) NULLS LAST, chat, lines.rowid
         """
-        out.writelines(json for (json,) in self._db.execute(sql, (_NEVER,)))
-
-    def close(self) -> None:
-        self._db.close()
+        out.writelines(json for (json,) in self._db.execute(sql))
 
     def _start(self, number: int, time: int | None) -> None:
         self._db.execute("INSERT OR IGNORE INTO starts VALUES (?, ?)", (number, time))

@@ -46,9 +46,7 @@ Manifest = dict[str, ManifestEntry]
 def is_replaceable(machine: Machine, path: Path, manifest: Manifest) -> bool:
     """Return whether the file is absent, empty, or as we wrote it. `manifest` is its folder's."""
     found, entry = file_checksum(path), manifest.get(path.name)
-    if found in (None, checksum([]), entry and entry.checksum):
-        return True
-    return found in load_receipt(machine, path)
+    return found in (None, checksum([]), entry and entry.checksum, *load_receipt(machine, path))
 
 
 def write_single_file(
@@ -79,9 +77,8 @@ def load_manifest(folder: Path) -> Manifest:
     It may have come with a repository, so a name in it must not lead out of the folder.
     """
     try:
-        files = codec.restore(
-            orjson.loads((folder / _MANIFEST_NAME).read_bytes())["files"], Manifest
-        )
+        stored = orjson.loads((folder / _MANIFEST_NAME).read_bytes())
+        files = codec.restore(stored["files"], Manifest)
         present = {unicodedata.normalize("NFC", name) for name in os.listdir(folder)}
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         return {}
@@ -100,7 +97,6 @@ def save_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def load_receipt(machine: Machine, out: Path) -> set[str]:
-    """Return the hashes that were last saved for an export to `out`."""
     try:
         return set(_receipt_path(machine, out).read_text("ascii", "replace").split())
     except OSError:

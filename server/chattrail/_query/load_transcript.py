@@ -1,6 +1,6 @@
 """Loading a chat and its subagents from the archive as a `Transcript`, whole or in part."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 
 from attrs import evolve
@@ -32,14 +32,16 @@ def load_range(
 ) -> Transcript:
     """Load the messages from position `start` up to `stop`, and the subagents that ran there."""
     summary = catalog.summary(number)
-    messages = catalog.messages(number, start, stop, lean=detail is not Detail.FULL)
+    first = max(start - 1, 0)  # The message before the range tells whether a turn starts with it.
+    messages = catalog.messages(number, first, stop, lean=detail is not Detail.FULL)
+    previous = messages.pop(0) if start and messages else None
     if masker:
         is_whole = start == 0 and stop >= summary.length
         opening = messages if is_whole else catalog.messages(number, 0, _OPENING_MESSAGES)
         prompt = next((m.text for m in opening if m.role is Role.USER and m.text), "")
         summary = evolve(summary, title=masker.title(summary.title, prompt))
 
-    entries = _entries(messages, start, detail, masker, _message_before(catalog, number, start))
+    entries = _entries(messages, start, detail, masker, previous)
     subagents = {catalog.rows[child].id: child for child in catalog.children(number)}
     items: list[TranscriptEntry | Transcript] = []
     for position, message in enumerate(messages, start):
@@ -48,8 +50,9 @@ def load_range(
         if message.tool and (called := message.tool.subagent_id) and called in subagents:
             items.append(load_transcript(catalog, subagents.pop(called), detail, masker))
     if subagents and stop >= summary.length:
-        for child in _never_called(catalog, number, subagents):
-            items.append(load_transcript(catalog, child, detail, masker))
+        named = {m.tool.subagent_id for m in catalog.messages(number, lean=True) if m.tool}
+        unnamed = (child for id, child in subagents.items() if id not in named)
+        items += (load_transcript(catalog, child, detail, masker) for child in unnamed)
 
     project = ", ".join(root.name or str(root) for root in catalog.roots(number))
     return Transcript(summary, tuple(items), project, _locator(catalog, number))
@@ -73,25 +76,11 @@ def _entries(
     masked = masker.messages(list(shown.values())) if masker else shown.values()
     entries = {}
     for position, message in zip(shown, masked, strict=True):
-        entries[position] = TranscriptEntry(
-            position,
-            message,
-            starts_turn=previous is None or Role.USER in (previous.role, message.role),
-            starts_dropped=message.dropped and not (previous and previous.dropped),
-        )
+        starts_turn = previous is None or Role.USER in (previous.role, message.role)
+        starts_dropped = message.dropped and not (previous and previous.dropped)
+        entries[position] = TranscriptEntry(position, message, starts_turn, starts_dropped)
         previous = message
     return entries
-
-
-def _message_before(catalog: Catalog, number: int, position: int) -> Message | None:
-    found = catalog.messages(number, position - 1, position, lean=True) if position else []
-    return found[0] if found else None
-
-
-def _never_called(catalog: Catalog, number: int, subagents: dict[str, int]) -> Iterator[int]:
-    """Yield those of the subagents that no tool call anywhere in the chat names."""
-    called = {m.tool.subagent_id for m in catalog.messages(number, lean=True) if m.tool}
-    return (child for id, child in subagents.items() if id not in called)
 
 
 def _locator(catalog: Catalog, number: int) -> Callable[[str], ProjectPath]:

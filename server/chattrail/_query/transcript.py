@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 
 from chattrail._core.diffs import count_lines
 from chattrail._core.message_parts import MessagePart, message_parts
-from chattrail._core.model import EditStatus, Message, Role
+from chattrail._core.model import Edit, EditStatus, Message, Role
 from chattrail._core.paths import Location
 from chattrail._query.results import ChatSummary
 
@@ -31,8 +31,6 @@ class Detail(StrEnum):
 
 @frozen
 class TranscriptEntry:
-    """A message, with what a view needs to know of its place in the chat."""
-
     position: int
     """Counted at full detail, so that it is the same at every level."""
     message: Message
@@ -69,21 +67,19 @@ class Transcript:
 
     @property
     def entries(self) -> list[TranscriptEntry]:
-        """The chat's own messages, without those of its subagents."""
         return [item for item in self.items if isinstance(item, TranscriptEntry)]
 
     @property
     def changed_files(self) -> list[ChangedFile]:
         """The sum of the applied edits to each file, those of subagents included."""
         changed: dict[str, ChangedFile] = {}
-        for path, added, removed in self._changes():
-            label = self.label(path)
-            so_far = changed.get(label, ChangedFile(path))
-            changed[label] = ChangedFile(path, so_far.added + added, so_far.removed + removed)
+        for edit in self._applied_edits():
+            label, (added, removed) = self.label(edit.path), count_lines(edit.hunks)
+            so_far = changed.get(label, ChangedFile(edit.path))
+            changed[label] = ChangedFile(edit.path, so_far.added + added, so_far.removed + removed)
         return list(changed.values())
 
     def parts(self, entry: TranscriptEntry) -> list[MessagePart]:
-        """Return what there is to show of one of its messages."""
         return list(message_parts(entry.message, self.label))
 
     def label(self, path: str) -> str:
@@ -102,14 +98,12 @@ class Transcript:
             target = posixpath.relpath(f"/{target}", f"/{root.relative(folder)}")
         return quote(target) + (f"#L{line}" if line else "")
 
-    def _changes(self) -> Iterator[ChangedFile]:
+    def _applied_edits(self) -> Iterator[Edit]:
         for item in self.items:
             if isinstance(item, Transcript):
-                yield from item._changes()
+                yield from item._applied_edits()
             elif not item.message.dropped:
-                for edit in item.message.edits:
-                    if edit.status is EditStatus.APPLIED:
-                        yield ChangedFile(edit.path, *count_lines(edit.hunks))
+                yield from (e for e in item.message.edits if e.status is EditStatus.APPLIED)
 
 
 def at_detail(message: Message, detail: Detail) -> Message | None:

@@ -22,24 +22,16 @@ class ActivityColumn(NamedTuple):
 
 
 class Activity(NamedTuple):
-    """Chats and messages over time, as the columns of a chart."""
-
     unit: str
     columns: list[ActivityColumn]
 
 
-class _Period(NamedTuple):
-    unit: str
-    days: int
-    start_of: Callable[[date], date]
-    label: str
-
-
-_PERIODS = (
-    _Period("day", 1, lambda day: day, "{0.day} {0:%b %Y}"),
-    _Period("week", 7, lambda day: day - timedelta(day.weekday()), "{0.day} {0:%b %Y}"),
-    _Period("month", 31, lambda day: day.replace(day=1), "{0:%b %Y}"),
-)
+_PERIODS: list[tuple[str, int, Callable[[date], date], str]] = [
+    ("day", 1, lambda day: day, "{0.day} {0:%b %Y}"),
+    ("week", 7, lambda day: day - timedelta(day.weekday()), "{0.day} {0:%b %Y}"),
+    ("month", 31, lambda day: day.replace(day=1), "{0:%b %Y}"),
+]
+"""A column's unit, its days, the first day of the column that holds a date, and its label."""
 
 
 def stats_page(stats: Stats, project: Sequence[Location], host: Host) -> str:
@@ -61,26 +53,20 @@ def activity(days: Sequence[Day]) -> Activity:
         return Activity("day", [])
     first, last = (date.fromisoformat(day.date) for day in (days[0], days[-1]))
     span = max((last - first).days + 1, _FEWEST_COLUMNS)
-    period = next((p for p in _PERIODS if span <= p.days * _MOST_COLUMNS), _PERIODS[-1])
-    chats: Counter[date] = Counter()
-    messages: Counter[date] = Counter()
+    fitting = (period for period in _PERIODS if span <= period[1] * _MOST_COLUMNS)
+    unit, _, start_of, label = next(fitting, _PERIODS[-1])
+    chats, messages = Counter[date](), Counter[date]()
     for day in days:
-        start = period.start_of(date.fromisoformat(day.date))
+        start = start_of(date.fromisoformat(day.date))
         chats[start] += day.chats
         messages[start] += day.messages
-    starts = sorted({period.start_of(last - timedelta(back)) for back in range(span)})
-    columns = [
-        ActivityColumn(period.label.format(start), chats[start], messages[start])
-        for start in starts
-    ]
-    return Activity(period.unit, columns)
+    starts = sorted({start_of(last - timedelta(back)) for back in range(span)})
+    return Activity(unit, [ActivityColumn(label.format(s), chats[s], messages[s]) for s in starts])
 
 
 def _short_path(path: str, project: Sequence[Location], roots: Sequence[Location]) -> str:
     file = paths.parse(path)
     for root in project or roots:
         if file and root.contains(file):
-            return (
-                root.relative(file) if len(project) == 1 else f"{root.name}/{root.relative(file)}"
-            )
+            return ("" if len(project) == 1 else f"{root.name}/") + root.relative(file)
     return path

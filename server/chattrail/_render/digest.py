@@ -16,12 +16,9 @@ def digest(transcript: Transcript) -> str:
     prompts = [m.text for m in messages if m.role is Role.USER and m.text.strip()]
     replies = [m.text for m in messages if m.role is Role.ASSISTANT and m.text.strip()]
     changed = [transcript.label(file.path) for file in transcript.changed_files]
-    seen = {
-        transcript.label(file.path): None
-        for message in messages
-        for file in message.files
-        if file.action in (FileAction.READ, FileAction.ATTACHED)
-    }
+    looked_at = (FileAction.READ, FileAction.ATTACHED)
+    files = (file for message in messages for file in message.files if file.action in looked_at)
+    seen = dict.fromkeys(transcript.label(file.path) for file in files)
     sections = {
         "What I asked": _prompt_list(prompts),
         "Files it changed": _file_list(changed),
@@ -43,10 +40,8 @@ def _prompt_list(prompts: list[str]) -> str:
 
 
 def _file_list(paths: list[str]) -> str:
-    lines = [f"- {one_line(path)}" for path in paths[:_MOST_FILES]]
-    if len(paths) > _MOST_FILES:
-        lines.append(f"({len(paths) - _MOST_FILES} more)")
-    return "\n".join(lines)
+    more = [f"({len(paths) - _MOST_FILES} more)"] if len(paths) > _MOST_FILES else []
+    return "\n".join([f"- {one_line(path)}" for path in paths[:_MOST_FILES]] + more)
 
 
 def _quoted(reply: str) -> str:

@@ -1,38 +1,29 @@
 """Syntax highlighting: code as lines of HTML, with a few CSS classes that follow the theme."""
 
+import re
 from functools import lru_cache
 from html import escape
 
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_by_name, find_lexer_class_for_filename
-from pygments.token import Token, _TokenType
+from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
 from pygments.util import ClassNotFound
 
 # Pygments reads about 200 KB a second, and some of its patterns are quadratic in a line's length.
 _MOST_CHARACTERS = 20_000
 _LONGEST_LINE = 1_000
 
-_CLASSES = {
-    Token.Comment: "comment",
-    Token.Comment.Preproc: "keyword",
-    Token.Generic.Deleted: "minus",
-    Token.Generic.Heading: "keyword",
-    Token.Generic.Inserted: "plus",
-    Token.Generic.Subheading: "keyword",
-    Token.Keyword: "keyword",
-    Token.Keyword.Constant: "constant",
-    Token.Keyword.Type: "type",
-    Token.Name.Attribute: "constant",
-    Token.Name.Builtin: "type",
-    Token.Name.Class: "type",
-    Token.Name.Decorator: "function",
-    Token.Name.Exception: "type",
-    Token.Name.Function: "function",
-    Token.Name.Tag: "constant",
-    Token.Number: "constant",
-    Token.Operator.Word: "keyword",
-    Token.String: "string",
+_TOKENS_BY_CLASS = {
+    "comment": [Comment],
+    "constant": [Keyword.Constant, Name.Attribute, Name.Tag, Number],
+    "function": [Name.Decorator, Name.Function],
+    "keyword": [Keyword, Comment.Preproc, Generic.Heading, Generic.Subheading, Operator.Word],
+    "minus": [Generic.Deleted],
+    "plus": [Generic.Inserted],
+    "string": [String],
+    "type": [Keyword.Type, Name.Builtin, Name.Class, Name.Exception],
 }
+_CLASSES = {token: name for name, tokens in _TOKENS_BY_CLASS.items() for token in tokens}
 _ALIASES = {"jsonc": "json", "jsonl": "json", "mjs": "js", "cjs": "js", "h": "c", "txt": "text"}
 
 
@@ -40,7 +31,8 @@ def highlight(code: str, language: str) -> list[str]:
     """Return the HTML of each line of code. `language` is a fence's label or a file's path."""
     lines = code.split("\n")
     is_quick = len(code) <= _MOST_CHARACTERS and max(map(len, lines)) <= _LONGEST_LINE
-    lexer = _lexer(_label(language)) if is_quick else None
+    label = re.split(r"[\\/.]", language)[-1].lower()
+    lexer = _lexer(_ALIASES.get(label, label)) if is_quick else None
     if lexer is None:
         return [escape(line, quote=False) for line in lines]
     coloured = [""]
@@ -52,11 +44,6 @@ def highlight(code: str, language: str) -> list[str]:
             coloured[-1] += f'<span class="{name}">{piece}</span>' if name and piece else piece
     # A few lexers drop or add lines, which would misnumber a diff.
     return coloured[:-1] if len(coloured) == len(lines) + 1 else highlight(code, "")
-
-
-def _label(language: str) -> str:
-    label = language.replace("\\", "/").rpartition("/")[2].rpartition(".")[2].lower()
-    return _ALIASES.get(label, label)
 
 
 @lru_cache(maxsize=256)

@@ -1,20 +1,25 @@
-"""What all our HTML pages share: the templates, with their styles and scripts inlined."""
+"""What all our HTML pages share: templates, inlined assets, and marks on a search's words."""
 
 import base64
 import hashlib
 import re
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cache
+from html import unescape
 from importlib.resources import files
-from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from chattrail._core import wording
 from chattrail._core.text import counted, one_line, printable
+from chattrail._search.query import term_marks
+from chattrail._search.terms import Term
 
 _MODULE_SYNTAX = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
+_TAG = re.compile(r"(<[^>]*>)")
+_MARK = Markup("<mark>{}</mark>")
 
 
 class Host(StrEnum):
@@ -28,23 +33,49 @@ class Host(StrEnum):
     """An export, which holds everything and fetches nothing."""
 
 
-class InlineAsset(NamedTuple):
-    """A style sheet or script, with the hash by which the Content Security Policy allows it."""
-
-    text: Markup
-    source: str
-
-
 @cache
-def inline(*names: str) -> InlineAsset:
-    """Join assets into one. Modules share a scope, so each must follow those that it imports.
+def inline(*names: str) -> tuple[Markup, str]:
+    """Return assets joined into one, and the hash by which the page's security policy allows it.
 
-    A hash, unlike a nonce, leaves an export the same each time it is written.
+    Modules share a scope, so each must follow its imports. A nonce would make each export differ.
     """
     assets = files("chattrail._render") / "assets"
     text = _MODULE_SYNTAX.sub("", "\n".join((assets / name).read_text("utf-8") for name in names))
     digest = base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-    return InlineAsset(Markup(text), f"'sha256-{digest}'")
+    return Markup(text), f"'sha256-{digest}'"
+
+
+def marked(html: str, terms: Sequence[Term]) -> Markup:
+    """Mark the terms in markup or plain text. A match may cross tags, as in highlighted code."""
+    if not terms:
+        return escape(html)
+    pieces = _TAG.split(str(escape(html)))
+    texts = [unescape(piece) for piece in pieces[::2]]
+    pending = term_marks(terms, "".join(texts))[::-1]
+    offset = 0
+    for index, text in enumerate(texts):
+        spans = []
+        while pending and pending[-1][0] < offset + len(text):
+            start, end = pending[-1]
+            spans.append((max(start - offset, 0), end - offset))
+            if end > offset + len(text):
+                break
+            pending.pop()
+        if spans:
+            pieces[index * 2] = with_marks(text, spans)
+        offset += len(text)
+    return Markup("".join(pieces))
+
+
+def with_marks(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
+    """Escape plain text and mark these spans, line by line so that it can be split into lines."""
+    parts: list[str] = []
+    done = 0
+    for start, end in spans:
+        lines = [line and _MARK.format(line) for line in text[start:end].split("\n")]
+        parts += text[done:start], Markup("\n").join(lines)
+        done = end
+    return Markup().join([*parts, text[done:]])
 
 
 templates = Environment(

@@ -17,24 +17,20 @@ _CHAT_FIELDS = (
 
 
 def chat_record(transcript: Transcript) -> Json:
-    """Return a chat as one entry of the JSON export."""
     chat = transcript.summary
     fields = {name: getattr(chat, name) for name in _CHAT_FIELDS}
     return fields | {
         "workspaces": list(chat.workspaces),
         "state": chat.state.value,
         "messages": [message_record(entry, transcript.label) for entry in transcript.entries],
-        "subagents": [
-            chat_record(item) for item in transcript.items if isinstance(item, Transcript)
-        ],
+        "subagents": [chat_record(t) for t in transcript.items if isinstance(t, Transcript)],
     }
 
 
 def chat_lines(transcript: Transcript) -> Iterator[Json]:
     """Yield a JSONL line for each message. A subagent's lines carry its parent's session."""
     chat = transcript.summary
-    known = {"title": chat.title, "project": transcript.project, "model": chat.model}
-    about = {name: value for name, value in known.items() if value}
+    about = _filled(title=chat.title, project=transcript.project, model=chat.model)
     for item in transcript.items:
         if isinstance(item, TranscriptEntry):
             line = message_line(chat.id, chat.agent, item, transcript.label)
@@ -67,10 +63,7 @@ def message_record(entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
         "timestamp": message.timestamp,
         "position": entry.position,
     }
-    if message.id:
-        fields["id"] = message.id
-    if message.model:
-        fields["model"] = message.model
+    fields |= _filled(id=message.id, model=message.model)
     if tool := message.tool:
         subject = wording.subject(tool, label)
         if message.role is Role.TOOL:
@@ -78,22 +71,17 @@ def message_record(entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
             fields["content"] = "\n\n".join(filter(None, parts))
         kind, status = tool.kind.value, tool.status.value
         fields["tool"] = {"name": tool.name, "kind": kind, "status": status, "subject": subject}
-        if tool.subagent_id:
-            fields["tool"]["subagent"] = tool.subagent_id
-    if message.files:
-        fields["files"] = [
-            {"path": label(file.path), "action": file.action.value, "line": file.line}
-            for file in message.files
-        ]
-    if message.edits:
-        fields["edits"] = [_edit_record(edit, label) for edit in message.edits]
-    if message.images:
-        fields["images"] = [image.name for image in message.images]
-    if message.gap:
-        fields["gap"] = True
-    if message.dropped:
-        fields["dropped"] = True
-    return fields
+        fields["tool"] |= _filled(subagent=tool.subagent_id)
+    files = [
+        {"path": label(f.path), "action": f.action.value, "line": f.line} for f in message.files
+    ]
+    edits = [_edit_record(edit, label) for edit in message.edits]
+    fields |= _filled(files=files, edits=edits, images=[image.name for image in message.images])
+    return fields | _filled(gap=bool(message.gap), dropped=message.dropped)
+
+
+def _filled(**fields: object) -> Json:
+    return {name: value for name, value in fields.items() if value}
 
 
 def _edit_record(edit: Edit, label: Callable[[str], str]) -> Json:

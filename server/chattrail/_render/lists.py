@@ -8,8 +8,7 @@ from urllib.parse import urlencode
 from chattrail._core import paths
 from chattrail._core.text import counted
 from chattrail._query.results import ChatList, ChatSummary
-from chattrail._render.html import Host, templates
-from chattrail._render.marking import with_marks
+from chattrail._render.html import Host, templates, with_marks
 from chattrail._search.results import Hit, SearchResult
 
 FRONT_PAGE_ROWS = 50
@@ -17,8 +16,6 @@ FRONT_PAGE_ROWS = 50
 
 
 class ListRow(NamedTuple):
-    """One chat in a list."""
-
     href: str
     title: str
     time: int | None
@@ -77,29 +74,25 @@ def _search_notes(result: SearchResult, query: str) -> list[str]:
 
 
 def _chat_row(chat: ChatSummary) -> ListRow:
-    project = ", ".join(map(folder_name, chat.workspaces))
+    project = ", ".join(map(_folder_name, chat.workspaces))
     href, time = f"chat?{urlencode({'id': chat.id})}", chat.updated_at or chat.created_at
     return ListRow(href, chat.title, time, project, chat.message_count, chat.labels)
 
 
 def _hit_row(hit: Hit, query: str) -> ListRow:
-    """Return a row that shows the match, and opens the chat there."""
     row = _chat_row(hit.chat)
-    return row._replace(
-        href=f"{row.href}&{urlencode({'message': hit.message, 'q': query})}",
-        title=with_marks(hit.chat.title, hit.title_marks),
-        labels=hit.labels,
-        snippet=with_marks(hit.snippet, hit.marks),
-    )
+    href = f"{row.href}&{urlencode({'message': hit.message, 'q': query})}"
+    title, snippet = with_marks(hit.chat.title, hit.title_marks), with_marks(hit.snippet, hit.marks)
+    return row._replace(href=href, title=title, labels=hit.labels, snippet=snippet)
 
 
 def folder_names(folders: Sequence[str]) -> dict[str, str]:
     """Map each folder to its name, or to its whole path where two share a name."""
-    names = {folder: folder_name(folder) for folder in folders}
+    names = {folder: _folder_name(folder) for folder in folders}
     uses = Counter(names.values())
     return {folder: name if uses[name] == 1 else folder for folder, name in names.items()}
 
 
-def folder_name(folder: str) -> str:
+def _folder_name(folder: str) -> str:
     location = paths.parse(folder)
     return (location and location.name) or folder

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import assert_never
 
 from attrs import frozen
@@ -25,8 +26,6 @@ _LONGEST_SUBJECT = 120
 
 @frozen
 class MarkdownDocument:
-    """A chat's Markdown, and where in it each message starts."""
-
     text: str
     lines: tuple[int, ...]
     """By position, a message's first line, from 0. One that is not shown has the next one's."""
@@ -38,11 +37,11 @@ class MarkdownDocument:
 
 def markdown_document(transcript: Transcript, folder: Location | None = None) -> MarkdownDocument:
     """Render a chat. `folder` is where the result will be saved, for its links to files."""
-    writer = _MarkdownWriter(transcript, folder)
-    pieces = [writer.heading()]
+    title, facts = one_line(transcript.summary.title), one_line(byline(transcript), 1000)
+    pieces = [f"# {literal(title)}\n\n{literal(facts)}\n"]
     lines: list[int] = []
     line = pieces[0].count("\n")
-    for item, piece in writer.body():
+    for item, piece in _MarkdownWriter(transcript, folder).body():
         if isinstance(item, TranscriptEntry):
             lines += [line + 1] * (item.position + 1 - len(lines))
         pieces.append(piece)
@@ -56,10 +55,6 @@ class _MarkdownWriter:
     transcript: Transcript
     folder: Location | None
 
-    def heading(self) -> str:
-        title = one_line(self.transcript.summary.title)
-        return f"# {literal(title)}\n\n{literal(one_line(byline(self.transcript), 1000))}\n"
-
     def body(self) -> Iterator[tuple[TranscriptEntry | Transcript, str]]:
         """Yield each message or subagent with its Markdown.
 
@@ -72,9 +67,7 @@ class _MarkdownWriter:
                 blocks, follows_reply = self._subagent(item), False
             else:
                 message = item.message
-                blocks = [
-                    block for part in self.transcript.parts(item) for block in self._part(part)
-                ]
+                blocks = list(chain(*map(self._part, self.transcript.parts(item))))
                 is_reply = message.role is Role.ASSISTANT and bool(message.text)
                 if item.starts_turn or (is_reply and follows_reply):
                     blocks.insert(0, _speaker(message))
@@ -152,9 +145,8 @@ class _MarkdownWriter:
 
 def _speaker(message: Message) -> str:
     speaker = "**user:**" if message.role is Role.USER else "**assistant:**"
-    if message.timestamp is None:
-        return speaker
-    return f"{speaker} *{wording.readable_time(message.timestamp)}*"
+    time = message.timestamp
+    return speaker if time is None else f"{speaker} *{wording.readable_time(time)}*"
 
 
 @lru_cache(maxsize=256)  # A chat repeats a few verbs, and escaping each is 7% of an export.

@@ -2,9 +2,8 @@
 
 import base64
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
 from urllib.parse import quote
 
 from attrs import evolve, frozen
@@ -17,8 +16,7 @@ from chattrail._core.paths import Location
 from chattrail._core.text import printable
 from chattrail._query.transcript import Transcript, TranscriptEntry
 from chattrail._render.highlight import highlight
-from chattrail._render.html import Host, templates
-from chattrail._render.marking import marked
+from chattrail._render.html import Host, marked, templates
 from chattrail._render.prose import code_block, prose
 from chattrail._search.terms import Term
 
@@ -34,31 +32,19 @@ _IMAGE_SIGNATURE = re.compile(
 )
 
 
-def whole_page(transcript: Transcript, folder: Location | None) -> Iterator[str]:
-    """Render one chat with nothing left to fetch. `folder` is where it will be saved."""
-    view = ChatView(transcript, Host.FILE, folder=folder)
-    return view.page({0: view.messages()}, 1, {})
+_Block = tuple[str, TranscriptEntry | Transcript | list[TranscriptEntry]]
+"""The name of a macro in `blocks.html`, and what it shows."""
 
 
-def collection_page(transcripts: Iterable[Transcript], folder: Location | None) -> Iterator[str]:
-    """Render any number of chats on one page, holding one of them in memory at a time."""
-    views = (
-        ChatView(transcript, Host.FILE, folder=folder, prefix=f"c{index}-")
-        for index, transcript in enumerate(transcripts)
-    )
+def export_page(chats: Iterable[Transcript], count: int, folder: Location | None) -> Iterator[str]:
+    """Render `count` chats with nothing left to fetch, holding one in memory at a time."""
+    if count == 1:
+        view = ChatView(next(iter(chats)), Host.FILE, folder=folder)
+        return iter(
+            [view.render("transcript.html", chunks={0: view.messages()}, count=1, start={})]
+        )
+    views = (ChatView(chat, Host.FILE, (), folder, f"c{n}-") for n, chat in enumerate(chats))
     return templates.get_template("collection.html").generate(views=views, host=Host.FILE, start={})
-
-
-class _HtmlBlock(NamedTuple):
-    kind: str
-    """The name of its macro in `blocks.html`."""
-    content: "TranscriptEntry | Transcript | list[TranscriptEntry] | None" = None
-
-
-class DiffLine(NamedTuple):
-    sign: str
-    number: int | None
-    html: Markup
 
 
 @frozen
@@ -75,27 +61,12 @@ class ChatView:
     """Keeps element ids apart when a page holds several chats."""
     is_nested: bool = False
 
-    def page(
-        self, chunks: Mapping[int, Markup], count: int, start: Mapping[str, object]
-    ) -> Iterator[str]:
-        """Render a page of `count` chunks, with a placeholder for each that is not in `chunks`.
-
-        `start` is handed to the page's script.
-        """
-        return templates.get_template("transcript.html").generate(
-            view=self, host=self.host, start=start, chunks=chunks, count=count
-        )
-
-    def header(self) -> str:
-        return templates.get_template("header.html").render(view=self)
-
-    def outline(self) -> str:
-        return templates.get_template("outline.html").render(view=self)
+    def render(self, template: str, **values: object) -> str:
+        return templates.get_template(template).render(values, view=self, host=self.host)
 
     def messages(self) -> Markup:
         blocks = _fold_runs(_blocks(self.transcript))
-        template = templates.get_template("blocks.html")
-        return Markup(template.render(view=self, blocks=blocks, data_uri=_data_uri))
+        return Markup(self.render("blocks.html", blocks=blocks, data_uri=_data_uri))
 
     def nested(self, subagent: Transcript) -> "ChatView":
         prefix = f"s{paths.md5(subagent.summary.id)[:8]}-"
@@ -110,14 +81,14 @@ class ChatView:
     def code(self, code: str, language: str = "") -> Markup:
         return self.mark(code_block(printable(code), language))
 
-    def diff(self, edit: Edit) -> Iterator[list[DiffLine]]:
-        """Yield the lines of each hunk, numbered as in the file that the edit left."""
+    def diff(self, edit: Edit) -> Iterator[list[tuple[str, int | None, Markup]]]:
+        """Yield each hunk's lines as sign, number in the file that the edit left, and HTML."""
         for hunk in edit.hunks:
             code = printable("\n".join([line[1:] for line in hunk.lines]).replace("\r", ""))
             coloured = self.mark(Markup("\n".join(highlight(code, edit.path)))).split("\n")
             lines, number = [], hunk.new_start
             for line, html in zip(hunk.lines, coloured, strict=False):
-                lines.append(DiffLine(line[:1], None if line[:1] == "-" else number, html))
+                lines.append((line[:1], None if line[:1] == "-" else number, html))
                 if number is not None and line[:1] != "-":
                     number += 1
             yield lines
@@ -145,31 +116,31 @@ class ChatView:
         return f"cursor://file{quote(root.join(label).path, safe='/:')}:{line or 1}"
 
 
-def _blocks(transcript: Transcript) -> Iterator[_HtmlBlock]:
+def _blocks(transcript: Transcript) -> Iterator[_Block]:
     for item in transcript.items:
         if isinstance(item, Transcript):
-            yield _HtmlBlock("subagent", item)
+            yield "subagent", item
             continue
         is_prompt = item.message.role is Role.USER
         if item.starts_dropped:
-            yield _HtmlBlock("rewind")
+            yield "rewind", item
         if item.starts_turn and not is_prompt:
-            yield _HtmlBlock("speaker", item)
+            yield "speaker", item
         if item.message.gap:
-            yield _HtmlBlock("gap", item)
+            yield "gap", item
         elif is_prompt:
-            yield _HtmlBlock("prompt", item)
+            yield "prompt", item
         elif shown := transcript.parts(item):
             is_step = all(isinstance(part, _STEP_PARTS) for part in shown)
-            yield _HtmlBlock("step" if is_step else "reply", item)
+            yield "step" if is_step else "reply", item
 
 
-def _fold_runs(blocks: Iterator[_HtmlBlock]) -> Iterator[_HtmlBlock]:
-    for are_steps, group in groupby(blocks, lambda block: block.kind == "step"):
+def _fold_runs(blocks: Iterator[_Block]) -> Iterator[_Block]:
+    for are_steps, group in groupby(blocks, lambda block: block[0] == "step"):
         run = list(group)
-        steps = [block.content for block in run if isinstance(block.content, TranscriptEntry)]
+        steps = [entry for _, entry in run if isinstance(entry, TranscriptEntry)]
         if are_steps and sum(step.message.tool is not None for step in steps) >= _SHORTEST_RUN:
-            yield _HtmlBlock("run", steps)
+            yield "run", steps
         else:
             yield from run
 
@@ -177,12 +148,12 @@ def _fold_runs(blocks: Iterator[_HtmlBlock]) -> Iterator[_HtmlBlock]:
 def _data_uri(image: Image) -> str | None:
     """Return an image as a URI that holds it, or None if it is gone, remote or no image."""
     location = paths.parse(image.path) if image.path else None
-    if location is None or location.local is None or location.path.startswith("//"):
+    if location is None or (file := location.local) is None or location.path.startswith("//"):
         return None
     try:
-        if not location.local.is_file() or location.local.stat().st_size > _LARGEST_IMAGE:
-            return None
-        data = location.local.read_bytes()
+        data = (
+            file.read_bytes() if file.is_file() and file.stat().st_size <= _LARGEST_IMAGE else b""
+        )
     except OSError:
         return None
     kind = _IMAGE_SIGNATURE.match(data)

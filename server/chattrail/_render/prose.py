@@ -24,6 +24,8 @@ _CODE_BLOCK = Markup(
     '<pre tabindex="0"><code>{}</code></pre></figure>\n'
 )
 
+_Tokens = Sequence[Token]
+
 
 class FileLinker(Protocol):
     """How the page links to a chat's files."""
@@ -41,7 +43,6 @@ def prose(markdown: str, files: FileLinker) -> Markup:
 
 
 def code_block(code: str, language: str = "", caption: Markup | None = None) -> Markup:
-    """Render highlighted code with a button that copies it."""
     lines = highlight(code.rstrip("\n"), language)
     heading = Markup("<figcaption>{}</figcaption>").format(caption) if caption else ""
     return _CODE_BLOCK.format(heading, Markup("\n".join(lines)))
@@ -53,7 +54,7 @@ class _Renderer(RendererHTML):
     `env["links"]` holds the closing tags of the links that are open.
     """
 
-    def fence(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+    def fence(self, tokens: _Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         code, info = tokens[idx].content, tokens[idx].info.strip()
         if cited := parse_citation(info):
             return str(code_block(code, cited[0], env["files"].link(*cited)))
@@ -61,34 +62,28 @@ class _Renderer(RendererHTML):
 
     code_block = fence
 
-    def text(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+    def text(self, tokens: _Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         return _linked(tokens[idx].content, env)
 
-    def code_inline(
-        self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
-    ) -> str:
+    def code_inline(self, tokens: _Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         # The backticks tell `find_mentions` that a path may hold spaces.
         return f"<code>{_linked(f'`{tokens[idx].content}`', env)[1:-1]}</code>"
 
-    def link_open(
-        self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
-    ) -> str:
+    def link_open(self, tokens: _Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         tag = _opening_tag(str(tokens[idx].attrs["href"]), env["files"])
         env["links"].append("</a>" if tag else "")
         return tag
 
-    def link_close(
-        self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
-    ) -> str:
+    def link_close(self, tokens: _Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         return str(env["links"].pop())
 
-    def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+    def image(self, tokens: _Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         """Render an image as a link, since loading it would tell its host who reads the chat."""
         label = str(escape(f"Image: {tokens[idx].content}".removesuffix(": ")))
         tag = "" if env["links"] else _opening_tag(str(tokens[idx].attrs["src"]), env["files"])
         return f"{tag}{label}</a>" if tag else label
 
-    def th_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+    def th_open(self, tokens: _Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         """Align a table cell by a class, since the page's policy allows no style attributes."""
         side = str(tokens[idx].attrs.get("style", "")).partition(":")[2]
         return f'<{tokens[idx].tag} class="{side}">' if side else f"<{tokens[idx].tag}>"

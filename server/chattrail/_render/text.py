@@ -14,7 +14,6 @@ _INDENT = "    "
 
 
 def plain_text(transcript: Transcript) -> str:
-    """Return the chat without markup or terminal controls."""
     title = one_line(transcript.summary.title)
     heading = "\n".join([title, "=" * len(title), byline(transcript)])
     return printable("\n\n".join([heading, *_paragraphs(transcript)])) + "\n"
@@ -23,12 +22,10 @@ def plain_text(transcript: Transcript) -> str:
 def byline(transcript: Transcript) -> str:
     """Return the line of facts that follows a chat's title: id, times, project, model, branch."""
     chat = transcript.summary
-    times = [
-        wording.readable_time(ms) for ms in (chat.created_at, chat.updated_at) if ms is not None
-    ]
+    known = (ms for ms in (chat.created_at, chat.updated_at) if ms is not None)
     facts = [
         f"Session {chat.id}",
-        " to ".join(dict.fromkeys(times)),
+        " to ".join(dict.fromkeys(map(wording.readable_time, known))),
         transcript.project and f"project {transcript.project}",
         chat.model and f"model {chat.model}",
         chat.branch and f"branch {chat.branch}",
