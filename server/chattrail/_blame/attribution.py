@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from chattrail._blame.indexing import Basis, line_fingerprints, unpack_hunks
+from chattrail._blame.edit_index import Basis, line_fingerprints, unpack_hunks
 from chattrail._blame.matching.matcher import EditMatcher
 from chattrail._core.diffs import count_lines, diff, join_passages, new_lines, split_lines
 from chattrail._core.file_snapshots import mark_old_lines
@@ -24,8 +25,6 @@ class AppliedEdit(NamedTuple):
 
 
 class Authorship(NamedTuple):
-    """The edit that wrote a line."""
-
     author: int
     """An index into the edits."""
     exact: bool
@@ -34,12 +33,9 @@ class Authorship(NamedTuple):
 
 
 class Attribution(NamedTuple):
-    """The authors of a text's lines."""
-
     lines: Mapping[int, Authorship]
     """By line, from 0."""
     unclaimed_fingerprints: frozenset[int]
-    """The fingerprints of the lines that have no author."""
 
 
 @lru_cache(maxsize=32)
@@ -55,8 +51,7 @@ def attribute(text: str, edits: tuple[AppliedEdit, ...], origin: str | None = No
     for author, edit in enumerate(edits):
         hunks = unpack_hunks(edit.hunks)
         if edit.basis.is_blind:
-            narrowed = _without_old_lines(hunks, edit, edits[author + 1 :])
-            if narrowed is not None:
+            if (narrowed := _without_old_lines(hunks, edit, edits[author + 1 :])) is not None:
                 hunks = narrowed
             elif _is_rewrite(edit.basis, hunks, len(lines)):
                 continue
@@ -103,8 +98,7 @@ def _is_rewrite(basis: Basis, hunks: list[Hunk], length: int) -> bool:
 def _tokenless_lines(lines: list[str], matcher: EditMatcher) -> Iterator[tuple[int, int]]:
     """Yield each blank line or lone bracket inside a change, with a line of that change."""
     coded = [at for at in range(len(lines)) if matcher.has_tokens(at)]
-    for index, previous in enumerate(coded):
-        following = coded[index + 1] if index + 1 < len(coded) else len(lines)
+    for previous, following in pairwise([*coded, len(lines)]):
         if following == previous + 1 or (credit := matcher.owner(previous)) is None:
             continue
         is_inside = following < len(lines) and matcher.change_at(following) is credit.change

@@ -1,6 +1,8 @@
 """Blaming a file: finding which chat wrote each of its lines."""
 
-from collections.abc import Hashable, Iterator
+import os
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -8,16 +10,25 @@ from typing import NamedTuple
 
 from chattrail._archive import chats
 from chattrail._blame.attribution import AppliedEdit, Attribution, attribute
-from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
-from chattrail._blame.file_edits import ChatEdit, edits_of, find_origins
-from chattrail._blame.indexing import Basis
+from chattrail._blame.edit_index import LARGEST_TEXT, Basis, line_fingerprints
+from chattrail._blame.file_edits import ChatEdit, edits_of, other_files_with
 from chattrail._blame.results import Blame, BlameRange, Confidence, EditRef
 from chattrail._core import git, paths
 from chattrail._core.paths import Location
+from chattrail._core.text import open_text
 from chattrail._projects.checkouts import repository_root
 from chattrail._query.catalog import Catalog
 
 _DAY_MS = 86_400_000
+_MAX_CANDIDATES = 12
+"""How many files are read to see whether a block was moved out of them."""
+_MAX_ORIGINS = 4
+_LONGEST_LINE = 1_000
+"""Characters beyond which a line may be minified code."""
+
+
+class NotBlameable(Exception):
+    """A file cannot be blamed. The message says why, as a sentence for the user."""
 
 
 class _Owner(NamedTuple):
@@ -38,11 +49,11 @@ def blame(catalog: Catalog, file: Location, text: str | None = None) -> Blame:
         text = read_blameable(catalog, file) if text is None else require_blameable(text)
     except NotBlameable as error:
         return Blame(reason=str(error))
-    edits = _with_hunks(edits_of(catalog, file))
+    edits = [(chat, edit) for chat, edit in edits_of(catalog, file) if edit.hunks]
     own = attribute(text, _applied_edits(catalog, edits))
     owners = dict(_owners(catalog, own, edits))
-    for origin, origin_text in find_origins(catalog, file, own.unclaimed_fingerprints):
-        theirs = _with_hunks(edits_of(catalog, origin))
+    for origin, origin_text in _origins(catalog, file, own.unclaimed_fingerprints):
+        theirs = [(chat, edit) for chat, edit in edits_of(catalog, origin) if edit.hunks]
         moved = attribute(text, _applied_edits(catalog, theirs), origin_text or "")
         for line, owner in _owners(catalog, moved, theirs):
             # Without sight of the other file, a move cannot be told from a copy.
@@ -53,29 +64,74 @@ def blame(catalog: Catalog, file: Location, text: str | None = None) -> Blame:
     return Blame(reason=_why_no_lines(catalog, file, edits))
 
 
+def read_blameable(catalog: Catalog, file: Location) -> str:
+    """Return a file's text, or raise NotBlameable. Its name may come from an untrusted chat."""
+    if catalog.exists(file) is None:
+        raise NotBlameable("The file is on another machine, and its text was not given.")
+    path = catalog.local_path(file)
+    if path is None or not os.path.exists(path):
+        raise NotBlameable("There is no such file.")
+    if not os.path.isfile(path):
+        raise NotBlameable("This is not a regular file.")
+    try:
+        with open_text(path) as stream:
+            return require_blameable(stream.read(LARGEST_TEXT + 1))
+    except OSError as error:
+        raise NotBlameable(f"The file cannot be read: {error.strerror}.") from error
+
+
+def require_blameable(text: str) -> str:
+    """Return the text unchanged, or raise NotBlameable if it is binary, huge or minified."""
+    if "\0" in text or text.count("\ufffd") > 8 + len(text) // 4:
+        raise NotBlameable("The file is binary.")
+    if len(text) > LARGEST_TEXT:
+        raise NotBlameable(f"The file is too large: it has over {LARGEST_TEXT:,} characters.")
+    # A paragraph of prose can be as long as minified code, but has more spaces.
+    dense = (
+        len(line)
+        for line in text.split("\n")
+        if len(line) > _LONGEST_LINE
+        and (len(line) > 10 * _LONGEST_LINE or (line.isascii() and line.count(" ") < len(line) / 9))
+    )
+    if 2 * sum(dense) > len(text):
+        raise NotBlameable("The file is minified.")
+    return text
+
+
+def _origins(
+    catalog: Catalog, file: Location, fingerprints: Collection[int]
+) -> list[tuple[Location, str | None]]:
+    """Return the files where chats wrote text with these fingerprints, and which have lost it.
+
+    Each comes with its text today: empty when the file is gone, None when it cannot be read.
+    """
+    candidates = other_files_with(catalog, file, fingerprints)
+    ranked = sorted(candidates, key=lambda place: (-len(candidates[place]), place.key))
+    texts: dict[Location, str | None] = {}
+    lost: Counter[Location] = Counter()
+    for place in ranked[:_MAX_CANDIDATES]:
+        try:
+            texts[place] = read_blameable(catalog, place)
+        except NotBlameable:
+            texts[place] = "" if catalog.exists(place) is False else None
+        lost[place] = len(candidates[place] - line_fingerprints(texts[place] or ""))
+    return [(place, texts[place]) for place, count in lost.most_common(_MAX_ORIGINS) if count]
+
+
 def _why_no_lines(catalog: Catalog, file: Location, edits: list[ChatEdit]) -> str:
     if edits:
         return "Chats changed this file, but none of its lines can be traced to them."
-    if not _is_in_a_project(catalog, file):
+    place = catalog.as_opened(file)
+    known = (paths.resolve(folder.location) for folder in catalog.project.known)
+    if not (catalog.project.holds(place) or any(folder.contains(place) for folder in known)):
         return "The file is outside any project."
     if chats.stale(catalog.db):
         return "Some chats have yet to be indexed. Try again after the next sync."
     return "No chat changed this file."
 
 
-def _with_hunks(edits: list[ChatEdit]) -> list[ChatEdit]:
-    return [(chat, edit) for chat, edit in edits if edit.hunks]
-
-
 def _applied_edits(catalog: Catalog, edits: list[ChatEdit]) -> tuple[AppliedEdit, ...]:
-    return tuple(
-        AppliedEdit(edit.hunks or b"", Basis(edit.basis), committed)
-        for (_, edit), committed in zip(edits, _committed_texts(catalog, edits), strict=True)
-    )
-
-
-def _committed_texts(catalog: Catalog, edits: list[ChatEdit]) -> list[str | None]:
-    """Return, for each blind edit, its file in the last commit before it; None for other edits."""
+    """Prepare edits for `attribute`, giving each blind one its file in the commit before it."""
     wanted: dict[Path, dict[int, tuple[str, int]]] = {}
     for index, (chat, edit) in enumerate(edits):
         place = catalog.current_path(chat, edit.path) if Basis(edit.basis).is_blind else None
@@ -84,11 +140,14 @@ def _committed_texts(catalog: Catalog, edits: list[ChatEdit]) -> list[str | None
             # An undated edit has its chat's last change for a time, and may be committed by then.
             at = edit.timestamp or edit.at - _DAY_MS
             wanted.setdefault(root, {})[index] = (path.relative_to(root).as_posix(), at // 1000)
-    texts: dict[int, str | None] = {}
+    committed: dict[int, str | None] = {}
     for root, files in wanted.items():
-        found = _read_committed(root, git.head_stamp(root), tuple(files.values()))
-        texts.update(zip(files, found, strict=False))
-    return [texts.get(index) for index in range(len(edits))]
+        texts = _read_committed(root, git.head_stamp(root), tuple(files.values()))
+        committed.update(zip(files, texts, strict=False))
+    return tuple(
+        AppliedEdit(edit.hunks or b"", Basis(edit.basis), committed.get(index))
+        for index, (_, edit) in enumerate(edits)
+    )
 
 
 @lru_cache(maxsize=16)
@@ -104,18 +163,10 @@ def _read_committed(
 def _owners(
     catalog: Catalog, attribution: Attribution, edits: list[ChatEdit]
 ) -> Iterator[tuple[int, _Owner]]:
-    """Return each attributed line, counted from 0, with its owner."""
     refs = [EditRef(catalog.rows[chat].id, edit.message, edit.position) for chat, edit in edits]
-    owners = {
-        authorship: _Owner(
-            refs[authorship.author],
-            Confidence.EXACT if authorship.exact else Confidence.LIKELY,
-            tuple(refs[earlier] for earlier in authorship.earlier),
-            None,
-        )
-        for authorship in set(attribution.lines.values())
-    }
-    return ((line, owners[authorship]) for line, authorship in attribution.lines.items())
+    for line, (author, exact, earlier) in attribution.lines.items():
+        confidence = Confidence.EXACT if exact else Confidence.LIKELY
+        yield line, _Owner(refs[author], confidence, tuple(refs[at] for at in earlier), None)
 
 
 def _ranges(owners: dict[int, _Owner]) -> Iterator[BlameRange]:
@@ -128,9 +179,3 @@ def _ranges(owners: dict[int, _Owner]) -> Iterator[BlameRange]:
                 start, end, edit.id, edit.message, confidence, edit.edit, history, moved_from
             )
         start = end + 1
-
-
-def _is_in_a_project(catalog: Catalog, file: Location) -> bool:
-    known = (paths.resolve(folder.location) for folder in catalog.project.known)
-    place = catalog.as_opened(file)
-    return catalog.project.holds(place) or any(folder.contains(place) for folder in known)

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from chattrail._blame.blame import blame
-from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
+from chattrail._blame.blame import NotBlameable, blame, read_blameable, require_blameable
 from chattrail._blame.results import ChatShare, DiffBlame
 from chattrail._core import git, paths
 from chattrail._core.diffs import diff
@@ -55,7 +55,8 @@ def _changed_texts(catalog: Catalog, root: Path, rev: str | None) -> Iterator[tu
     tip = _resolve_commit(root, until or "HEAD") if rev else None
     base = _merge_base(root, _resolve_commit(root, since or "HEAD"), tip) if tip else _head(root)
     if tip and is_range:
-        changed = _committed_changes(root, base, tip)
+        command = ("diff-tree", "-r", "-M", "-z", *git.NO_DRIVERS, base, tip, "--")
+        changed = _parse_raw_diff(git.git(root, *command, limit=git.PATIENT))
     else:
         changed = _uncommitted_changes(root, base)
     names = sorted(changed)
@@ -92,16 +93,8 @@ def _merge_base(root: Path, one: str, other: str) -> str:
         return one  # Unrelated histories, or a shallow clone.
 
 
-def _committed_changes(root: Path, base: str, tip: str) -> _ChangedFiles:
-    options = ("-r", "-M", "-z", *git.NO_DRIVERS)
-    return _parse_raw_diff(git.git(root, "diff-tree", *options, base, tip, "--", limit=git.PATIENT))
-
-
 def _uncommitted_changes(root: Path, base: str) -> _ChangedFiles:
-    def run(*arguments: str) -> bytes:
-        return git.git(root, *arguments, limit=git.PATIENT, settings=settings)
-
-    settings = git.without_filters(root)
+    run = partial(git.git, root, limit=git.PATIENT, settings=git.without_filters(root))
     untracked = git.fields(run("ls-files", "--others", "--exclude-standard", "-z"))
     tracked = _parse_raw_diff(run("diff-index", "-M", "-z", *git.NO_DRIVERS, base, "--"))
     return dict.fromkeys(untracked, ("", "")) | tracked
@@ -122,7 +115,6 @@ def _parse_raw_diff(output: bytes) -> _ChangedFiles:
 
 
 def _added_lines(before: str, after: str) -> Iterator[int]:
-    """Yield the number of each line of `after` that is new and not blank."""
     for hunk in diff(before, after):
         kept = (line for line in hunk.lines if line[0] != "-")
         for number, line in enumerate(kept, hunk.new_start or 1):

@@ -12,8 +12,6 @@ from chattrail._core.model import EditStatus, FileAction
 
 
 class Confidence(StrEnum):
-    """How sure blame is that an edit wrote a line."""
-
     EXACT = "exact"
     """The line is as the edit wrote it, formatting apart."""
     LIKELY = "likely"
@@ -22,8 +20,6 @@ class Confidence(StrEnum):
 
 @frozen
 class EditRef:
-    """The address of one edit."""
-
     id: str
     message: int
     edit: int

@@ -40,20 +40,16 @@ class KnownFiles:
         return text_after([event for event in self._events_of(path) if event is not None])
 
     def has_seen(self, path: str) -> bool:
-        """Return whether the chat has read, attached or changed the file."""
         return bool(self._events_of(path))
 
     def add_message(self, message: Message) -> None:
-        """Record what a finished message read, attached and changed."""
-        if message.tool is None or message.tool.status is ToolStatus.DONE:
-            for ref in message.files:
-                if ref.action in (FileAction.READ, FileAction.ATTACHED):
-                    self._add(ref.path, None)
-        for path, event in _events_in(message):
-            self._add(path, event)
+        is_done = message.tool is None or message.tool.status is ToolStatus.DONE
+        seen = (FileAction.READ, FileAction.ATTACHED)
+        looks = [(ref.path, None) for ref in message.files if is_done and ref.action in seen]
+        for path, event in (*looks, *_events_in(message)):
+            self._events.setdefault(file_name(path), []).append((path, event))
 
     def add_text(self, path: str, text: str) -> None:
-        """Record a file's whole text."""
         self._set_text(path, text)
         self._certain.add(path)
 
@@ -105,9 +101,6 @@ class KnownFiles:
         events = self._events.get(file_name(path), ())
         return [event for at, event in events if at == path or self._is_same_file(at, path)]
 
-    def _add(self, path: str, event: FileEvent | None) -> None:
-        self._events.setdefault(file_name(path), []).append((path, event))
-
     def _set_text(self, path: str, text: str | None) -> None:
         """Replace all that is recorded under the path, which frees its older texts."""
         name = file_name(path)
@@ -116,7 +109,6 @@ class KnownFiles:
 
 
 def file_events(messages: Iterable[Message], is_file: Callable[[str], bool]) -> list[FileEvent]:
-    """Return what these messages learned of one file, in order."""
     return [event for message in messages for path, event in _events_in(message) if is_file(path)]
 
 
@@ -179,7 +171,6 @@ def apply_edit(before: str, edit: Edit) -> str | None:
 
 
 def undo_edit(after: str, edit: Edit) -> str | None:
-    """Return the text before the edit, or None when the edit does not fit `after`."""
     return undo(after, edit.hunks) if can_replay(edit) else None
 
 

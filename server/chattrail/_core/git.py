@@ -11,6 +11,7 @@ import subprocess
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 from chattrail._core.errors import ChattrailError
@@ -94,10 +95,7 @@ def stamp(root: Path, *names: str) -> tuple[tuple[int, int, int] | None, ...]:
 
 
 def head_stamp(root: Path) -> Hashable:
-    """Return a cache key that changes with every commit and checkout.
-
-    It goes by the reflog, or by the index in a repository that keeps no reflog.
-    """
+    """Return a cache key that changes with HEAD, going by the index if there is no reflog."""
     head, log, index = stamp(root, "HEAD", "logs/HEAD", "index")
     return head, log or index
 
@@ -126,15 +124,12 @@ def read_blobs(root: Path, names: Sequence[str], limit: float = QUICK) -> list[s
     The text is what `open_text` would read from a checkout, so that the two can be compared.
     """
     wanted = os.fsencode("".join(name.replace("\n", "") + "\n" for name in names))
-    output = git(root, "cat-file", "--batch", stdin=wanted, limit=limit) if names else b""
-    texts: list[str | None] = []
-    at = 0
-    while at < len(output):
-        start = output.index(b"\n", at) + 1
-        found = _OBJECT.fullmatch(output, at, start)
-        at = start + int(found[2]) + 1 if found else start
-        is_file = found and found[1] == b"blob"
-        texts.append(_LINE_BREAK.sub("\n", decode(output[start : at - 1])) if is_file else None)
+    output = BytesIO(git(root, "cat-file", "--batch", stdin=wanted, limit=limit) if names else b"")
+    texts = []
+    for header in map(_OBJECT.fullmatch, output):
+        data = output.read(int(header[2]) + 1)[:-1] if header else b""
+        is_file = header and header[1] == b"blob"
+        texts.append(_LINE_BREAK.sub("\n", decode(data)) if is_file else None)
     return texts
 
 

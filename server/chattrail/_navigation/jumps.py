@@ -4,11 +4,13 @@ from contextlib import suppress
 
 from attrs import evolve
 
-from chattrail._blame.blameable import NotBlameable, read_blameable, require_blameable
-from chattrail._core.model import FileAction, FileRef
+from chattrail._blame.blame import NotBlameable, read_blameable, require_blameable
+from chattrail._blame.matching.matcher import EditMatcher
+from chattrail._blame.matching.patch import to_patch
+from chattrail._core.diffs import split_lines
+from chattrail._core.model import FileAction, FileRef, Hunk
 from chattrail._core.paths import Location
-from chattrail._navigation.anchors import Anchor, find_line
-from chattrail._navigation.references import ChatReferences, CurrentPath, Reference
+from chattrail._navigation.references import Anchor, ChatReferences, CurrentPath, Reference
 from chattrail._navigation.results import ChatFile, Target
 from chattrail._query.catalog import Catalog
 
@@ -54,16 +56,6 @@ def locate(
 
 def chat_files(catalog: Catalog, number: int) -> list[ChatFile]:
     """Return each file of a chat once, changed ones first. A subagent's files have no message."""
-    found = _own_files(catalog, number)
-    for child in catalog.children(number):
-        found += [evolve(file, message=None) for file in chat_files(catalog, child)]
-    by_path: dict[str, ChatFile] = {}
-    for file in sorted(found, key=lambda file: list(FileAction).index(file.action)):
-        by_path.setdefault(file.path, file)
-    return list(by_path.values())
-
-
-def _own_files(catalog: Catalog, number: int) -> list[ChatFile]:
     references = ChatReferences(catalog, number)
     found = []
     for file, known in references.by_file().items():
@@ -73,7 +65,12 @@ def _own_files(catalog: Catalog, number: int) -> list[ChatFile]:
         message = (best or known[0]).message
         actions = tuple(dict.fromkeys(reference.ref.action for reference in known))
         found.append(ChatFile(str(file), actions[0], line, exists, message, actions))
-    return found
+    for child in catalog.children(number):
+        found += [evolve(file, message=None) for file in chat_files(catalog, child)]
+    by_path: dict[str, ChatFile] = {}
+    for entry in sorted(found, key=lambda entry: list(FileAction).index(entry.action)):
+        by_path.setdefault(entry.path, entry)
+    return list(by_path.values())
 
 
 def _exists(catalog: Catalog, file: CurrentPath) -> bool | None:
@@ -84,9 +81,29 @@ def _current_line(
     catalog: Catalog, file: CurrentPath, anchors: list[Anchor], text: str | None = None
 ) -> int | None:
     """Return the line where the anchors' text stands today, or else their old line number."""
-    with suppress(NotBlameable):
-        if text is None and isinstance(file, Location) and any(anchor.lines for anchor in anchors):
-            text = read_blameable(catalog, file)
-        if text and (found := find_line(require_blameable(text), anchors)):
-            return found
+    if any(anchor.lines for anchor in anchors):
+        with suppress(NotBlameable):
+            if text is None and isinstance(file, Location):
+                text = read_blameable(catalog, file)
+            if text and (found := _find_line(require_blameable(text), anchors)):
+                return found
     return next((anchor.line for anchor in anchors if anchor.line), None)
+
+
+def _find_line(text: str, anchors: list[Anchor]) -> int | None:
+    """Return the line of the first anchor still in the text, or else of one's surroundings."""
+    matcher = EditMatcher(split_lines(text))
+    nearby = None
+    for lines, offset, line in anchors:
+        hunk = Hunk(tuple(f" {one}" for one in lines), new_start=line and line - offset)
+        matches = matcher.find(to_patch(hunk, matcher.vocabulary))
+        runs = sorted(run for match in matches for run in match.runs)
+        wanted = sum(map(len, matcher.vocabulary.encode(lines[:offset])))
+        if inside := [run for run in runs if run.source <= wanted < run.source + run.size]:
+            source, target, _ = max(inside, key=lambda run: run.size)
+            return matcher.line_at(target + wanted - source) + 1
+        if runs and nearby is None:
+            before = [run for run in runs if run.source < wanted]
+            token = before[-1].target + before[-1].size if before else runs[0].target
+            nearby = matcher.line_at(token) + 1
+    return nearby

@@ -1,6 +1,6 @@
 """A chat's references to files, grouped by where each file is today."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from chattrail._archive import files
@@ -8,22 +8,31 @@ from chattrail._core import paths
 from chattrail._core.diffs import join_passages, new_lines, split_lines
 from chattrail._core.file_snapshots import file_events, text_after, text_before
 from chattrail._core.mentions import files_of
-from chattrail._core.model import FileAction, FileRef, Message, ToolKind, ToolStatus
+from chattrail._core.model import FileAction, FileRef, Hunk, Message, ToolKind, ToolStatus
 from chattrail._core.paths import Location, ends_with
-from chattrail._navigation.anchors import Anchor, hunk_anchors, line_anchor
 from chattrail._query.catalog import Catalog
 
 CurrentPath = Location | str
 """Where a file is today, or its path as written if no folder resolves it."""
 
+_CONTEXT_LINES = 6
 _RANK = {action: rank for rank, action in enumerate(FileAction)}
 
 
 class Reference(NamedTuple):
-    """One reference to a file, with the position of its message if it has one."""
-
     message: int | None
     ref: FileRef
+
+
+class Anchor(NamedTuple):
+    """A line of a file as a chat saw it."""
+
+    lines: list[str]
+    """The text around it, as far as it is known."""
+    offset: int
+    """Its index in `lines`."""
+    line: int | None
+    """Its line number when the chat saw it."""
 
 
 class ChatReferences:
@@ -69,12 +78,12 @@ class ChatReferences:
             yield Anchor(split_lines(ref.excerpt), 0, ref.line)
         if ref.line:
             texts = self._texts_at(file, position)
-            known = (line_anchor(text, ref.line, first_line) for text, first_line in texts)
+            known = (_line_anchor(text, ref.line, first_line) for text, first_line in texts)
             yield next(filter(None, known), Anchor([], 0, ref.line))
         elif position is not None and 0 <= position < len(self._messages):
             for edit in self._messages[position].edits:
                 if self.current_path(edit.path) == file:
-                    yield from hunk_anchors(edit.hunks)
+                    yield from _hunk_anchors(edit.hunks)
 
     def last_seen(self, file: CurrentPath) -> str | None:
         """Return the chat's last whole text of the file, or else the last part that it saw."""
@@ -152,3 +161,23 @@ class ChatReferences:
                 and catalog.exists(file)
             }
         return matches.pop() if len(matches) == 1 else None
+
+
+def _line_anchor(text: str, line: int, first_line: int = 1) -> Anchor | None:
+    """Return an anchor for `line`, if it is within a text that begins at `first_line`."""
+    lines, offset = split_lines(text), line - first_line
+    if not 0 <= offset < len(lines):
+        return None
+    start = max(0, offset - _CONTEXT_LINES)
+    return Anchor(lines[start : offset + 3 * _CONTEXT_LINES], offset - start, line)
+
+
+def _hunk_anchors(hunks: Iterable[Hunk]) -> Iterator[Anchor]:
+    """Yield an anchor for each hunk: its first added line, or else where it removed lines."""
+    for hunk in hunks:
+        kept = [line for line in hunk.lines if line[:1] != "-"]
+        added = (at for at, line in enumerate(kept) if line[:1] == "+" and line[1:].strip())
+        changed = next((at for at, line in enumerate(hunk.lines) if line[:1] != " "), 0)
+        offset = next(added, changed)
+        line = hunk.new_start + offset if hunk.new_start else None
+        yield Anchor([line[1:] for line in kept], offset, line)

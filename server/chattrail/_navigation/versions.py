@@ -2,17 +2,9 @@
 
 from attrs import evolve
 
+from chattrail._core import file_snapshots as snapshots
 from chattrail._core.diffs import join_passages, new_lines, old_lines
 from chattrail._core.errors import UsageError
-from chattrail._core.file_snapshots import (
-    apply_edit,
-    can_replay,
-    file_events,
-    text_after,
-    text_before,
-    undo_edit,
-    whole_text,
-)
 from chattrail._core.model import EditStatus
 from chattrail._navigation.results import Versions
 from chattrail._query.catalog import Catalog
@@ -24,8 +16,8 @@ def edit_versions(catalog: Catalog, number: int, message: int, edit: int) -> Ver
     if not found or not 0 <= edit < len(found[0].edits):
         raise UsageError(f"Message {message} of chat {catalog.rows[number].id} has no edit {edit}")
     change = found[0].edits[edit]
-    after = whole_text(change)
-    before = None if after is None else undo_edit(after, change)
+    after = snapshots.whole_text(change)
+    before = None if after is None else snapshots.undo_edit(after, change)
     if before is None:
         before, after = _replayed_versions(catalog, number, message, edit)
     if after is not None:
@@ -47,16 +39,15 @@ def _replayed_versions(
     def is_file(path: str) -> bool:
         return path == change.path or bool(file and catalog.current_path(number, path) == file)
 
-    earlier = file_events(
-        [*messages[:message], evolve(messages[message], edits=edits[:edit])], is_file
-    )
+    earlier = [*messages[:message], evolve(messages[message], edits=edits[:edit])]
     rest = [evolve(messages[message], edits=edits[edit + 1 :]), *messages[message + 1 :]]
-    before, after = text_after(earlier), whole_text(change)
+    before = snapshots.text_after(snapshots.file_events(earlier, is_file))
+    after = snapshots.whole_text(change)
     if after is None and before is not None:
-        after = apply_edit(before, change)
+        after = snapshots.apply_edit(before, change)
     if after is None and change.status is EditStatus.APPLIED:
-        after = text_before(file_events(rest, is_file))
-        if after is not None and can_replay(change):
-            before = undo_edit(after, change)
+        after = snapshots.text_before(snapshots.file_events(rest, is_file))
+        if after is not None and snapshots.can_replay(change):
+            before = snapshots.undo_edit(after, change)
             after = None if before is None else after
     return before, after

@@ -7,7 +7,6 @@ pieces, which would mean nothing on their own.
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from math import log2
 from typing import NamedTuple
 
@@ -74,13 +73,12 @@ def align(pattern: str, text: str, near: int | None) -> list[Match]:
 
 
 def _occurrences(piece: str, text: str) -> list[int]:
-    def search() -> Iterator[int]:
-        at = text.find(piece)
-        while at >= 0:
-            yield at
-            at = text.find(piece, at + len(piece))
-
-    return list(islice(search(), _MAX_OCCURRENCES))
+    found: list[int] = []
+    at = text.find(piece)
+    while at >= 0 and len(found) < _MAX_OCCURRENCES:
+        found.append(at)
+        at = text.find(piece, at + len(piece))
+    return found
 
 
 def _pieces(pattern: str, text: str, shortest: int) -> Iterator[Run]:
@@ -161,7 +159,6 @@ def _with_short_runs(chain: list[Run], pattern: str, text: str) -> list[Run]:
 
 
 def _run_beyond(edge: Run, pattern: str, text: str, *, backwards: bool) -> Run | None:
-    """Return the longest run shortly before or after the run at a chain's edge."""
     source, target, size = edge
     room = source if backwards else len(pattern) - source - size
     for reach in dict.fromkeys(min(reach, 2 * room) for reach in _EDGE_REACHES):
@@ -189,7 +186,6 @@ def _longest_run(
 
 
 def _widened(run: Run, pattern: str, text: str) -> Run:
-    """Extend a run in both directions for as long as the tokens agree."""
     source, target, size = run
     back = _common_length_before(pattern, source, text, target)
     size += _common_length(pattern, source + size, text, target + size)

@@ -41,7 +41,7 @@ def trusted_runs(match: Match, patch: Patch, vocabulary: Vocabulary, *, moved: b
 
     def has_evidence(letters: int, *runs: Run) -> bool:
         code = "".join([patch.code[at : at + size] for at, _, size in runs])
-        return vocabulary.has_evidence(code, letters)
+        return vocabulary.evidence(code) >= letters
 
     runs = list(match.runs)
     for edge in (0, -1):
@@ -72,8 +72,8 @@ def claim_lines(
     for run in runs:
         shift, run_end = run.source - run.target, run.target + run.size
         for start, end in _line_spans(run, lines):
-            source = (start if start > run.target else run.target) + shift
-            stop = (end if end < run_end else run_end) + shift
+            source = max(start, run.target) + shift
+            stop = min(end, run_end) + shift
             first, last = patch.lines_between(source, stop)
             is_whole = matched.find(0, patch.starts[first], patch.starts[last]) < 0
             if stop - source < end - start or not is_whole:

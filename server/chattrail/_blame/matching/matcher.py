@@ -6,7 +6,7 @@ stands in its place today.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import NamedTuple
 
 from chattrail._blame.matching.align import Match, Run, align
@@ -23,8 +23,6 @@ _SHORTEST_MOVED_LINE = 4
 
 
 class Credit(NamedTuple):
-    """The finding that an edit wrote a line."""
-
     author: int
     """The caller's number for the edit."""
     change: Change
@@ -43,10 +41,8 @@ class EditMatcher:
         self._codes = self.vocabulary.encode(lines)
         self._starts = list(accumulate(map(len, self._codes), initial=0))
         self._text = "".join(self._codes)
-        self._lines: list[int] = []
+        self._lines = self._token_lines(range(len(lines)))
         """The line of each token in `_text`."""
-        for line, code in enumerate(self._codes):
-            self._lines += [line] * len(code)
         self._credits: dict[int, list[Credit]] = {}
         self.uncertain: set[Change] = set()
         """The changes that another place fits just as well."""
@@ -103,7 +99,6 @@ class EditMatcher:
         return matches
 
     def line_at(self, token: int) -> int:
-        """Return the line that holds the token at this position."""
         return self._lines[min(token, len(self._lines) - 1)]
 
     def has_tokens(self, line: int) -> bool:
@@ -120,19 +115,17 @@ class EditMatcher:
 
     def authors(self) -> dict[int, set[int]]:
         """Return, for each credited line, the edits that wrote it or an earlier form of it."""
-        authors = {
-            line: {credit.author for credit in credits}
-            for line, credits in self._credits.items()
-            if credits
-        }
+        authors = {line: {one.author for one in credits} for line, credits in self._credits.items()}
         for written, restored in reversed(self._undone):
-            if any(line in authors for lines in restored.values() for line in lines):
-                for line, previous in _previous_lines(
-                    written, restored, self._codes, self.vocabulary
-                ):
-                    if line in authors and previous in authors:
+            if any(authors.get(line) for lines in restored.values() for line in lines):
+                pairs = _previous_lines(written, restored, self._codes, self.vocabulary)
+                for line, previous in pairs:
+                    if authors.get(line) and previous in authors:
                         authors[line] |= authors[previous]
         return authors
+
+    def _token_lines(self, lines: range) -> list[int]:
+        return [line for line in lines for _ in self._codes[line]]
 
     def _match_whole_lines(self, patch: Patch, matches: list[Match]) -> tuple[Patch, list[Match]]:
         """Extend a search and replace that begins or ends inside a line to all of that line."""
@@ -150,9 +143,8 @@ class EditMatcher:
         # Uncertain, since a person may instead have added the rest of the line later.
         edges = ((head, first < start), (tail, last > start + size))
         self.uncertain.update(change for change, is_partial in edges if change and is_partial)
-        whole = extend_to_whole_lines(
-            patch, self._text[first:start], self._text[start + size : last]
-        )
+        before, after = self._text[first:start], self._text[start + size : last]
+        whole = extend_to_whole_lines(patch, before, after)
         return whole, [Match([Run(0, first, last - first)], ambiguous=False)]
 
     def _credit(self, claim: Claim, author: int, *, blind: bool) -> bool:
@@ -170,16 +162,9 @@ class EditMatcher:
         return claim.change is not None
 
     def _restore_removed(
-        self,
-        patch: Patch,
-        runs: list[Run],
-        found: list[Claim],
-        written: dict[Change, list[int]],
+        self, patch: Patch, runs: list[Run], found: list[Claim], written: dict[Change, list[int]]
     ) -> dict[Change, range]:
-        """Replace a patch's claimed lines by those that it removed, and return their numbers.
-
-        The claimed lines are added to `written`.
-        """
+        """Move a patch's claimed lines to `written`, put back those it removed, and number them."""
         splices: list[tuple[int, int, Change | None]] = []
         for line, start, end, change, intact in found:
             assert change is not None
@@ -198,10 +183,7 @@ class EditMatcher:
             removed = change.removed if change else []
             numbers = range(len(self._codes), len(self._codes) + len(removed))
             self._codes += removed
-            lines = []
-            for line, code in zip(numbers, removed, strict=True):
-                lines += [line] * len(code)
-            self._lines[start:end] = lines
+            self._lines[start:end] = self._token_lines(numbers)
             self._text = "".join([self._text[:start], *removed, self._text[end:]])
             if change:
                 restored[change] = numbers
@@ -210,23 +192,16 @@ class EditMatcher:
 
 def _is_repeated(patch: Patch, siblings: Sequence[Patch]) -> bool:
     """Return whether the edit also wrote the patch's longest line in another place."""
-    lines = zip(patch.added_by, pairwise(patch.starts), strict=True)
-    added = [patch.code[start:end] for change, (start, end) in lines if change]
+    added = [patch.line_code(line) for line, change in enumerate(patch.added_by) if change]
     longest = max(added, key=len, default=None)
     return longest is not None and any(longest in it.code for it in siblings if it is not patch)
 
 
 def _mostly_within(code: str, runs: list[Run], patch: Patch) -> bool:
     """Return whether `code` holds most of the lines that the runs cover."""
-    held = missing = 0
-    for source, _, size in runs:
-        first, last = patch.lines_between(source, source + size)
-        for start, end in pairwise(patch.starts[first : last + 1]):
-            if patch.code[start:end] in code:
-                held += end - start
-            else:
-                missing += end - start
-    return held > 2 * missing
+    spans = (patch.lines_between(source, source + size) for source, _, size in runs)
+    lines = [patch.line_code(line) for first, last in spans for line in range(first, last)]
+    return 3 * sum(len(line) for line in lines if line in code) > 2 * sum(map(len, lines))
 
 
 def _deletions(patch: Patch, runs: list[Run]) -> Iterator[tuple[int, int, Change]]:

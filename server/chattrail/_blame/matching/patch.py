@@ -42,6 +42,9 @@ class Patch(NamedTuple):
     line: int | None
     """The hunk's line number at the time of the edit."""
 
+    def line_code(self, line: int) -> str:
+        return self.code[self.starts[line] : self.starts[line + 1]]
+
     def lines_between(self, start: int, end: int) -> tuple[int, int]:
         """Return the first line that these tokens touch, and the line after the last."""
         return bisect_right(self.starts, start) - 1, bisect_left(self.starts, end)
@@ -69,9 +72,8 @@ def to_patch(hunk: Hunk, vocabulary: Vocabulary) -> Patch:
             change = None if is_kept else Change(size, [codes[at] for at in removed], len(added))
             changes += [change] if change else []
             added_by += [change] * len(added)
-            for at in added:
-                lines.append(codes[at])
-                size += len(codes[at])
+            lines += [codes[at] for at in added]
+            size += sum(len(codes[at]) for at in added)
     starts = list(accumulate(map(len, lines), initial=0))
     return Patch("".join(lines), starts, added_by, changes, hunk.new_start)
 
@@ -95,8 +97,6 @@ def _signs_without_moves(signs: list[str], texts: list[str], codes: list[str]) -
     A diff of re-indented code pairs whichever lines happen to be equal, and so seems to move the
     rest. The removed copy's entry in `codes` is emptied.
     """
-    if len("".join(signs).split()) < 2:
-        return "".join(signs)
     groups = list(accumulate(sign == " " for sign in signs))
     removed: dict[str, list[int]] = {}
     for at, code in enumerate(codes):

@@ -52,16 +52,9 @@ class Vocabulary:
         """Return the total weight of these tokens, in which a name counts for more than a sign."""
         return sum(map(self._characters.weights.__getitem__, tokens))
 
-    def has_evidence(self, code: str, letters: int) -> bool:
-        """Return whether the code's distinct, uncommon words have this many letters in all."""
-        seen = set()
-        for token in code:
-            if token not in seen:
-                seen.add(token)
-                letters -= self._characters.evidence[token]
-                if letters <= 0:
-                    return True
-        return False
+    def evidence(self, code: str) -> int:
+        """Return how many letters the code's distinct, uncommon words have in all."""
+        return sum(map(self._characters.evidence.__getitem__, set(code)))
 
 
 class _Characters(dict[str, str]):
