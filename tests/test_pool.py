@@ -1,6 +1,7 @@
 """Every job is done once, whatever becomes of the workers."""
 
 import os
+import re
 import time
 from contextlib import nullcontext
 from functools import partial
@@ -34,29 +35,34 @@ def in_worker(fatal):
     return nullcontext(partial(quickly, fatal))
 
 
-@pytest.mark.parametrize("busy", [True, False])
 @pytest.mark.parametrize("fatal", [1000, 590], ids=["healthy", "dying"])
-def test_each_job_gives_one_result(busy, fatal):
-    done = list(pool.results(range(600), slowly, partial(in_worker, fatal), caller_is_busy=busy))
+def test_each_job_gives_one_result(fatal, caplog):
+    done = list(pool.run_jobs(range(600), slowly, partial(in_worker, fatal)))
     assert sorted(job for job, _ in done) == list(range(600))
     assert {process for _, process in done} > {os.getpid()}
+    assert ("A worker process failed" in caplog.text) == (fatal == 590)
 
 
 def test_stopping_early_leaves_no_worker():
     before = set(psutil.Process().children())
-    results = pool.results(range(600), slowly, partial(in_worker, 1000), caller_is_busy=True)
+    results = pool.run_jobs(range(600), slowly, partial(in_worker, 1000))
     next(results)
     assert len(set(psutil.Process().children()) - before) == 2
     results.close()
     assert set(psutil.Process().children()) <= before
 
 
-def test_a_worker_with_a_head_start_takes_the_jobs_or_ends_unused():
-    before = set(psutil.Process().children())
-    with pool.head_start(__name__):
-        (early,) = set(psutil.Process().children()) - before
-        done = pool.results(range(600), slowly, partial(in_worker, 1000), caller_is_busy=False)
-        assert {process for _, process in done} == {os.getpid(), early.pid}
-    with pool.head_start(__name__):
-        pass
-    assert set(psutil.Process().children()) <= before
+def failing(job):
+    raise KeyError(f"private text of job {job}")
+
+
+def test_failure_in_a_worker_is_logged_without_its_text(caplog, capfd):
+    done = list(pool.run_jobs(range(600), slowly_at_first(caplog), partial(nullcontext, failing)))
+    assert sorted(done) == list(range(600))
+    assert "KeyError" in caplog.text
+    assert not re.search(r"private text of job \d", caplog.text + capfd.readouterr().err)
+
+
+def slowly_at_first(caplog):
+    """Leave jobs for the workers until one of them has failed."""
+    return lambda job: job if caplog.records else slowly(job)[0]

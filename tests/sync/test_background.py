@@ -13,15 +13,15 @@ from tests.support.archives import archive_path, found, run_sql, titles, write_s
 
 @pytest.fixture
 async def background(cursor, history):
-    changes = asyncio.Queue()
-    background = BackgroundSync(history._setup, on_change=changes.put_nowait)
+    changes, errors = asyncio.Queue(), []
+    background = BackgroundSync(history._setup, on_change=changes.put_nowait, on_error=errors.append)
 
     async def until(holds):
         async with asyncio.timeout(60):
             while not holds():
                 await changes.get()
 
-    background.until = until
+    background.until, background.errors = until, errors
     background.start()
     yield background
     await background.stop()
@@ -52,6 +52,15 @@ async def test_killed_child_is_replaced_and_a_stopped_one_is_gone(cursor, histor
 
     await background.stop()
     assert syncers() == []
+
+
+async def test_crashes_with_a_healthy_sync_between_them_are_no_error(background):
+    for _ in range(2):
+        await background.sync()
+        syncers()[-1].kill()
+        with pytest.raises(ChattrailError, match="ended with code"):
+            await background.sync()
+    assert background.errors == []
 
 
 async def test_broken_settings_are_an_error_until_mended(cursor, history, background):

@@ -33,7 +33,7 @@ class Archive:
     A connection lasts one request, so that threads share nothing and no handle goes stale.
     """
 
-    def __init__(self, folder: Path, load_indexes: Callable[[], Indexes] = tuple) -> None:
+    def __init__(self, folder: Path, load_indexes: Callable[[], Indexes]) -> None:
         """`load_indexes` is called only to create or check tables, as they are slow to import."""
         self.folder = folder
         self.path = folder / "archive.db"
@@ -186,10 +186,6 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
     with db:
         db.execute("UPDATE meta SET value = value + 1 WHERE key = 'revision'")
         yield
-
-
-def folder_of(db: sqlite3.Connection) -> Path:
-    return Path(db.execute("PRAGMA database_list").fetchone()[2]).parent
 
 
 def truncate_log(db: sqlite3.Connection) -> bool:

@@ -12,16 +12,16 @@ from chattrail._core.errors import ChattrailError
 
 @contextmanager
 def atomic_write(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """What the block writes becomes the file, unless the block fails. A link is never followed."""
-    draft = path.with_name(f".chattrail-{os.urandom(4).hex()}.tmp")
+    """Give a file that replaces `path` if the block succeeds. A symlink is never followed."""
+    temporary = path.with_name(f".chattrail-{os.urandom(4).hex()}.tmp")
     with explain_write_errors(path):
         try:
-            with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+            with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
                 yield file
-            draft.replace(path)
+            temporary.replace(path)
         except BaseException:
             with suppress(OSError):
-                draft.unlink()
+                temporary.unlink()
             raise
 
 
@@ -34,7 +34,7 @@ def make_folder(folder: Path) -> None:
 
 @contextmanager
 def explain_write_errors(target: Path | str) -> Iterator[None]:
-    """A failure becomes one clear line. A closed pipe is left to whoever opened it."""
+    """Turn an OSError into one clear line, except for a closed pipe, which the caller handles."""
     try:
         yield
     except BrokenPipeError:

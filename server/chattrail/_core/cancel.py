@@ -12,7 +12,7 @@ _stop: ContextVar[Event | None] = ContextVar("stop", default=None)
 
 @contextmanager
 def cancellable() -> Iterator[None]:
-    """Leaving this block interrupts any query that `asyncio.to_thread` started inside it."""
+    """On leaving the block, interrupt any query that `asyncio.to_thread` started inside it."""
     stop = Event()
     token = _stop.set(stop)
     try:
@@ -28,6 +28,6 @@ def is_cancelled() -> bool:
 
 
 def check_cancelled() -> None:
-    """Call it in a long Python loop. SQL on the archive is interrupted without it."""
+    """Raise `Cancelled` if the query was stopped. Long Python loops need this; SQL does not."""
     if is_cancelled():
         raise Cancelled

@@ -1,4 +1,4 @@
-"""Our values as plain JSON data, and back."""
+"""Converting our values to plain JSON data, and back."""
 
 from collections.abc import Callable
 from enum import Enum, EnumType
@@ -21,29 +21,32 @@ _compact.register_structure_hook_func(lambda kind: kind in _SCALARS, lambda valu
 
 @_compact.register_structure_hook_factory(lambda kind: isinstance(kind, EnumType))
 def _by_value(kind: type[Enum]) -> Callable[[Any, Any], Enum]:
-    """A dictionary is several times quicker than calling the enum."""
+    """Return a hook that finds a member in a dictionary, several times quicker than the enum."""
     members = {member.value: member for member in kind}
     return lambda value, _: members.get(value) or kind(value)
 
 
 def to_json_data(value: object) -> Any:
-    """Dictionaries, sequences and scalars, with every field present: the form of public JSON."""
+    """Return plain data with every field present, which is the form of public JSON."""
     return _whole.unstructure(value)
 
 
 def compact(value: object, kind: Any = None) -> Any:
-    """The same without the fields that hold their default: the form of the archive."""
+    """Return plain data without the fields that hold their default, as the archive stores it."""
     return _compact.unstructure(value, kind)
 
 
 def encode(value: object) -> bytes:
+    """Return a value's compact form as JSON."""
     # cattrs leaves a named tuple of plain values as it is, which orjson refuses.
     return orjson.dumps(compact(value), default=tuple)
 
 
 def decode(data: bytes | str, kind: type[T]) -> T:
+    """Return the value that `encode` wrote."""
     return restore(orjson.loads(data), kind)
 
 
 def restore(data: object, kind: type[T]) -> T:
+    """Return the value whose compact form is `data`."""
     return _compact.structure(data, kind)

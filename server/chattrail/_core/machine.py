@@ -19,6 +19,8 @@ def _wall_clock() -> int:
 
 @frozen
 class Machine:
+    """The home folder, environment, platform and clock."""
+
     home: Path
     env: Mapping[str, str] = field(factory=dict, repr=False)
     platform: str = sys.platform
@@ -35,7 +37,7 @@ class Machine:
         return cls(Path.home(), env)
 
     def portable(self) -> "Machine":
-        """One that can be pickled for a child process, which has a clock of its own."""
+        """Return a copy that can be pickled for a child process, which uses the real clock."""
         return evolve(self, env=dict(self.env), now=_wall_clock)
 
     @property
@@ -51,6 +53,6 @@ class Machine:
         return self.env.get("WSL_DISTRO_NAME")
 
     def _own_dir(self, variable: str, otherwise: str) -> Path:
-        """A machine that was only described keeps our files inside the home that it names."""
+        """Return the folder that the variable names, or else one inside the home folder."""
         chosen = self.env.get(variable) or self.home / otherwise / "chattrail"
         return Path(os.path.expanduser(chosen)).absolute()

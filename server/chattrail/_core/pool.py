@@ -1,64 +1,53 @@
-"""Sharing many jobs with worker processes.
+"""Sharing many jobs with worker processes. Run as a module, this file is a worker."""
 
-`multiprocessing` would import the caller's main module again, which breaks any script that calls
-us at its top level. Run as a module, this file is the worker.
-"""
-
+import logging
 import os
-import pickle
-import subprocess
-import sys
+import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
-from importlib import import_module
+from collections.abc import Callable, Generator, Sequence
+from contextlib import AbstractContextManager, suppress
 from queue import Queue
 from threading import Thread
-from typing import IO, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from chattrail._core import processes
+
+log = logging.getLogger(__name__)
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_HAS_TWO_CORES = (os.cpu_count() or 1) > 1
+_WORKERS = 2 if (os.cpu_count() or 1) > 1 else 0
+"""More would take too much of the user's memory."""
 _JOBS_WORTH_SHARING = 100
 _JOBS_AHEAD = 3
 _RESULTS_AHEAD = 64
 """Enough to keep the workers busy while the caller waits for the disk."""
 
-_started_early: "list[subprocess.Popen[bytes]]" = []
 
-
-def results(
+def run_jobs(
     jobs: Sequence[Job],
-    do: Callable[[Job], Result],
-    in_worker: Callable[[], AbstractContextManager[Callable[[Job], Result]]],
-    *,
-    caller_is_busy: bool,
+    run: Callable[[Job], Result],
+    open_worker: Callable[[], AbstractContextManager[Callable[[Job], Result]]],
 ) -> Generator[Result, None, None]:
-    """Do the jobs on two cores, roughly in order. More would take too much of the user's memory.
+    """Yield the result of each job, roughly in order. Neither a job nor a result may be None.
 
-    `in_worker` is pickled, and gives a worker its own `do`. A caller that is busy with the results
-    does jobs only until two workers are ready; any other does half of them beside one worker.
-    Neither a job nor a result may be None.
+    `open_worker` is pickled, and gives a worker process its own `run`. The caller's `run` is used
+    while no worker is ready: for a short list of jobs, at the start, and if the workers fail.
     """
     waiting = deque(jobs)
     done: Queue[Result | None] = Queue(maxsize=_RESULTS_AHEAD)
-    is_shared = len(jobs) > _JOBS_WORTH_SHARING and _HAS_TWO_CORES
-    count = (2 if caller_is_busy else 1) if is_shared else 0
-    workers = [_Worker(waiting, done, in_worker) for _ in range(count)]
-    running = len(workers)
+    running = _WORKERS if len(jobs) > _JOBS_WORTH_SHARING else 0
+    workers = [_Worker(waiting, done, open_worker) for _ in range(running)]
 
     def is_alone() -> bool:
+        # A worker is ready from before it takes a job until its end is in `done`.
         return not any(worker.is_ready for worker in workers) and done.empty()
 
     try:
-        # A worker is ready from before it takes a job until its end is in `done`.
         while waiting or not is_alone():
-            has_time = not running or (is_alone() if caller_is_busy else done.empty())
-            if has_time and (job := _take(waiting)) is not None:
-                yield do(job)
+            if (not running or is_alone()) and (job := _take(waiting)) is not None:
+                yield run(job)
             elif not running:
                 break
             elif (result := done.get()) is not None:
@@ -72,74 +61,57 @@ def results(
             running -= done.get() is None
 
 
-@contextmanager
-def head_start(*modules: str) -> Iterator[None]:
-    """Have a worker import these now, while a command is still finding out its jobs."""
-    if _HAS_TWO_CORES:
-        _started_early.append(_start(*modules))
-    try:
-        yield
-    finally:
-        while _started_early:
-            with _started_early.pop() as unused:
-                unused.kill()
-
-
 class _Worker(Generic[Job, Result]):
-    """A child process, and the thread that feeds it. None in `done` says that it has ended."""
+    """A child process, and the thread that feeds it. It puts None in `done` when it has ended."""
 
-    def __init__(self, waiting: deque[Job], done: Queue[Result | None], setup: object) -> None:
+    def __init__(self, waiting: deque[Job], done: Queue[Result | None], opener: object) -> None:
         self.is_ready = False
+        self._is_stopped = False
         self._waiting = waiting
         self._done = done
         self._sent: deque[Job] = deque()
-        pickled = pickle.dumps(setup)
-        self._process = _started_early.pop() if _started_early else _start()
-        Thread(target=self._run, args=(pickled,), daemon=True).start()
+        self._child = processes.Child(__name__)
+        Thread(target=self._run, args=(opener,), daemon=True).start()
 
     def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        self._is_stopped = True
+        self._child.kill()
 
-    def _run(self, setup: bytes) -> None:
-        process = self._process
+    def _run(self, opener: object) -> None:
         try:
-            with suppress(OSError, EOFError, pickle.UnpicklingError), process:
-                assert process.stdin is not None
-                assert process.stdout is not None
-                process.stdin.write(setup)
-                process.stdin.flush()
-                # The most urgent jobs must not wait for this process to start.
-                pickle.load(process.stdout)
-                self.is_ready = True
-                self._feed(process.stdin, process.stdout)
-                process.kill()
+            self._child.send(opener)
+            # The most urgent jobs must not wait for this process to start.
+            self._receive()
+            self.is_ready = True
+            self._feed()
+        except (OSError, EOFError) as error:
+            if not self._is_stopped:
+                log.warning("A worker process failed, so others do its jobs: %s", error)
         finally:
-            # Whatever ended the worker will surface, properly explained, in the main process.
+            self._child.kill()
+            self._child.close()
+            # Its unfinished jobs go back to the others.
             self._waiting.extendleft(self._sent)
             self._done.put(None)
             self.is_ready = False
 
-    def _feed(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+    def _feed(self) -> None:
+        """Send jobs and collect their results, until no job is waiting."""
         while True:
             while len(self._sent) < _JOBS_AHEAD and (job := _take(self._waiting)) is not None:
                 self._sent.append(job)
-                _send(requests, job)
+                self._child.send(job)
             if not self._sent:
                 return
-            result = pickle.load(replies)
+            result = self._receive()
             self._sent.popleft()
             self._done.put(result)
 
-
-def _start(*modules: str) -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
-        [*processes.command(__name__), *modules],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        creationflags=processes.NO_WINDOW,
-    )
+    def _receive(self) -> Result:
+        reply: Result | ChildProcessError = self._child.receive()
+        if isinstance(reply, ChildProcessError):
+            raise reply
+        return reply
 
 
 def _take(waiting: deque[Job]) -> Job | None:
@@ -149,20 +121,22 @@ def _take(waiting: deque[Job]) -> Job | None:
         return None
 
 
-def _send(pipe: IO[bytes], value: object) -> None:
-    pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-    pipe.flush()
-
-
-def _work(requests: IO[bytes], replies: IO[bytes]) -> None:
-    with pickle.load(requests)() as do, suppress(EOFError):
-        _send(replies, "ready")
-        while True:
-            _send(replies, do(pickle.load(requests)))
+def _work(parent: processes.Channel) -> None:
+    """Run the parent's jobs until it closes the channel."""
+    try:
+        with parent.receive()() as run:
+            parent.send("ready")
+            while True:
+                parent.send(run(parent.receive()))
+    except (EOFError, BrokenPipeError):
+        # The usual shutdown would flush the closed pipe, and complain on the user's terminal.
+        os._exit(0)
+    except Exception as error:
+        # The error's own text is left out, as it may quote a chat.
+        where = "".join(traceback.format_tb(error.__traceback__))
+        with suppress(OSError):
+            parent.send(ChildProcessError(f"{type(error).__name__}\n{where}"))
 
 
 if __name__ == "__main__":
-    processes.init_child()
-    for module in sys.argv[1:]:
-        import_module(module)
-    _work(sys.stdin.buffer, sys.stdout.buffer)
+    _work(processes.init_child())

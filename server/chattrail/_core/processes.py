@@ -32,8 +32,8 @@ class Channel:
         """Wait for the next value. Raise EOFError if the other process has ended."""
         try:
             return pickle.load(self._incoming)
-        except pickle.UnpicklingError as error:
-            raise EOFError("The other process ended in the middle of a value") from error
+        except (EOFError, pickle.UnpicklingError) as error:
+            raise EOFError("the process ended") from error
 
 
 class Child(Channel):
@@ -72,7 +72,3 @@ def init_child() -> Channel:
     # Chats are many small objects without cycles, which the collector would scan in vain.
     gc.set_threshold(100_000)
     return Channel(sys.stdin.buffer, sys.stdout.buffer)
-
-
-def command(module: str) -> list[str]:
-    return [sys.executable, "-I" if sys.flags.isolated else "-P", "-m", module]

@@ -13,9 +13,7 @@ from chattrail._core.errors import NoDataError
 from chattrail._core.model import ProblemKind
 from chattrail._sources.discover import Discovery, no_data_message
 from chattrail._sync.changes import changed_stores, outdated_inputs
-from chattrail._sync.request import SyncRequest as SyncRequest
-from chattrail._sync.request import SyncResult as SyncResult
-from chattrail._sync.request import expiry_time
+from chattrail._sync.request import SyncRequest, SyncResult, expiry_time
 
 _WARNED_ONCE = (ProblemKind.BAD_RECORD, ProblemKind.OVER_LIMIT)
 

@@ -54,7 +54,7 @@ def update(
     ordinary = [job for job in jobs if job.chat_id not in logs]
     with closing(JobRunner(db, machine)) as runner:
         in_worker = partial(open_worker, archive.path, machine.portable())
-        results = pool.results(ordinary, runner.run, in_worker, caller_is_busy=True)
+        results = pool.run_jobs(ordinary, runner.run, in_worker)
         with closing(results):
             for batch in _batches(results):
                 writer.write(batch)
