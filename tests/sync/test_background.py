@@ -14,7 +14,9 @@ from tests.support.archives import archive_path, found, run_sql, titles, write_s
 @pytest.fixture
 async def background(cursor, history):
     changes, errors = asyncio.Queue(), []
-    background = BackgroundSync(history._setup, on_change=changes.put_nowait, on_error=errors.append)
+    background = BackgroundSync(
+        lambda: history._setup, on_change=changes.put_nowait, on_error=errors.append
+    )
 
     async def until(holds):
         async with asyncio.timeout(60):
@@ -76,7 +78,7 @@ async def test_broken_settings_are_an_error_until_mended(cursor, history, backgr
 
 def test_ui_state_calls_for_no_sync(cursor, history):
     chat = cursor.add_chat("Any", "ask", "answer")
-    watch = Watch(history._scope())
+    watch = Watch(history._setup.load_config())
     cursor.put("workbench.panel.position", "left", table="ItemTable")
     cursor.put(f"composerVirtualRowHeights:{chat}", [12, 40])
     assert not watch.is_due()
