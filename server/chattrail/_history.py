@@ -10,9 +10,11 @@ A method imports its package itself, because importing them all would double the
 from __future__ import annotations
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -26,7 +28,6 @@ from chattrail._core.errors import ArchiveError, UsageError
 from chattrail._core.machine import Machine
 from chattrail._core.model import EditStatus, FileAction, Message, Problem
 from chattrail._core.paths import Location, PathLike, Paths
-from chattrail._core.settings import Settings, load_settings
 from chattrail._query import notices
 from chattrail._sources.discover import SourceConfig
 from chattrail._sources.registry import is_opt_in
@@ -40,27 +41,6 @@ if TYPE_CHECKING:
     from chattrail._render.charts import Activity
     from chattrail._render.markdown import MarkdownDocument
     from chattrail._sync.background import BackgroundSync
-    from chattrail.types import (
-        Blame,
-        ChatFile,
-        ChatSummary,
-        Day,
-        Detail,
-        DiffBlame,
-        EditRef,
-        Explanation,
-        ExportResult,
-        FileEdit,
-        Info,
-        MovedFolder,
-        SearchResult,
-        Stats,
-        StoreReport,
-        SyncResult,
-        Target,
-        Transcript,
-        Versions,
-    )
 
 _ALL = Filter()
 _PROJECTS_CACHED = 4
@@ -90,14 +70,14 @@ class History:
         full: bool = False,
         deep: bool = False,
         progress: Callable[[int, int], object] | None = None,
-    ) -> SyncResult:
+    ) -> types.SyncResult:
         """Read what changed in Cursor into the archive, the chats of `workspaces` first.
 
         `full` reads every chat again, and `deep` also searches for chats that Cursor has lost.
         `progress` gets the number of chats done and the number to do.
         Raises NoDataError when there is neither Cursor data nor an archive.
         """
-        request = SyncRequest(self._scope(), _locations(workspaces), full, deep, progress)
+        request = SyncRequest(self._config(), _locations(workspaces), full, deep, progress)
         return sync(self._archive, request)
 
     def _background_sync(self, workspaces: Sequence[str] = (), **callbacks: Any) -> BackgroundSync:
@@ -119,7 +99,9 @@ class History:
             numbers = _select(catalog, where)
             return ChatList(tuple(map(catalog.summary, numbers[offset:][:limit])), len(numbers))
 
-    def search(self, query: str, where: Filter = _ALL, *, limit: int | None = 20) -> SearchResult:
+    def search(
+        self, query: str, where: Filter = _ALL, *, limit: int | None = 20
+    ) -> types.SearchResult:
         """Search the chats that pass the filter. Return one hit a chat, best first."""
         from chattrail._search.search import search
 
@@ -132,7 +114,7 @@ class History:
                 others = sorted(set(anywhere).difference(among))
             return search(catalog, query, among, len(among) if limit is None else limit, others)
 
-    def _search_here(self, query: str, workspaces: Paths, limit: int) -> SearchResult:
+    def _search_here(self, query: str, workspaces: Paths, limit: int) -> types.SearchResult:
         """Search as if other projects had no chats: not even their number affects the result."""
         from chattrail._search.search import search
 
@@ -145,7 +127,7 @@ class History:
 
         return list(find_marks(query, text))
 
-    def stats(self, where: Filter = _ALL, *, limit: int | None = None) -> Stats:
+    def stats(self, where: Filter = _ALL, *, limit: int | None = None) -> types.Stats:
         """Count the messages, models, tools and changed lines of the newest `limit` chats."""
         from chattrail._query.stats import stats
 
@@ -153,7 +135,7 @@ class History:
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             return stats(catalog, _select(catalog, where)[:limit])
 
-    def _activity(self, days: Sequence[Day]) -> Activity:
+    def _activity(self, days: Sequence[types.Day]) -> Activity:
         """Sum the days of `stats` by day, week or month, whichever first fits a chart."""
         from chattrail._render.charts import activity
 
@@ -167,7 +149,9 @@ class History:
 
     # Reading a chat
 
-    def summary(self, id: str, *, workspaces: Paths = (), deleted: bool = False) -> ChatSummary:
+    def summary(
+        self, id: str, *, workspaces: Paths = (), deleted: bool = False
+    ) -> types.ChatSummary:
         """Return what a list shows of one chat."""
         with self._open(workspaces, deleted=deleted) as catalog:
             return catalog.summary(catalog.number(id))
@@ -213,78 +197,57 @@ class History:
                 entry = chat_record(load_transcript(catalog, number, level, masker))
             yield entry
 
-    def _transcript(self, id: str, where: Filter, detail: Detail, *, redact: bool) -> Transcript:
-        """Load a chat with its subagents, for a front end to show in its own way."""
+    def _transcript(
+        self, id: str, where: Filter, detail: str, *, redact: bool, span: range = range(sys.maxsize)
+    ) -> types.Transcript:
+        """Load a chat, or the messages at the positions of `span`, for a front end to show."""
         from chattrail._core.masking import Masker
-        from chattrail._query.load_transcript import load_transcript
+        from chattrail._query.load_transcript import load_range
 
+        level, masker = types.Detail(detail), Masker() if redact else None
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            return load_transcript(
-                catalog, catalog.number(id), detail, Masker() if redact else None
-            )
+            number = catalog.number(id)
+            stop = min(span.stop, catalog.rows[number].length)
+            return load_range(catalog, number, span.start, stop, level, masker)
 
-    def _masked_range(
-        self, id: str, workspaces: Paths, start: int, stop: int, detail: Detail
-    ) -> Transcript:
-        """Load the messages from position `start` up to `stop`, with their secrets masked."""
-        from chattrail._core.masking import Masker
-        from chattrail._query.load_transcript import load_range
-
-        with self._open(workspaces) as catalog:
-            return load_range(catalog, catalog.number(id), start, stop, detail, Masker())
-
-    def _message_records(
-        self, id: str, workspaces: Paths, offset: int, limit: int
-    ) -> tuple[ChatSummary, list[dict[str, Any]]]:
-        """Return a range of messages as the JSON export has them, at full detail and unmasked."""
-        from chattrail._query.load_transcript import load_range
+    def _message_records(self, transcript: types.Transcript) -> list[dict[str, Any]]:
+        """Return the transcript's messages as the JSON export has them."""
         from chattrail._render.json_records import message_record
 
-        with self._open(workspaces) as catalog:
-            part = load_range(catalog, catalog.number(id), offset, offset + limit)
-        return part.summary, [message_record(entry, part.label) for entry in part.entries]
+        return [message_record(entry, transcript.label) for entry in transcript.entries]
 
     def _markdown(self, id: str, workspaces: Paths) -> MarkdownDocument:
         """Render a chat as Markdown, with the line at which each message starts."""
         from chattrail._render.markdown import markdown_document
 
-        where = Filter(workspaces=workspaces)
-        return markdown_document(self._transcript(id, where, types.Detail.TOOLS, redact=False))
+        transcript = self._transcript(id, Filter(workspaces=workspaces), "tools", redact=False)
+        return markdown_document(transcript)
 
     def _digest(self, id: str, workspaces: Paths) -> str:
         """Render a short, masked account of a chat, to paste into a new one."""
         from chattrail._render.digest import digest
 
-        return digest(
-            self._transcript(id, Filter(workspaces=workspaces), types.Detail.TOOLS, redact=True)
-        )
+        return digest(self._transcript(id, Filter(workspaces=workspaces), "tools", redact=True))
 
     # From a chat to its files
 
-    def files(self, id: str, *, workspaces: Paths = (), deleted: bool = False) -> list[ChatFile]:
+    def files(
+        self, id: str, *, workspaces: Paths = (), deleted: bool = False
+    ) -> list[types.ChatFile]:
         """List the files that a chat changed, read or named, where they are today."""
         from chattrail._navigation.jumps import chat_files
 
         with self._open(workspaces, deleted=deleted) as catalog:
             return chat_files(catalog, catalog.number(id))
 
-    def _locate(
-        self,
-        id: str,
-        workspaces: Paths,
-        path: str,
-        *,
-        message: int | None = None,
-        line: int | None = None,
-        text: str | None = None,
-    ) -> Target:
-        """Find the file and the line that a chat's link leads to today."""
+    def _locate(self, id: str, workspaces: Paths, path: str, **hints: Any) -> types.Target:
+        """Find the file and the line that a chat's link leads to today. `hints` are `locate`'s."""
         from chattrail._navigation.jumps import locate
 
         with self._open(workspaces) as catalog:
-            return locate(catalog, catalog.number(id), path, message=message, line=line, text=text)
+            return locate(catalog, catalog.number(id), path, **hints)
 
-    def _edit_versions(self, edit: EditRef, workspaces: Paths) -> Versions:
+    def _edit_versions(self, edit: types.EditRef, workspaces: Paths) -> types.Versions:
         """Return a file's text before and after an edit."""
         from chattrail._navigation.versions import edit_versions
 
@@ -293,21 +256,23 @@ class History:
 
     # From a file to its chats
 
-    def blame(self, file: PathLike, *, text: str | None = None, workspaces: Paths = ()) -> Blame:
+    def blame(
+        self, file: PathLike, *, text: str | None = None, workspaces: Paths = ()
+    ) -> types.Blame:
         """Tell which chat wrote which lines. `text` stands in for an unsaved or remote file's."""
         from chattrail._blame.blame import blame
 
         with self._open(workspaces) as catalog:
             return blame(catalog, paths.resolve(file), text)
 
-    def blame_diff(self, folder: PathLike, rev: str | None = None) -> DiffBlame:
+    def blame_diff(self, folder: PathLike, rev: str | None = None) -> types.DiffBlame:
         """Name the chats behind a repository's changes since `rev`, or its uncommitted ones."""
         from chattrail._blame.commits import blame_diff
 
         with self._open(folder) as catalog:
             return blame_diff(catalog, paths.resolve(folder), rev)
 
-    def file_history(self, file: PathLike, *, workspaces: Paths = ()) -> list[FileEdit]:
+    def file_history(self, file: PathLike, *, workspaces: Paths = ()) -> list[types.FileEdit]:
         """List every edit that a chat made to the file, newest first."""
         from chattrail._blame.file_edits import file_history
 
@@ -316,18 +281,18 @@ class History:
 
     def _chats_about(
         self, file: PathLike, workspaces: Paths
-    ) -> list[tuple[ChatSummary, FileAction]]:
+    ) -> list[tuple[types.ChatSummary, FileAction]]:
         """Return the chats and subagents about a file, newest first, with what each did to it."""
         with self._open(workspaces) as catalog:
             actions = catalog.chats_about(paths.resolve(file))
             return [(catalog.summary(n), actions[n]) for n in catalog.rows if n in actions]
 
-    def _last_edits(self, file: PathLike, workspaces: Paths) -> list[EditRef]:
+    def _last_edits(self, file: PathLike, workspaces: Paths) -> list[types.EditRef]:
         """List each chat's last applied edit of the file, newest first. The file is not read."""
         from chattrail._blame.file_edits import file_history
 
         with self._open(workspaces) as catalog:
-            last: dict[int, EditRef] = {}
+            last: dict[int, types.EditRef] = {}
             for edit in file_history(catalog, paths.resolve(file)):
                 if edit.status is EditStatus.APPLIED:
                     chat = catalog.top(catalog.number(edit.id))
@@ -335,8 +300,8 @@ class History:
             return list(last.values())
 
     def _explain(
-        self, edits: Iterable[EditRef], workspaces: Paths
-    ) -> dict[EditRef, tuple[ChatSummary, Explanation]]:
+        self, edits: Iterable[types.EditRef], workspaces: Paths
+    ) -> dict[types.EditRef, tuple[types.ChatSummary, types.Explanation]]:
         """Return each edit's chat, and the prompt and the reply that led to the edit."""
         from chattrail._blame.explain import explain
 
@@ -360,7 +325,7 @@ class History:
         detail: str = "tools",
         redact: bool = True,
         force: bool = False,
-    ) -> ExportResult:
+    ) -> types.ExportResult:
         """Write chats to a folder, a file for each; or all to one file or stream.
 
         Without a `format`, a file's suffix chooses it, and otherwise it is Markdown.
@@ -374,7 +339,7 @@ class History:
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             return export(catalog, _select(catalog, where, ids)[:limit], target, options)
 
-    def _export_name(self, chat: ChatSummary) -> str:
+    def _export_name(self, chat: types.ChatSummary) -> str:
         """Return the name, without a suffix, that an export gives the chat's file."""
         from chattrail._core.redact import redact
         from chattrail._export.folder import file_names
@@ -429,7 +394,6 @@ class History:
             return transcript_part(catalog, catalog.number(id), params, host)
 
     def _stats_page(self, where: Filter, host: str = "editor") -> str:
-        """Render the statistics as a page of charts."""
         from chattrail._render.charts import stats_page
         from chattrail._render.html import Host
 
@@ -441,11 +405,8 @@ class History:
         from chattrail._render.lists import FRONT_PAGE_ROWS, front_page
 
         limit = limit or FRONT_PAGE_ROWS
-        found = (
-            self.search(query, where, limit=limit)
-            if query.strip()
-            else self.chats(where, limit=limit)
-        )
+        list_chats = partial(self.search, query) if query.strip() else self.chats
+        found = list_chats(where, limit=limit)
         is_empty = isinstance(found, ChatList) and not found.chats and not is_syncing
         return front_page(
             found,
@@ -457,7 +418,6 @@ class History:
         )
 
     def _error_page(self, reason: str) -> str:
-        """Render the web viewer's page for a request that failed."""
         from chattrail._render.lists import error_page
 
         return error_page(reason)
@@ -501,7 +461,7 @@ class History:
         from chattrail._backup.backup import back_up
 
         recipients = paths.as_texts(encrypt_to)
-        links = self._settings().links
+        links = self._config().settings.links
         with self._recovering(), self._archive.reading() as db:
             return back_up(db, links, paths.local_path(file), recipients, push, force=force)
 
@@ -511,7 +471,7 @@ class History:
         *,
         moved: Mapping[str, str] | None = None,
         identity: PathLike | None = None,
-    ) -> SyncResult:
+    ) -> types.SyncResult:
         """Merge a backup, or another Cursor folder, into the archive.
 
         `moved` maps its folders to this machine's. `identity` is a file of age keys.
@@ -520,8 +480,8 @@ class History:
 
         key_file = None if identity is None else paths.local_path(identity)
         with self._recovering():
-            result, links = restore(self._archive, self._scope(), paths.local_path(path), key_file)
-        ours = self._settings().links
+            result, links = restore(self._archive, self._config(), paths.local_path(path), key_file)
+        ours = self._config().settings.links
         theirs = {old: new for old, new in links.items() if old not in ours and new not in ours}
         for old, new in {**theirs, **(moved or {})}.items():
             self.link(old, new)
@@ -529,20 +489,20 @@ class History:
 
     # Diagnostics, and what to tell the user unasked
 
-    def scan(self, *, deep: bool = False) -> list[StoreReport]:
+    def scan(self, *, deep: bool = False) -> list[types.StoreReport]:
         """Find every store of chats on this machine, and try to read each."""
         from chattrail._query import diagnostics
 
-        return diagnostics.scan(self._scope(), deep=deep)
+        return diagnostics.scan(self._config(), deep=deep)
 
-    def info(self, *, workspaces: Paths = ()) -> Info:
+    def info(self, *, workspaces: Paths = ()) -> types.Info:
         """Report versions, counts, problems, and why a list is empty. It holds no chat text."""
         from chattrail._query import diagnostics
 
         with self._open(workspaces, deleted=True) as catalog:
-            return diagnostics.info(catalog, self._archive, self._scope())
+            return diagnostics.info(catalog, self._archive, self._config())
 
-    def _moved_folders(self, workspaces: Paths) -> list[MovedFolder]:
+    def _moved_folders(self, workspaces: Paths) -> list[types.MovedFolder]:
         """List the folders that are gone and whose chats seem to belong to this project."""
         from chattrail._query.moved_folders import moved_folders
 
@@ -551,7 +511,7 @@ class History:
 
     def _unread_agents(self) -> list[str]:
         """Name the other agents that have chats here, if the user has not opted in to them."""
-        config = self._scope()
+        config = self._config()
         stores = () if config.settings.other_agents else config.everything().stores
         return sorted({store.kind.value for store in stores if is_opt_in(store.kind)})
 
@@ -564,17 +524,11 @@ class History:
         return notices.is_first_time(self._archive, topic)
 
     def _damaged_archives(self) -> list[Path]:
-        """List the damaged archives that were set aside."""
         return self._archive.damaged_copies()
 
     # Opening the settings and the archive
 
-    def _settings(self) -> Settings:
-        """Read the user's settings. Another process may change them, so they are never kept."""
-        return load_settings(self._machine.settings_path)
-
-    def _scope(self) -> SourceConfig:
-        """Return where to look for chats, and which to leave out."""
+    def _config(self) -> SourceConfig:
         return self._setup.load_config()
 
     @contextmanager
@@ -594,7 +548,7 @@ class History:
         except ArchiveDamaged as error:
             from chattrail._sync.recovery import recover
 
-            recover(self._archive, self._scope(), set_aside)
+            recover(self._archive, self._config(), set_aside)
             raise ArchiveError(
                 f"The archive was damaged. It is set aside in {self._archive.folder}, and what"
                 " could be read of it is in a new one. Try again"
@@ -606,7 +560,7 @@ class History:
 
         key = tuple(map(str, folders))
         last = self._chat_indexes.get(key)
-        index = load_chat_index(db, folders, self._settings(), self._machine, last)
+        index = load_chat_index(db, folders, self._config().settings, self._machine, last)
         # The cache is replaced, never changed, because other threads may be reading it.
         others = [item for item in self._chat_indexes.items() if item[0] != key]
         self._chat_indexes = dict([*others[1 - _PROJECTS_CACHED :], (key, index)])

@@ -126,7 +126,7 @@ def test_settings_as_windows_saves_them(cursor, encoding):
     write_settings(cursor, "")
     text = "exclude = ['C:\\src\\café']\r\nother_agents = true\r\n"
     cursor.machine.settings_path.write_bytes(text.encode(encoding))
-    settings = History(_machine=cursor.machine)._settings()
+    settings = History(_machine=cursor.machine)._config().settings
     assert (settings.exclude, settings.other_agents) == (("C:\\src\\café",), True)
 
 

@@ -41,9 +41,9 @@ def test_each_command_is_documented_with_its_arguments():
     actual = {
         f"chattrail.{name}": [
             field.name + ("" if field.default is attrs.NOTHING else "?")
-            for field in attrs.fields(method.params)
+            for field in attrs.fields(handler.__annotations__["args"])
         ]
-        for name, method in protocol.COMMANDS.items()
+        for name, handler in server.COMMANDS.items()
     }
     assert {names(row[0])[0]: names(row[1]) for row in table("lsp.md", "Command")} == actual
 
@@ -80,7 +80,7 @@ def test_the_manifest_matches_the_code():
         command["command"].removeprefix("chattrail.") for command in CONTRIBUTES["commands"]
     }
     assert declared == registered - {"openChat", "openFile"}
-    assert not registered & set(protocol.COMMANDS)
+    assert not registered & set(server.COMMANDS)
 
     states = {welcome["when"].split()[-1] for welcome in CONTRIBUTES["viewsWelcome"]}
     assert states == {*protocol.EmptyReason.__args__, "failed"}

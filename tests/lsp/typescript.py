@@ -2,11 +2,11 @@
 
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Literal, Union, get_args, get_origin
+from typing import Literal, Union, get_args, get_origin, get_type_hints
 
 import attrs
 
-from chattrail._lsp import protocol
+from chattrail._lsp import protocol, server
 
 PATH = Path(__file__).parents[2] / "vscode-extension" / "src" / "protocol.ts"
 
@@ -23,8 +23,8 @@ def typescript():
         f'export const DID_CHANGE = "{protocol.DID_CHANGE}";',
         "\n".join(f"export type {name} = {choices(kind)};" for kind, name in ALIASES.items()),
         *(interface(kind.__name__, members(kind)) for kind in ours if attrs.fields(kind)),
-        interface("Commands", methods(protocol.COMMANDS)),
-        interface("Requests", methods(protocol.REQUESTS)),
+        interface("Commands", methods(server.COMMANDS)),
+        interface("Requests", methods(server.REQUESTS)),
     ]
     return "\n\n".join(declarations) + "\n"
 
@@ -41,8 +41,9 @@ def members(kind):
 
 
 def methods(table):
-    for name, (params, result) in table.items():
-        yield f"{name}: {{ params: {spell(params)}; result: {spell(result)} }}"
+    for name, handler in table.items():
+        hints = get_type_hints(handler)
+        yield f"{name}: {{ params: {spell(hints['args'])}; result: {spell(hints['return'])} }}"
 
 
 def spell(kind):

@@ -11,7 +11,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from chattrail._mcp.agent_view import AgentView
-from chattrail._mcp.pages import MAX_REPLY, NOTICE
+from chattrail._mcp.server import MAX_REPLY, NOTICE
 from tests.support.agents import write
 from tests.support.cursor import edit, read, reply, shell, task, thinking, user
 

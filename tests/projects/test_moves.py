@@ -157,7 +157,7 @@ def test_linking_keeps_the_users_comments(cursor, history):
     history.link("/w/a", "/w/b")
     text = history._machine.settings_path.read_text()
     assert text.startswith("# Mine\nkeep_deleted_days = 7  # a week\n")
-    assert history._settings().links == {"/w/a": "/w/b"}
+    assert history._config().settings.links == {"/w/a": "/w/b"}
 
 
 def test_folder_cannot_be_linked_to_itself(history):

@@ -17,51 +17,27 @@ import click
 
 from chattrail._cli import stderr
 from chattrail._cli.invocation import NO_DATA_HINT
-from chattrail._core.errors import (
-    ChattrailError,
-    DeletedChatError,
-    IdentityRequiredError,
-    NoDataError,
-    OverwriteError,
-    RecipientRequiredError,
-    UsageError,
-)
+from chattrail._core import errors
+from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.text import is_well_formed
 from chattrail._core.version import __version__
 
 SECTIONS = {
-    "Find and read": {
-        "list": "search",
-        "search": "search",
-        "view": "view",
-        "files": "view",
-        "blame": "blame",
-        "stats": "stats",
-    },
-    "Take with you": {
-        "export": "export",
-        "merge": "export",
-        "backup": "archive",
-        "import": "archive",
-    },
-    "Look after the archive": {
-        "sync": "archive",
-        "link": "archive",
-        "forget": "archive",
-        "scan": "diagnostics",
-        "info": "diagnostics",
-    },
-    "Connect": {"serve": "servers", "lsp": "servers", "mcp": "servers", "completion": "servers"},
+    "Find and read": ["list", "search", "view", "files", "blame", "stats"],
+    "Take with you": ["export", "merge", "backup", "import"],
+    "Look after the archive": ["sync", "link", "forget", "scan", "info"],
+    "Connect": ["serve", "lsp", "mcp", "completion"],
 }
-"""Each heading of `chattrail --help`, with its commands and the module that holds each."""
-_MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+"""Every command, under its heading in `chattrail --help`."""
+_MODULES = ("search", "archive", "view", "blame", "stats", "export", "diagnostics", "servers")
+"""Where commands are looked for. The most used come first, so that they import no others."""
 _FAILURE, _USAGE_ERROR, _INTERRUPTED = 1, 2, 130
 _HINTS: dict[type[ChattrailError], str] = {
-    DeletedChatError: ". Use --deleted to include it",
-    OverwriteError: ". Use --force to replace it",
-    IdentityRequiredError: ". Name its key file with --identity",
-    RecipientRequiredError: ". Give --encrypt-to too",
-    NoDataError: f"\n{NO_DATA_HINT}",
+    errors.DeletedChatError: ". Use --deleted to include it",
+    errors.OverwriteError: ". Use --force to replace it",
+    errors.IdentityRequiredError: ". Name its key file with --identity",
+    errors.RecipientRequiredError: ". Give --encrypt-to too",
+    errors.NoDataError: f"\n{NO_DATA_HINT}",
 }
 """What to try on the command line. The errors themselves name no flag."""
 
@@ -81,9 +57,8 @@ def main() -> NoReturn:
         code = _USAGE_ERROR
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "chattrail"
-        code = _fail(
-            f"{' '.join(error.format_message().split())} See `{command} --help`.", _USAGE_ERROR
-        )
+        message = " ".join(error.format_message().split())
+        code = _fail(f"{message} See `{command} --help`.", _USAGE_ERROR)
     except ChattrailError as error:
         code = _fail(_with_hint(error), _USAGE_ERROR if isinstance(error, UsageError) else _FAILURE)
     except OSError as error:
@@ -102,17 +77,15 @@ def main() -> NoReturn:
 
 
 class _SectionedGroup(click.Group):
-    """The commands of `SECTIONS`. Only the one that runs is imported, so `list` starts sooner."""
+    """A group that imports its commands on demand, and lists them by `SECTIONS`."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return [name for names in SECTIONS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        module = import_module(f"chattrail._cli.{_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, f"{cmd_name}_command")
-        return command
+        modules = (import_module(f"chattrail._cli.{module}") for module in _MODULES)
+        commands = (getattr(module, f"{cmd_name}_command", None) for module in modules)
+        return next(filter(None, commands), None)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
@@ -134,10 +107,7 @@ class _SectionedGroup(click.Group):
             raise ChattrailError(_describe_os_error(error)) from error
 
 
-@click.group(
-    cls=_SectionedGroup,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+@click.group(cls=_SectionedGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def chattrail() -> None:
     """Find, read, export and blame your Cursor chats.
@@ -147,12 +117,10 @@ def chattrail() -> None:
 
 
 def _with_hint(error: ChattrailError) -> str:
-    """Return the error's message, followed by what to try on the command line."""
     return "\n".join([f"{error}{_HINTS.get(type(error), '')}", *getattr(error, "__notes__", ())])
 
 
 def _fail(message: str, code: int) -> int:
-    """Print the error, and return the exit code."""
     with suppress(OSError):
         stderr.error(message)
     return code

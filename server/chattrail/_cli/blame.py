@@ -9,14 +9,7 @@ import click
 
 from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation
-from chattrail._cli.output import (
-    field,
-    is_terminal,
-    local_time,
-    print_json,
-    print_line,
-    short_ids,
-)
+from chattrail._cli.output import field, is_terminal, local_time, print_json, print_line, short_ids
 from chattrail._core import paths
 from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.markdown import code_span, literal
@@ -72,14 +65,15 @@ def _blame_file(
     path = _local_file(file, workspaces)
     history = invocation.synced_history(workspaces)
     blame = history.blame(path, workspaces=workspaces)
-    lines = _read_lines(path) if blame.ranges else []
+    lines = []
+    if blame.ranges:
+        with open_text(path) as text:
+            lines = [line.rstrip("\r\n") for line in text]
     if wanted and lines and wanted.start > len(lines):
         raise UsageError(f"{file} has only {counted(len(lines), 'line')}")
-    shown = (
-        range(wanted.start, min(wanted.stop, len(lines) + 1))
-        if wanted
-        else range(1, len(lines) + 1)
-    )
+    shown = range(1, len(lines) + 1)
+    if wanted:
+        shown = shown[wanted.start - 1 : wanted.stop - 1]
     ranges = [part for part in blame.ranges if part.start < shown.stop and part.end >= shown.start]
     if as_json:
         print_json(ranges)
@@ -107,11 +101,6 @@ def _local_file(file: str, workspaces: Sequence[str]) -> Path:
         if place.local and place.local.is_file():
             return place.local
     raise ChattrailError(f"{file} is not a file on this machine")
-
-
-def _read_lines(path: Path) -> list[str]:
-    with open_text(path) as file:
-        return [line.rstrip("\r\n") for line in file]
 
 
 def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int, str]) -> None:

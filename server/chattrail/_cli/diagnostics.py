@@ -69,7 +69,6 @@ def _show_stores(stores: Sequence[StoreReport]) -> None:
 
 
 def _info_rows(info: Info) -> Iterator[tuple[str, Sequence[str]]]:
-    """Yield each heading of the report with its lines."""
     runtime = f"Python {info.python}, SQLite {info.sqlite}, {info.platform}"
     yield "Version", [f"{info.version} ({runtime})"]
     yield "Archive", [f"{info.archive} ({_size(info.archive_size)}, format {info.archive_version})"]

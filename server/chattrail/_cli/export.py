@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
@@ -49,14 +49,12 @@ def export_command(
     ids: tuple[str, ...],
     format: str | None,
     out: str,
-    detail: str,
-    redact: bool,
-    force: bool,
     query: str | None,
     deep: bool,
     where: Filter,
     limit: int | None,
     as_json: bool,
+    **writing: Any,
 ) -> None:
     """Export chats as Markdown, JSON, JSONL, HTML or text.
 
@@ -72,16 +70,9 @@ def export_command(
         found = history.search(query, where, limit=limit)
         report_query_changes(found)
         chosen = [hit.chat.id for hit in found.hits]
-    result = history.export(
-        sys.stdout.buffer if out == _STDOUT else out,
-        where,
-        ids=chosen,
-        limit=limit,
-        format=Format.JSON if as_json and out == _STDOUT else format,
-        detail=detail,
-        redact=redact,
-        force=force,
-    )
+    target = sys.stdout.buffer if out == _STDOUT else out
+    format = Format.JSON if as_json and out == _STDOUT else format
+    result = history.export(target, where, ids=chosen, limit=limit, format=format, **writing)
     _report(result, out, as_json)
     if not result.chats and limit != 0:
         invocation.explain_empty(where.workspaces, "No chat passes the filters.")
@@ -107,12 +98,10 @@ def merge_command(
     invocation: Invocation,
     logs: tuple[Path, ...],
     out: str,
-    detail: str,
-    redact: bool,
-    force: bool,
     where: Filter,
     limit: int | None,
     as_json: bool,
+    **writing: Any,
 ) -> None:
     """Merge chats and other agents' logs into one JSONL timeline.
 
@@ -128,9 +117,7 @@ def merge_command(
             raise
         stderr.note("No Cursor data found, so only the logs are merged.")
     with _open_output(out) as target:
-        problems = invocation.history.merge(
-            target, where, logs=logs, limit=limit, detail=detail, redact=redact, force=force
-        )
+        problems = invocation.history.merge(target, where, logs=logs, limit=limit, **writing)
     for problem in problems:
         stderr.warn(str(problem))
     if not logs and not invocation.history.chats(where, limit=0).total:
@@ -147,7 +134,6 @@ def _open_output(out: str) -> AbstractContextManager[BinaryIO | str]:
 
 
 def _report(result: ExportResult, out: str, as_json: bool) -> None:
-    """Print what an export wrote, and how many secrets it masked."""
     if result.masked:
         stderr.note(f"Masked {counted(result.masked, 'secret')}. To keep them, add --no-redact.")
     if out == _STDOUT:

@@ -40,7 +40,6 @@ detail = click.option(
 
 
 def workspace(help: str) -> Decorator:
-    """Return the --workspace option, with the help that fits the command."""
     return click.option(
         "-w",
         "--workspace",
@@ -121,7 +120,6 @@ def _time(text: str | None, *, end: bool) -> int | None:
 
 
 def _complete_id(ctx: click.Context, _: click.Parameter, prefix: str) -> list[CompletionItem]:
-    """List the chats whose id starts with `prefix`, for a shell to offer."""
     try:
         chats = History(ctx.params.get("cursor_dirs") or ()).chats().chats
     except ChattrailError:

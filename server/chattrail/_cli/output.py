@@ -19,7 +19,6 @@ def is_terminal() -> bool:
 
 
 def print_json(data: object) -> None:
-    """Print plain data, or the values that History returns, as indented JSON."""
     text = well_formed(json.dumps(data, ensure_ascii=False, indent=2, default=asdict))
     sys.stdout.write(_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
 

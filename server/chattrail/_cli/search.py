@@ -115,6 +115,5 @@ def _row(chat: ChatSummary, labels: Sequence[str] | None = None) -> tuple[object
 
 
 def _as_json(hit: Hit) -> dict[str, Any]:
-    """Return a hit as one JSON object, with its chat's fields merged in."""
     fields = asdict(hit, recurse=False)
     return asdict(fields.pop("chat"), recurse=False) | fields

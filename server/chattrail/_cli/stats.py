@@ -42,14 +42,9 @@ def stats_command(invocation: Invocation, where: Filter, limit: int | None, as_j
 
 
 def _sections(stats: Stats) -> Iterator[_Section]:
-    for name, shares in (
-        ("project", stats.projects),
-        ("model", stats.models),
-        ("mode", stats.modes),
-    ):
-        yield _Section(
-            name, ("chats", "messages"), [(s.name, (s.chats, s.messages)) for s in shares]
-        )
+    for name in ("project", "model", "mode"):
+        rows = [(share.name, (share.chats, share.messages)) for share in getattr(stats, f"{name}s")]
+        yield _Section(name, ("chats", "messages"), rows)
     files = [(f.path, (f.edits, f.lines_added, f.lines_removed)) for f in stats.files]
     yield _Section("file", ("edits", "added", "removed"), files)
     tools = [(tool.name, (tool.calls, tool.failures)) for tool in stats.tools]
@@ -106,6 +101,5 @@ def _show(history: History, stats: Stats) -> None:
 
 
 def _sparkline(counts: Sequence[int]) -> str:
-    """Draw each count as one character, whose height is its share of the largest."""
     most, top = max(counts) or 1, len(_LEVELS) - 1
     return "".join(_LEVELS[-(-count * top // most)] for count in counts)

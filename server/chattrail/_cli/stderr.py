@@ -43,7 +43,6 @@ def error(text: str) -> None:
 
 
 def warn_about(problems: Sequence[Problem]) -> None:
-    """Print the first few problems as warnings, and count the rest."""
     for problem in problems[:_WARNINGS_SHOWN]:
         warn(str(problem))
     if len(problems) > _WARNINGS_SHOWN:
@@ -70,7 +69,6 @@ def progress() -> Iterator[Callable[[int, int], None] | None]:
 
 
 def start_logging(*, verbose: bool, file: Path | None) -> None:
-    """Send the log to stderr if `verbose`, and append it to `file` if one is given."""
     handlers: list[logging.Handler] = [logging.StreamHandler()] if verbose else []
     if file is not None:
         try:

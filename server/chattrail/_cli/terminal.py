@@ -87,7 +87,6 @@ def relative_path(path: str) -> str:
 
 
 def show_chats(chats: Sequence[ChatSummary], *, with_project: bool) -> None:
-    """Show chats as a table, a row for each."""
     ids = short_ids([chat.id for chat in chats])
     rows = table(
         Column("ID", style=ID),
@@ -109,7 +108,6 @@ def show_chats(chats: Sequence[ChatSummary], *, with_project: bool) -> None:
 
 
 def show_hits(hits: Sequence[Hit]) -> None:
-    """Show search hits, each as a heading over its snippet."""
     ids = short_ids([hit.chat.id for hit in hits])
     with paged() as console:
         for hit in hits:

@@ -8,7 +8,7 @@ import click
 from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import is_terminal, print_json, print_rows
-from chattrail.types import ChatFile, Detail, Filter
+from chattrail.types import ChatFile, Filter
 
 _ACTION_COLOURS = {"created": "green", "edited": "yellow", "deleted": "red"}
 
@@ -37,7 +37,7 @@ def view_command(
     elif is_terminal():
         from chattrail._cli.transcript import show_transcript  # Rich is slow to import.
 
-        show_transcript(history._transcript(id, where, Detail(detail), redact=redact))
+        show_transcript(history._transcript(id, where, detail, redact=redact))
     else:
         history.export(
             sys.stdout.buffer, where, ids=[id], format="txt", detail=detail, redact=redact
@@ -61,9 +61,7 @@ def files_command(
     elif is_terminal():
         _show_files(files)
     else:
-        print_rows(
-            (file.action, file.path + _line_suffix(file), _missing_label(file)) for file in files
-        )
+        print_rows((f.action, f.path + _line_suffix(f), _missing_label(f)) for f in files)
 
 
 def _show_files(files: Sequence[ChatFile]) -> None:

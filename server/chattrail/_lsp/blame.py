@@ -15,7 +15,7 @@ from chattrail._core.wording import outcome
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of, line_start
 from chattrail._lsp.rows import chat_row, joined, local_day
-from chattrail.types import BlameRange, ChatSummary, Confidence, EditRef, Explanation
+from chattrail.types import Blame, BlameRange, ChatSummary, Confidence, EditRef, Explanation
 
 _OPEN_CHAT = "chattrail.openChat"
 _EXCERPT_LENGTH = 400
@@ -41,7 +41,10 @@ def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
     uri, line = params.text_document.uri, params.position.line + 1
     if not context.options.hover or not _last_edits(context, uri):
         return None
-    blamed = next((r for r in _ranges(context, uri) if r.start <= line <= r.end), None)
+    blamed = next(
+        (r for r in _blame(context, uri, context.text(uri)).ranges if r.start <= line <= r.end),
+        None,
+    )
     if blamed is None:
         return None
     (origin,) = _origins(context, [_edit_ref(blamed)])
@@ -61,7 +64,7 @@ def lenses(context: Context, params: types.CodeLensParams) -> list[types.CodeLen
         command = _open_command(context, title, _origins(context, changes))
     found = [types.CodeLens(range=line_start(1), command=command)]
     if context.options.codeLens == "blocks":
-        for block, origin in _blocks(context, _ranges(context, uri)):
+        for block, origin in _blocks(context, _blame(context, uri, context.text(uri)).ranges):
             # An editor draws `$(name)` as an icon.
             name = one_line(origin.chat.title, _LENS_TITLE_LENGTH).replace("$(", "$\u200b(")
             title = joined(
@@ -79,7 +82,7 @@ def touched(context: Context, args: p.DocumentArgs) -> bool:
 
 def why(context: Context, args: p.LinesArgs) -> p.Rows:
     """List the chats that wrote the selected lines, or earlier forms of them."""
-    found = context.history.blame(file_of(args.uri), text=args.text, workspaces=context.folders)
+    found = _blame(context, args.uri, args.text)
     chosen = [r for r in found.ranges if r.start <= args.end and args.start <= r.end]
     one = args.start == args.end
     lines = f"line {args.start}" if one else f"lines {args.start}–{args.end}"
@@ -88,10 +91,9 @@ def why(context: Context, args: p.LinesArgs) -> p.Rows:
     labels = {edit: "earlier form" for r in chosen for edit in r.history}
     labels |= {_edit_ref(r): _confidence_label(r) for r in chosen}
     origins = _origins(context, list(labels))
+    origins.sort(key=lambda origin: (origin.time or 0, origin.edit.message), reverse=True)
     rows: dict[str, p.DisplayRow] = {}
-    for origin in sorted(
-        origins, key=lambda each: (each.time or 0, each.edit.message), reverse=True
-    ):
+    for origin in origins:
         row = _row(context, origin, one_line(origin.cause.prompt), labels[origin.edit])
         rows.setdefault(row.id, row)
     return p.Rows(list(rows.values()), f"Chats behind {lines}, newest first")
@@ -99,7 +101,7 @@ def why(context: Context, args: p.LinesArgs) -> p.Rows:
 
 def annotations(context: Context, args: p.DocumentArgs) -> p.Annotations:
     """Return a label for each block of lines that a chat wrote."""
-    found = context.history.blame(file_of(args.uri), text=args.text, workspaces=context.folders)
+    found = _blame(context, args.uri, args.text)
     blocks = []
     for block, origin in _blocks(context, found.ranges):
         day = f"{local_day(origin.time)} " if origin.time else ""
@@ -131,9 +133,8 @@ def _last_edits(context: Context, uri: str) -> list[EditRef]:
     return context.history._last_edits(file_of(uri), context.folders) if is_file else []
 
 
-def _ranges(context: Context, uri: str) -> tuple[BlameRange, ...]:
-    file, text = file_of(uri), context.text(uri)
-    return context.history.blame(file, text=text, workspaces=context.folders).ranges
+def _blame(context: Context, uri: str, text: str | None) -> Blame:
+    return context.history.blame(file_of(uri), text=text, workspaces=context.folders)
 
 
 def _blocks(context: Context, ranges: tuple[BlameRange, ...]) -> list[tuple[BlameRange, Origin]]:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from attrs import asdict, filters
+
 from chattrail._core import paths
 from chattrail._core.codec import to_json_data
 from chattrail._core.errors import UsageError
@@ -33,10 +35,10 @@ def search(context: Context, args: p.SearchArgs) -> p.JsonObject:
 
 
 def get_chat(context: Context, args: p.PageArgs) -> p.JsonObject:
-    chat, messages = context.history._message_records(
-        args.id, context.folders, args.offset, args.limit
-    )
-    return _chat(context, chat) | {"offset": args.offset, "messages": messages}
+    where, span = context.where("project"), range(args.offset, args.offset + args.limit)
+    part = context.history._transcript(args.id, where, "full", redact=False, span=span)
+    messages = context.history._message_records(part)
+    return _chat(context, part.summary) | {"offset": args.offset, "messages": messages}
 
 
 def files(context: Context, args: p.ChatArgs) -> p.JsonObject:
@@ -50,14 +52,9 @@ def blame(context: Context, args: p.DocumentArgs) -> p.JsonObject:
 
 
 def export(context: Context, args: p.ExportArgs) -> p.Exported:
+    options = asdict(args, filter=filters.exclude("out", "scope"))
     done = context.history.export(
-        _local_path(context, args.out),
-        context.where(args.scope),
-        ids=args.ids,
-        format=args.format,
-        detail=args.detail,
-        redact=args.redact,
-        force=args.force,
+        _local_path(context, args.out), context.where(args.scope), **options
     )
     return p.Exported(list(map(str, done.files)), done.masked, list(map(str, done.skipped)))
 
@@ -67,15 +64,12 @@ async def sync(session: EditorSession, args: p.SyncArgs) -> p.Synced:
     return p.Synced(done.added, done.updated, done.problems)
 
 
-def status(context: Context, _args: p.NoArgs) -> p.JsonObject:
-    return {
-        **to_json_data(context.history.info(workspaces=context.folders)),
-        "complete": context.complete,
-    }
+def status(context: Context, args: p.NoArgs) -> p.JsonObject:
+    info = context.history.info(workspaces=context.folders)
+    return {**to_json_data(info), "complete": context.complete}
 
 
 def _chat(context: Context, chat: ChatSummary, message: int | None = None) -> p.JsonObject:
-    """Return a chat's summary as JSON, with the URI that opens it."""
     return {**to_json_data(chat), "uri": context.chat_uri(chat.id, chat.title, message)}
 
 

@@ -54,7 +54,6 @@ def file_of(uri: str) -> str:
 
 
 def line_start(line: int) -> types.Range:
-    """Return the empty range at the start of a line."""
     start = types.Position(line=line - 1, character=0)
     return types.Range(start=start, end=start)
 

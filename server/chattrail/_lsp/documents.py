@@ -32,7 +32,6 @@ def symbols(context: Context, params: types.WorkspaceSymbolParams) -> list[types
 def content(
     context: Context, params: types.TextDocumentContentParams
 ) -> types.TextDocumentContentResult:
-    """Return the text of one of our read-only documents."""
     history, folders = context.history, context.folders
     match uris.parse(params.uri):
         case uris.ChatUri(id_):
@@ -96,7 +95,6 @@ def _hit_symbol(context: Context, hit: Hit) -> types.SymbolInformation:
 
 
 def _start_of(context: Context, chat: ChatSummary, message: int | None) -> types.Range:
-    """Return where a message starts in the chat's Markdown."""
     lines = () if message is None else _message_lines(context.history, chat, context.folders)
     return line_start(lines[message] + 1 if message is not None and message < len(lines) else 1)
 

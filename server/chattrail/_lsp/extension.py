@@ -16,7 +16,6 @@ _EDITOR_SOURCES = ("cursor-db", "cursor-workspace-db")
 
 
 def describe(context: Context, args: p.ChatArgs) -> p.ChatDescription:
-    """Return what the commands on a chat need: its URI, its title, a file name for it."""
     chat = context.history.summary(args.id, workspaces=context.folders)
     return p.ChatDescription(
         uri=context.chat_uri(chat.id, chat.title),
@@ -28,7 +27,6 @@ def describe(context: Context, args: p.ChatArgs) -> p.ChatDescription:
 
 
 def digest(context: Context, args: p.ChatArgs) -> str:
-    """Return a short account of a chat, to paste into a new one."""
     return context.history._digest(args.id, context.folders)
 
 
@@ -51,7 +49,6 @@ def part(context: Context, args: p.PartArgs) -> p.JsonObject:
 
 
 def statistics(context: Context, args: p.ScopeArgs) -> str:
-    """Return the HTML page of the statistics."""
     return context.history._stats_page(context.where(args.scope))
 
 
@@ -69,7 +66,7 @@ async def exclude(session: EditorSession, args: p.FolderArgs) -> None:
 
 def auto_export(context: Context, args: p.FolderArgs) -> str | None:
     """Return the folder that a project's chats are exported to after each sync, if any."""
-    targets = context.history._settings().auto_export.items()
+    targets = context.history._config().settings.auto_export.items()
     project = paths.resolve(file_of(args.folder))
     return next((out for folder, out in targets if paths.resolve(folder) == project), None)
 
@@ -90,7 +87,7 @@ def set_auto_export(context: Context, args: p.AutoExportArgs) -> None:
     settings_edits.set_auto_export(file, project, folder)
 
 
-def settings_file(context: Context, _args: p.NoArgs) -> str:
+def settings_file(context: Context, args: p.NoArgs) -> str:
     """Return the URI of the user's settings file, which is created if there is none."""
     file = context.history._machine.settings_path
     settings_edits.create(file)

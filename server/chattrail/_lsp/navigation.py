@@ -46,7 +46,6 @@ def resolve_link(context: Context, link: types.DocumentLink) -> types.DocumentLi
 
 
 def definition(context: Context, params: types.DefinitionParams) -> types.Location | None:
-    """Return where the file link under the cursor leads."""
     links = _links(context, params.text_document.uri)
     link = next((x for x in links if x.range.start <= params.position <= x.range.end), None)
     found = link and jump(context, link.to)

@@ -17,12 +17,12 @@ from chattrail._core.wording import agent_name
 from chattrail._history import History
 from chattrail.types import MovedFolder
 
-_SERIOUS = (
+_SERIOUS = {
     ProblemKind.CORRUPT,
     ProblemKind.FORBIDDEN,
     ProblemKind.UNKNOWN_LAYOUT,
     ProblemKind.SETTINGS,
-)
+}
 
 
 class Notices:
@@ -34,7 +34,6 @@ class Notices:
         self._shown: set[str] = set()
 
     def show_once(self, text: str, kind: types.MessageType = types.MessageType.Warning) -> None:
-        """Show a message, unless this session has already shown it."""
         if text not in self._shown:
             self._shown.add(text)
             self._server.window_show_message(
@@ -107,7 +106,6 @@ class SyncProgress:
         self._changed.set()
 
     async def show(self, client: Progress) -> None:
-        """Create the bar in the client, and update it until the sync finishes."""
         token = str(uuid4())
         try:
             await client.create_async(token)

@@ -1,9 +1,9 @@
-"""Everything that the server adds to LSP: its options, commands and private requests.
+"""The types of all that the server adds to LSP: its options, commands and private requests.
 
 docs/lsp.md describes the public part. vscode-extension/src/protocol.ts is generated from this file.
 """
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from attrs import Attribute, field, frozen
 
@@ -115,26 +115,6 @@ class Synced:
     added: int
     updated: int
     problems: int
-
-
-class Method(NamedTuple):
-    """The types of the parameters and the result of a command or request."""
-
-    params: type
-    result: object
-
-
-COMMANDS = {
-    "list": Method(ListArgs, JsonObject),
-    "search": Method(SearchArgs, JsonObject),
-    "getChat": Method(PageArgs, JsonObject),
-    "files": Method(ChatArgs, JsonObject),
-    "blame": Method(DocumentArgs, JsonObject),
-    "export": Method(ExportArgs, Exported),
-    "sync": Method(SyncArgs, Synced),
-    "status": Method(NoArgs, JsonObject),
-}
-"""Each is `chattrail.<name>` under `workspace/executeCommand`."""
 
 
 # The rest is private. It serves only our extension, which ships with this server.
@@ -304,29 +284,6 @@ class AutoExportArgs:
     out: str | None = None
     """The folder to export to. None turns auto-export off."""
 
-
-REQUESTS = {
-    "rows": Method(RowsArgs, Rows),
-    "fileRows": Method(ChatArgs, list[FileRow]),
-    "describe": Method(ChatArgs, ChatDescription),
-    "digest": Method(ChatArgs, str),
-    "place": Method(TranscriptArgs, ChatPosition),
-    "transcript": Method(TranscriptArgs, str),
-    "part": Method(PartArgs, JsonObject),
-    "statistics": Method(ScopeArgs, str),
-    "jump": Method(JumpArgs, Jump),
-    "versions": Method(EditArgs, VersionUris),
-    "touched": Method(DocumentArgs, bool),
-    "why": Method(LinesArgs, Rows),
-    "annotations": Method(DocumentArgs, Annotations),
-    "edits": Method(DocumentArgs, list[FileEditRow]),
-    "forget": Method(IdsArgs, None),
-    "exclude": Method(FolderArgs, None),
-    "autoExport": Method(FolderArgs, str | None),
-    "setAutoExport": Method(AutoExportArgs, None),
-    "settingsFile": Method(NoArgs, str),
-}
-"""Each is the request `_chattrail/<name>`."""
 
 OPEN = "_chattrail.open"
 

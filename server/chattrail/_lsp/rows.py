@@ -54,9 +54,8 @@ def rows(context: Context, args: p.RowsArgs) -> p.Rows:
 def file_rows(context: Context, args: p.ChatArgs) -> list[p.FileRow]:
     """List a chat's files, each with its folder and what the chat did to it."""
     history = context.history
-    roots = list(
-        map(paths.resolve, history.summary(args.id, workspaces=context.folders).workspaces)
-    )
+    chat = history.summary(args.id, workspaces=context.folders)
+    roots = [paths.resolve(folder) for folder in chat.workspaces]
     found = []
     for file in history.files(args.id, workspaces=context.folders):
         place = paths.parse(file.path)
@@ -92,7 +91,6 @@ def chat_row(
 
 
 def joined(*parts: str | None) -> str:
-    """Join the parts that are not empty into one line."""
     return " · ".join(one_line(part) for part in parts if part)
 
 
@@ -140,14 +138,13 @@ def _snippet(hit: Hit) -> str:
 def _empty_reason(context: Context) -> p.EmptyReason:
     if not context.complete:
         return "syncing"
-    excluded = map(paths.resolve, context.history._settings().exclude)
+    excluded = map(paths.resolve, context.history._config().settings.exclude)
     if any(one.contains(paths.resolve(folder)) for one in excluded for folder in context.folders):
         return "excluded"
     return _EMPTY_REASONS[context.history.info(workspaces=context.folders).diagnosis.condition]
 
 
 def _day_name(time: int | None, now: int) -> str:
-    """Return the heading for a day: Today, Yesterday or its date."""
     if time is None:
         return "Undated"
     day, today = local_day(time), local_day(now)

@@ -1,15 +1,15 @@
 """The language server's tables of handlers, and how a handler's failure reaches the client.
 
-To add a command, declare its types in `protocol.COMMANDS`, write its handler in `commands`, and
-list it in `_COMMANDS` and docs/lsp.md. A request that only our extension sends goes in
-`protocol.REQUESTS` and `_REQUESTS`. Then run `python -m tests.lsp.typescript`.
+To add a command, declare its types in `protocol`, write its handler in `commands`, and list that
+in `COMMANDS` and docs/lsp.md. A request that only our extension sends goes in `REQUESTS` instead.
+Then run `python -m tests.lsp.typescript`.
 """
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from inspect import iscoroutinefunction
-from typing import Any
+from typing import Any, get_type_hints
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidParams
@@ -33,7 +33,10 @@ from chattrail._lsp.session import EditorSession
 log = logging.getLogger(__name__)
 
 Handler = Callable[[Any, Any], Any]
-"""A function gets a `Context` and runs in a thread. A coroutine gets the `EditorSession` itself."""
+"""A function gets a `Context` and runs in a thread. A coroutine gets the `EditorSession` itself.
+
+The parameters of our own methods arrive as `args`, checked against that argument's annotation.
+"""
 
 _STANDARD: dict[str, Handler] = {
     types.WORKSPACE_SYMBOL: documents.symbols,
@@ -44,7 +47,7 @@ _STANDARD: dict[str, Handler] = {
     types.TEXT_DOCUMENT_HOVER: blame.hover,
     types.TEXT_DOCUMENT_CODE_LENS: blame.lenses,
 }
-_COMMANDS: dict[str, Handler] = {
+COMMANDS: dict[str, Handler] = {
     "list": commands.list_chats,
     "search": commands.search,
     "getChat": commands.get_chat,
@@ -54,7 +57,7 @@ _COMMANDS: dict[str, Handler] = {
     "sync": commands.sync,
     "status": commands.status,
 }
-_REQUESTS: dict[str, Handler] = {
+REQUESTS: dict[str, Handler] = {
     "rows": rows.rows,
     "fileRows": rows.file_rows,
     "describe": extension.describe,
@@ -85,26 +88,20 @@ def run(history: History) -> None:
     _add_lifecycle_handlers(session)
     for method, handler in _STANDARD.items():
         session.feature(method)(_wrap(session, handler))
-    for name, (kind, _) in protocol.COMMANDS.items():
-        session.command(f"chattrail.{name}")(_wrap(session, _COMMANDS[name], kind))
-    for name, (kind, _) in protocol.REQUESTS.items():
-        session.feature(f"_chattrail/{name}")(_wrap(session, _REQUESTS[name], kind))
-    session.command(protocol.OPEN)(_wrap(session, documents.open_chat, protocol.OpenArgs))
+    for name, handler in COMMANDS.items():
+        session.command(f"chattrail.{name}")(_wrap(session, handler))
+    for name, handler in REQUESTS.items():
+        session.feature(f"_chattrail/{name}")(_wrap(session, handler))
+    session.command(protocol.OPEN)(_wrap(session, documents.open_chat))
     session.start_io()
 
 
 def _add_lifecycle_handlers(session: EditorSession) -> None:
-    @session.feature(types.INITIALIZE)
-    def initialize(params: types.InitializeParams) -> None:
-        session.begin(params)
-
-    @session.feature(types.INITIALIZED)
-    def initialized(_params: types.InitializedParams) -> None:
-        session.sync.start()
-
-    @session.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-    def change_folders(params: types.DidChangeWorkspaceFoldersParams) -> None:
-        session.change_folders(params.event)
+    session.feature(types.INITIALIZE)(lambda params: session.begin(params))
+    session.feature(types.INITIALIZED)(lambda _params: session.sync.start())
+    session.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(
+        lambda params: session.change_folders(params.event)
+    )
 
     @session.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def configure(params: types.DidChangeConfigurationParams) -> None:
@@ -117,13 +114,9 @@ def _add_lifecycle_handlers(session: EditorSession) -> None:
         await session.end()
 
 
-def _wrap(
-    session: EditorSession, handler: Handler, kind: type | None = None
-) -> Callable[[Any], Awaitable[Any]]:
-    """Adapt a handler to pygls, turning our errors into JSON-RPC errors.
-
-    `kind` is the type of the parameters of a method of our own. pygls converts those of LSP's.
-    """
+def _wrap(session: EditorSession, handler: Handler) -> Callable[[Any], Awaitable[Any]]:
+    """Adapt a handler to pygls, turning our errors into JSON-RPC errors."""
+    kind = get_type_hints(handler).get("args")
 
     async def answer(params: Any) -> Any:
         try:
@@ -134,9 +127,8 @@ def _wrap(
         except (UsageError, UnknownChatError) as error:
             raise JsonRpcInvalidParams(str(error)) from None
         except ChattrailError as error:
-            raise JsonRpcException(
-                _with_hint(session, error), types.LSPErrorCodes.RequestFailed
-            ) from None
+            message = _with_hint(session, error)
+            raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed) from None
         except Exception as error:
             log.exception("%s failed", handler.__name__)
             raise JsonRpcInternalError(f"Unexpected {type(error).__name__}; see the log") from None
@@ -145,7 +137,6 @@ def _wrap(
 
 
 def _with_hint(session: EditorSession, error: ChattrailError) -> str:
-    """Return the error's message, followed by what this client's user can try."""
     if not isinstance(error, OverwriteError):
         return str(error)
     hint = "Choose another name" if session.is_extension else 'Pass "force": true to replace it'

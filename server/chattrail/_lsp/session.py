@@ -46,7 +46,6 @@ class EditorSession(LanguageServer):
         self._tasks: set[asyncio.Task[None]] = set()
 
     def context(self) -> Context:
-        """Return a snapshot of the session, for a handler that runs in a thread."""
         texts = {uri: document.source for uri, document in self.workspace.text_documents.items()}
         return Context(
             self.history,
@@ -59,7 +58,6 @@ class EditorSession(LanguageServer):
         )
 
     def begin(self, params: types.InitializeParams) -> None:
-        """Take in the client's capabilities, settings and folders."""
         experimental = params.capabilities.experimental
         if isinstance(experimental, dict) and "chattrail" in experimental:
             extension = arguments.read(experimental["chattrail"], protocol.Extension)
@@ -70,7 +68,6 @@ class EditorSession(LanguageServer):
         self._set_folders(folders or [self.workspace.root_uri or ""])
 
     def configure(self, settings: object) -> None:
-        """Apply the client's settings, and warn of each that is invalid."""
         self._options, mistakes = arguments.read_options(settings)
         for mistake in mistakes:
             self._notices.show_once(f"Chattrail ignores a setting. {mistake}")
@@ -95,7 +92,6 @@ class EditorSession(LanguageServer):
             self.workspace_code_lens_refresh(None)
 
     async def end(self) -> None:
-        """Stop the sync and the background tasks."""
         if self._announcement:
             self._announcement.cancel()
         for task in self._tasks:

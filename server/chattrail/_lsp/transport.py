@@ -78,7 +78,6 @@ class Transport(LanguageServerProtocol):
         return await command(arguments[0])
 
     def _lifecycle_error(self, method: str) -> JsonRpcException | None:
-        """Return the error for a request that comes before `initialize` or after `shutdown`."""
         if self._shutdown:
             return JsonRpcInvalidRequest("The server is shutting down")
         if self._workspace is None and method != types.INITIALIZE:

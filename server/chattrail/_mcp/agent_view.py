@@ -3,29 +3,30 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import assert_never
+from typing import Any, assert_never
 
 from chattrail._core import message_parts as parts
 from chattrail._core import paths, wording
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.errors import UnknownChatError, UsageError
 from chattrail._core.masking import Masker, all_text
+from chattrail._core.model import EditStatus, Role
 from chattrail._core.paths import Location
 from chattrail._core.redact import redact
 from chattrail._core.text import one_line, printable
 from chattrail._history import History
-from chattrail._mcp.pages import Item
 from chattrail.types import (
     BlameRange,
     ChatSummary,
-    Detail,
     EditRef,
-    EditStatus,
+    Filter,
     Hit,
-    Role,
     Transcript,
     TranscriptEntry,
 )
+
+Item = dict[str, Any]
+"""A JSON object of a reply."""
 
 _MESSAGES_AT_ONCE = 64
 _MAX_SUBAGENTS = 50
@@ -48,7 +49,6 @@ class AgentView:
         return result.corrected, hits
 
     def chat(self, id: str) -> Item:
-        """Describe a chat, with its length and its subagents."""
         chat = self._require_chat(id)
         _, subagents = self._history._parent_and_subagents(id, self._workspaces)
         return self._describe(chat) | {
@@ -56,13 +56,12 @@ class AgentView:
             "subagents": subagents[:_MAX_SUBAGENTS],
         }
 
-    def messages(self, id: str, start: int, detail: Detail) -> Iterator[Item]:
-        """Yield a chat's messages from a position on."""
+    def messages(self, id: str, start: int, detail: str) -> Iterator[Item]:
+        where = Filter(workspaces=self._workspaces)
         for offset in range(start, self._require_chat(id).length, _MESSAGES_AT_ONCE):
             check_cancelled()
-            transcript = self._history._masked_range(
-                id, self._workspaces, offset, offset + _MESSAGES_AT_ONCE, detail
-            )
+            span = range(offset, offset + _MESSAGES_AT_ONCE)
+            transcript = self._history._transcript(id, where, detail, redact=True, span=span)
             yield from (_message(transcript, entry) for entry in transcript.entries)
 
     def chats_about(self, path: str, offset: int) -> Iterator[Item]:
@@ -192,7 +191,6 @@ def _without_empty(**fields: object) -> Item:
 
 
 def _quote(text: str) -> str:
-    """Return the start of a text on one line, with its secrets masked."""
     return one_line(redact(text)[0], _QUOTE_LENGTH)
 
 

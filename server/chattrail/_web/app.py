@@ -66,7 +66,6 @@ def create_app(history: History, token: str, is_syncing: Callable[[], bool]) -> 
 
 
 def _project(request: Request) -> Filter:
-    """Return the filter for the project that the query string names, if any."""
     return Filter(workspaces=_text(request, "project") or ())
 
 
@@ -75,7 +74,6 @@ def _text(request: Request, name: str) -> str:
 
 
 def _number(request: Request, name: str) -> int | None:
-    """Return a whole number from the query string, or None if it is not given."""
     text = _text(request, name)
     if text and not re.fullmatch("[0-9]{1,9}", text):
         raise UsageError(f"{name} must be a whole number")
