@@ -55,8 +55,9 @@ def condition(history, *workspaces):
 
 
 def test_no_data_says_where_we_looked_and_creates_nothing(cursor, history):
-    with pytest.raises(FileNotFoundError, match="--cursor-dir") as failure:
+    with pytest.raises(FileNotFoundError, match="No Cursor data found") as failure:
         history.sync()
+    assert "--cursor-dir" not in str(failure.value)
     assert str(cursor.user_dir.parent) in str(failure.value)
     assert (condition(history), titles(history)) == ("no_data", [])
     assert not cursor.machine.data_dir.exists()
