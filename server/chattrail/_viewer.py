@@ -63,7 +63,7 @@ def transcript_part(
         case {"kind": "find", "text": str(text)} if text:
             transcript = load_transcript(catalog, number, Detail.FULL)
             return {"counts": _matches_by_chunk(transcript, text.lower())}
-    raise UsageError("What was asked for is not a part of a transcript")
+    raise UsageError("The request names no part of a transcript")
 
 
 def warm_up() -> None:
