@@ -17,10 +17,6 @@ def read(db: Connection) -> dict[str, BlockReason]:
     }
 
 
-def with_reason(db: Connection, reason: BlockReason) -> list[str]:
-    return [id_ for id_, why in read(db).items() if why is reason]
-
-
 def add(db: Connection, chat_ids: Iterable[str], reason: BlockReason) -> None:
     db.executemany(
         "INSERT OR REPLACE INTO barred VALUES (?, ?)", ((id_, reason.value) for id_ in chat_ids)

@@ -8,8 +8,6 @@ from chattrail._core.model import ChatState
 
 
 class ChatRow(NamedTuple):
-    """A chat without its messages."""
-
     id: str
     title: str
     source: str
@@ -90,7 +88,6 @@ def count(db: Connection) -> int:
 
 
 def changed_since(db: Connection, revision: int) -> list[str]:
-    """Return the ids of the chats written after a revision of the archive."""
     return [row[0] for row in db.execute("SELECT id FROM chats WHERE revision > ?", (revision,))]
 
 
@@ -111,10 +108,6 @@ def deleted_before(db: Connection, time: int) -> list[str]:
 def mark_stale(db: Connection, chat_ids: Iterable[str]) -> None:
     """Mark chats whose rows and index entries must be made again, even if this sync is killed."""
     db.executemany("UPDATE chats SET stale = 1 WHERE id = ?", ((id_,) for id_ in chat_ids))
-
-
-def mark_all_stale(db: Connection) -> None:
-    db.execute("UPDATE chats SET stale = 1")
 
 
 def stale(db: Connection) -> list[str]:

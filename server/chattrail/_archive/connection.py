@@ -89,7 +89,6 @@ class Archive:
         return [path for path in self.damaged_copies() if meta.get(db, path.name) is None]
 
     def size(self) -> int:
-        """Return the size in bytes of the database and its log."""
         return sum(file.stat().st_size for file in self.folder.glob("archive.db*"))
 
     def _open_reader(self) -> sqlite3.Connection:

@@ -1,28 +1,30 @@
 """The text of chats: a head, and compressed pages of messages so that a part is cheap to read."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 import orjson
+import zstandard
 from attrs import evolve
 
-from chattrail._archive.compression import compress, decompress
+from chattrail._archive.connection import ArchiveDamaged
 from chattrail._core import codec
 from chattrail._core.message_ids import message_ids
 from chattrail._core.model import Chat, Message
 
 _PAGE_MESSAGES = 256
 _PAGE_CHARACTERS = 2**20
+# The window spans a whole page, in which a chat often reads one file many times.
+_PARAMETERS = zstandard.ZstdCompressionParameters.from_level(1, window_log=20, write_checksum=1)
 
 _JsonObject = dict[str, Any]
 
 
 class Page(NamedTuple):
-    """A run of messages, compressed in two parts."""
-
     start: int
     """The position of its first message."""
     data: bytes
@@ -38,7 +40,6 @@ class Contents(NamedTuple):
 
 
 def pack(chat: Chat) -> Contents:
-    """Compress a chat for `write`."""
     head = compress(codec.encode(evolve(chat, messages=())))
     return Contents(
         head, [_pack_page(start, page) for start, page in _split_into_pages(chat.messages)]
@@ -67,7 +68,6 @@ def erase(db: Connection, chat: int) -> None:
 
 
 def whole(db: Connection, chat: int) -> Chat:
-    """Return the chat as its store gave it, with all its messages."""
     return evolve(head(db, chat), messages=tuple(messages(db, chat)))
 
 
@@ -143,7 +143,6 @@ def _unpack_page(data: bytes, bulk: bytes | None) -> list[_JsonObject]:
 
 
 def _bulky_fields(page: list[_JsonObject]) -> Iterator[tuple[_JsonObject, str]]:
-    """Yield each field that belongs in `bulk`, with the object that holds it."""
     for message in page:
         if message["role"] in ("tool", "thinking") and "text" in message:
             yield message, "text"
@@ -161,3 +160,25 @@ def _split_into_pages(all_messages: Sequence[Message]) -> Iterator[tuple[int, Se
         if stop - start == _PAGE_MESSAGES or size >= _PAGE_CHARACTERS or stop == len(all_messages):
             yield start, all_messages[start:stop]
             start, size = stop, 0
+
+
+class _Contexts(threading.local):
+    """A compressor and a decompressor for each thread: they are costly to make, unsafe to share."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(compression_params=_PARAMETERS)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_contexts = _Contexts()
+
+
+def compress(data: bytes) -> bytes:
+    return _contexts.compressor.compress(data)
+
+
+def decompress(data: bytes) -> bytes:
+    try:
+        return _contexts.decompressor.decompress(data)
+    except (zstandard.ZstdError, TypeError) as error:
+        raise ArchiveDamaged(f"A chat in the archive is damaged: {error}") from error

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import Any, ClassVar, Generic, TypeVar
 
-from chattrail._archive import chats, meta
+from chattrail._archive import meta
 from chattrail._core.model import Chat
 
 Entry = TypeVar("Entry")
@@ -58,7 +58,7 @@ class DerivedIndex(ABC, Generic[Entry]):
         for statement in self.schema:
             db.execute(statement)
         meta.put(db, f"index:{self.name}", str(self.version))
-        chats.mark_all_stale(db)
+        db.execute("UPDATE chats SET stale = 1")
 
     def stored_version(self, db: Connection, /) -> int:
         """Return the version that the archive holds, or 0 if it lacks this index."""

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from attrs import frozen
 
-from chattrail._archive import blocklist, chat_metadata, chats, commits, folders, prompts
+from chattrail._archive import blocklist, chat_metadata, chats, folders, prompts, stats_index
 from chattrail._archive.blocklist import BlockReason
 from chattrail._sources.source import ChatMetadata, ScoredCommit
 
@@ -38,7 +38,7 @@ class DurableTable(Generic[Rows]):
 
 
 def _dump_forgotten(db: Connection) -> list[str]:
-    return sorted(blocklist.with_reason(db, BlockReason.FORGOTTEN))
+    return sorted(id_ for id_, why in blocklist.read(db).items() if why is BlockReason.FORGOTTEN)
 
 
 def _load_forgotten(db: Connection, chat_ids: Sequence[str]) -> None:
@@ -67,13 +67,14 @@ TABLES: tuple[DurableTable[Any], ...] = (
     DurableTable(
         "folders", tuple[folders.Folder, ...], folders.read, folders.add, before_chats=True
     ),
-    DurableTable("commits", list[ScoredCommit], commits.read, commits.write),
+    DurableTable(
+        "commits", list[ScoredCommit], stats_index.read_commits, stats_index.write_commits
+    ),
     DurableTable("prompts", dict[str, list[int]], prompts.of_erased_chats, _load_prompts),
 )
 
 
 def dump(db: Connection) -> Dumps:
-    """Return the rows of every table."""
     return {table.name: table.dump(db) for table in TABLES}
 
 
@@ -85,7 +86,6 @@ def load(db: Connection, dumps: Dumps, *, before_chats: bool) -> None:
 
 
 def erase(db: Connection, chat_id: str) -> None:
-    """Erase what the tables hold of a chat."""
     for table in TABLES:
         if table.erase:
             table.erase(db, chat_id)

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 
 class Folder(NamedTuple):
-    """A project folder, and what links it to other folders."""
-
     location: str
     actual: str | None = None
     """Where it leads, if it is behind a symlink; for a worktree, the main checkout."""
@@ -21,7 +19,6 @@ def read(db: Connection) -> tuple[Folder, ...]:
 
 
 def add(db: Connection, folders: Iterable[Folder]) -> None:
-    """Add the folders that are not known yet."""
     db.executemany("INSERT OR IGNORE INTO folders VALUES (?, ?, ?, ?)", folders)
 
 

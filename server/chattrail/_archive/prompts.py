@@ -33,7 +33,6 @@ def held_elsewhere(db: Connection, prompt: str, chat_id: str, log: str) -> bool:
 
 
 def of_erased_chats(db: Connection) -> dict[str, list[int]]:
-    """Return the digests of each chat that the archive no longer holds."""
     digests: dict[str, list[int]] = {}
     for chat_id, one in db.execute(
         "SELECT chat_id, digest FROM prompts"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import orjson
 
 from chattrail._archive import search_passages
-from chattrail._archive.compression import compress, decompress
+from chattrail._archive.contents import compress, decompress
 from chattrail._archive.derived_index import DerivedIndex
 from chattrail._archive.search_passages import INDEXED, Field, Passage, field_of, id_range
 from chattrail._core import words

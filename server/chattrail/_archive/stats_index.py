@@ -1,7 +1,7 @@
 """The statistics index: each chat's counts, so that statistics need not read any message."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from chattrail._core.cancel import check_cancelled
 from chattrail._core.diffs import count_lines
 from chattrail._core.model import Chat, EditStatus, ToolStatus
 from chattrail._core.times import MINUTE
+from chattrail._sources.source import ScoredCommit
 
 # Every time zone is a whole number of these from UTC, so the counts are right in any of them.
 _QUARTER_HOUR = 15 * MINUTE
@@ -83,3 +84,12 @@ def read(db: Connection, chats: Collection[int]) -> dict[int, ChatStats]:
             check_cancelled()
             counts[chat] = StatsIndex().build(contents.whole(db, chat))
     return counts
+
+
+def write_commits(db: Connection, commits: Iterable[ScoredCommit]) -> None:
+    """Record how many lines of each commit Cursor attributes to an agent."""
+    db.executemany("INSERT OR REPLACE INTO commits VALUES (?, ?, ?, ?, ?)", commits)
+
+
+def read_commits(db: Connection) -> list[ScoredCommit]:
+    return [ScoredCommit(*r) for r in db.execute("SELECT * FROM commits ORDER BY timestamp, hash")]

@@ -1,4 +1,4 @@
-"""The sync's state: each store's stamp, and the copy of each chat that it held when last read.
+"""The sync's state: each store's stamp, copies of chats and problems, as it was last read.
 
 A stamp is the sizes and times of a store's files. Copies are in the table `sightings`.
 """
@@ -8,16 +8,17 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from chattrail._core.model import Problem, ProblemKind
 from chattrail._sources import registry
 from chattrail._sources.source import Store, StoreKind
 
 GONE = "gone"
 """The stamp of a store whose file is no longer there."""
+WHOLE_STORE = ""
+"""In place of a chat's id, for a problem that belongs to no one chat."""
 
 
 class SourceCopy(NamedTuple):
-    """What is known of one store's copy of a chat."""
-
     fingerprint: str
     whole: bool
     """It lacks nothing that the archived chat has."""
@@ -52,7 +53,6 @@ def clear_stamps(db: Connection) -> None:
 
 
 def copies_in(db: Connection, store: int) -> dict[str, SourceCopy]:
-    """Return a store's copies by chat id."""
     found = db.execute(
         "SELECT chat_id, fingerprint, whole, stale FROM sightings WHERE store = ?", (store,)
     )
@@ -70,7 +70,6 @@ def remove_copies(db: Connection, store: int, chat_ids: Iterable[str]) -> None:
 
 
 def kinds_with_whole_copy(db: Connection, chat_id: str) -> list[str]:
-    """Return the kind of each store that holds all of a chat."""
     found = db.execute(
         "SELECT kind FROM sightings JOIN stores ON store = number WHERE chat_id = ? AND whole",
         (chat_id,),
@@ -108,3 +107,25 @@ def mark_all_copies_stale(db: Connection) -> None:
 
 def mark_unarchived_copies_stale(db: Connection) -> None:
     db.execute("UPDATE sightings SET stale = 1 WHERE chat_id NOT IN (SELECT id FROM chats)")
+
+
+def replace_problems(db: Connection, store: int, chat_id: str, met: Iterable[Problem]) -> None:
+    db.execute("DELETE FROM problems WHERE store = ? AND chat_id = ?", (store, chat_id))
+    db.executemany(
+        "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (
+            (store, chat_id, one.kind.value, one.path, one.reason, one.record, one.hint)
+            for one in met
+        ),
+    )
+
+
+def problems(db: Connection) -> list[Problem]:
+    """Return every recorded problem, except those of a kind that only a later release knows."""
+    # One damaged file may be several stores, each with the same complaint.
+    found = db.execute(
+        "SELECT DISTINCT kind, path, reason, record, hint FROM problems ORDER BY path, record"
+    )
+    return [
+        Problem(ProblemKind(kind), *rest) for kind, *rest in found if kind in tuple(ProblemKind)
+    ]

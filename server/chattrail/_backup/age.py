@@ -16,7 +16,6 @@ def is_encrypted(file: IO[bytes]) -> bool:
 
 
 def parse_recipients(texts: Sequence[str]) -> list[Any]:
-    """Parse public keys, of age or SSH."""
     pyrage = _pyrage()
     parsed = []
     for text in texts:

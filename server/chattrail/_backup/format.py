@@ -26,8 +26,6 @@ _MALFORMED = (zstandard.ZstdError, ValueError, TypeError, KeyError, AttributeErr
 
 @frozen
 class BackupHeader:
-    """The first line of a backup."""
-
     format: str
     version: int
     extras: dict[str, Any]

@@ -15,7 +15,7 @@ from zlib import crc32
 
 import orjson
 
-from chattrail._archive.compression import compress, decompress
+from chattrail._archive.contents import compress, decompress
 from chattrail._archive.derived_index import DerivedIndex
 from chattrail._core.diffs import diff
 from chattrail._core.file_snapshots import KnownFiles, mark_old_lines

@@ -37,13 +37,11 @@ def compact(value: object, kind: Any = None) -> Any:
 
 
 def encode(value: object) -> bytes:
-    """Return a value's compact form as JSON."""
     # cattrs leaves a named tuple of plain values as it is, which orjson refuses.
     return orjson.dumps(compact(value), default=tuple)
 
 
 def decode(data: bytes | str, kind: type[T]) -> T:
-    """Return the value that `encode` wrote."""
     return restore(orjson.loads(data), kind)
 
 

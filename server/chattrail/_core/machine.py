@@ -19,8 +19,6 @@ def _wall_clock() -> int:
 
 @frozen
 class Machine:
-    """The home folder, environment, platform and clock."""
-
     home: Path
     env: Mapping[str, str] = field(factory=dict, repr=False)
     platform: str = sys.platform

@@ -11,8 +11,6 @@ from attrs import field, frozen
 
 
 class Role(StrEnum):
-    """Who or what a message is from."""
-
     USER = "user"
     ASSISTANT = "assistant"
     TOOL = "tool"
@@ -32,8 +30,6 @@ class FileAction(StrEnum):
 
 @frozen
 class FileRef:
-    """A file that a chat touched or named."""
-
     path: str
     action: FileAction
     line: int | None = None
@@ -192,8 +188,6 @@ class ChatState(StrEnum):
 
 @frozen
 class Chat:
-    """One conversation with an agent."""
-
     id: str
     source: str
     """The kind of store it was read from."""

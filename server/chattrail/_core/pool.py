@@ -96,7 +96,6 @@ class _Worker(Generic[Job, Result]):
             self.is_ready = False
 
     def _feed(self) -> None:
-        """Send jobs and collect their results, until no job is waiting."""
         while True:
             while len(self._sent) < _JOBS_AHEAD and (job := _take(self._waiting)) is not None:
                 self._sent.append(job)

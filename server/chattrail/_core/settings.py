@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, get_args
 
 from attrs import field, fields_dict, frozen
 
@@ -113,7 +113,7 @@ def _converter() -> Callable[[Any, Any], Any]:
 
     converter.register_structure_hook(bool, exact)
     converter.register_structure_hook(str, exact)
-    converter.register_structure_hook_func(lambda kind: get_origin(kind) is Annotated, checked)
+    converter.register_structure_hook_func(lambda kind: kind in (_Folder, _Days), checked)
     # cattrs would make a tuple of anything iterable, such as one folder's characters.
     converter.register_structure_hook_func(
         lambda kind: kind == tuple[_Folder, ...],

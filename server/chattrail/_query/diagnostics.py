@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from chattrail._archive import meta, problems, schema
+from chattrail._archive import meta, schema, stores
 from chattrail._archive.connection import Archive
 from chattrail._core.model import ChatState, Problem, ProblemKind
 from chattrail._core.version import __version__
@@ -32,7 +32,7 @@ def info(catalog: Catalog, archive: Archive, config: SourceConfig) -> Info:
     """Return the versions, counts and problems that a bug report needs."""
     found = config.readable()
     known = (
-        *problems.standing(catalog.db),
+        *stores.problems(catalog.db),
         *found.problems,
         *config.settings.problems,
         *damage_reports(catalog.db, archive),

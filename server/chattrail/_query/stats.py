@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from chattrail._archive import commits, stats_index
+from chattrail._archive import stats_index
 from chattrail._archive.stats_index import ChatStats
 from chattrail._core.times import DAY
 from chattrail._query.catalog import Catalog
@@ -83,7 +83,7 @@ def _local_date(ms: int) -> str:
 
 def _commit_share(catalog: Catalog, numbers: Sequence[int]) -> CommitShare | None:
     """Return the commits that Cursor scored while these chats ran, or all if these are all."""
-    scored = commits.read(catalog.db)
+    scored = stats_index.read_commits(catalog.db)
     if len(numbers) < sum(row.parent is None for row in catalog.rows.values()):
         rows = [catalog.rows[number] for number in numbers]
         times = [time for row in rows for time in (row.created_at, row.updated_at) if time]

@@ -38,7 +38,7 @@ def merge(ours: Chat | None, theirs: Chat | None, *, unchanged: bool = False) ->
     if theirs.prompts_only:
         return Merged(_merge_prompt_log(ours, theirs), whole=True)
 
-    age = _compare(theirs.updated_at, ours.updated_at)
+    age = theirs.updated_at - ours.updated_at if theirs.updated_at and ours.updated_at else 0
     messages, whole = _restore_pruned(shown(theirs), shown(ours), newer=age > 0)
     result = _without_absent(evolve(theirs, messages=tuple(messages)))
     # Pruned rows take their times with them, so a copy with gaps may only seem older.
@@ -53,7 +53,6 @@ def merge(ours: Chat | None, theirs: Chat | None, *, unchanged: bool = False) ->
 
 
 def shown(chat: Chat) -> list[Message]:
-    """Return a chat's messages without the dropped ones."""
     return [message for message in chat.messages if not message.dropped]
 
 
@@ -197,7 +196,6 @@ def _has_content(message: Message) -> bool:
 
 
 def _prompt_positions(chat: Chat) -> list[int]:
-    """Return the positions of the prompts."""
     return [at for at, message in enumerate(shown(chat)) if message.role is Role.USER]
 
 
@@ -206,12 +204,6 @@ def _statuses(message: Message) -> set[str]:
 
 
 def _edit_detail(message: Message) -> int:
-    """Count how much is known of a message's edits."""
     return sum(
         bool(edit.hunks) + (edit.after is not None) + (not edit.blind) for edit in message.edits
     )
-
-
-def _compare(theirs: int | None, ours: int | None) -> int:
-    """Return how much newer their time is, or 0 if either is unknown."""
-    return 0 if theirs is None or ours is None else theirs - ours

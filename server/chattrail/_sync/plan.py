@@ -5,7 +5,7 @@ from functools import cache
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from chattrail._archive import blocklist, chat_metadata, chats, commits, folders, problems, stores
+from chattrail._archive import blocklist, chat_metadata, chats, folders, stats_index, stores
 from chattrail._archive.connection import transaction
 from chattrail._core.machine import Machine
 from chattrail._core.model import Clue, ProblemKind
@@ -102,9 +102,9 @@ class SyncPlan:
         stores.set_stamp(db, number, None)
         must_retry = any(problem.kind in TRANSIENT_PROBLEMS for problem in scan.problems)
         self.stamps[number] = None if must_retry else stamp
-        problems.replace(db, number, problems.WHOLE_STORE, scan.problems)
+        stores.replace_problems(db, number, stores.WHOLE_STORE, scan.problems)
         folders.add(db, map(folders.Folder, scan.folders))
-        commits.write(db, scan.commits)
+        stats_index.write_commits(db, scan.commits)
 
         unlisted = stores.copies_in(db, number)
         for chat_id, fingerprint, recency in scan.entries:
@@ -124,7 +124,7 @@ class SyncPlan:
         lost = set(unlisted) if scan.complete else set()
         stores.remove_copies(db, number, lost)
         for chat_id in lost:
-            problems.replace(db, number, chat_id, ())
+            stores.replace_problems(db, number, chat_id, ())
         return lost | self._record_metadata(number, scan.metadata, listed)
 
     def _record_metadata(

@@ -25,8 +25,6 @@ _MAX_OPEN_STORES = 8
 
 
 class CopyResult(NamedTuple):
-    """What reading one copy showed."""
-
     copy: ChangedCopy
     whole: bool | None
     """Whether it lacks nothing that the archived chat has. None if it could not be reached."""
@@ -84,7 +82,6 @@ class JobRunner:
     def _merge_copies(
         self, job: ReadJob, chat: Chat | None
     ) -> tuple[Chat | None, list[CopyResult]]:
-        """Read each of the job's copies, and merge it into `chat`."""
         results: list[CopyResult] = []
         for copy in job.copies:
             if chat is not None and is_outranked(copy.store.kind, chat):

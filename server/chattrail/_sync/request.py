@@ -43,8 +43,6 @@ class SyncSetup:
 
 @frozen
 class SyncRequest:
-    """The options of one sync."""
-
     config: SourceConfig
     first: Sequence[Location] = ()
     """The folders of the project whose chats are read first."""

@@ -5,15 +5,13 @@ Everything else is imported where it is used, because most commands begin with s
 
 from sqlite3 import Connection
 
-from attrs import evolve
-
-from chattrail._archive import chats, problems
+from chattrail._archive import chats, stores
 from chattrail._archive.connection import Archive, ArchiveDamaged
 from chattrail._core.errors import NoDataError
 from chattrail._core.model import ProblemKind
 from chattrail._sources.discover import Discovery, no_data_message
-from chattrail._sync.changes import changed_stores, outdated_inputs
 from chattrail._sync.request import SyncRequest, SyncResult, expiry_time
+from chattrail._sync.watch import changed_stores, outdated_inputs
 
 _WARNED_ONCE = (ProblemKind.BAD_RECORD, ProblemKind.OVER_LIMIT)
 
@@ -23,21 +21,12 @@ def sync(archive: Archive, request: SyncRequest) -> SyncResult:
     found = request.config.readable(deep=request.deep)
     damaged_before = archive.damaged_copies()
     try:
-        return _sync_and_export(archive, request, found)
+        return _sync(archive, request, found)
     except ArchiveDamaged:
         from chattrail._sync.recovery import recover
 
         recover(archive, request.config, damaged_before)
-        return _sync_and_export(archive, request, found)
-
-
-def _sync_and_export(archive: Archive, request: SyncRequest, found: Discovery) -> SyncResult:
-    result = _sync(archive, request, found)
-    if not request.config.settings.auto_export or request.config.only:
-        return result
-    from chattrail._sync.auto_export import export_projects
-
-    return evolve(result, warnings=(*result.warnings, *export_projects(archive, request.config)))
+        return _sync(archive, request, found)
 
 
 def _sync(archive: Archive, request: SyncRequest, found: Discovery) -> SyncResult:
@@ -45,7 +34,7 @@ def _sync(archive: Archive, request: SyncRequest, found: Discovery) -> SyncResul
         unrecovered = archive.unrecovered_copies(db)
         if not (found.stores or found.problems or unrecovered or chats.count(db)):
             raise NoDataError(no_data_message(found))
-        before = after = problems.standing(db)
+        before = after = stores.problems(db)
         has_work = unrecovered or changed_stores(db, found.stores) or _has_upkeep(db, request)
 
     added = updated = 0
@@ -54,11 +43,15 @@ def _sync(archive: Archive, request: SyncRequest, found: Discovery) -> SyncResul
 
         with archive.writing() as db:
             added, updated = update(db, archive, request, found.stores)
-            after = problems.standing(db)
+            after = stores.problems(db)
 
     current = [*after, *found.problems, *request.config.settings.problems]
     already_warned = {problem for problem in before if problem.kind in _WARNED_ONCE}
     warnings = tuple(problem for problem in current if problem not in already_warned)
+    if request.config.settings.auto_export and not request.config.only:
+        from chattrail._sync.auto_export import export_projects
+
+        warnings += tuple(export_projects(archive, request.config))
     return SyncResult(added, updated, len(current), warnings)
 
 

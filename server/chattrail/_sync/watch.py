@@ -1,16 +1,16 @@
-"""Polling the stores cheaply, to tell when a sync would find something.
+"""Noticing cheaply what has changed since the last sync."""
 
-A changed stamp alone is not enough, because Cursor keeps writing UI state. The store is then asked
-for its change token, which changes only with recent chats. A later sweep finds the rest.
-"""
-
+import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
+from sqlite3 import Connection
 
+from chattrail._archive import meta, stores
+from chattrail._core.settings import Settings
 from chattrail._sources.discover import SourceConfig, stamp
 from chattrail._sources.registry import open_source
-from chattrail._sources.source import Store, StoreKind, StoreUnavailable
+from chattrail._sources.source import READER_VERSION, Store, StoreKind, StoreUnavailable
 
 _SWEEP_SECONDS = 120
 _ROUND_SECONDS = 1.5
@@ -18,8 +18,43 @@ _SHARE_OF_A_CORE = 0.002
 """What looking at all the stores may cost. With thousands of them, the rounds come more seldom."""
 
 
+def changed_stores(db: Connection, present: Sequence[Store]) -> dict[Store, str]:
+    """Return the stores whose stamp differs from that of the last sync, with the new stamp."""
+    known = stores.stamps(db)
+    stamps = {store: stamp(store) for store in present}
+    # A store that we were not asked to read may be another window's, so only a lost file counts.
+    stamps |= {store: stores.GONE for store in known if store not in stamps and _is_gone(store)}
+    return {store: now for store, now in stamps.items() if now != known.get(store)}
+
+
+def outdated_inputs(db: Connection, settings: Settings) -> dict[str, str]:
+    """Return the reader version and the exclusions, by `meta` key, where they have changed.
+
+    A reader version from a later release stays: that release would otherwise read all again.
+    """
+    outdated = {}
+    if int(meta.get(db, "reader") or 0) < READER_VERSION:
+        outdated["reader"] = str(READER_VERSION)
+    exclusions = (settings.exclude, sorted(settings.links.items())) if settings.exclude else ()
+    if meta.get(db, "exclusions") != repr(exclusions):
+        outdated["exclusions"] = repr(exclusions)
+    return outdated
+
+
+def _is_gone(store: Store) -> bool:
+    try:
+        os.stat(store.path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
 class Watch:
-    """Follows the stores from one sync to the next. Make it just before the first."""
+    """Follows the stores from one sync to the next. Make it just before the first.
+
+    A new stamp is not enough, as Cursor keeps writing UI state. The store is then asked for its
+    pulse, which changes only with recent chats. A later sweep finds what the pulse missed.
+    """
 
     def __init__(self, config: SourceConfig) -> None:
         self._config = config
@@ -68,10 +103,10 @@ class Watch:
         self._next_round = time.monotonic() + min(pause, _SWEEP_SECONDS)
         return changed or bool(gone)
 
-    def _has_changed(self, stores: Iterable[Store]) -> bool:
+    def _has_changed(self, among: Iterable[Store]) -> bool:
         """Whether any of these stores has a new stamp and a new change token."""
         changed = False
-        for store in stores:
+        for store in among:
             if (now := stamp(store)) == self._stamps.get(store):
                 continue
             self._stamps[store] = now

@@ -8,16 +8,7 @@ from functools import partial
 from itertools import chain, islice
 from sqlite3 import Connection
 
-from chattrail._archive import (
-    blocklist,
-    chat_metadata,
-    chats,
-    folders,
-    meta,
-    problems,
-    prompts,
-    stores,
-)
+from chattrail._archive import blocklist, chat_metadata, chats, folders, meta, prompts, stores
 from chattrail._archive.blocklist import BlockReason
 from chattrail._archive.connection import Archive, transaction
 from chattrail._core import paths, pool
@@ -25,10 +16,10 @@ from chattrail._projects import checkouts
 from chattrail._projects.project import Project
 from chattrail._sources.source import Store, StoreKind
 from chattrail._sync import chat_writer, recovery, retention
-from chattrail._sync.changes import changed_stores, outdated_inputs
 from chattrail._sync.plan import TRANSIENT_PROBLEMS, ReadJob, SyncPlan
 from chattrail._sync.read import JobResult, JobRunner, open_worker
 from chattrail._sync.request import SyncRequest
+from chattrail._sync.watch import changed_stores, outdated_inputs
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +41,9 @@ def update(
     writer = _BatchWriter(db, project, plan, request, total=len(jobs))
 
     # A prompt log shows only what no other chat holds, so the logs go last, one at a time.
-    logs = {job.chat_id: job for job in jobs if _is_prompt_log(job)}
+    logs = {
+        j.chat_id: j for j in jobs if j.copies and j.copies[0].store.kind is StoreKind.PROMPT_LOG
+    }
     ordinary = [job for job in jobs if job.chat_id not in logs]
     with closing(JobRunner(db, machine)) as runner:
         in_worker = partial(open_worker, archive.path, machine.portable())
@@ -159,7 +152,7 @@ class _BatchWriter:
 
     def _write_copies(self, result: JobResult) -> None:
         for copy, whole, met in result.copies:
-            problems.replace(self._db, copy.store_number, result.chat_id, met)
+            stores.replace_problems(self._db, copy.store_number, result.chat_id, met)
             if whole is not None:
                 read = stores.SourceCopy(copy.fingerprint, whole)
                 stores.write_copy(self._db, result.chat_id, copy.store_number, read)
@@ -177,10 +170,6 @@ class _BatchWriter:
     def _report_progress(self) -> None:
         if self._request.progress and self._total:
             self._request.progress(self._done, self._total)
-
-
-def _is_prompt_log(job: ReadJob) -> bool:
-    return bool(job.copies) and job.copies[0].store.kind is StoreKind.PROMPT_LOG
 
 
 def _batches(results: Iterator[JobResult]) -> Iterator[Iterator[JobResult]]:
