@@ -161,7 +161,7 @@ def test_damaged_archive_is_set_aside_and_recovered(cursor, keeper, table):
     assert aside.read_bytes() == damaged
     (notice,) = keeper._notices()
     assert str(aside) in notice
-    assert "2 chats were salvaged" in notice
+    assert "2 chats were recovered" in notice
     assert (keeper._notices(), warnings) == ([], ())
     assert keeper.info().skipped == {"archive": 1}
 
