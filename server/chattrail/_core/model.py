@@ -116,6 +116,36 @@ class Gap(StrEnum):
     """Listed without a record. A sync fills it from the archive, or else leaves it out."""
 
 
+class MessageKind(StrEnum):
+    """What a message is, where it is more than a prompt or a reply. Its text says it in words."""
+
+    PLAN = "plan"
+    DIAGRAM = "diagram"
+    QUESTION = "question"
+    """The agent stopped to ask the user."""
+    ANSWER = "answer"
+    """The user's answer to a question, or their reason for refusing a plan or a tool."""
+
+
+class TodoStatus(StrEnum):
+    PENDING = "pending"
+    IN_PROGRESS = "in_progress"
+    COMPLETED = "completed"
+    CANCELLED = "cancelled"
+
+
+@frozen
+class Todo:
+    """An item of the agent's to-do list."""
+
+    text: str
+    status: TodoStatus = TodoStatus.PENDING
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in (TodoStatus.PENDING, TodoStatus.IN_PROGRESS)
+
+
 @frozen
 class Message:
     """One prompt, reply, tool call or piece of thinking."""
@@ -137,6 +167,16 @@ class Message:
     """A rewind took it out of the chat. Dropped messages follow all the others."""
     id: str = field(default="", eq=False)
     """Unique in its chat, and unchanged by a rewind or a filled gap. The archive assigns it."""
+    kind: MessageKind | None = None
+    todos: tuple[Todo, ...] = ()
+    """The whole to-do list as this message left it, if it set or changed the list."""
+    copied: bool = False
+    """A fork copied it from another chat, to which it belongs in search, blame and statistics."""
+
+    @property
+    def is_prompt(self) -> bool:
+        """Whether it starts a turn. An answer to the agent's question continues one."""
+        return self.role is Role.USER and self.kind is None
 
     @property
     def is_counted(self) -> bool:
@@ -214,6 +254,10 @@ class Chat:
     """The keys of messages that it lists but has lost, which an older copy may yet supply."""
     clues: tuple[Clue, ...] = ()
     """A sync adds a clue for every file of the chat; readers give only the other kinds."""
+    forked_from: str | None = None
+    """The id of the chat that it began as a copy of."""
+    origin: str | None = None
+    """Where it was imported from: a machine's name, or a kind of file."""
 
 
 class ProblemKind(StrEnum):

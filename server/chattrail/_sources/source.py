@@ -1,15 +1,16 @@
 """The base class of every reader, `Source`, and the values that it returns."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import field, frozen
 
 from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Clue, FileRef, Problem
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Raise it when a reader improves: every chat still in its store is then read again."""
 
 
@@ -103,6 +104,8 @@ class ScanResult:
     problems: tuple[Problem, ...] = ()
     complete: bool = True
     """False when part of the store could not be listed: a chat left out may still be there."""
+    unknown: Mapping[str, int] = field(factory=dict)
+    """As in `ReadResult`, for what belongs to no one chat, such as `file *.foo`."""
 
 
 @frozen
@@ -110,6 +113,8 @@ class ReadResult:
     chat: Chat | None
     """None for a draft without messages, or when nothing of the chat could be read."""
     problems: tuple[Problem, ...] = ()
+    unknown: Mapping[str, int] = field(factory=dict)
+    """How often each thing that the reader does not understand occurred, such as `record foo`."""
 
 
 class StoreUnavailable(Exception):
