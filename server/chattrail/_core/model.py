@@ -170,8 +170,8 @@ class Message:
     kind: MessageKind | None = None
     todos: tuple[Todo, ...] = ()
     """The whole to-do list as this message left it, if it set or changed the list."""
-    copied: bool = False
-    """A fork copied it from another chat, to which it belongs in search, blame and statistics."""
+    copied: bool = field(default=False, eq=False)
+    """An earlier chat has it too, and owns it in search, blame and statistics. A sync marks it."""
 
     @property
     def is_prompt(self) -> bool:
@@ -208,6 +208,8 @@ class Evidence(StrEnum):
     READ = "read"
     NAME = "name"
     """A folder's name alone."""
+    REMOTE = "remote"
+    """The URL of its repository's git remote, which places a chat whose worktree is gone."""
 
 
 @frozen(order=True)
