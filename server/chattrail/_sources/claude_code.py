@@ -8,6 +8,7 @@ from chattrail._core.model import (
     Clue,
     Edit,
     Evidence,
+    FileAction,
     Hunk,
     Image,
     Message,
@@ -69,6 +70,7 @@ class _Session:
         self._uuids: set[str] = set()
         self._titles: dict[str, str] = {}
         self._summaries: dict[str, str] = {}
+        self._early_results: dict[str, tuple[Record, Record]] = {}
 
     def add(self, record: Record) -> None:
         if uuid := text(record, "uuid"):
@@ -121,6 +123,8 @@ class _Session:
         for block in dialogue.content_blocks(content):
             if call := self.dialogue.pending_call(text(block, "tool_use_id")):
                 self.dialogue.finish_tool_call(call.key, _tool_result(call, block, record))
+            elif call_id := text(block, "tool_use_id"):
+                self._early_results[call_id] = block, record
         # Early versions wrote a subagent into its parent's file, the task as if a user's prompt.
         is_task = record.get("isSidechain") and not self._first.get("isSidechain")
         if not (is_task or record.get("isMeta") or record.get("isCompactSummary")):
@@ -143,9 +147,10 @@ class _Session:
             if block.get("type") == "tool_use":
                 name, arguments = text(block, "name"), mapping(block, "input")
                 call_id = text(block, "id") or key
-                self.dialogue.start_tool_call(
-                    ToolRequest(name, arguments, call_id, time, model, text(record, "cwd"))
-                )
+                call = ToolRequest(name, arguments, call_id, time, model, text(record, "cwd"))
+                self.dialogue.start_tool_call(call)
+                if early := self._early_results.pop(call_id, None):
+                    self.dialogue.finish_tool_call(call_id, _tool_result(call, *early))
             else:
                 role = Role.THINKING if "thinking" in block else Role.ASSISTANT
                 said = text(block, "thinking") or text(block, "text")
@@ -181,6 +186,8 @@ def _tool_result(call: ToolRequest, block: Record, record: Record) -> ToolResult
             return ToolResult(output=text(file, "content"), whole_file=True)
         case ToolKind.EDIT:
             return _edit_result(output, result)
+        case ToolKind.SHELL:
+            return ToolResult(output=output, edits=_shell_edits(result))
         case ToolKind.SUBAGENT if agent_id := text(result, "agentId"):
             return ToolResult(output=output, subagent_id=f"agent-{agent_id}")
     return ToolResult(output=output)
@@ -196,11 +203,7 @@ def _edit_result(output: str, result: Record) -> ToolResult:
     before = "" if result.get("type") == "create" else original
     if not isinstance(before, str):
         # Last resort: this patch is made for display, with spaces in the place of tabs.
-        hunks = tuple(
-            Hunk(tuple(lines), number(hunk, "oldStart"), number(hunk, "newStart"))
-            for hunk in mappings(result, "structuredPatch")
-            if (lines := [line for line in records.texts(hunk, "lines") if line[0] in "+- "])
-        )
+        hunks = _hunks(mappings(result, "structuredPatch"))
         path, after = text(result, "filePath"), text(result, "content") or None
         edits = (Edit(path, hunks=hunks, after=after),) if path and hunks else ()
         return ToolResult(output=output, edits=edits)
@@ -211,6 +214,29 @@ def _edit_result(output: str, result: Record) -> ToolResult:
     else:
         after = text(result, "content") or (None if before else new or None)
     return ToolResult(output=output, before=before, after=after)
+
+
+def _shell_edits(result: Record) -> tuple[Edit, ...]:
+    """Return the changes that Claude Code saw a command make."""
+    return tuple(
+        Edit(path, _action(file), hunks=_hunks(mappings(file, "hunks")))
+        for file in mappings(mapping(result, "bashEditDiff"), "files")
+        if (path := text(file, "filePath"))
+    )
+
+
+def _action(file: Record) -> FileAction:
+    if file.get("deleted"):
+        return FileAction.DELETED
+    return FileAction.CREATED if file.get("created") else FileAction.EDITED
+
+
+def _hunks(patch: list[Record]) -> tuple[Hunk, ...]:
+    return tuple(
+        Hunk(tuple(lines), number(hunk, "oldStart"), number(hunk, "newStart"))
+        for hunk in patch
+        if (lines := [line for line in records.texts(hunk, "lines") if line[0] in "+- "])
+    )
 
 
 FORMAT = LogFormat(_recognises, _read)

@@ -131,10 +131,13 @@ class _Rollout:
 
     def _add_event(self, event: Record, time: int | None) -> None:
         """Take in a new title or an applied patch. Other events only repeat an item."""
+        if (item := mapping(event, "item")).get("type") == "FileChange":
+            event = item | {"type": "patch_apply_end", "call_id": item.get("id")}
         if event.get("type") == "thread_name_updated":
             self._title = text(event, "thread_name")
         elif event.get("type") == "patch_apply_end":
-            status = ToolStatus.FAILED if event.get("success") is False else ToolStatus.DONE
+            failed = event.get("success") is False or event.get("status") == "failed"
+            status = ToolStatus.FAILED if failed else ToolStatus.DONE
             result = ToolResult(
                 ToolStatus.REJECTED if event.get("status") == "declined" else status,
                 text(event, "stdout") + text(event, "stderr"),

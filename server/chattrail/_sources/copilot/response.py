@@ -153,9 +153,14 @@ def _status(part: Record, output: str) -> ToolStatus:
         number(terminal, "exitCode")
         or mapping(part, "resultDetails").get("isError")
         or output.startswith("ERROR while calling tool")
-        or (kind_of(text(part, "toolId")) is ToolKind.EDIT and _EDIT_FAILED.match(output))
+        or (kind_of(text(part, "toolId")) is ToolKind.EDIT and _edit_failed(output))
     )
     return ToolStatus.FAILED if failed else ToolStatus.DONE
+
+
+def _edit_failed(output: str) -> bool:
+    """Whether an edit's output reports an error, other than one that Copilot then corrected."""
+    return bool(_EDIT_FAILED.match(output)) and "successfully edited" not in output
 
 
 def _output(result: Record) -> str:
