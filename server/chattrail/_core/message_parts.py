@@ -80,7 +80,8 @@ def message_parts(message: Message, label: Callable[[str], str]) -> Iterator[Mes
     if text and message.role is not Role.TOOL:
         yield Thinking(text) if message.role is Role.THINKING else Prose(text)
     # A call that only edited files needs no line of its own beside the diffs.
-    if (tool := message.tool) and not (message.edits and tool.kind is ToolKind.EDIT):
+    tool = None if message.kind else message.tool
+    if tool and not (message.edits and tool.kind is ToolKind.EDIT):
         subject = printable(wording.subject(tool, label)).strip()
         outcome = wording.outcome(tool.status)
         yield ToolStep(tool, wording.verb(tool), subject, outcome, message.files)

@@ -7,7 +7,16 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 
 from chattrail._core.diffs import count_lines
-from chattrail._core.model import Edit, EditStatus, FileAction, ToolCall, ToolKind, ToolStatus
+from chattrail._core.model import (
+    Edit,
+    EditStatus,
+    FileAction,
+    Todo,
+    TodoStatus,
+    ToolCall,
+    ToolKind,
+    ToolStatus,
+)
 from chattrail._core.text import counted
 
 GAP = "A message could not be read."
@@ -22,6 +31,7 @@ _WORDS = {
     ToolKind.OTHER: ("", "called", "tool"),
 }
 """The verb for one call, then the verb and the noun that sum up several."""
+_TODO_NOTES = {TodoStatus.IN_PROGRESS: " (in progress)", TodoStatus.CANCELLED: " (cancelled)"}
 _LISTING = re.compile(r"ls$|list_?dir", re.IGNORECASE)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -57,6 +67,15 @@ def run_summary(tools: Iterable[ToolCall]) -> str:
         _, did, noun = _WORDS[kind]
         phrases.append(f"{did} {counted(count, noun)}")
     return ", ".join(phrases).replace(" 1 time", " once").capitalize()
+
+
+def check_list(todos: Iterable[Todo]) -> str:
+    """Return to-dos as a Markdown task list, which reads as well in plain text."""
+    return "\n".join(
+        f"- [{'x' if todo.status is TodoStatus.COMPLETED else ' '}] {' '.join(todo.text.split())}"
+        + _TODO_NOTES.get(todo.status, "")
+        for todo in todos
+    )
 
 
 def unified_diff(edit: Edit) -> str:

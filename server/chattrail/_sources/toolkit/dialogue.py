@@ -1,15 +1,26 @@
 """Build a chat's messages from a log in which a tool's result follows its call."""
 
+from collections import Counter
 from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from chattrail._core import paths
 from chattrail._core.file_snapshots import KnownFiles
-from chattrail._core.model import Edit, FileRef, Gap, Image, Message, Role, ToolKind, ToolStatus
-from chattrail._sources.toolkit import records
+from chattrail._core.model import (
+    Edit,
+    FileRef,
+    Gap,
+    Image,
+    Message,
+    MessageKind,
+    Role,
+    ToolKind,
+    ToolStatus,
+)
+from chattrail._sources.toolkit import planning, records
 from chattrail._sources.toolkit.records import Record
-from chattrail._sources.toolkit.tools import EDIT_STATUS, describe
+from chattrail._sources.toolkit.tools import EDIT_STATUS, describe, is_known
 
 
 @frozen
@@ -25,6 +36,11 @@ class ToolResult:
     edits: tuple[Edit, ...] = ()
     """The agent's own record of the change, which is truer than the call's arguments."""
     subagent_id: str | None = None
+    record: Record = field(factory=dict)
+    """The agent's own record of the result, in which a question's answers are found."""
+    reason: str = ""
+    """What the user typed on refusing the call."""
+    timestamp: int | None = None
 
 
 class ToolRequest(NamedTuple):
@@ -44,6 +60,9 @@ class Dialogue:
 
     def __init__(self) -> None:
         self.messages: list[Message] = []
+        self.unknown = Counter[str]()
+        """For `ReadResult.unknown`. Tools are counted here, and a reader adds the rest."""
+        self._planner = planning.Planner()
         self._pending: dict[str, tuple[int, ToolRequest]] = {}
         self._files = KnownFiles()
 
@@ -58,7 +77,7 @@ class Dialogue:
         if text.strip() or files or images:
             self._files.mark_uncertain()
             self.messages.append(
-                Message(Role.USER, text.strip(), key, time, files=files, images=images)
+                Message(Role.USER, trimmed(text), key, time, files=files, images=images)
             )
 
     def add_text(
@@ -75,6 +94,7 @@ class Dialogue:
 
     def add_tool_call(self, call: ToolRequest, result: ToolResult) -> None:
         self.messages.append(self._message(call, result))
+        self._add_answer(call, result)
 
     def start_tool_call(self, call: ToolRequest) -> None:
         """Add a call whose result `finish_tool_call` will bring."""
@@ -89,6 +109,7 @@ class Dialogue:
         if key in self._pending:
             position, call = self._pending.pop(key)
             self.messages[position] = self._message(call, result)
+            self._add_answer(call, result)
 
     def mark_gap(self) -> None:
         self._files.mark_uncertain()
@@ -97,14 +118,31 @@ class Dialogue:
 
     def finish(self) -> tuple[Message, ...]:
         """Close the calls that got no result. Return the messages, or none if all are gaps."""
-        prompts = [at for at, message in enumerate(self.messages) if message.role is Role.USER]
+        prompts = [at for at, message in enumerate(self.messages) if message.is_prompt]
         for key, (position, _) in list(self._pending.items()):
             abandoned = prompts and position < prompts[-1]
             status = ToolStatus.CANCELLED if abandoned else ToolStatus.RUNNING
             self.finish_tool_call(key, ToolResult(status))
         return () if all(message.gap for message in self.messages) else tuple(self.messages)
 
+    def _add_answer(self, call: ToolRequest, result: ToolResult) -> None:
+        said = result.reason.strip()
+        if not said and planning.is_planning(call.name):
+            arguments = records.as_record(call.arguments)
+            said = planning.answer(call.name, arguments, result.output, result.record)
+        if said:
+            time = result.timestamp or call.timestamp
+            self.messages.append(Message(Role.USER, said, call.key, time, kind=MessageKind.ANSWER))
+
     def _message(self, call: ToolRequest, result: ToolResult) -> Message:
+        if planning.is_planning(call.name):
+            arguments = records.as_record(call.arguments)
+            said = self._planner.read(
+                call.name, arguments, result.status, result.output, result.record
+            )
+            return evolve(said, key=call.key, timestamp=call.timestamp, model=call.model)
+        if call.name and not is_known(call.name):
+            self.unknown[f"tool {call.name}"] += 1
         tool, files, edits = describe(
             call.name or "tool",
             call.arguments,
@@ -129,6 +167,14 @@ class Dialogue:
         return Message(
             Role.TOOL, result.output, call.key, call.timestamp, call.model, tool, files, edits
         )
+
+
+def trimmed(text: str) -> str:
+    """Remove the blank space around a text, but not the indentation of a first line of several."""
+    bare = text.strip()
+    return (
+        text[: len(text) - len(text.lstrip())].rpartition("\n")[2] + bare if "\n" in bare else bare
+    )
 
 
 def content_blocks(content: object) -> list[Record]:

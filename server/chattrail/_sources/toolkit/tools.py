@@ -40,9 +40,22 @@ _NAMES = {
     ToolKind.SEARCH: """grep rg grepsearch ripgrepsearch ripgreprawsearch codebasesearch
         semanticsearch semanticsearchfull searchcodebase searchsymbols glob globfilesearch
         filesearch findfiles findtextinfiles ls listdir listdirectory websearch""",
-    ToolKind.SUBAGENT: "task agent runsubagent spawnagent",
+    ToolKind.SUBAGENT: "task agent subagent runsubagent spawnagent",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+PLANS = {"createplan", "exitplanmode"}
+TODOS = {"todowrite", "updatetodos", "updateplan", "managetodolist", "taskcreate", "taskupdate"}
+QUESTIONS = {"askquestion", "askquestions", "askuserquestion", "requestuserinput", "askuser"}
+DIAGRAMS = {"creatediagram"}
+_OTHERS = """readlints webfetch fetch fetchrules fetchpullrequest fetchwebpage switchmode await
+    awaitshell updatememory generateimage getmcptools getdynamictools calldynamictool callmcptool
+    listmcpresources fetchmcpresource readmcpresource todoread writeshellstdin searchconversations
+    setactivebranch creategoal updategoal enterplanmode skill slashcommand toolsearch tasklist
+    taskget taskoutput taskstop bashoutput killshell killbash sendmessage enterworktree
+    exitworktree monitor schedulewakeup writestdin wait waitagent closeagent sendinput geterrors
+    getterminaloutput"""
+"""Tools that are known, and need no more than their name and arguments to be understood."""
+_KNOWN = {*_KINDS, *PLANS, *TODOS, *QUESTIONS, *DIAGRAMS, *_OTHERS.split()}
 _SPELLINGS = {
     "path": "path filepath targetfile relativeworkspacepath notebookpath targetnotebook file",
     "paths": "paths filepaths",
@@ -116,7 +129,12 @@ def describe(
 
 
 def kind_of(name: str) -> ToolKind:
-    return _KINDS.get(_normal_name(name), ToolKind.OTHER)
+    return _KINDS.get(normal_name(name), ToolKind.OTHER)
+
+
+def is_known(name: str) -> bool:
+    """Whether we know what a tool does. An MCP tool is the user's own, so it counts as known."""
+    return normal_name(name) in _KNOWN or name.lower().startswith("mcp")
 
 
 def sketch(path: str, code: str, status: EditStatus) -> Edit:
@@ -140,14 +158,14 @@ def _edits(name: str, given: Record, status: ToolStatus) -> tuple[Edit, ...]:
         return edits
     if not path:
         return ()
-    if _normal_name(name) in _DELETES.split():
+    if normal_name(name) in _DELETES.split():
         return (Edit(path, FileAction.DELETED, edit_status),)
     if code := text(given, "sketch"):
         return (sketch(path, code, edit_status),)
     if content := text(given, "content"):
-        if _normal_name(name) == "editfile":
+        if normal_name(name) == "editfile":
             return (sketch(path, content, edit_status),)
-        before = "" if _normal_name(name) == "createfile" else None
+        before = "" if normal_name(name) == "createfile" else None
         return (diffs.rewrite(path, before, content, edit_status),)
     hunks = diffs.parse_unified(patch) if patch else ()
     return (Edit(path, FileAction.EDITED, edit_status, hunks),)
@@ -195,7 +213,8 @@ def _meaning(key: str) -> str:
 
 
 @lru_cache(maxsize=512)
-def _normal_name(name: str) -> str:
+def normal_name(name: str) -> str:
+    """Return a tool's name in lower case, without underscores, a vendor or a version."""
     return _DECORATION.sub("", name).replace("_", "").lower()
 
 
