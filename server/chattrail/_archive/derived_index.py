@@ -11,7 +11,7 @@ from sqlite3 import Connection
 from typing import Any, ClassVar, Generic, TypeVar
 
 from chattrail._archive import meta
-from chattrail._core.model import Chat
+from chattrail._archive.tail import Tail
 
 Entry = TypeVar("Entry")
 
@@ -32,7 +32,7 @@ class DerivedIndex(ABC, Generic[Entry]):
     """The statements that create its tables."""
 
     @abstractmethod
-    def build(self, chat: Chat) -> Entry:
+    def build(self, chat: Any, /) -> Entry:
         """Compute a chat's entry. It may run in a worker process, so the entry must pickle."""
 
     @abstractmethod
@@ -42,11 +42,6 @@ class DerivedIndex(ABC, Generic[Entry]):
     @abstractmethod
     def erase(self, db: Connection, chat: int, /) -> None:
         """Remove a chat's entry, if it has one."""
-
-    def replace(self, db: Connection, chat: int, entry: Entry, /) -> None:
-        """Store the entry of a chat that changed. Override it to write only what is new."""
-        self.erase(db, chat)
-        self.write(db, chat, entry)
 
     def purge(self, db: Connection, /) -> None:
         """Remove any trace that `erase` left of a chat's text. Most indexes leave none."""
@@ -70,6 +65,26 @@ class DerivedIndex(ABC, Generic[Entry]):
 
     def _tables(self) -> list[str]:
         return _TABLE_NAME.findall("\n".join(self.schema))
+
+
+class TailIndex(DerivedIndex[Entry]):
+    """An index that takes a chat's tail, and keeps what it holds of the messages before it.
+
+    Erasing from a section's start and writing the tail from there must give the same answers as
+    writing the whole chat.
+    """
+
+    @abstractmethod
+    def build(self, tail: Tail, /) -> Entry:
+        """Compute a tail's entry. It may run in a worker process, so the entry must pickle."""
+
+    @abstractmethod
+    def write(self, db: Connection, chat: int, entry: Entry, /) -> None:
+        """Store the entry of a tail, once `erase` has made room for it."""
+
+    @abstractmethod
+    def erase(self, db: Connection, chat: int, start: int = 0, /) -> None:
+        """Remove what came from the chat's own fields, and from its messages from `start` on."""
 
 
 Indexes = Sequence[DerivedIndex[Any]]

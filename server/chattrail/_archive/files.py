@@ -1,13 +1,14 @@
 """The file index: what each chat did with each file, under the path by which it knew the file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 
 from chattrail._archive import contents
-from chattrail._archive.derived_index import DerivedIndex
+from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.tail import END, Tail
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.mentions import files_of
-from chattrail._core.model import Chat, FileAction
+from chattrail._core.model import FileAction
 from chattrail._core.paths import file_name
 
 ACTION_RANKS = {action: rank for rank, action in enumerate(FileAction)}
@@ -18,40 +19,49 @@ _TABLE = """CREATE TABLE files (
     path TEXT NOT NULL,
     name TEXT NOT NULL,
     action TEXT NOT NULL,
-    PRIMARY KEY (chat, path)
+    position INTEGER NOT NULL,
+    PRIMARY KEY (chat, path, action)
 ) WITHOUT ROWID"""
 
+_FirstUses = dict[tuple[str, FileAction], int]
+"""For each path and action, the position of the first message with them."""
+_Row = tuple[int, str, FileAction]
+"""A chat, a path and an action."""
 
-class FileIndex(DerivedIndex[dict[str, FileAction]]):
+
+class FileIndex(TailIndex[_FirstUses]):
     name = "files"
+    version = 2
     schema = (_TABLE, "CREATE INDEX files_by_name ON files (name)")
 
-    def build(self, chat: Chat) -> dict[str, FileAction]:
-        """Return the most that the chat did with each of its files."""
-        refs = sorted((ref for _, ref in files_of(chat)), key=lambda ref: -ACTION_RANKS[ref.action])
-        return {ref.path: ref.action for ref in refs}
+    def build(self, tail: Tail) -> _FirstUses:
+        first: _FirstUses = {}
+        for at, ref in files_of(tail.chat):
+            if at is None or not tail.chat.messages[at].copied:
+                first.setdefault((ref.path, ref.action), END if at is None else tail.start + at)
+        return first
 
-    def write(self, db: Connection, chat: int, entry: dict[str, FileAction]) -> None:
-        rows = ((chat, path, file_name(path), action.value) for path, action in entry.items())
-        db.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", rows)
+    def write(self, db: Connection, chat: int, entry: _FirstUses) -> None:
+        db.executemany(
+            "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)",
+            ((chat, path, file_name(path), how.value, at) for (path, how), at in entry.items()),
+        )
 
-    def erase(self, db: Connection, chat: int) -> None:
-        db.execute("DELETE FROM files WHERE chat = ?", (chat,))
+    def erase(self, db: Connection, chat: int, start: int = 0) -> None:
+        db.execute("DELETE FROM files WHERE chat = ? AND position >= ?", (chat, start))
 
 
 def of_chat(db: Connection, chat: int) -> list[tuple[str, FileAction]]:
     """Return a chat's paths, each with the most that it did there."""
-    found = db.execute("SELECT path, action FROM files WHERE chat = ?", (chat,))
-    indexed = [(path, FileAction(action)) for path, action in found]
-    return indexed or [(path, action) for _, path, action in _unindexed(db, chat)]
+    found = db.execute("SELECT chat, path, action FROM files WHERE chat = ?", (chat,)).fetchall()
+    return [(path, action) for _, path, action in _most_done(found or _unindexed(db, chat))]
 
 
-def named(db: Connection, path: str) -> list[tuple[int, str, FileAction]]:
+def named(db: Connection, path: str) -> list[_Row]:
     """Return each chat, path and action whose file has the name of `path`, in any case."""
     name = file_name(path)
-    found = db.execute("SELECT chat, path, action FROM files WHERE name = ?", (name,))
-    indexed = [(chat, used, FileAction(action)) for chat, used, action in found]
-    return indexed + [row for row in _unindexed(db) if file_name(row[1]) == name]
+    found = db.execute("SELECT chat, path, action FROM files WHERE name = ?", (name,)).fetchall()
+    return _most_done(found + [row for row in _unindexed(db) if file_name(row[1]) == name])
 
 
 def chats_with(db: Connection, fragment: str) -> set[int]:
@@ -66,13 +76,22 @@ def chats_with(db: Connection, fragment: str) -> set[int]:
     }
 
 
-def _unindexed(db: Connection, only: int | None = None) -> Iterator[tuple[int, str, FileAction]]:
+def _most_done(rows: Iterable[tuple[int, str, str]]) -> list[_Row]:
+    """Return one row for each chat and path, with its most telling action."""
+    most: dict[tuple[int, str], FileAction] = {}
+    for chat, path, done in rows:
+        action = FileAction(done)
+        most[chat, path] = min(action, most.get((chat, path), action), key=ACTION_RANKS.__getitem__)
+    return [(chat, path, action) for (chat, path), action in most.items()]
+
+
+def _unindexed(db: Connection, only: int | None = None) -> Iterator[_Row]:
     """Yield the rows of the chats that a rebuild has not reached yet, by reading those chats."""
     query = "SELECT number FROM chats WHERE stale AND number NOT IN (SELECT chat FROM files)"
     found = db.execute(f"{query} AND number = ?", (only,)) if only else db.execute(query)
     for (chat,) in found.fetchall():
         check_cancelled()
-        for path, action in FileIndex().build(contents.whole(db, chat)).items():
+        for path, action in FileIndex().build(Tail(contents.whole(db, chat))):
             yield chat, path, action
 
 

@@ -1,17 +1,20 @@
 """The statistics index: each chat's counts, so that statistics need not read any message."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import groupby
+from operator import add, itemgetter
 from sqlite3 import Connection
 from typing import NamedTuple
 
 import orjson
 
 from chattrail._archive import contents
-from chattrail._archive.derived_index import DerivedIndex
+from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.tail import END, Tail
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.diffs import count_lines
-from chattrail._core.model import Chat, EditStatus, ToolStatus
+from chattrail._core.model import EditStatus, Message, ToolStatus
 from chattrail._core.times import MINUTE
 from chattrail._sources.source import ScoredCommit
 
@@ -20,7 +23,7 @@ _QUARTER_HOUR = 15 * MINUTE
 
 
 class ChatStats(NamedTuple):
-    """One chat's counts, without its subagents' or its dropped turns'."""
+    """One chat's counts, without its subagents' or those of dropped or copied messages."""
 
     lines_added: int
     lines_removed: int
@@ -34,56 +37,115 @@ class ChatStats(NamedTuple):
     """For each tool: calls and failures."""
 
 
-class StatsIndex(DerivedIndex[ChatStats]):
+class _Counts(NamedTuple):
+    """What one section of a chat adds to its counts."""
+
+    untimed: int
+    """The prompts and replies before its first message with a time."""
+    last_time: int | None
+    activity: list[tuple[int, int]]
+    files: dict[str, list[int]]
+    tools: dict[str, list[int]]
+
+
+class _Totals(NamedTuple):
+    """What the chat's own fields say."""
+
+    first_time: int | None
+    lines_added: int | None
+    lines_removed: int | None
+
+
+_Entry = list[tuple[int, bytes]]
+"""Each section's start and its `_Counts` as JSON, and then `END` and the `_Totals`."""
+
+
+class StatsIndex(TailIndex[_Entry]):
     name = "stats"
-    schema = ("CREATE TABLE tallies (chat INTEGER PRIMARY KEY, counts BLOB NOT NULL)",)
+    version = 2
+    schema = (
+        """CREATE TABLE tallies (
+        chat INTEGER NOT NULL,
+        start INTEGER NOT NULL,
+        counts BLOB NOT NULL,
+        PRIMARY KEY (chat, start)
+    ) WITHOUT ROWID""",
+    )
 
-    def build(self, chat: Chat) -> ChatStats:
-        activity: Counter[int] = Counter()
-        files: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
-        tools: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0])
-        time = chat.created_at or chat.updated_at
-        for message in chat.messages:
-            if message.dropped:
-                break
-            time = message.timestamp or time
-            if time and message.is_counted:
-                activity[time - time % _QUARTER_HOUR] += 1
-            if message.tool:
-                tools[message.tool.name][0] += 1
-                tools[message.tool.name][1] += message.tool.status is ToolStatus.FAILED
-            for edit in message.edits:
-                if edit.status is EditStatus.APPLIED:
-                    for column, count in enumerate((1, *count_lines(edit.hunks))):
-                        files[edit.path][column] += count
-        agent_counted = chat.lines_added is not None or chat.lines_removed is not None
-        if agent_counted:
-            added, removed = chat.lines_added or 0, chat.lines_removed or 0
-        else:
-            added, removed = (sum(counts[column] for counts in files.values()) for column in (1, 2))
-        return ChatStats(
-            added, removed, agent_counted, list(activity.items()), dict(files), dict(tools)
-        )
+    def build(self, tail: Tail) -> _Entry:
+        chat = tail.chat
+        totals = _Totals(chat.created_at or chat.updated_at, chat.lines_added, chat.lines_removed)
+        rows = [*((start, _count(section)) for start, section in tail.sections()), (END, totals)]
+        return [(start, orjson.dumps(tuple(row))) for start, row in rows]
 
-    def write(self, db: Connection, chat: int, entry: ChatStats) -> None:
-        db.execute("INSERT INTO tallies VALUES (?, ?)", (chat, orjson.dumps(tuple(entry))))
+    def write(self, db: Connection, chat: int, entry: _Entry) -> None:
+        db.executemany("INSERT INTO tallies VALUES (?, ?, ?)", ((chat, *row) for row in entry))
 
-    def erase(self, db: Connection, chat: int) -> None:
-        db.execute("DELETE FROM tallies WHERE chat = ?", (chat,))
+    def erase(self, db: Connection, chat: int, start: int = 0) -> None:
+        db.execute("DELETE FROM tallies WHERE chat = ? AND start >= ?", (chat, start))
 
 
 def read(db: Connection, chats: Collection[int]) -> dict[int, ChatStats]:
     """Return the chats' counts. A chat that a rebuild has not reached yet is counted now."""
     rows = db.execute(
-        "SELECT chat, counts FROM tallies WHERE chat IN (SELECT value FROM json_each(?))",
+        "SELECT chat, counts FROM tallies WHERE chat IN (SELECT value FROM json_each(?))"
+        " ORDER BY chat, start",
         (orjson.dumps(list(chats)).decode(),),
     )
-    counts = {chat: ChatStats(*orjson.loads(stored)) for chat, stored in rows}
+    counts = {chat: _add_up(of_chat) for chat, of_chat in groupby(rows, key=itemgetter(0))}
     for chat in chats:
         if chat not in counts:
             check_cancelled()
-            counts[chat] = StatsIndex().build(contents.whole(db, chat))
+            counts[chat] = _add_up(StatsIndex().build(Tail(contents.whole(db, chat))))
     return counts
+
+
+def _count(section: Iterable[Message]) -> _Counts:
+    activity: Counter[int] = Counter()
+    files: dict[str, list[int]] = {}
+    tools: dict[str, list[int]] = {}
+    untimed, time = 0, None
+    for message in section:
+        if message.dropped or message.copied:
+            continue
+        time = message.timestamp or time
+        if time is None:
+            untimed += message.is_counted
+        elif message.is_counted:
+            activity[time - time % _QUARTER_HOUR] += 1
+        if message.tool:
+            _add(tools, message.tool.name, [1, int(message.tool.status is ToolStatus.FAILED)])
+        for edit in message.edits:
+            if edit.status is EditStatus.APPLIED:
+                _add(files, edit.path, [1, *count_lines(edit.hunks)])
+    return _Counts(untimed, time, list(activity.items()), files, tools)
+
+
+def _add_up(rows: Iterable[tuple[int, bytes]]) -> ChatStats:
+    """Return a chat's counts, given all its rows in order."""
+    *sections, totals = (orjson.loads(stored) for _, stored in rows)
+    time, added, removed = _Totals(*totals)
+    activity: Counter[int] = Counter()
+    files: dict[str, list[int]] = {}
+    tools: dict[str, list[int]] = {}
+    for section in map(_Counts._make, sections):
+        if time and section.untimed:
+            activity[time - time % _QUARTER_HOUR] += section.untimed
+        time = section.last_time or time
+        for quarter, count in section.activity:
+            activity[quarter] += count
+        for path, counts in section.files.items():
+            _add(files, path, counts)
+        for name, counts in section.tools.items():
+            _add(tools, name, counts)
+    agent_counted = added is not None or removed is not None
+    if not agent_counted:
+        added, removed = (sum(counts[column] for counts in files.values()) for column in (1, 2))
+    return ChatStats(added or 0, removed or 0, agent_counted, list(activity.items()), files, tools)
+
+
+def _add(totals: dict[str, list[int]], name: str, counts: list[int]) -> None:
+    totals[name] = list(map(add, totals[name], counts)) if name in totals else counts
 
 
 def write_commits(db: Connection, commits: Iterable[ScoredCommit]) -> None:

@@ -10,6 +10,8 @@ from sqlite3 import Connection
 from attrs import evolve, frozen
 
 from chattrail._archive import chat_metadata, chats, contents, folders, prompts, stores
+from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.tail import Tail
 from chattrail._core.mentions import files_of
 from chattrail._core.message_ids import with_ids
 from chattrail._core.model import Chat, ChatState, Clue, Evidence, FileAction, Role
@@ -64,7 +66,9 @@ def pack(as_read: Chat, metadata: Iterable[ChatMetadata]) -> PackedChat:
         prompts_only=chat.prompts_only,
         clues=_project_clues(chat),
     )
-    entries = [index.build(chat) for index in INDEXES]
+    entries = [
+        index.build(Tail(chat) if isinstance(index, TailIndex) else chat) for index in INDEXES
+    ]
     return PackedChat(row, contents.pack(as_read), prompt_digests(chat), entries)
 
 
@@ -74,7 +78,9 @@ def write(db: Connection, packed: PackedChat) -> bool:
     number = chats.write(db, packed.row)
     contents.write(db, number, packed.contents)
     for index, entry in zip(INDEXES, packed.index_entries, strict=True):
-        (index.write if is_new else index.replace)(db, number, entry)
+        if not is_new:
+            index.erase(db, number)
+        index.write(db, number, entry)
     write_prompt_digests(db, packed)
     folders.add(db, map(folders.Folder, clues.folders(clues.decode(packed.row.clues))))
     return is_new
