@@ -1,10 +1,15 @@
-// Runs the benchmark. `npm run benchmark -- --help` lists its options.
+// Runs the benchmark on the Python that the .vsix ships. `-- --help` lists its options.
 
-import { PYTHON } from "./lib/paths.mjs";
+import { join } from "node:path";
+import { installPython } from "./lib/conda.mjs";
+import { CACHE } from "./lib/paths.mjs";
 import { main, run } from "./lib/programs.mjs";
-import { setUp } from "./lib/setup.mjs";
+import { installPythonPackages, setUp } from "./lib/setup.mjs";
+import { PYTHON_VERSION } from "./lib/targets.mjs";
 
 await main(() => {
   setUp();
-  run(PYTHON, ["-m", "tests.benchmarks", ...process.argv.slice(2)]);
+  const venv = join(CACHE, `venv-${PYTHON_VERSION}`);
+  const python = installPythonPackages(installPython(PYTHON_VERSION), venv);
+  run(python, ["-m", "tests.benchmarks", ...process.argv.slice(2)]);
 });

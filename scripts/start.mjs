@@ -4,7 +4,7 @@
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, join, parse } from "node:path";
 import { installExtension, startCodeServer } from "./lib/code-server.mjs";
 import { buildDemo, profileArguments, writeSettings } from "./lib/demo.mjs";
 import { VENV_BIN, WINDOWS } from "./lib/paths.mjs";
@@ -44,7 +44,9 @@ await main(async () => {
 function openDesktopEditor(editor, { demo, profile, vsix }) {
   writeSettings(profile, { ...SETTINGS, "chattrail.cursorDirs": [demo.cursorDir] });
   const options = { env: { CHATTRAIL_DATA_DIR: demo.env.CHATTRAIL_DATA_DIR } };
-  const window = ["--new-window", "--disable-workspace-trust", demo.project];
+  // Without --classic, Cursor may open its Agents Window, which runs no extensions.
+  const classic = parse(editor).name === "cursor" ? ["--classic"] : [];
+  const window = [...classic, "--new-window", "--disable-workspace-trust", demo.project];
   try {
     runQuietly(editor, [...profileArguments(profile), "--install-extension", vsix], options);
     runQuietly(editor, [...profileArguments(profile), ...window], { ...options, stdio: "ignore" });

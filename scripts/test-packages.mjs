@@ -4,13 +4,14 @@ import { delimiter } from "node:path";
 import { installPython } from "./lib/conda.mjs";
 import { PYTHON } from "./lib/paths.mjs";
 import { main, run } from "./lib/programs.mjs";
-import { setUp } from "./lib/setup.mjs";
+import { installPrograms, requireInstalled, setUp } from "./lib/setup.mjs";
 import { TARGETS } from "./lib/targets.mjs";
 
 const OLDEST_AND_NEWEST_PYTHON = ["3.11", "3.15"];
 
-await main(() => {
-  setUp(["age", "wine"]);
+await main(async () => {
+  setUp();
+  requireInstalled(await installPrograms(["age", "wine"]));
   run(process.execPath, ["scripts/package.mjs"]);
   run(PYTHON, ["-m", "pytest", "tests/packaging", ...process.argv.slice(2)], {
     env: {

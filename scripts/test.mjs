@@ -6,7 +6,7 @@ import { parseArgs } from "node:util";
 import { installNeovim } from "./lib/conda.mjs";
 import { EXTENSION, PYTHON, VENV_BIN } from "./lib/paths.mjs";
 import { ScriptError, main, prependToPath, run } from "./lib/programs.mjs";
-import { setUp } from "./lib/setup.mjs";
+import { installPrograms, requireInstalled, setUp } from "./lib/setup.mjs";
 import { THIS_MACHINE } from "./lib/targets.mjs";
 
 // On other systems, pytest skips the few tests whose program is missing.
@@ -59,15 +59,19 @@ await main(async () => {
       `Unknown group "${unknown}". Choose from ${Object.keys(GROUPS).join(", ")}.`,
     );
   }
-  setUp(programsFor(groups));
+  setUp();
+  const missing = await installPrograms(programsFor(groups));
+  if (process.env.CI || positionals.includes("editor")) requireInstalled(missing);
 
-  const checks = groups.flatMap((group) => Object.entries(GROUPS[group]));
+  const runnable = groups.filter((group) => group !== "editor" || !missing.includes("chromium"));
+  const checks = runnable.flatMap((group) => Object.entries(GROUPS[group]));
   const results = [];
   for (const [name, check] of checks) results.push(await runCheck(name, () => check(options)));
   console.log();
   for (const { name, passed, seconds } of results) {
     console.log(`${passed ? "ok    " : "FAILED"} ${name} (${seconds} s)`);
   }
+  for (const name of missing) console.log(`Skipped the tests that need ${name}: install it first.`);
   if (results.some(({ passed }) => !passed)) process.exitCode = 1;
 });
 

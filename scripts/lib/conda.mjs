@@ -2,8 +2,8 @@
 
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { CACHE, WINDOWS } from "./paths.mjs";
-import { runQuietly } from "./programs.mjs";
+import { CACHE, PYTHON, WINDOWS } from "./paths.mjs";
+import { findProgram, runQuietly } from "./programs.mjs";
 
 /** Installs these package specs once, for this or another conda platform. Returns the folder. */
 export function condaEnvironment(name, specs, platform) {
@@ -16,7 +16,7 @@ export function condaEnvironment(name, specs, platform) {
   rmSync(prefix, { recursive: true, force: true });
   const options = ["--yes", "--no-pyc", "--override-channels", "--channel", "conda-forge"];
   if (platform) options.push("--platform", platform);
-  runQuietly("micromamba", ["create", "--prefix", prefix, ...options, ...specs], {
+  runQuietly(micromamba(), ["create", "--prefix", prefix, ...options, ...specs], {
     env: {
       // Our own package cache: builds copy from it, so nobody else may clean it.
       CONDA_PKGS_DIRS: join(CACHE, "conda", "packages"),
@@ -26,6 +26,18 @@ export function condaEnvironment(name, specs, platform) {
   });
   writeFileSync(stamp, wanted);
   return prefix;
+}
+
+/** Returns the path of micromamba, which is fetched if it is not on the PATH. */
+function micromamba() {
+  const prefix = join(CACHE, "conda", "micromamba");
+  const fetched = join(prefix, WINDOWS ? "Library/bin/micromamba.exe" : "bin/micromamba");
+  const program = findProgram("micromamba") ?? fetched;
+  if (!existsSync(program)) {
+    console.error("Installing micromamba from conda-forge");
+    runQuietly(PYTHON, ["scripts/fetch_micromamba.py", prefix]);
+  }
+  return program;
 }
 
 /** Returns the records of installed packages: name, version, license, extracted_package_dir. */

@@ -6,6 +6,9 @@ import { condaEnvironment, condaPackages } from "./conda.mjs";
 import { filesUnder } from "./files.mjs";
 import { PYTHON_VERSION } from "./targets.mjs";
 
+// SQLite withdrew its release 3.52.0.
+const SQLITE = "libsqlite>=3.53";
+
 const STANDARD_LIBRARY = /^(lib\/python3\.\d+|Lib|DLLs)\//;
 
 const UNUSED_MODULES = new RegExp(
@@ -32,7 +35,8 @@ const LIBRARIES = [
 
 /** Writes the interpreter into `runtime`, and its parts' licences into `licenses`. */
 export function copyInterpreter(target, runtime, licenses) {
-  const specs = [`python=${PYTHON_VERSION}`, ...(target.pins ?? [])];
+  const specs = [`python=${PYTHON_VERSION}`, SQLITE];
+  const destination = (file) => destinationOf(file, [...LIBRARIES, ...(target.libraries ?? [])]);
   const environment = condaEnvironment(`runtime-${target.name}`, specs, target.conda);
   for (const record of condaPackages(environment)) {
     // Installing writes the build path into files and so breaks macOS signatures. The unpacked
@@ -48,11 +52,11 @@ export function copyInterpreter(target, runtime, licenses) {
   }
 }
 
-function destination(file) {
+function destinationOf(file, libraries) {
   if (file === `bin/python${PYTHON_VERSION}`) return "bin/python3";
   if (file === "python.exe") return file;
   if (STANDARD_LIBRARY.test(file)) return UNUSED_MODULES.test(file) ? undefined : file;
-  if (!LIBRARIES.some((pattern) => pattern.test(file))) return undefined;
+  if (!libraries.some((pattern) => pattern.test(file))) return undefined;
   // Windows looks for DLLs beside the program.
   return file.endsWith(".dll") ? basename(file) : file;
 }

@@ -13,8 +13,8 @@ export const TARGETS = {
     ...POSIX,
     conda: "linux-aarch64",
     wheels: "aarch64-manylinux_2_28",
-    // Later builds link ICU, which is larger than Python.
-    pins: ["libsqlite=3.52.0"],
+    // conda-forge's current SQLite for this processor links ICU, and ICU the C++ library.
+    libraries: [/^lib\/lib(icu(data|i18n|uc)|stdc\+\+|gcc_s)\.so\.\d+$/],
   },
   "darwin-x64": { ...POSIX, conda: "osx-64", wheels: "x86_64-apple-darwin" },
   "darwin-arm64": { ...POSIX, conda: "osx-arm64", wheels: "aarch64-apple-darwin" },

@@ -1,5 +1,5 @@
 name: Tools
-description: Node, Python and micromamba. The project's scripts install the rest.
+description: Node and Python. The project's scripts install the rest.
 
 runs:
   using: composite
@@ -10,6 +10,3 @@ runs:
     - uses: actions/setup-python@v5
       with:
         python-version: "3.11"
-    - uses: mamba-org/setup-micromamba@v2
-      with:
-        init-shell: none
