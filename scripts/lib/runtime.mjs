@@ -55,7 +55,7 @@ export function runtimeZip(target) {
       replaceWithBytecode(sitePackages, START_UP_LIBRARIES);
       writeFileSync(join(runtime, "target"), target.name);
       mkdirSync(folder, { recursive: true });
-      writeFileSync(path, zipFolder(scratch));
+      writeFileSync(path, zipFolder(scratch, target.zipLevel));
     });
   });
   return path;
@@ -79,13 +79,13 @@ function installLibraries(target, sitePackages) {
 }
 
 // 7-Zip's deflate saves over a megabyte, but conda-forge does not have it for every system.
-function zipFolder(folder) {
+function zipFolder(folder, level = 7) {
   if (THIS_MACHINE !== "linux-x64") {
     const zip = new AdmZip();
     addToZip(zip, folder);
     return zip.toBuffer();
   }
   const program = join(condaEnvironment("7zip", ["7zip"]), "bin", "7zz");
-  runQuietly(program, ["a", "-mx=7", "all.zip", ...filesUnder(folder)], { cwd: folder });
+  runQuietly(program, ["a", `-mx=${level}`, "all.zip", ...filesUnder(folder)], { cwd: folder });
   return readFileSync(join(folder, "all.zip"));
 }
