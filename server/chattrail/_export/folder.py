@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,9 +19,9 @@ from chattrail._export.formats import render
 from chattrail._export.results import ExportOptions, ExportResult, Format
 from chattrail._export.written_files import Manifest, ManifestEntry, checksum, file_checksum
 from chattrail._query.catalog import Catalog
-from chattrail._query.load_transcript import load_transcript, transcript_version
+from chattrail._query.load_transcript import load_transcript
 from chattrail._query.results import ChatSummary
-from chattrail._query.transcript import Transcript
+from chattrail._query.transcript import Detail, Transcript
 
 _SLUG_CHARACTERS = 60
 _SLUG_BYTES = 150
@@ -34,14 +34,14 @@ def export_folder(
 ) -> ExportResult:
     """Write each chat to a file of its own, unless that file is up to date or not ours."""
     make_folder(path)
-    folder = _ExportFolder(catalog.machine, path, options.format or Format.MD, force=options.force)
+    folder = ExportFolder(catalog.machine, path, options.format or Format.MD, force=options.force)
     masker = Masker() if options.redact else None
     files = []
     try:
         for number in numbers:
             check_cancelled()
             transcript = load_transcript(catalog, number, options.detail, masker)
-            files.append(folder.write_chat(transcript))
+            files.append(folder.write_chat(transcript, options.detail))
         written = folder.written
         index = folder.write_index()
     finally:
@@ -50,19 +50,26 @@ def export_folder(
     return ExportResult(len(numbers), tuple(filter(None, files)), written, masked, skipped, index)
 
 
-def auto_export(catalog: Catalog, numbers: Sequence[int], out: Path) -> None:
-    """Export, as masked Markdown, the chats that changed since last time or whose file is gone.
+def exported_files(path: Path, ids: Collection[str]) -> list[Path]:
+    """Return the files in an export folder that hold these chats, in any format."""
+    manifest = written_files.load_manifest(path)
+    return [path / name for name, entry in manifest.items() if entry.id and entry.id in ids]
 
-    The folder's receipt holds the versions of the chats that were exported. No file is removed.
+
+def remove_chats(machine: Machine, path: Path, ids: Collection[str]) -> list[Path]:
+    """Delete these chats' files, edited or not, and their rows in the folder's indexes.
+
+    Return the indexes that still name them, because someone else has edited those.
     """
-    exported = written_files.load_receipt(catalog.machine, out)
-    versions = {number: transcript_version(catalog, number) for number in numbers}
-    manifest = written_files.load_manifest(out)
-    present = {entry.id for entry in _chat_files(manifest, Format.MD).values()}
-    stale = [n for n in numbers if catalog.rows[n].id not in present or versions[n] not in exported]
-    if stale:
-        export_folder(catalog, stale, out, ExportOptions())
-        written_files.save_receipt(catalog.machine, out, versions.values())
+    skipped = []
+    for format in Format:
+        folder = ExportFolder(machine, path, format, force=False)
+        try:
+            folder.remove_chats(ids)
+        finally:
+            folder.save_manifest()
+        skipped += folder.skipped
+    return skipped
 
 
 def file_names(chat: ChatSummary, format: Format) -> list[str]:
@@ -87,7 +94,7 @@ def _slug(title: str) -> str:
     return short if ends_a_word or len(whole_words) < len(short) // 2 else whole_words
 
 
-class _ExportFolder:
+class ExportFolder:
     """A folder during an export. It keeps the manifest in step with the files that it writes."""
 
     def __init__(self, machine: Machine, path: Path, format: Format, *, force: bool) -> None:
@@ -97,30 +104,46 @@ class _ExportFolder:
         self._path = path
         self._format = format
         self._force = force
+        self._index = f"index.{format}"
         self._saved = written_files.load_manifest(path)
         self._manifest = dict(self._saved)
         self._names = {entry.id: name for name, entry in _chat_files(self._saved, format).items()}
 
-    def write_chat(self, transcript: Transcript) -> Path | None:
+    def file_of(self, id: str) -> tuple[Path, ManifestEntry] | None:
+        """Return the file that an earlier export gave the chat, and what it recorded of it."""
+        name = self._names.get(id)
+        return (self._path / name, self._saved[name]) if name else None
+
+    def write_chat(self, transcript: Transcript, detail: Detail) -> Path | None:
         """Write a chat's file, renaming it if the title changed. Return None if it was skipped."""
         chat = transcript.summary
         usual, spare = file_names(chat, self._format)
         former = self._names.get(chat.id)
         is_taken = usual in self._manifest and self._manifest[usual].id != chat.id
         name = spare if is_taken or former == spare else usual
-        if former not in (None, name) and self._must_skip(former):
+        if former not in (None, name) and self.must_skip(former):
             return None
         data = b"".join(render(self._format, [transcript], 1, paths.resolve(self._path)))
         time = chat.created_at or chat.updated_at
-        entry = ManifestEntry(
-            checksum([data]), chat.id, chat.title, time, transcript.project, chat.message_count
-        )
+        about = chat.id, chat.title, time, transcript.project, chat.message_count
+        entry = ManifestEntry(checksum([data]), *about, detail.value)
         path = self._write(name, data, entry)
         if path and former and former != name:
-            with explain_write_errors(self._path / former):
-                (self._path / former).unlink(missing_ok=True)
-            del self._manifest[former]
+            self._remove(former)
         return path
+
+    def remove_chats(self, ids: Collection[str]) -> None:
+        """Delete these chats' files and rows. An index that would list nothing goes too."""
+        chats = _chat_files(self._manifest, self._format)
+        names = [name for name, entry in chats.items() if entry.id in ids]
+        for name in names:
+            self._remove(name)
+        if not names or self._index not in self._manifest:
+            return
+        if len(names) < len(chats):
+            self.write_index()
+        elif not self.must_skip(self._index):
+            self._remove(self._index)
 
     def write_index(self) -> Path | None:
         """List the folder's chats, those of earlier exports too, in a format that people read."""
@@ -130,7 +153,7 @@ class _ExportFolder:
         names = sorted(chats, key=lambda name: (chats[name].time or 0, name), reverse=True)
         index = _markdown_index if self._format is Format.MD else _html_index
         data = index({name: chats[name] for name in names}).encode()
-        return self._write(f"index.{self._format}", data, ManifestEntry(checksum([data])))
+        return self._write(self._index, data, ManifestEntry(checksum([data])))
 
     def save_manifest(self) -> None:
         if self._manifest != self._saved:
@@ -139,7 +162,7 @@ class _ExportFolder:
     def _write(self, name: str, data: bytes, entry: ManifestEntry) -> Path | None:
         path = self._path / name
         if file_checksum(path) != entry.checksum:
-            if self._must_skip(name):
+            if self.must_skip(name):
                 return None
             with atomic_write(path) as draft:
                 draft.write(data)
@@ -147,7 +170,12 @@ class _ExportFolder:
         self._manifest[name] = entry
         return path
 
-    def _must_skip(self, name: str) -> bool:
+    def _remove(self, name: str) -> None:
+        with explain_write_errors(self._path / name):
+            (self._path / name).unlink(missing_ok=True)
+        del self._manifest[name]
+
+    def must_skip(self, name: str) -> bool:
         """Return whether a file must be left alone, and if so add it to `skipped`."""
         path = self._path / name
         if self._force or written_files.is_replaceable(self._machine, path, self._manifest):

@@ -37,6 +37,8 @@ class ManifestEntry:
     time: int | None = None
     project: str = ""
     messages: int = 0
+    detail: str = ""
+    """Empty in the manifests of the first release."""
 
 
 Manifest = dict[str, ManifestEntry]

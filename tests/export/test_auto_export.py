@@ -1,0 +1,92 @@
+"""Auto-export says when it stops, keeps a file's detail, and can take a chat out again."""
+
+import json
+
+import pytest
+
+from chattrail._sync.auto_export import auto_exported_files, remove_auto_exported
+from tests.support.cursor import shell
+
+CART, LOGIN = "2026-10-01-cart-c1.md", "2026-10-01-login-c2.md"
+
+
+@pytest.fixture
+def out(cursor, history, tmp_path):
+    (project := tmp_path / "shop").mkdir()
+    cursor.add_chat("Cart", "hi", shell("pytest", "3 passed"), id="c1", workspace=str(project))
+    cursor.add_chat("Login", "hi", id="c2", workspace=str(project))
+    cursor.machine.settings_path.parent.mkdir(parents=True, exist_ok=True)
+    cursor.machine.settings_path.write_text(f"[auto_export]\n'{project}' = 'chats'\n", "utf-8")
+    history.sync()
+    history._notices()
+    return project / "chats"
+
+
+@pytest.mark.parametrize("name", [CART, "index.md"])
+def test_a_file_that_a_formatter_changed_is_named_once(cursor, history, out, name):
+    (out / name).write_bytes((out / name).read_bytes() + b"\n")
+    cursor.append("c1", "rounding")
+    history.sync()
+    (notice,) = history._notices()
+    assert f"no longer updates {out / name}," in notice
+
+    cursor.append("c1", "again")
+    history.sync()
+    assert history._notices() == []
+
+
+def test_deleting_a_changed_file_has_it_written_again(cursor, history, out):
+    (out / CART).write_text("formatted")
+    cursor.append("c1", "rounding")
+    history.sync()
+    (out / CART).unlink()
+    history.sync()
+
+    assert "rounding" in (out / CART).read_text("utf-8")
+    assert history._notices() == []
+
+
+def test_a_project_that_is_gone_is_named_once(history, out):
+    out.parent.rename(out.parent.with_name("moved"))
+    history.sync()
+
+    assert [f"paused for {out.parent}," in notice for notice in history._notices()] == [True]
+    assert history._notices() == []
+
+
+@pytest.mark.parametrize(
+    ("detail", "is_recorded"),
+    [("chat", True), ("full", True), ("tools", False), ("full", False)],
+)
+def test_a_file_keeps_its_detail(cursor, history, out, detail, is_recorded):
+    history.export(out, detail=detail)
+    if not is_recorded:
+        manifest = json.loads((out / ".chattrail.json").read_bytes())
+        del manifest["files"][CART]["detail"]
+        (out / ".chattrail.json").write_text(json.dumps(manifest))
+    cursor.append("c1", "rounding")
+    history.sync()
+
+    text = (out / CART).read_text("utf-8")
+    assert "rounding" in text
+    assert ("pytest" in text, "3 passed" in text) == (detail != "chat", detail == "full")
+
+
+def test_removing_a_chat_leaves_no_word_of_it(history, out):
+    history.export(out, format="html")
+    config = history._config()
+    assert {file.name for file in auto_exported_files(config, {"c1"})} == {CART, CART[:-2] + "html"}
+
+    assert remove_auto_exported(history._archive, config, {"c1"}) == []
+    assert not [file for file in out.iterdir() if b"Cart" in file.read_bytes()]
+    assert LOGIN in (out / "index.md").read_text("utf-8")
+
+    remove_auto_exported(history._archive, config, {"c2"})
+    assert [file.name for file in out.iterdir()] == [".chattrail.json"]
+
+
+def test_an_edited_index_stays_and_is_named(history, out):
+    (out / "index.md").write_text("Cart, by me")
+
+    assert remove_auto_exported(history._archive, history._config(), {"c1"}) == [out / "index.md"]
+    assert not (out / CART).exists()
