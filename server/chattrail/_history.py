@@ -517,7 +517,12 @@ class History:
 
     def _notices(self) -> list[str]:
         """Return the news that no front end has shown yet. Each is returned only once."""
-        return notices.unshown(self._archive)
+        news, config = notices.unshown(self._archive), self._config()
+        if config.settings.auto_export and not config.only:
+            from chattrail._sync.auto_export import unshown_notices
+
+            news += unshown_notices(self._archive, config)
+        return news
 
     def _is_first_time(self, topic: str) -> bool:
         """Record that the topic was raised. Return whether no front end had raised it before."""
