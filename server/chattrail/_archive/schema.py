@@ -98,6 +98,21 @@ CREATE TABLE commits (
 """
 
 _FORMAT_2 = """
+CREATE TABLE copied (
+    chat_id TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    original_id TEXT NOT NULL,
+    message_count INTEGER NOT NULL,
+    PRIMARY KEY (chat_id, start)
+) WITHOUT ROWID;
+CREATE TABLE unknown (
+    chat_id TEXT NOT NULL,
+    store INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    count INTEGER NOT NULL
+);
+CREATE INDEX unknown_by_origin ON unknown (chat_id, store);
 """
 
 _MIGRATIONS = (_FORMAT_1, _FORMAT_2)

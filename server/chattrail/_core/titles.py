@@ -1,6 +1,22 @@
 """Finding the words that say what a chat is about."""
 
 import re
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from chattrail._core.model import Message, MessageKind, Role
+
+_WIDTH = 60
+_LONGEST_SUBJECT = 2000
+_PLAN_WRAPPER = re.compile(
+    r"(?:please )?implement (?:the following|this) plan\b:?\s*", re.IGNORECASE
+)
+_HEADING = re.compile(
+    r"#{1,6} +(?:(?:implementation )?plan *[:\u2013\u2014-] +)?(.+)", re.IGNORECASE
+)
+_GENERIC_HEADING = re.compile(r"(?:context|overview|summary|goal|task|plan):?", re.IGNORECASE)
+_LEADING_CODE = re.compile(r"```.*?\n```\s+(?=\S)", re.DOTALL)
+_CODE_HOST = re.compile(r"https://(?:github|gitlab)\.com/")
 
 _COMMAND = re.compile(r"[/$][A-Za-z][\w:.-]*(?:\s+|$)")
 _PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text|Request interrupted)\b[^\]\n]*\]")
@@ -35,3 +51,57 @@ def is_meaningful(prompt: str) -> bool:
         text = text[command.end() :]
     words = _WORD.findall(_PLACEHOLDER.sub("", text).lower().replace("’", "'"))
     return any(len(word) > 1 and not word.isdigit() and word not in _FILLER_WORDS for word in words)
+
+
+def title(name: str | None, messages: Sequence[Message]) -> str:
+    """Return the agent's name for a chat, or else the first words that say what it is about."""
+    name = " ".join((name or "").split())
+    if name and not _SESSION_COMMAND.match(name) and not _PLAN_WRAPPER.match(name):
+        return name
+    start = " ".join(_subject(messages).split()) or "Untitled"
+    return start if len(start) <= _WIDTH else textwrap.wrap(start, _WIDTH - 1)[0] + "…"
+
+
+def is_copied(title_: str, messages: Sequence[Message]) -> bool:
+    """Whether a title was cut from copied messages, so that a search should not find it twice."""
+    copies = [message for message in messages if message.copied]
+    return bool(copies) and title_ == title(None, copies)
+
+
+def source(title_: str, messages: Sequence[Message]) -> str:
+    """Return the text from which a title may have been cut, by us or by the chat's agent."""
+    if title_ == title(None, messages):
+        return _subject(messages)
+    return next((m.text for m in messages if m.role is Role.USER and m.text), "")
+
+
+def _subject(messages: Sequence[Message]) -> str:
+    """Return the text from which a title is cut: the first prompt or plan that says anything.
+
+    A fork's own turns come first, since they set it apart from its original.
+    """
+    return next(filter(None, map(_gist, _candidates(messages))), "")
+
+
+def _candidates(messages: Sequence[Message]) -> Iterable[str]:
+    """Yield the texts that could give a title, the best first."""
+    for copied in (False, True):
+        for message in messages:
+            is_request = message.is_prompt or message.kind is MessageKind.PLAN
+            if is_request and message.copied == copied and is_meaningful(message.text):
+                yield message.text
+    yield from (m.text for m in messages if m.is_prompt and not _SESSION_COMMAND.match(m.text))
+    yield from (m.text for m in messages if m.role is Role.ASSISTANT)
+
+
+def _gist(text: str) -> str:
+    """Return a message from where it gets to its point. Of a document, return its heading."""
+    text = _PLACEHOLDER.sub("", text.lstrip()[:_LONGEST_SUBJECT]).lstrip()
+    for preamble in (_PLAN_WRAPPER, _LEADING_CODE):
+        if found := preamble.match(text):
+            text = text[found.end() :]
+    while heading := _HEADING.match(text):
+        if not _GENERIC_HEADING.fullmatch(heading[1].strip()):
+            return heading[1]
+        text = text[heading.end() :].lstrip()
+    return _CODE_HOST.sub("", text)

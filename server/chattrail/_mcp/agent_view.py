@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any, assert_never
 
 from chattrail._core import message_parts as parts
-from chattrail._core import paths, wording
+from chattrail._core import paths, titles, wording
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.errors import UnknownChatError, UsageError
 from chattrail._core.masking import Masker, all_text
-from chattrail._core.model import EditStatus, Role
+from chattrail._core.model import EditStatus
 from chattrail._core.paths import Location
 from chattrail._core.redact import redact
 from chattrail._core.text import one_line, printable
@@ -114,10 +114,9 @@ class AgentView:
     def _describe(self, chat: ChatSummary) -> Item:
         """Return the fields that name a chat in every reply."""
         opening = self._history.messages(chat.id, limit=_MESSAGES_AT_ONCE)
-        prompt = next((one.text for one in opening if one.role is Role.USER and one.text), "")
         return _without_empty(
             id=chat.id,
-            title=one_line(Masker().title(chat.title, prompt)),
+            title=one_line(Masker().title(chat.title, titles.source(chat.title, opening))),
             updated=chat.updated_at and wording.iso_time(chat.updated_at),
             agent=chat.agent,
             project=None if self._workspaces else _quote(", ".join(chat.workspaces)),

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from chattrail._archive import chat_metadata, contents, files, search_index
 from chattrail._archive.chats import ChatRow
-from chattrail._core import paths
+from chattrail._core import paths, titles
 from chattrail._core.errors import DeletedChatError, UnknownChatError, UsageError
 from chattrail._core.model import Chat, ChatState, FileAction, Message
 from chattrail._core.paths import Location
@@ -17,6 +17,9 @@ from chattrail._projects import clues
 from chattrail._query.chat_index import ChatIndex, SubagentTree
 from chattrail._query.renames import Renames
 from chattrail._query.results import ChatSummary
+
+_OPENING_MESSAGES = 64
+"""How far to look for a chat's first prompt."""
 
 
 class Catalog:
@@ -59,9 +62,13 @@ class Catalog:
         return self.rows[self.number(id_or_prefix)].id
 
     def top_level(self, *, everywhere: bool = False) -> list[int]:
-        """Return the chats that are not subagents, newest first: the project's, if there is one."""
+        """Return the chats that are listed, newest first: the project's, if there is one.
+
+        Subagents are left out, and so are copies that add nothing to their original.
+        """
         numbers = self._index.here if self.folders and not everywhere else self.rows
-        return [n for n in numbers if n in self.rows and self.rows[n].parent is None]
+        rows, copies = self.rows, self._index.pure_copies
+        return [n for n in numbers if n in rows and rows[n].parent is None and n not in copies]
 
     def summary(self, number: int) -> ChatSummary:
         row = self.rows[number]
@@ -87,7 +94,24 @@ class Catalog:
             here=self.is_here(number),
             reason=assignment.reason,
             worktree=assignment.worktree,
+            forked_from=self._index.original_id(number),
         )
+
+    def original(self, number: int) -> ChatSummary | None:
+        """Return the chat that a fork came from, if it may be shown."""
+        original = self._index.numbers.get(self._index.original_id(number) or "")
+        return self.summary(original) if original is not None and original in self.rows else None
+
+    def own_message_count(self, number: int) -> int:
+        """Return the number of a chat's prompts and replies, without those that it copied."""
+        copies = sum(one.message_count for one in self._index.copied_ranges(number))
+        return self.rows[number].message_count - copies
+
+    def title_source(self, number: int) -> str:
+        """Return the text from which the chat's title may have been cut, for masking it."""
+        title = self.rows[number].title
+        stop = None if title.endswith("…") else _OPENING_MESSAGES
+        return titles.source(title, self.messages(number, 0, stop, lean=True))
 
     def is_here(self, number: int) -> bool:
         return self.top(number) in self._index.here

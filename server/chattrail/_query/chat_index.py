@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from sqlite3 import Connection
 from typing import Generic, TypeVar
 
-from chattrail._archive import chats, files, folders, meta
+from chattrail._archive import chats, copied, files, folders, meta, turns
 from chattrail._archive.chats import ChatRow
 from chattrail._core.machine import Machine
 from chattrail._core.model import ChatState, FileAction
@@ -88,6 +88,28 @@ class ChatIndex:
             ):
                 self.here[number] = None
         self.numbers = {row.id: number for number, row in self.rows.items()}
+        self._copied = copied.read_all(db)
+        self._named_originals = turns.named_originals(db)
+        self.pure_copies = set(filter(self._is_pure_copy, map(self.numbers.get, self._copied)))
+        """The chats that hold nothing but what another listed chat does."""
+
+    def original_id(self, number: int) -> str | None:
+        """Return the chat that a fork came from: as its store says, or else by its copied turns."""
+        ranges = self.copied_ranges(number)
+        return self._named_originals.get(number) or (ranges[-1].original_id if ranges else None)
+
+    def copied_ranges(self, number: int) -> list[copied.CopiedRange]:
+        return self._copied.get(self.everything[number].id, [])
+
+    def _is_pure_copy(self, number: int | None) -> bool:
+        if number is None:
+            return False
+        ranges = self.copied_ranges(number)
+        originals = [self.numbers.get(one.original_id) for one in ranges]
+        return sum(one.stop - one.start for one in ranges) == self.rows[number].length and all(
+            original in self.undeleted and (number not in self.here or original in self.here)
+            for original in originals
+        )
 
     def is_excluded(self, row: ChatRow) -> bool:
         """Whether the chat, or one that it is a subagent of, is in an excluded folder."""

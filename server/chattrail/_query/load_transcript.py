@@ -11,9 +11,6 @@ from chattrail._core.paths import md5
 from chattrail._query.catalog import Catalog
 from chattrail._query.transcript import Detail, ProjectPath, Transcript, TranscriptEntry, at_detail
 
-_OPENING_MESSAGES = 64
-"""How far to look for a chat's first prompt when only a range of it is loaded."""
-
 
 def load_transcript(
     catalog: Catalog, number: int, detail: Detail, masker: Masker | None = None
@@ -36,10 +33,7 @@ def load_range(
     messages = catalog.messages(number, first, stop, lean=detail is not Detail.FULL)
     previous = messages.pop(0) if start and messages else None
     if masker:
-        is_whole = start == 0 and stop >= summary.length
-        opening = messages if is_whole else catalog.messages(number, 0, _OPENING_MESSAGES)
-        prompt = next((m.text for m in opening if m.role is Role.USER and m.text), "")
-        summary = evolve(summary, title=masker.title(summary.title, prompt))
+        summary = evolve(summary, title=masker.title(summary.title, catalog.title_source(number)))
 
     entries = _entries(messages, start, detail, masker, previous)
     subagents = {catalog.rows[child].id: child for child in catalog.children(number)}

@@ -69,6 +69,8 @@ class ChatSummary:
     here: bool
     reason: str | None
     worktree: str | None
+    forked_from: str | None = None
+    """The id of the chat that it began as a copy of. The archive may not have that chat."""
 
     @property
     def labels(self) -> list[str]:
@@ -77,6 +79,7 @@ class ChatSummary:
             self.agent: self.agent != "cursor",
             str(self.state): self.state is not ChatState.LIVE,
             "archived": self.archived,
+            "fork": self.forked_from is not None,
             "prompts only": self.prompts_only,
             f"worktree {self.worktree}": self.worktree is not None,
         }
@@ -204,6 +207,8 @@ class Info:
     diagnosis: Diagnosis
     skipped: dict[str, int]
     problems: tuple[Problem, ...]
+    unknown: dict[str, dict[str, int]] = field(factory=dict)
+    """By kind of store, how often each record, tool or file occurred that we do not know."""
 
 
 @frozen

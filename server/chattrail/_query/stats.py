@@ -21,7 +21,9 @@ def stats(catalog: Catalog, numbers: Sequence[int]) -> Stats:
 
     def shares(names: Callable[[int], Iterable[str | None]]) -> tuple[Share, ...]:
         totals = _sums(
-            (name or _UNKNOWN, (1, row.message_count)) for row in rows for name in names(row.number)
+            (name or _UNKNOWN, (1, catalog.own_message_count(n)))
+            for n in numbers
+            for name in names(n)
         )
         return tuple(Share(name, *total) for name, total in totals)
 
@@ -33,7 +35,7 @@ def stats(catalog: Catalog, numbers: Sequence[int]) -> Stats:
     tools = _sums(item for one in counts.values() for item in one.tools.items())
     return Stats(
         chats=len(rows),
-        messages=sum(row.message_count for row in rows),
+        messages=sum(map(catalog.own_message_count, numbers)),
         lines_added=sum(one.lines_added for one in lines),
         lines_removed=sum(one.lines_removed for one in lines),
         days=_days(catalog, numbers, counts),
@@ -50,8 +52,13 @@ def _line_counts(
     catalog: Catalog, number: int, counts: dict[int, ChatStats]
 ) -> Iterator[ChatStats]:
     """Yield the counts whose lines add up to the chat's. An agent's total covers its subagents."""
-    yield counts[number]
-    if not counts[number].agent_counted:
+    own = counts[number]
+    if catalog.own_message_count(number) < catalog.rows[number].message_count:
+        # The total that an agent keeps for a fork includes the lines of its original.
+        added, removed = (sum(file[column] for file in own.files.values()) for column in (1, 2))
+        own = own._replace(lines_added=added, lines_removed=removed, agent_counted=False)
+    yield own
+    if not own.agent_counted:
         for child in catalog.children(number):
             yield from _line_counts(catalog, child, counts)
 
@@ -84,7 +91,7 @@ def _local_date(ms: int) -> str:
 def _commit_share(catalog: Catalog, numbers: Sequence[int]) -> CommitShare | None:
     """Return the commits that Cursor scored while these chats ran, or all if these are all."""
     scored = stats_index.read_commits(catalog.db)
-    if len(numbers) < sum(row.parent is None for row in catalog.rows.values()):
+    if len(numbers) < len(catalog.top_level(everywhere=True)):
         rows = [catalog.rows[number] for number in numbers]
         times = [time for row in rows for time in (row.created_at, row.updated_at) if time]
         first, last = min(times, default=0), max(times, default=0) + DAY

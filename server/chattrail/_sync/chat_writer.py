@@ -3,7 +3,6 @@
 `pack` does the costly part, and may run in a worker process. `write` only runs SQL.
 """
 
-import textwrap
 from collections.abc import Iterable
 from sqlite3 import Connection
 
@@ -12,6 +11,7 @@ from attrs import evolve, frozen
 from chattrail._archive import chat_metadata, chats, contents, folders, prompts, stores
 from chattrail._archive.derived_index import TailIndex
 from chattrail._archive.tail import Tail
+from chattrail._core import titles
 from chattrail._core.mentions import files_of
 from chattrail._core.message_ids import with_ids
 from chattrail._core.model import Chat, ChatState, Clue, Evidence, FileAction, Role
@@ -20,7 +20,6 @@ from chattrail._sources import registry
 from chattrail._sources.source import ChatMetadata, StoreKind
 from chattrail._sync.indexes import INDEXES
 
-_TITLE_WIDTH = 60
 _FILE_EVIDENCE = {
     FileAction.CREATED: Evidence.EDITED,
     FileAction.EDITED: Evidence.EDITED,
@@ -46,8 +45,8 @@ def pack(as_read: Chat, metadata: Iterable[ChatMetadata]) -> PackedChat:
     """Compute a chat's row, its compressed pages and its index entries."""
     as_read = evolve(as_read, messages=with_ids(as_read.messages))
     chat = clues.with_metadata(as_read, metadata)
-    title = " ".join((chat.title or "").split()) or _first_words(chat)
-    chat = evolve(chat, title=title)
+    title = titles.title(chat.title, chat.messages)
+    chat = evolve(chat, title=None if titles.is_copied(title, chat.messages) else title)
     row = chats.ChatRow(
         id=chat.id,
         title=title,
@@ -133,12 +132,3 @@ def _project_clues(chat: Chat) -> str:
                     by_path.setdefault(ref.path, Clue(evidence, ref.path))
         deciding = clues.deciding((*chat.clues, *by_path.values()))
     return clues.encode(deciding)
-
-
-def _first_words(chat: Chat) -> str:
-    """Return the start of the first prompt, as the title of a chat that has none."""
-    texts = (m.text.strip() for m in chat.messages if m.role is Role.USER and not m.gap)
-    start = " ".join(next(filter(None, texts), "Untitled")[: _TITLE_WIDTH * 4].split())
-    if len(start) <= _TITLE_WIDTH:
-        return start
-    return textwrap.wrap(start, _TITLE_WIDTH - 1)[0] + "…"

@@ -6,6 +6,13 @@ from chattrail._archive.derived_index import DerivedIndex
 from chattrail._archive.files import FileIndex
 from chattrail._archive.search_index import SearchIndex
 from chattrail._archive.stats_index import StatsIndex
+from chattrail._archive.turns import TurnIndex
 from chattrail._blame.edit_index import EditIndex
 
-INDEXES: tuple[DerivedIndex[Any], ...] = (FileIndex(), SearchIndex(), EditIndex(), StatsIndex())
+INDEXES: tuple[DerivedIndex[Any], ...] = (
+    FileIndex(),
+    SearchIndex(),
+    EditIndex(),
+    StatsIndex(),
+    TurnIndex(),
+)

@@ -5,7 +5,15 @@ from functools import cache
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from chattrail._archive import blocklist, chat_metadata, chats, folders, stats_index, stores
+from chattrail._archive import (
+    blocklist,
+    chat_metadata,
+    chats,
+    folders,
+    stats_index,
+    stores,
+    unknown,
+)
 from chattrail._archive.connection import transaction
 from chattrail._core.machine import Machine
 from chattrail._core.model import Clue, ProblemKind
@@ -103,6 +111,7 @@ class SyncPlan:
         must_retry = any(problem.kind in TRANSIENT_PROBLEMS for problem in scan.problems)
         self.stamps[number] = None if must_retry else stamp
         stores.replace_problems(db, number, stores.WHOLE_STORE, scan.problems)
+        unknown.replace(db, number, stores.WHOLE_STORE, scan.unknown)
         folders.add(db, map(folders.Folder, scan.folders))
         stats_index.write_commits(db, scan.commits)
 
@@ -125,6 +134,7 @@ class SyncPlan:
         stores.remove_copies(db, number, lost)
         for chat_id in lost:
             stores.replace_problems(db, number, chat_id, ())
+            unknown.replace(db, number, chat_id, {})
         return lost | self._record_metadata(number, scan.metadata, listed)
 
     def _record_metadata(

@@ -3,7 +3,7 @@
 It never writes to the archive, so a large sync runs it in worker processes.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from sqlite3 import Connection
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
-from chattrail._archive import chat_metadata, chats, contents, prompts
+from chattrail._archive import chat_metadata, chats, contents, copied, prompts
 from chattrail._archive.connection import read_only
 from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Problem, ProblemKind
@@ -29,6 +29,7 @@ class CopyResult(NamedTuple):
     whole: bool | None
     """Whether it lacks nothing that the archived chat has. None if it could not be reached."""
     problems: tuple[Problem, ...] = ()
+    unknown: Mapping[str, int] = {}
 
 
 @frozen
@@ -69,7 +70,7 @@ class JobRunner:
         if chat is None or (chat == archived and not job.stale):
             return JobResult(job.chat_id, copies, emptied=chat is None and archived is not None)
         try:
-            packed = chat_writer.pack(chat, metadata)
+            packed = chat_writer.pack(copied.marked(self._db, chat), metadata)
         except Exception as error:
             return JobResult(job.chat_id, [_failure(c.copy, job.chat_id, error) for c in copies])
         changed = archived is not None and shown(chat) != shown(archived)
@@ -102,7 +103,7 @@ class JobRunner:
             if chat and merged and shown(merged) != shown(chat):
                 results = [one._replace(whole=False) if one.whole else one for one in results]
             chat = merged
-            results.append(CopyResult(copy, whole, read.problems))
+            results.append(CopyResult(copy, whole, read.problems, read.unknown))
         return chat, results
 
     def _read(self, store: Store, chat_id: str) -> ReadResult:

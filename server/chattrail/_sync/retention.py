@@ -11,7 +11,7 @@ from chattrail._core.model import ChatState
 from chattrail._projects.project import Project
 from chattrail._query.chat_index import ChatIndex, SubagentTree
 from chattrail._sources.discover import SourceConfig
-from chattrail._sync import chat_writer
+from chattrail._sync import chat_writer, forks
 from chattrail._sync.indexes import INDEXES
 from chattrail._sync.request import expiry_time
 
@@ -80,6 +80,7 @@ def _erase(db: Connection, erasures: _Erasures) -> bool:
                 durable_tables.erase(db, chat_id)
             if reason is not None:
                 blocklist.add(db, chat_ids, reason)
+        forks.update(db)
         for index in INDEXES:
             index.purge(db)
     return truncate_log(db)

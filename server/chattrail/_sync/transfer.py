@@ -10,6 +10,7 @@ from chattrail._archive import (
     chat_metadata,
     chats,
     contents,
+    copied,
     durable_tables,
     folders,
     stores,
@@ -21,7 +22,7 @@ from chattrail._projects import clues
 from chattrail._projects.project import Project
 from chattrail._sources.discover import SourceConfig
 from chattrail._sources.source import ChatMetadata
-from chattrail._sync import chat_writer, retention
+from chattrail._sync import chat_writer, forks, retention
 from chattrail._sync.merge import merge
 
 
@@ -55,6 +56,7 @@ def import_chats(
                 updated += one.chat.id in held
                 added += one.chat.id not in held
         durable_tables.load(db, tables, before_chats=False)
+        forks.update(db)
     retention.apply(db, config)
     return added, updated
 
@@ -67,7 +69,7 @@ def _import_chat(db: Connection, incoming: BackupChat, project: Project) -> bool
     chat = merge(ours, incoming.chat).chat
     if chat is None or (ours is not None and chat.messages == ours.messages):
         return False
-    packed = chat_writer.pack(chat, chat_metadata.about(db, chat_id))
+    packed = chat_writer.pack(copied.marked(db, chat), chat_metadata.about(db, chat_id))
     if project.excludes(project.assign(packed.row.clues)):
         return False
     chat_writer.write(db, packed)

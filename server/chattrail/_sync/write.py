@@ -8,14 +8,23 @@ from functools import partial
 from itertools import chain, islice
 from sqlite3 import Connection
 
-from chattrail._archive import blocklist, chat_metadata, chats, folders, meta, prompts, stores
+from chattrail._archive import (
+    blocklist,
+    chat_metadata,
+    chats,
+    folders,
+    meta,
+    prompts,
+    stores,
+    unknown,
+)
 from chattrail._archive.blocklist import BlockReason
 from chattrail._archive.connection import Archive, transaction
 from chattrail._core import paths, pool
 from chattrail._projects import checkouts
 from chattrail._projects.project import Project
 from chattrail._sources.source import Store, StoreKind
-from chattrail._sync import chat_writer, recovery, retention
+from chattrail._sync import chat_writer, forks, recovery, retention
 from chattrail._sync.plan import TRANSIENT_PROBLEMS, ReadJob, SyncPlan
 from chattrail._sync.read import JobResult, JobRunner, open_worker
 from chattrail._sync.request import SyncRequest
@@ -56,6 +65,7 @@ def update(
 
     with transaction(db):
         _inspect_folders(db)
+        forks.update(db)
     retention.apply(db, request.config)
     with transaction(db):
         for number, stamp in plan.stamps.items():
@@ -151,11 +161,12 @@ class _BatchWriter:
                 stores.mark_copies_outdated(db, chat_id)
 
     def _write_copies(self, result: JobResult) -> None:
-        for copy, whole, met in result.copies:
+        for copy, whole, met, unknown_counts in result.copies:
             stores.replace_problems(self._db, copy.store_number, result.chat_id, met)
             if whole is not None:
                 read = stores.SourceCopy(copy.fingerprint, whole)
                 stores.write_copy(self._db, result.chat_id, copy.store_number, read)
+                unknown.replace(self._db, copy.store_number, result.chat_id, unknown_counts)
             if any(problem.kind in TRANSIENT_PROBLEMS for problem in met):
                 self._plan.stamps[copy.store_number] = None
 

@@ -97,6 +97,7 @@ def read_composer(
         branch=branch,
         archived=archived if isinstance(archived, bool) else None,
         parent_id=parent_of(fields),
+        forked_from=_forked_from(fields) or None,
         lines_added=number(fields, "totalLinesAdded"),
         lines_removed=number(fields, "totalLinesRemoved"),
         files=_other_files(composer, blocks, messages),
@@ -224,8 +225,12 @@ def rows_by_time(chat_id: str, tables: Tables) -> list[Record]:
 def inherited_count(composer: Record) -> int:
     """Return how many bubbles at the start of a forked subagent are copies of its parent's."""
     origin = mapping(composer, "subagentInfo")
-    forked = text(origin, "forkedFromComposerId") or text(composer, "forkedFromComposerId")
-    return max(number(origin, "conversationLengthAtSpawn") or 0, 0) if forked else 0
+    return max(number(origin, "conversationLengthAtSpawn") or 0, 0) if _forked_from(composer) else 0
+
+
+def _forked_from(composer: Record) -> str:
+    origin = mapping(composer, "subagentInfo")
+    return text(origin, "forkedFromComposerId") or text(composer, "forkedFromComposerId")
 
 
 def agent_state(chat_id: str, composer: Record, tables: Tables) -> AgentState:

@@ -1,0 +1,46 @@
+"""The `copied` table: which messages of a fork an earlier chat had first."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from attrs import evolve
+
+from chattrail._core.model import Chat
+
+
+class CopiedRange(NamedTuple):
+    start: int
+    stop: int
+    original_id: str
+    """The chat to which these messages belong."""
+    message_count: int = 0
+    """How many of them are prompts and replies."""
+
+
+def read(db: Connection, chat_id: str) -> list[CopiedRange]:
+    rows = db.execute("SELECT * FROM copied WHERE chat_id = ? ORDER BY start", (chat_id,))
+    return [CopiedRange._make(row[1:]) for row in rows]
+
+
+def read_all(db: Connection) -> dict[str, list[CopiedRange]]:
+    """Return the ranges of every chat that has any, by its id."""
+    ranges: dict[str, list[CopiedRange]] = {}
+    for row in db.execute("SELECT * FROM copied ORDER BY chat_id, start"):
+        ranges.setdefault(row[0], []).append(CopiedRange._make(row[1:]))
+    return ranges
+
+
+def write(db: Connection, chat_id: str, ranges: Iterable[CopiedRange]) -> None:
+    db.execute("DELETE FROM copied WHERE chat_id = ?", (chat_id,))
+    db.executemany("INSERT INTO copied VALUES (?, ?, ?, ?, ?)", ((chat_id, *one) for one in ranges))
+
+
+def marked(db: Connection, chat: Chat, start: int = 0) -> Chat:
+    """Return the chat with `copied` set as the table says. Its first message is at `start`."""
+    positions = {at for one in read(db, chat.id) for at in range(max(one.start, start), one.stop)}
+    messages = tuple(
+        message if message.copied == (at in positions) else evolve(message, copied=at in positions)
+        for at, message in enumerate(chat.messages, start)
+    )
+    return evolve(chat, messages=messages)

@@ -1,0 +1,153 @@
+"""The turn index: checksums of every message, by which a fork's copied turns are recognised."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from itertools import accumulate
+from sqlite3 import Connection
+from typing import NamedTuple
+from zlib import crc32
+
+import orjson
+
+from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.tail import Tail
+from chattrail._core.model import Message, Role
+
+CHECKSUM_SIZE = 4
+_UNIQUE_REPLY_LENGTH = 200
+"""No model says this many characters twice by chance."""
+_CHECKED_THINKING = 200
+_GIVEN = "(SELECT value FROM json_each(:chats))"
+
+
+class Turn(NamedTuple):
+    """A turn, or one section of a very long one."""
+
+    start: int
+    digest: int
+    """Covers `opening` and `time`, so chats that share one are likely copies."""
+    time: int | None
+    key: int
+    """A checksum of the store's id for its first message, or 0 if there is none."""
+    unique_after: int | None
+    """How many of its messages no other chat would repeat, unless by copying them."""
+    checksums: bytes
+    """One for each message."""
+
+    @property
+    def opening(self) -> bytes:
+        """The checksums of the prompt and of the first response."""
+        return self.checksums[: 2 * CHECKSUM_SIZE]
+
+
+class ChatTurns(NamedTuple):
+    id: str
+    created_at: int | None
+    parent_id: str | None
+    state: str
+    forked_from: str | None
+    """The original that its store names."""
+    turns: list[Turn]
+
+
+_Entry = tuple[str | None, list[Turn]]
+"""The original that the chat's store names, and the turns."""
+
+
+class TurnIndex(TailIndex[_Entry]):
+    name = "turns"
+    schema = (
+        """CREATE TABLE turns (
+        chat INTEGER NOT NULL,
+        start INTEGER NOT NULL,
+        digest INTEGER NOT NULL,
+        time INTEGER,
+        key INTEGER NOT NULL,
+        unique_after INTEGER,
+        checksums BLOB NOT NULL,
+        PRIMARY KEY (chat, start)
+    ) WITHOUT ROWID""",
+        "CREATE INDEX turns_by_digest ON turns (digest)",
+        "CREATE TABLE forks (chat INTEGER PRIMARY KEY, original_id TEXT NOT NULL)",
+    )
+
+    def build(self, tail: Tail) -> _Entry:
+        sections = () if tail.chat.prompts_only else tail.sections()
+        turns = [_turn(start, section) for start, section in sections if not section[0].dropped]
+        return tail.chat.forked_from, turns
+
+    def write(self, db: Connection, chat: int, entry: _Entry) -> None:
+        original_id, turns = entry
+        if original_id:
+            db.execute("INSERT INTO forks VALUES (?, ?)", (chat, original_id))
+        rows = ((chat, *turn) for turn in turns)
+        db.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def erase(self, db: Connection, chat: int, start: int = 0) -> None:
+        db.execute("DELETE FROM forks WHERE chat = ?", (chat,))
+        db.execute("DELETE FROM turns WHERE chat = ? AND start >= ?", (chat, start))
+
+
+def read(db: Connection, chat: int) -> ChatTurns:
+    fields = db.execute(
+        "SELECT id, created_at, parent_id, state, original_id"
+        " FROM chats LEFT JOIN forks ON chat = number WHERE number = ?",
+        (chat,),
+    ).fetchone()
+    rows = db.execute("SELECT * FROM turns WHERE chat = ? ORDER BY start", (chat,))
+    return ChatTurns._make((*fields, [Turn._make(row[1:]) for row in rows]))
+
+
+def relatives(db: Connection, chats: Collection[int]) -> set[int]:
+    """Return the chats that may share turns with these, and those of these that have any such."""
+    found = db.execute(
+        f"""WITH shared AS (
+            SELECT digest FROM turns
+            WHERE digest IN (SELECT digest FROM turns WHERE chat IN {_GIVEN})
+            GROUP BY digest HAVING min(chat) != max(chat)
+        ), originals AS (
+            SELECT original_id FROM forks LEFT JOIN chats ON id = original_id
+            WHERE chat IN {_GIVEN} OR number IN {_GIVEN}
+        )
+        SELECT chat FROM turns WHERE digest IN shared
+        UNION SELECT chat FROM forks WHERE original_id IN originals
+        UNION SELECT number FROM chats WHERE id IN originals""",
+        {"chats": orjson.dumps(list(chats)).decode()},
+    )
+    return {row[0] for row in found}
+
+
+def named_originals(db: Connection) -> dict[int, str]:
+    """Return the id of each fork's original, where its store names it."""
+    return dict(db.execute("SELECT chat, original_id FROM forks"))
+
+
+def _turn(start: int, messages: Sequence[Message]) -> Turn:
+    first = messages[0]
+    checksums = b"".join(map(_checksum, messages))
+    opening = checksums[: 2 * CHECKSUM_SIZE] + str(first.timestamp).encode()
+    digest = int.from_bytes(hashlib.blake2b(opening, digest_size=6).digest())
+    lengths = enumerate(accumulate(map(_reply_length, messages)), 1)
+    unique_after = next((count for count, total in lengths if total >= _UNIQUE_REPLY_LENGTH), None)
+    return Turn(start, digest, first.timestamp, crc32(first.key.encode()), unique_after, checksums)
+
+
+def _checksum(message: Message) -> bytes:
+    """Return a checksum of what a copy keeps. It may get new ids and times, and lose output."""
+    if message.tool:
+        said = [message.tool.name, message.tool.subject]
+    elif message.role is Role.THINKING:
+        said = [message.text[:_CHECKED_THINKING]]
+    else:
+        said = [message.text.strip()]
+    for edit in message.edits:
+        for hunk in edit.hunks:
+            said += hunk.lines
+    return crc32("\n".join(said).encode()).to_bytes(CHECKSUM_SIZE)
+
+
+def _reply_length(message: Message) -> int:
+    """Return how much a message adds to a turn's reply. An edit counts as a whole long one."""
+    if message.edits:
+        return _UNIQUE_REPLY_LENGTH
+    return len(message.text) if message.role is Role.ASSISTANT else 0

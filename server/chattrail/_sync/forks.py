@@ -1,0 +1,142 @@
+"""Finding the turns that a fork copied, and giving them to the chat that first had them.
+
+Few stores say that a chat is a fork, so turns are compared by content. The result depends only on
+the chats in the archive, not on the order in which they came.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import starmap, takewhile
+from operator import eq
+from sqlite3 import Connection
+
+from chattrail._archive import chat_metadata, chats, contents, copied, meta, turns
+from chattrail._archive.copied import CopiedRange
+from chattrail._archive.turns import CHECKSUM_SIZE, ChatTurns, Turn
+from chattrail._core.model import ChatState
+from chattrail._sync import chat_writer
+
+_CHECKED_REVISION = "forks"
+_MOST_CANDIDATES = 50
+"""How many earlier turns one is compared with. A script may send one prompt thousands of times."""
+
+_Age = tuple[int, list[tuple[int, int]], str]
+
+
+def update(db: Connection) -> None:
+    """Mark the copied messages around every chat that changed or was erased since the last call.
+
+    Call it last in a transaction.
+    """
+    before = copied.read_all(db)
+    changed = set(chats.changed_since(db, int(meta.get(db, _CHECKED_REVISION) or 0)))
+    affected = {
+        chat_id
+        for chat_id, ranges in before.items()
+        for other in {chat_id, *(one.original_id for one in ranges)}
+        if other in changed or chats.number_of(db, other) is None
+    }
+    family = [turns.read(db, number) for number in _with_relatives(db, changed | affected)]
+    # A deleted chat is hidden, so its forks keep what they copied.
+    found = _copied_ranges({chat.id: chat for chat in family if chat.state != ChatState.DELETED})
+    for chat_id in sorted(affected | {chat.id for chat in family}):
+        ranges = found.get(chat_id, [])
+        if ranges != [one._replace(message_count=0) for one in before.get(chat_id, ())]:
+            _rewrite(db, chat_id, ranges)
+    meta.put(db, _CHECKED_REVISION, str(meta.revision(db).number))
+
+
+def _with_relatives(db: Connection, chat_ids: set[str]) -> set[int]:
+    """Return those of the chats that may share turns with another, and all such others."""
+    new = {number for id_ in chat_ids if (number := chats.number_of(db, id_)) is not None}
+    family: set[int] = set()
+    while new := turns.relatives(db, new) - family:
+        family |= new
+    return family
+
+
+def _copied_ranges(family: Mapping[str, ChatTurns]) -> dict[str, list[CopiedRange]]:
+    """Return the ranges that each chat shares with older ones."""
+    earlier: defaultdict[tuple[str, bytes] | int, list[tuple[str, Turn]]] = defaultdict(list)
+    found = {}
+    for chat in sorted(family.values(), key=lambda chat: _seniority(chat, family)):
+        oldest = _lineage(chat, family)[-1]
+        root = oldest.forked_from or oldest.id
+        alike = [(turn, earlier[turn.digest][:_MOST_CANDIDATES]) for turn in chat.turns]
+        originals = {
+            id_ for turn, others in alike for id_, other in others if _is_copy(chat, turn, other)
+        }
+        ranges: list[CopiedRange] = []
+        is_replay = chat.forked_from is not None
+        for turn, others in alike:
+            sources = [(id_, other) for id_, other in others if id_ in originals]
+            # A fork that names its original may have given the turns that it began with new times.
+            sources += earlier[root, turn.opening][:_MOST_CANDIDATES] if is_replay else []
+            is_replay = is_replay and (bool(sources) or not ranges)
+            for one in _shared_ranges(turn, sources):
+                joins = ranges and ranges[-1][1:3] == (one.start, one.original_id)
+                ranges.append(ranges.pop()._replace(stop=one.stop) if joins else one)
+        for turn in chat.turns:
+            earlier[turn.digest].append((chat.id, turn))
+            earlier[root, turn.opening].append((chat.id, turn))
+        found[chat.id] = ranges
+    return found
+
+
+def _is_copy(chat: ChatTurns, turn: Turn, earlier: Turn) -> bool:
+    """Whether a turn of `chat`, which opens like an earlier one, cannot do so by chance."""
+    return bool(
+        (turn.key and turn.key == earlier.key)
+        or (turn.time and turn.time < (chat.created_at or 0))
+        or (turn.unique_after and _shared_length(turn, earlier) >= turn.unique_after)
+    )
+
+
+def _shared_ranges(turn: Turn, sources: list[tuple[str, Turn]]) -> Iterator[CopiedRange]:
+    """Yield the parts of a turn that other chats have, each with the first of them that does."""
+    start = turn.start
+    for chat_id, other in sources:
+        if (stop := turn.start + _shared_length(turn, other)) > start:
+            yield CopiedRange(start, stop, chat_id)
+            start = stop
+
+
+def _shared_length(one: Turn, other: Turn) -> int:
+    """Return how many messages two turns begin with alike."""
+    pairs = zip(one.checksums, other.checksums, strict=False)
+    return sum(takewhile(bool, starmap(eq, pairs))) // CHECKSUM_SIZE
+
+
+def _seniority(chat: ChatTurns, family: Mapping[str, ChatTurns]) -> list[_Age]:
+    """Return a sort key that puts older chats first, and a fork after the original that it names.
+
+    A copy may keep its original's creation time. Then the chat that stopped, or went its own way,
+    sooner is the older.
+    """
+    key: list[_Age] = []
+    for one in reversed(_lineage(chat, family)):
+        age = one.created_at or 0, [(t.time or 0, len(t.checksums)) for t in one.turns], one.id
+        key = max([age], [*key, age])
+    return key
+
+
+def _lineage(chat: ChatTurns, family: Mapping[str, ChatTurns]) -> list[ChatTurns]:
+    """Return the chat, the original or parent that it names, that one's, and so on."""
+    line = {chat.id: chat}
+    while (above := family.get(chat.forked_from or chat.parent_id or "")) and above.id not in line:
+        chat = line[above.id] = above
+    return list(line.values())
+
+
+def _rewrite(db: Connection, chat_id: str, ranges: list[CopiedRange]) -> None:
+    """Record a chat's copied ranges, and index it again without them."""
+    if (number := chats.number_of(db, chat_id)) is None:
+        copied.write(db, chat_id, ())
+        return
+    chat = contents.whole(db, number)
+    counts = (sum(m.is_counted for m in chat.messages[one.start : one.stop]) for one in ranges)
+    counted = (one._replace(message_count=count) for one, count in zip(ranges, counts, strict=True))
+    copied.write(db, chat_id, counted)
+    chat_writer.write(
+        db, chat_writer.pack(copied.marked(db, chat), chat_metadata.about(db, chat_id))
+    )
