@@ -167,7 +167,7 @@ def test_corrupt_store_is_a_warning_and_the_rest_is_served(cursor, history):
         (None, ["  why is\nit slow?"], "why is it slow?"),
         (None, ["word " * 50], "word " * 11 + "word…"),
         (None, ["连" * 100], "连" * 59 + "…"),
-        (None, [reply("No prompt came first.")], "Untitled"),
+        (None, [reply("No prompt came first.")], "No prompt came first."),
     ],
 )
 def test_title(cursor, history, name, messages, title):
