@@ -44,6 +44,8 @@ _cursor_reader = partial(Reader, opt_in=False)
 _GLOBAL_DB = "globalStorage/state.vscdb"
 _WINDOW_DBS = "workspaceStorage/*/state.vscdb"
 _AGENT_HOST = "globalStorage/anysphere.cursor-agent-host/sessions"
+_CLI_FOLDERS = ("*chats/", "*sessions/")
+_TRANSCRIPTS = "projects/*/agent-transcripts"
 _OLD_DBS = [f"{db}.{how}*" for db in (_GLOBAL_DB, _WINDOW_DBS) for how in ("backup", "corrupted")]
 
 READERS = (
@@ -62,7 +64,9 @@ READERS = (
     _cursor_reader(
         StoreKind.CLI_STORE,
         rank=30,
-        discover=lambda find: find.in_cursor_home("chats", "acp-sessions"),
+        discover=lambda find: (
+            find.in_cursor_home(*_CLI_FOLDERS) + find.in_cursor_user_data(*_CLI_FOLDERS)
+        ),
         open="cursor.agent.cli_store:CliSource",
     ),
     _cursor_reader(
@@ -82,7 +86,9 @@ READERS = (
     _cursor_reader(
         StoreKind.TRANSCRIPTS,
         rank=60,
-        discover=lambda find: find.in_cursor_home("projects/*/agent-transcripts"),
+        discover=lambda find: (
+            find.in_cursor_home(_TRANSCRIPTS) + find.in_cursor_user_data(_TRANSCRIPTS)
+        ),
         open="cursor.agent.transcripts:TranscriptSource",
         log_format="cursor.agent.transcripts:FORMAT",
     ),

@@ -182,7 +182,7 @@ def grepped(*matches):
         ("grep", grepped({"lineNumber": "third", "content": "pay()"}), "a.py\n0: pay()"),
         ("list_dir", {"files": [{"name": "src"}, {"name": "a.py"}]}, "src\na.py"),
         ("grep_search", {"internal": {"results": [{"resource": "a.py"}]}}, "a.py"),
-        ("todo_write", {"finalTodos": [{"content": "ship", "status": "completed"}]}, "[x] ship"),
+        ("todo_write", {"finalTodos": [{"content": "ship", "status": "completed"}]}, "- [x] ship"),
         (
             "codebase_search",
             {"codeResults": [{"codeBlock": {"relativeWorkspacePath": "a.py", "contents": "x"}}]},

@@ -1,4 +1,4 @@
-"""Read the Cursor CLI's chats: a `store.db` in `chats/<folder's MD5>/<id>` or `acp-sessions`."""
+"""Read the Cursor CLI's chats: each a `store.db`, usually in `chats/<folder's MD5>/<id>`."""
 
 import re
 from contextlib import closing
@@ -93,7 +93,7 @@ def _read_store(db: Database, chat_id: str) -> source.ReadResult:
         parent_id=text(mapping(meta, "subagentInfo"), "parentAgentId") or None,
         clues=((Clue(Evidence.WORKSPACE, cwd),) if cwd else ()) + state.clues,
     )
-    return source.ReadResult(chat, problems)
+    return source.ReadResult(chat, problems, dict(state.unknown))
 
 
 def _meta(db: Database) -> Record:

@@ -1,10 +1,12 @@
 """Read the messages that Cursor's agent sends to its model, without the context around them."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
 
 from chattrail._core.diffs import parse_unified
 from chattrail._core.model import Edit, FileAction, FileRef, Image, Role, ToolKind, ToolStatus
+from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.toolkit.dialogue import (
     Dialogue,
     ToolRequest,
@@ -12,13 +14,14 @@ from chattrail._sources.toolkit.dialogue import (
     content_blocks,
     content_text,
 )
-from chattrail._sources.toolkit.records import Record, epoch_ms, mapping, number, text
+from chattrail._sources.toolkit.records import Record, as_record, epoch_ms, mapping, number, text
 from chattrail._sources.toolkit.tools import describe, kind_of
 
 _FAILURES = ("error", "failure", "timeout", "fileNotFound", "permissionDenied")
 _CONTEXT = re.compile(
     r"\s*<(user_info|rules|system_reminder|system_notification|attached_files|image_files"
-    r"|open_and_recently_viewed_files|git_status|agent_transcripts|agent_skills|timestamp)>"
+    r"|open_and_recently_viewed_files|git_status|agent_transcripts|agent_skills|timestamp"
+    r"|project_layout|manually_attached_skills|dynamic_tools|cursor_commands|external_links)>"
 )
 _TIME = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s?([AP]M)?"
@@ -32,19 +35,42 @@ _IMAGE = re.compile(r"^\d+\. (.*[/\\])(.+)$", re.MULTILINE)
 _HIDDEN_REASONING = re.compile(r"^\[REDACTED\]$\n?", re.MULTILINE)
 
 
-def add_model_message(dialogue: Dialogue, message: Record, key: str) -> None:
+def add_model_message(
+    dialogue: Dialogue, message: Record, key: str, take_thought: Callable[[str], str]
+) -> None:
+    """Add a message. `take_thought` finds hidden reasoning by the reply or call id it led to."""
     options = _cursor_options(message)
     role, content = message.get("role"), message.get("content")
     if role == "user" and not options.get("isSummary"):
         add_wrapped_prompt(dialogue, content_text(content), key)
     elif role == "assistant":
-        for index, block in enumerate(content_blocks(content)):
+        blocks = content_blocks(content)
+        if _hides_reasoning(blocks):
+            led_to = (text(block, "toolCallId") or text(block, "text").strip() for block in blocks)
+            thought = "\n\n".join(filter(None, map(take_thought, led_to)))
+            dialogue.add_text(Role.THINKING, thought, key=f"{key}:thinking")
+        for index, block in enumerate(blocks):
             _add_block(dialogue, block, f"{key}:{index}")
     elif role == "tool":
         for block in content_blocks(content):
             if call := dialogue.pending_call(text(block, "toolCallId")):
                 result = mapping(options, "highLevelToolCallResult")
                 dialogue.finish_tool_call(call.key, _tool_result(call, block, result))
+    elif role not in ("user", "system"):
+        dialogue.unknown[f"role {role!s:.40}"] += 1
+
+
+def tool_request(name: str, arguments: Record | str) -> ToolRequest:
+    """Return a call. Newer agents reach Cursor's rarer tools through `CallDynamicTool`."""
+    given = as_record(arguments) if name == "CallDynamicTool" else {}
+    if given.get("namespace") == "cursor" and text(given, "toolName"):
+        return ToolRequest(given["toolName"], as_record(given.get("arguments")))
+    return ToolRequest(name, arguments)
+
+
+def _hides_reasoning(blocks: list[Record]) -> bool:
+    thinking = [block for block in blocks if text(block, "type").endswith("reasoning")]
+    return bool(thinking) and not any(text(block, "text") for block in thinking)
 
 
 def _add_block(dialogue: Dialogue, block: Record, key: str) -> None:
@@ -59,9 +85,12 @@ def _add_block(dialogue: Dialogue, block: Record, key: str) -> None:
         case "tool-call":
             arguments = mapping(block, "args") or text(block, "args")
             call_id = text(block, "toolCallId") or key
-            dialogue.start_tool_call(
-                ToolRequest(text(block, "toolName"), arguments, call_id, model=model)
-            )
+            call = tool_request(text(block, "toolName"), arguments)
+            dialogue.start_tool_call(call._replace(key=call_id, model=model))
+        case "redacted-reasoning":
+            pass
+        case other:
+            dialogue.unknown[f"block {other!s:.40}"] += 1
 
 
 def _tool_result(call: ToolRequest, block: Record, result: Record) -> ToolResult:
@@ -81,7 +110,7 @@ def _tool_result(call: ToolRequest, block: Record, result: Record) -> ToolResult
             return _edit_result(call, shown, success)
         case ToolKind.SUBAGENT:
             return ToolResult(output=shown, subagent_id=text(success, "agentId") or None)
-    return ToolResult(output=shown)
+    return ToolResult(output=shown, record=success)
 
 
 def _is_whole(call: ToolRequest, read: Record) -> bool:
@@ -117,6 +146,8 @@ def add_wrapped_prompt(dialogue: Dialogue, text: str, key: str = "") -> None:
     else:
         typed = _after_context(text)
         context = text.removesuffix(typed)
+    if is_injected(typed):
+        return
     files = tuple(
         FileRef(path, FileAction.ATTACHED, int(line) if line else None)
         for path, line in _ATTACHED.findall(context)

@@ -1,17 +1,21 @@
 """Read the agent's own copy of a chat: a protobuf state that refers to blobs by their hashes.
 
 It holds the chat twice. The model's messages are the richer form, and the turns stand in when
-those have been summarised or pruned away.
+those have been summarised or pruned away. Thinking is often readable only in the turns.
 """
 
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from chattrail._core import model
-from chattrail._core.diffs import parse_unified
 from chattrail._sources.cursor.agent.model_messages import add_model_message
 from chattrail._sources.cursor.agent.protobuf import ProtobufMessage
+from chattrail._sources.cursor.agent.steps import add_step, thoughts
+from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.records import BadRecord, epoch_ms, parse_record
 
@@ -22,26 +26,6 @@ _WORKSPACE_URIS, _REPOSITORIES, _STARTED_AT = 9, 21, 26
 _HASH_SIZE = 32
 _REPEAT_BUDGET, _REPEAT_COST = 64 * 2**20, 2**11
 """Equal messages share a blob, so repeats are normal, but a small graph could ask for billions."""
-_REPLY, _TOOL_CALL, _THINKING = 1, 2, 3
-_ARGUMENTS, _RESULT, _CALL_ID, _CALL_STARTED_AT = 1, 2, 57, 59
-_SUCCESS, _SHELL_FAILURE = 1, 2
-_SHELL, _READ, _EDIT = 1, 8, 12
-_TOOLS = {
-    _SHELL: ("Shell", {1: "command"}),
-    3: ("Delete", {1: "path"}),
-    4: ("Glob", {2: "glob_pattern"}),
-    5: ("Grep", {1: "pattern", 2: "path"}),
-    _READ: ("Read", {1: "path"}),
-    9: ("TodoWrite", {}),
-    _EDIT: ("Edit", {1: "path"}),
-    13: ("LS", {1: "path"}),
-    15: ("MCP", {1: "name"}),
-    16: ("SemanticSearch", {1: "query"}),
-    17: ("CreatePlan", {1: "plan"}),
-    19: ("Task", {1: "description", 2: "prompt"}),
-}
-"""By field of a tool call: the tool's name in transcripts, and its arguments by field."""
-_REJECTIONS = {_SHELL: 4, _EDIT: 6}
 
 
 @frozen
@@ -51,20 +35,21 @@ class AgentState:
     branch: str | None = None
     started_at: int | None = None
     damage: tuple[BadRecord, ...] = ()
+    unknown: Counter[str] = field(factory=Counter)
 
 
-def read_state(state: bytes, blob: BlobReader) -> AgentState:
+def read_state(encoded: bytes, blob: BlobReader) -> AgentState:
     """Read a root blob. `blob` returns the bytes of a hex hash, or None if they are missing."""
     try:
-        root = ProtobufMessage(state)
+        root = ProtobufMessage(encoded)
         repositories = root.children(_REPOSITORIES)
     except BadRecord as bad:
         return AgentState(damage=(bad,))
-    messages, damage = _BlobWalker(blob).model_messages(root)
-    if damage or _count_prompts(messages) < len(root.payloads(_TURNS)):
-        from_turns, turn_damage = _BlobWalker(blob).turns(root)
-        if _count_prompts(from_turns) > _count_prompts(messages) or (turn_damage and not messages):
-            messages, damage = from_turns, turn_damage
+    state = _BlobWalker(root, blob).model_messages()
+    if state.damage or _count_prompts(state) < len(root.payloads(_TURNS)):
+        turns = _BlobWalker(root, blob).turns()
+        if _count_prompts(turns) > _count_prompts(state) or (turns.damage and not state.messages):
+            state = turns
     clues = [
         model.Clue(model.Evidence.REPOSITORY, repository.text(1)) for repository in repositories
     ]
@@ -72,43 +57,60 @@ def read_state(state: bytes, blob: BlobReader) -> AgentState:
         model.Clue(model.Evidence.REPOSITORY, uri.decode(errors="replace"))
         for uri in root.payloads(_WORKSPACE_URIS)
     ]
-    return AgentState(
-        messages,
-        tuple(clue for clue in clues if clue.value),
-        next(filter(None, (repository.text(2) for repository in repositories)), None),
-        epoch_ms(root.number(_STARTED_AT)),
-        damage,
+    return evolve(
+        state,
+        clues=tuple(clue for clue in clues if clue.value),
+        branch=next(filter(None, (repository.text(2) for repository in repositories)), None),
+        started_at=epoch_ms(root.number(_STARTED_AT)),
     )
 
 
-def _count_prompts(messages: tuple[model.Message, ...]) -> int:
-    return sum(message.role is model.Role.USER for message in messages)
+def _count_prompts(state: AgentState) -> int:
+    return sum(message.is_prompt for message in state.messages)
 
 
 class _BlobWalker:
     """Follows the references from a root once. A bad blob leaves a gap in the messages."""
 
-    def __init__(self, blob: BlobReader) -> None:
+    def __init__(self, root: ProtobufMessage, blob: BlobReader) -> None:
+        self._root = root
         self._blob = blob
         self._dialogue = Dialogue()
         self._damage: list[BadRecord] = []
         self._seen: set[bytes] = set()
         self._budget = _REPEAT_BUDGET
 
-    def model_messages(
-        self, root: ProtobufMessage
-    ) -> tuple[tuple[model.Message, ...], tuple[BadRecord, ...]]:
+    def model_messages(self) -> AgentState:
+        root = self._root
         for archive in root.payloads(_ARCHIVES):
             self._add_or_mark_gap(self._add_archive, archive)
         self._add_window(root.payloads(_MESSAGES) or root.payloads(_EARLY_MESSAGES))
-        return self._dialogue.finish(), tuple(self._damage)
+        return self._finish()
 
-    def turns(
-        self, root: ProtobufMessage
-    ) -> tuple[tuple[model.Message, ...], tuple[BadRecord, ...]]:
-        for turn in root.payloads(_TURNS):
+    def turns(self) -> AgentState:
+        for turn in self._root.payloads(_TURNS):
             self._add_or_mark_gap(self._add_turn, turn)
-        return self._dialogue.finish(), tuple(self._damage)
+        return self._finish()
+
+    def _finish(self) -> AgentState:
+        messages = self._dialogue.finish()
+        return AgentState(messages, damage=tuple(self._damage), unknown=self._dialogue.unknown)
+
+    def _take_thought(self, led_to: str) -> str:
+        """Return the turns' next thought that led to this reply or call id, if there is one."""
+        waiting = self._thoughts.get(led_to)
+        return waiting.popleft() if waiting else ""
+
+    @cached_property
+    def _thoughts(self) -> dict[str, deque[str]]:
+        found: dict[str, deque[str]] = {}
+        for turn in self._root.payloads(_TURNS):
+            # A damaged turn costs only its thinking: the model's messages hold the rest.
+            with suppress(BadRecord):
+                refs = ProtobufMessage(self._load(turn)).child(1).payloads(2)
+                for led_to, thought in thoughts(ProtobufMessage(self._load(ref)) for ref in refs):
+                    found.setdefault(led_to, deque()).append(thought)
+        return found
 
     def _add_archive(self, ref: bytes) -> None:
         if ref not in self._seen:
@@ -125,7 +127,8 @@ class _BlobWalker:
         def add(ref: bytes) -> None:
             data = self._load(ref)
             if data.startswith(b"{"):
-                add_model_message(self._dialogue, parse_record(data), ref[:8].hex())
+                message, key = parse_record(data), ref[:8].hex()
+                add_model_message(self._dialogue, message, key, self._take_thought)
             elif ref in lists:
                 raise BadRecord(model.ProblemKind.BAD_RECORD, "a blob refers to itself")
             else:
@@ -157,9 +160,9 @@ class _BlobWalker:
 
     def _add_prompt(self, ref: bytes) -> None:
         prompt = ProtobufMessage(self._load(ref))
+        text = prompt.text(1) or self._load(prompt.payload(18)).decode(errors="replace")
         simulated = prompt.number(5)
-        if not simulated:
-            text = prompt.text(1) or self._load(prompt.payload(18)).decode(errors="replace")
+        if not simulated and not is_injected(text):
             files = tuple(file for file in _attachments(prompt.child(3)) if file.path)
             self._dialogue.add_prompt(text, key=prompt.text(2), files=files)
 
@@ -191,54 +194,3 @@ def _attachments(context: ProtobufMessage) -> Iterator[model.FileRef]:
         yield model.FileRef(file.text(2), model.FileAction.ATTACHED)
     for selection in context.children(5):
         yield model.FileRef(selection.text(2), model.FileAction.ATTACHED, excerpt=selection.text(1))
-
-
-def add_step(dialogue: Dialogue, step: ProtobufMessage) -> None:
-    dialogue.add_text(model.Role.THINKING, step.child(_THINKING).text(1))
-    dialogue.add_text(model.Role.ASSISTANT, step.child(_REPLY).text(1))
-    if _TOOL_CALL in step.present:
-        dialogue.add_tool_call(*_tool_call(step.child(_TOOL_CALL)))
-
-
-def edit_diff(tool_call: bytes) -> str:
-    """Return the unified diff in an encoded tool call, or an empty string."""
-    try:
-        return ProtobufMessage(tool_call).child(_EDIT).child(_RESULT).child(_SUCCESS).text(5)
-    except BadRecord:
-        return ""
-
-
-def _tool_call(fields: ProtobufMessage) -> tuple[ToolRequest, ToolResult]:
-    key, started_at = fields.text(_CALL_ID), epoch_ms(fields.number(_CALL_STARTED_AT))
-    tool = next((field for field in fields.present if field in _TOOLS), None)
-    if tool is None:
-        return ToolRequest("", {}, key, started_at), ToolResult()
-    name, argument_names = _TOOLS[tool]
-    body = fields.child(tool)
-    given = body.child(_ARGUMENTS)
-    arguments: dict[str, object] = {word: given.text(at) for at, word in argument_names.items()}
-    if tool == _READ:
-        arguments["offset"] = given.number(2)
-    return ToolRequest(name, arguments, key, started_at), _tool_result(
-        tool, given, body.child(_RESULT)
-    )
-
-
-def _tool_result(tool: int, arguments: ProtobufMessage, result: ProtobufMessage) -> ToolResult:
-    if not result.present:
-        return ToolResult(model.ToolStatus.CANCELLED)
-    if _REJECTIONS.get(tool) in result.present:
-        return ToolResult(model.ToolStatus.REJECTED)
-    succeeded = _SUCCESS in result.present
-    outcome = ToolResult(model.ToolStatus.DONE if succeeded else model.ToolStatus.FAILED)
-    if tool == _SHELL:
-        ran = result.child(_SUCCESS if succeeded else _SHELL_FAILURE)
-        return evolve(outcome, output=ran.text(5) + ran.text(6))
-    success = result.child(_SUCCESS)
-    if tool == _READ:
-        return evolve(outcome, output=success.text(1))
-    if tool == _EDIT and (path := success.text(1) or arguments.text(1)):
-        before, after = (success.text(at) if at in success.present else None for at in (6, 7))
-        edit = model.Edit(path, hunks=parse_unified(success.text(5)))
-        return evolve(outcome, before=before, after=after, edits=(edit,))
-    return outcome

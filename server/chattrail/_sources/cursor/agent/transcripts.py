@@ -12,12 +12,15 @@ from attrs import evolve
 
 from chattrail._core.model import Chat, Clue, Evidence, Message, Role
 from chattrail._core.text import well_formed
-from chattrail._sources.cursor.agent.model_messages import add_wrapped_prompt, visible_reply
+from chattrail._sources.cursor.agent.model_messages import (
+    add_wrapped_prompt,
+    tool_request,
+    visible_reply,
+)
 from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
 from chattrail._sources.toolkit import jsonl, records
 from chattrail._sources.toolkit.dialogue import (
     Dialogue,
-    ToolRequest,
     ToolResult,
     content_blocks,
     content_text,
@@ -31,6 +34,8 @@ _SPEAKERS = {"user:": Role.USER, "assistant:": Role.ASSISTANT, "A:": Role.ASSIST
 _PART = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?(.*)\n?", re.MULTILINE)
 _ARGUMENT = re.compile(r"^  (\w+)(?:: |:$|=)", re.MULTILINE)
 _UNINDENTED = re.compile(r"^\S", re.MULTILINE)
+_LIST_ITEM = re.compile(r"\s|[-*+|>] |\d+[.)] ")
+_SENTENCE_END = re.compile(r"""[.!?。！？][)"'`*]*\s*$""")
 _LONG_ARGUMENTS = {
     "contents": ("path",),
     "old_string": ("path", "new_string"),
@@ -98,16 +103,20 @@ def _read(log: jsonl.Records, chat_id: str) -> Chat | None:
                 _add_block(dialogue, block)
         elif record.get("type") == "turn_ended":
             status = text(record, "status").replace("success", "completed")
+        elif record.get("type") != "error":
+            dialogue.unknown[f"record {text(record, 'type') or text(record, 'role')}"] += 1
     return _chat(chat_id, dialogue.finish(), status or None)
 
 
 def _add_block(dialogue: Dialogue, block: Record) -> None:
     if block.get("type") == "tool_use":
         arguments = mapping(block, "input") or text(block, "input")
-        dialogue.add_tool_call(ToolRequest(text(block, "name"), arguments), ToolResult())
+        dialogue.add_tool_call(tool_request(text(block, "name"), arguments), ToolResult())
     else:
         dialogue.add_text(Role.THINKING, text(block, "thinking"))
         dialogue.add_text(Role.ASSISTANT, visible_reply(text(block, "text")))
+        if (kind := text(block, "type")) not in ("text", "thinking"):
+            dialogue.unknown[f"block {kind}"] += 1
 
 
 def _chat(chat_id: str, messages: tuple[Message, ...], status: str | None = None) -> Chat | None:
@@ -159,20 +168,41 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[Role, str]]:
 def _add_reply(dialogue: Dialogue, block: str) -> None:
     opening, *parts = _PART.split(block)
     _add_prose(dialogue, opening)
+    ends_turn = "Tool call" not in parts[::3]
     for marker, title, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         if marker == "Tool call":
             arguments, rest = _arguments(body)
             bare = "" if arguments else body.partition("*** End Patch")[0]
             is_patch = "*** Begin Patch" in bare
             dialogue.add_tool_call(
-                ToolRequest(title.strip(), bare.lstrip() if is_patch else arguments), ToolResult()
+                tool_request(title.strip(), bare.lstrip() if is_patch else arguments), ToolResult()
             )
             _add_prose(dialogue, "" if is_patch else rest)
+        elif marker == "Thinking":
+            thought, reply = _split_thought(f"{title}\n{body}", ends_turn=ends_turn)
+            dialogue.add_text(Role.THINKING, thought)
+            _add_prose(dialogue, reply)
         else:
-            inside, rest = _indented(body)
-            if marker == "Thinking":
-                dialogue.add_text(Role.THINKING, f"{title}\n{inside}".replace("\n  ", "\n"))
-            _add_prose(dialogue, rest)
+            _add_prose(dialogue, _indented(body)[1])
+
+
+def _split_thought(written: str, *, ends_turn: bool) -> tuple[str, str]:
+    """Split the text after `[Thinking]` into the thought and the reply, which nothing marks.
+
+    A model puts blank lines between its paragraphs, and Cursor one line break before the reply. So
+    the reply starts at the first line of prose that directly follows a sentence or a list.
+    """
+    lines = written.split("\n")
+    in_code = False
+    for at, (line, following) in enumerate(pairwise(lines), 1):
+        in_code ^= line.lstrip().startswith("```")
+        is_end = _SENTENCE_END.search(line[-20:]) or (line.strip() and _LIST_ITEM.match(line))
+        is_start = following and not following.startswith("```") and not _LIST_ITEM.match(following)
+        if is_end and is_start and not in_code:
+            return "\n".join(lines[:at]), "\n".join(lines[at:])
+    # A turn ends in a reply, which must not be hidden as thinking.
+    thought, _, reply = written.partition("\n") if ends_turn else (written, "", "")
+    return thought, reply
 
 
 def _add_prose(dialogue: Dialogue, prose: str) -> None:

@@ -1,6 +1,7 @@
 """Read bubbles, which are Cursor's records of messages, in every form since 2024."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from attrs import evolve
@@ -12,14 +13,23 @@ from chattrail._sources.cursor.editor.attachments import (
     attached_images,
 )
 from chattrail._sources.cursor.editor.edits import CodeBlocks
-from chattrail._sources.cursor.editor.tool_calls import read_tool_call, tool_output
-from chattrail._sources.toolkit import records, tools
+from chattrail._sources.cursor.editor.tool_calls import (
+    is_known_tool,
+    read_planning_call,
+    read_tool_call,
+    tool_name,
+    tool_output,
+)
+from chattrail._sources.cursor.injected import is_injected
+from chattrail._sources.toolkit import planning, records, tools
 from chattrail._sources.toolkit.records import Record, mapping, mappings, text
 from chattrail._sources.toolkit.workspaces import path_of
 
 _PROMPT_TYPES = (1, "1", "user")
+_TYPES = (*_PROMPT_TYPES, 2, "2", "ai", None)
 _TEXT_FIELDS = {"text", "richText", "rawText", "initText", "delegate"}
 _CONTENT_FIELDS = _TEXT_FIELDS | {"thinking", "toolFormerData", "codeBlocks", "toolResults"}
+UNKNOWN_LAYOUT = "bubble layout"
 _BLOCKS = ("paragraph", "heading", "quote", "blockquote", "listitem", "listItem")
 _BREAKS = {"linebreak": "\n", "hardBreak": "\n", "tab": "\t"}
 _CODE = ("code", "codeBlock", "code_block")
@@ -34,7 +44,8 @@ class BubbleReader:
     def __init__(self, blocks: CodeBlocks, images: PastedImages) -> None:
         self.messages: list[Message] = []
         self.prompts: list[Record] = []
-        self.unknown_bubbles = 0
+        self.unknown = Counter[str]()
+        self._planner = planning.Planner()
         self._blocks = blocks
         self._images = images
         self._model: str | None = None
@@ -42,13 +53,15 @@ class BubbleReader:
     def add(self, key: str, bubble: Record, listed: Record) -> None:
         """Add a bubble's messages. `listed` is its entry in the composer's list of bubbles."""
         if _CONTENT_FIELDS.isdisjoint(bubble):
-            self.unknown_bubbles += 1
+            self.unknown[UNKNOWN_LAYOUT] += 1
+        if (kind := bubble.get("type")) not in _TYPES:
+            self.unknown[f"bubble type {kind!s:.40}"] += 1
         time = bubble_time(bubble, listed)
         if is_prompt(bubble if "type" in bubble else listed):
             self._add_prompt(key, bubble, time)
             return
         model = self._model = _model_of(bubble) or self._model
-        tool = read_tool_call(key, bubble, self._blocks)
+        tool = tool_name(bubble)
         thought = _thought(bubble)
         if thought or (bubble.get("thinking") and not tool and not bubble.get("text")):
             self.messages.append(Message(Role.THINKING, thought, key, time, model))
@@ -58,11 +71,20 @@ class BubbleReader:
             return
         if prose := text(bubble, "text"):
             self.messages.append(Message(Role.ASSISTANT, prose, key, time, model))
-        self.messages.append(evolve(tool, key=key, timestamp=time, model=model))
+        for message in self._tool_messages(tool, key, bubble):
+            self.messages.append(evolve(message, key=key, timestamp=time, model=model))
+
+    def _tool_messages(self, name: str, key: str, bubble: Record) -> Iterator[Message]:
+        if not is_known_tool(name, bubble):
+            self.unknown[f"tool {name.removeprefix('tool ')}"] += 1
+        if planning.is_planning(name):
+            yield from read_planning_call(name, bubble, self._planner)
+        else:
+            yield read_tool_call(name, key, bubble, self._blocks)
 
     def _add_prompt(self, key: str, bubble: Record, time: int | None) -> None:
         prose = _with_code(_prose(bubble), bubble)
-        if bubble.get("isSimulatedMsg") is True:
+        if bubble.get("isSimulatedMsg") is True or is_injected(prose):
             call = ToolCall("system_message")
             self.messages.append(Message(Role.TOOL, prose, key, time, self._model, call))
             return

@@ -1,6 +1,7 @@
 """Scan and read a `state.vscdb`: the global one, a window's, or an old copy of either."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
@@ -33,6 +34,7 @@ _PREFIXES = re.compile(
 _ABOUT_CHATS = re.compile(r"chat|composer|bubble|conversation|message|agent|thread", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z_]{1,40}")
 _PREFIXES_TO_TRY = 5000
+_KINDS_TO_COUNT = 200
 _UPDATE_HINT = "A newer Chattrail may read it; `chattrail info` gives what a bug report needs"
 _DEEP_HINT = "`chattrail sync --deep` looks for what is left of them"
 
@@ -54,7 +56,8 @@ class DatabaseSource(source.Source):
         chat = self._from_rows(chat_id)
         if chat is None and (found := self._in_items(chat_id)):
             chat = found.read()
-        return source.ReadResult(chat, self._db.tables.take_problems())
+        tables = self._db.tables
+        return source.ReadResult(chat, tables.take_problems(), tables.take_unknown())
 
     def change_token(self) -> str:
         with closing(StateDatabase(self.store, self.machine)) as db:
@@ -80,6 +83,7 @@ class DatabaseSource(source.Source):
         # Cursor writes a composer and its header chunks apart, so we may have come between.
         if tables.problems and (again := tables.value(key)) != raw and isinstance(again, bytes):
             tables.take_problems()
+            tables.take_unknown()
             composer = tables.decode(key, again)
             chat = composer and read_composer(chat_id, composer, header, self._db)
         return chat or None
@@ -136,7 +140,20 @@ def _scan(db: StateDatabase) -> source.ScanResult:
         tuple(dict.fromkeys(opened)),
         problems=problems,
         complete=not any(problem.record in CHAT_ITEMS for problem in problems),
+        unknown=_unknown_keys(tables),
     )
+
+
+def _unknown_keys(tables: Tables) -> dict[str, int]:
+    """Count the rows of unknown kinds by their keys' first word. The rest may name an account."""
+    unknown = Counter[str]()
+    for kind in islice(tables.key_kinds(), _KINDS_TO_COUNT):
+        word = kind[:-1]
+        if not kind:
+            unknown["key without a prefix"] += 1
+        elif word not in ("bubbleId", "composer") and not _PREFIXES.fullmatch(word):
+            unknown[f"key {word}"] += tables.count(kind)
+    return dict(+unknown)
 
 
 def _metadata(
@@ -194,7 +211,8 @@ class OrphanSource(source.Source):
 
     def read(self, chat_id: str) -> source.ReadResult:
         chat = read_composer(chat_id, {}, {}, self._db)
-        return source.ReadResult(chat, self._db.tables.take_problems())
+        tables = self._db.tables
+        return source.ReadResult(chat, tables.take_problems(), tables.take_unknown())
 
     def close(self) -> None:
         self._db.close()

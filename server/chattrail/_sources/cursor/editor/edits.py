@@ -15,7 +15,7 @@ from chattrail._core import diffs
 from chattrail._core.diffs import replacement
 from chattrail._core.model import Edit, EditStatus, FileAction, FileRef, Hunk
 from chattrail._core.paths import file_name, same_file
-from chattrail._sources.cursor.agent.state import edit_diff
+from chattrail._sources.cursor.agent.steps import edit_diff
 from chattrail._sources.cursor.editor.tables import Tables, objects
 from chattrail._sources.toolkit import records, tools
 from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text

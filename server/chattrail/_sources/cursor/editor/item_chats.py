@@ -9,9 +9,11 @@ from attrs import evolve
 from chattrail._core.model import Chat, Message, ProblemKind, Role, ToolCall
 from chattrail._core.paths import md5
 from chattrail._sources.copilot.sessions import read_session
+from chattrail._sources.cursor.editor.bubbles import is_prompt
 from chattrail._sources.cursor.editor.composers import read_composer
 from chattrail._sources.cursor.editor.headers import last_activity
 from chattrail._sources.cursor.editor.tables import Item, ItemPrefix, Raw, StateDatabase, checksum
+from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.source import StoreKind
 from chattrail._sources.toolkit.dialogue import content_text, time_span
 from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, mappings, text
@@ -68,7 +70,7 @@ def _chats_in(key: str, value: object, db: StateDatabase) -> Iterator[ItemChat]:
                 yield ItemChat(chat, last_activity(composer), read)
     elif key == Item.CHAT_PANEL:
         for place, tab in enumerate(mappings(record, "tabs")):
-            if tab.get("bubbles"):
+            if _sent_bubbles(tab):
                 chat, composer = text(tab, "tabId") or own_id(place), _as_composer(tab)
                 read = partial(read_composer, chat, composer, {}, db)
                 yield ItemChat(chat, last_activity(composer), read)
@@ -93,8 +95,14 @@ def _as_composer(tab: Record) -> Record:
         "name": tab.get("chatTitle"),
         "lastUpdatedAt": tab.get("lastSendTime"),
         "unifiedMode": "chat",
-        "conversation": tab["bubbles"],
+        "conversation": _sent_bubbles(tab),
     }
+
+
+def _sent_bubbles(tab: Record) -> list[Record]:
+    """Return a tab's bubbles without its input box, which is stored as a last prompt."""
+    bubbles = mappings(tab, "bubbles")
+    return bubbles[:-1] if bubbles and is_prompt(bubbles[-1]) else bubbles
 
 
 def _in_window(read: _ChatReader, chat_id: str, record: Record, db: StateDatabase) -> Chat | None:
@@ -137,6 +145,8 @@ def _message(item: Record) -> Message | None:
     role = _ROLES.get(text(item, "role").lower())
     content = content_text(item.get("content"))
     if role is None or not content:
+        return None
+    if role is Role.USER and is_injected(content):
         return None
     time = epoch_ms(item.get("timestamp")) or epoch_ms(item.get("createdAt"))
     call = ToolCall(text(item, "name") or "tool") if role is Role.TOOL else None

@@ -21,6 +21,7 @@ from chattrail._sources.cursor.editor.tables import (
     checksum,
     objects,
 )
+from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.toolkit.dialogue import time_span
 from chattrail._sources.toolkit.records import Record, epoch_ms, mappings, text
 
@@ -96,7 +97,7 @@ def _prompts(tables: Tables) -> list[Message]:
         unmatched[prompt] -= 1
         if prompt and unmatched[prompt] < 0:
             undated.append(Message(Role.USER, prompt))
-    return undated[::-1] + dated
+    return [message for message in undated[::-1] + dated if not is_injected(message.text)]
 
 
 def _first_request(chat_id: str, composer: Record, tables: Tables) -> str:

@@ -4,6 +4,8 @@
 `ItemPrefix` list are ever read from it.
 """
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from functools import cached_property
@@ -27,6 +29,7 @@ _T = TypeVar("_T")
 _LAST = "\U0010ffff"
 COMPOSERS = "composerData:"
 CHUNKS = "composerConvHeaders:"
+_KEY_KIND = re.compile(r"[A-Za-z]{1,40}[:.-]")
 _KEYS_AT_ONCE = 64
 _MAY_BE_CUT_SHORT = (StoreKind.OLD_DB, StoreKind.ORPHANS)
 
@@ -72,6 +75,7 @@ class Tables:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.problems: list[Problem] = []
+        self.unknown = Counter[str]()
         self._columns: dict[str, list[str]] = {}
 
     @cached_property
@@ -89,6 +93,10 @@ class Tables:
     def take_problems(self) -> tuple[Problem, ...]:
         problems, self.problems = self.problems, []
         return tuple(dict.fromkeys(problems))
+
+    def take_unknown(self) -> dict[str, int]:
+        unknown, self.unknown = self.unknown, Counter()
+        return dict(unknown)
 
     def decode(self, key: str, raw: Raw) -> Record | None:
         """Return a row's JSON object. Report the row and return None if it is none."""
@@ -149,6 +157,26 @@ class Tables:
             word, colon, _ = key[len(prefix) :].partition(":")
             yield word
             after = f"{prefix}{word};" if colon else key
+
+    def key_kinds(self) -> Iterator[str]:
+        """Yield how the keys start, as in `bubbleId:`, at one seek a kind, or "" for an odd key."""
+        sql = "SELECT min(key) FROM cursorDiskKV WHERE key > ? AND key < ?"
+        after = ""
+        while "cursorDiskKV" in self.names:
+            try:
+                key = self.database.rows(sql, (after, _LAST))[0][0]
+            except StoreUnavailable as failure:
+                _row_error(failure)
+                return
+            if not isinstance(key, str) or key <= after:
+                return
+            kind = found[0] if (found := _KEY_KIND.match(key)) else ""
+            yield kind
+            after = kind + _LAST if kind else key
+
+    def count(self, prefix: str) -> int:
+        sql = "SELECT count(*) FROM cursorDiskKV WHERE key > ? AND key < ?"
+        return sum(found for (found,) in self._in_index(sql, prefix))
 
     def _parse(self, key: str, raw: Raw, parse: Callable[[bytes], _T]) -> _T | None:
         try:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from chattrail._core.model import FileAction, Message, Role, ToolKind, ToolStatus
+from chattrail._core.model import FileAction, Message, MessageKind, Role, ToolKind, ToolStatus
 from chattrail._sources.cursor.editor.edits import CodeBlocks, recorded_edit, shown_code
-from chattrail._sources.toolkit import tools
+from chattrail._sources.toolkit import planning, tools
 from chattrail._sources.toolkit.records import (
     Record,
     as_record,
@@ -37,6 +37,11 @@ _NAMES = {
     42: "glob_file_search",
     43: "create_plan",
     48: "task_v2",
+    51: "ask_question",
+    52: "switch_mode",
+    57: "web_fetch",
+    62: "await",
+    63: "get_mcp_tools",
 }
 _STATUS = {
     "error": ToolStatus.FAILED,
@@ -44,16 +49,34 @@ _STATUS = {
     "cancelled": ToolStatus.CANCELLED,
     "loading": ToolStatus.RUNNING,
 }
-_LISTINGS = "topFiles codeResults directories linterErrorsByFile finalTodos internal files"
+_LISTINGS = "topFiles codeResults directories linterErrorsByFile internal files"
 _PROSE_FIELDS = ("contents", "output", "resultForModel", "result", "markdown")
 
 
-def read_tool_call(bubble_id: str, bubble: Record, blocks: CodeBlocks) -> Message | None:
-    """Return a bubble's tool call, or None. Cursor leaves bare status objects on prose too."""
+def tool_name(bubble: Record) -> str:
+    """Return the name of the tool that a bubble calls, if any. Prose can have a bare status too."""
     data = mapping(bubble, "toolFormerData")
-    name = text(data, "name") or _name_by_number(data)
-    if not name:
-        return None
+    return text(data, "name") or _name_by_number(data)
+
+
+def is_known_tool(name: str, bubble: Record) -> bool:
+    """Whether we know a bubble's tool. One of an MCP server may have any name."""
+    return tools.is_known(name) or _name_by_number(bubble["toolFormerData"]) == "mcp"
+
+
+def read_planning_call(name: str, bubble: Record, planner: planning.Planner) -> Iterator[Message]:
+    """Yield a bubble's plan, to-do list, diagram or question, and then the user's answer."""
+    data = bubble["toolFormerData"]
+    arguments = as_record(data.get("params")) | as_record(data.get("rawArgs"))
+    result = as_record(data.get("result"))
+    status = _status(data, result, mapping(data, "additionalData"))
+    yield planner.read(name, arguments, status, error_text(data), result)
+    if answer := planning.answer(name, arguments, "", result):
+        yield Message(Role.USER, answer, kind=MessageKind.ANSWER)
+
+
+def read_tool_call(name: str, bubble_id: str, bubble: Record, blocks: CodeBlocks) -> Message:
+    data = bubble["toolFormerData"]
     kind = tools.kind_of(name)
     result, extra = as_record(data.get("result")), mapping(data, "additionalData")
     status = _status(data, result, extra)
@@ -173,9 +196,6 @@ def _listing(result: Record, field: str) -> Iterator[str]:
             case "linterErrorsByFile":
                 for error in mappings(item, "errors"):
                     yield f"{_position(item, error)}: {text(error, 'message')}"
-            case "finalTodos":
-                done = "completed" in text(item, "status").lower()
-                yield f"[{'x' if done else ' '}] {text(item, 'content')}"
             case "files":
                 yield text(item, "name") or text(item, "uri")
 
