@@ -2,9 +2,12 @@
 
 from collections import Counter
 
+import pytest
+
 from chattrail import History
 from chattrail._core.diffs import count_lines, undo
-from tests.support.agents import added_lines
+from chattrail._sources.discover import discover
+from tests.support.agents import added_lines, read_store
 
 
 def only_chat(folder, cursor):
@@ -62,3 +65,33 @@ def test_june_2026(samples, cursor):
     ]
     assert added_lines(edits[1]) == [added_lines(edits[0])[0].replace("scratch", "fixture")]
     assert [m.tool.kind for m in messages if m.tool and m.tool.status == "failed"] == ["read"]
+
+
+def test_november_2024_on_windows(samples, cursor):
+    history = History(samples / "cursor-2024-windows", _machine=cursor.machine)
+    assert history.sync().problems == 0
+    tabs = [chat for chat in history.chats().chats if chat.mode == "chat"]
+
+    assert len(tabs) == 5
+    assert all(chat.workspaces[0].lower().startswith("c:") for chat in tabs)
+    roles = [[message.role for message in history.messages(chat.id)] for chat in tabs]
+    assert sorted(roles, key=len) == [["user", "assistant"] * turns for turns in (1, 1, 1, 3, 16)]
+
+
+def test_cli_of_march_2026(samples, cursor):
+    chat, messages, _ = only_chat(samples / "cursor-cli", cursor)
+
+    assert chat.source == "cursor-cli"
+    roles = Counter(message.role for message in messages)
+    assert roles == {"user": 2, "assistant": 3, "thinking": 13, "tool": 34}
+    assert [message.role for message in messages[:3]] == ["user", "thinking", "assistant"]
+
+
+@pytest.mark.parametrize("name", ["2024", "2024-windows", "2025", "2026", "cli", "transcript"])
+def test_nothing_in_a_real_chat_is_unknown(samples, cursor, name):
+    stores = discover(cursor.machine, only=[samples / f"cursor-{name}"]).stores
+    readings = [read_store(*store, cursor.machine) for store in stores]
+
+    results = [result for scan, chats in readings for result in (scan, *chats.values())]
+    assert len(results) > len(stores)
+    assert [result.unknown for result in results if result.unknown] == []
