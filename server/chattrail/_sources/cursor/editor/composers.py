@@ -13,6 +13,7 @@ from chattrail._core import model
 from chattrail._sources.cursor.agent.state import AgentState, read_state
 from chattrail._sources.cursor.editor.attachments import attached_files, without_repeats
 from chattrail._sources.cursor.editor.bubbles import (
+    UNKNOWN_LAYOUT,
     BubbleReader,
     bubble_time,
     is_prompt,
@@ -65,6 +66,7 @@ def read_composer(
     if all(message.gap for message in messages):
         state = agent_state(chat_id, composer, tables)
         messages = _fill_gaps(messages, state.messages)
+    tables.unknown.update(bubbles.unknown + state.unknown)
     if not is_cloud_agent(chat_id) and (reason := _why_unreadable(composer, bubbles, messages)):
         tables.report(BadRecord(model.ProblemKind.UNKNOWN_LAYOUT, reason), COMPOSERS + chat_id)
     if not messages:
@@ -133,7 +135,7 @@ def _why_unreadable(
 ) -> str:
     if messages and all(message.gap is model.Gap.ABSENT for message in messages):
         return "its messages are lost, or kept in an unknown place"
-    if bubbles.unknown_bubbles and not any(m.text or m.tool or m.edits for m in messages):
+    if bubbles.unknown[UNKNOWN_LAYOUT] and not any(m.text or m.tool or m.edits for m in messages):
         return "its messages have an unknown layout"
     if not messages and composer.get("name") and composer.keys().isdisjoint(_ORDER_FIELDS):
         return "it lists its messages in an unknown way"
