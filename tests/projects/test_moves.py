@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from chattrail import ChattrailError, History
+from tests.support import agents
 from tests.support.archives import titles, write_settings
 from tests.support.cursor import read, reply, user
 
@@ -163,3 +164,31 @@ def test_linking_keeps_the_users_comments(cursor, history):
 def test_folder_cannot_be_linked_to_itself(history):
     with pytest.raises(ChattrailError, match="itself"):
         history.link("/w/a", "/w/a/")
+
+
+@pytest.mark.parametrize(
+    ("name", "remote", "is_ours"),
+    [
+        ("shop", None, True),
+    ],
+)
+def test_removed_codex_worktree_is_placed_by_remote_or_name(
+    cursor, history, tmp_path, name, remote, is_ours
+):
+    shop = tmp_path / "shop"
+    agents.write(shop / ".git/config", '[remote "origin"]\nurl = git@example.com:acme/shop.git\n')
+    meta = {"id": "a", "cwd": f"/h/.codex/worktrees/9f2c/{name}", "git": {"repository_url": remote}}
+    prompt = {
+        "type": "message",
+        "role": "user",
+        "content": [{"type": "input_text", "text": "Aside"}],
+    }
+    agents.write(
+        cursor.home / ".codex/sessions/2026/10/01/rollout-2026-10-01T09-00-00-a.jsonl",
+        [{"type": "session_meta", "payload": meta}, {"type": "response_item", "payload": prompt}],
+    )
+    write_settings(cursor, "other_agents = true")
+    history.sync()
+
+    assert titles(history) == ["Aside"]
+    assert titles(history, shop) == (["Aside"] if is_ours else [])

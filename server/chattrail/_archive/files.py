@@ -9,7 +9,7 @@ from chattrail._archive.tail import END, Tail
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.mentions import files_of
 from chattrail._core.model import FileAction
-from chattrail._core.paths import file_name
+from chattrail._core.paths import file_name, unicode_forms
 
 ACTION_RANKS = {action: rank for rank, action in enumerate(FileAction)}
 """The lower the rank, the more a chat did with the file."""
@@ -65,7 +65,11 @@ def named(db: Connection, path: str) -> list[_Row]:
 
 
 def chats_with(db: Connection, fragment: str) -> set[int]:
-    """Return the chats with the fragment in a path, in any case and with either slash."""
+    """Return the chats with the fragment in a path, in any case, Unicode form or slash."""
+    return set().union(*(_chats_with_form(db, form) for form in unicode_forms(fragment)))
+
+
+def _chats_with_form(db: Connection, fragment: str) -> set[int]:
     # LIKE and lower() know the case of ASCII letters only, so the pattern lists both cases.
     pattern = "".join(map(_glob_for, fragment))
     found = db.execute("SELECT DISTINCT chat FROM files WHERE path GLOB ?", (f"*{pattern}*",))

@@ -19,7 +19,12 @@ def read(db: Connection) -> tuple[Folder, ...]:
 
 
 def add(db: Connection, folders: Iterable[Folder]) -> None:
-    db.executemany("INSERT OR IGNORE INTO folders VALUES (?, ?, ?, ?)", folders)
+    """Add the folders. One that is known gains only a remote that it lacked."""
+    db.executemany(
+        "INSERT INTO folders VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET remote = excluded.remote"
+        " WHERE remote IS NULL AND excluded.remote IS NOT NULL",
+        folders,
+    )
 
 
 def update(db: Connection, folders: Iterable[Folder]) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 from chattrail._blame.edit_index import COLUMNS, IndexedEdit, json_array
 from chattrail._blame.results import FileEdit
 from chattrail._core.model import EditStatus, FileAction
-from chattrail._core.paths import Location
+from chattrail._core.paths import Location, file_name
 from chattrail._core.text import well_formed
 from chattrail._query.catalog import Catalog
 
@@ -46,7 +46,7 @@ def edits_of(catalog: Catalog, file: Location) -> list[ChatEdit]:
         place = catalog.current_path(chat, path_in_chat) if chat in catalog.rows else None
         return names.get(place) if place else None
 
-    file_names = json_array({well_formed(name.name.lower()) for name in names})
+    file_names = json_array({well_formed(file_name(name.path)) for name in names})
     ids = []
     query = "SELECT id, chat, path, at FROM edits WHERE name IN (SELECT value FROM json_each(?))"
     for edit, chat, path, at in catalog.db.execute(query, (file_names,)):

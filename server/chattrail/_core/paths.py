@@ -4,6 +4,8 @@ import hashlib
 import os
 import posixpath
 import re
+import sys
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +19,7 @@ Paths = PathLike | Iterable[PathLike]
 _URI = re.compile(r"([A-Za-z][\w+.-]+)://([^/]*)(.*)", re.DOTALL)
 _DRIVE = re.compile(r"/?([A-Za-z]):(?=[\\/]|$)")
 _WSL_SHARES = ("wsl.localhost", "wsl$")
+_MACOS_ROOTS = ("/Users/", "/Volumes/")
 _HEX_JSON = re.compile(r"7b(?:[0-9a-f]{2})+")
 
 
@@ -33,8 +36,13 @@ class Location:
 
     @key.default
     def _comparable(self) -> str:
-        path = self.path.lower() if self.is_windows else self.path
-        return f"{_host(self.authority)}{path.rstrip('/')}/"
+        return f"{_host(self.authority)}{_folded(self.path, self.ignores_case).rstrip('/')}/"
+
+    @property
+    def ignores_case(self) -> bool:
+        """Whether it is on Windows or macOS. A path may come from a Mac other than this one."""
+        on_this_mac = sys.platform == "darwin" and not self.authority
+        return on_this_mac or self.is_windows or f"{self.path}/".startswith(_MACOS_ROOTS)
 
     @property
     def is_windows(self) -> bool:
@@ -63,6 +71,9 @@ class Location:
         if self.authority or self.is_windows != (os.name == "nt") or "\0" in self.path:
             return None
         return Path(str(self))
+
+    def is_named(self, name: str) -> bool:
+        return _folded(name, self.ignores_case) == _folded(self.name, self.ignores_case)
 
     def contains(self, other: "Location") -> bool:
         return other.key.startswith(self.key)
@@ -146,19 +157,18 @@ def as_texts(paths: Paths) -> tuple[str, ...]:
 
 
 def file_name(path: str) -> str:
-    """Return the last part of a path or URI in lower case, which survives a move of its folder."""
+    """Return the last part of a path or URI as NFC in lower case: a key to look files up by."""
     name = path.replace("\\", "/").rpartition("/")[2]
-    return (unquote(name) if "://" in path else name).lower()
+    return _folded(unquote(name) if "://" in path else name, True)
 
 
 def ends_with(path: str, tail: str) -> bool:
-    """Whether `tail` is `path` or its last parts. Case is ignored if `path` is a Windows path."""
+    """Whether `tail` is `path` or its last parts. Case is ignored on Windows and macOS."""
     location = parse(path)
     whole = (location.path if location else f"/{path}").replace("\\", "/")
     end = "/" + tail.replace("\\", "/").removeprefix("./")
-    if location.is_windows if location else "\\" in path:
-        whole, end = whole.lower(), end.lower()
-    return path == tail or whole.endswith(end)
+    ignore_case = location.ignores_case if location else "\\" in path or sys.platform == "darwin"
+    return path == tail or _folded(whole, ignore_case).endswith(_folded(end, ignore_case))
 
 
 def same_file(one: str, other: str) -> bool:
@@ -169,7 +179,7 @@ def same_file(one: str, other: str) -> bool:
         return Location("", first.path) == Location("", second.path)
     if first or second:
         return ends_with(one, other) if first else ends_with(other, one)
-    return one == other
+    return _folded(one, False) == _folded(other, False)
 
 
 def slug(text: str) -> str:
@@ -177,8 +187,22 @@ def slug(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")
 
 
+def slugs(path: str) -> set[str]:
+    """Return a path's slug in lower case, for each Unicode form: "é" leaves an "e" only in NFD."""
+    return {slug(form).lower() for form in unicode_forms(path)}
+
+
+def unicode_forms(text: str) -> set[str]:
+    """Return the text as it is, composed and decomposed. macOS writes names in either form."""
+    return {text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)}
+
+
 def md5(text: str) -> str:
     return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
+
+
+def _folded(text: str, ignore_case: bool) -> str:
+    return unicodedata.normalize("NFC", text.lower() if ignore_case else text)
 
 
 def _normal(path: str) -> str:

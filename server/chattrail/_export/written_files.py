@@ -116,7 +116,12 @@ def save_receipt(machine: Machine, out: Path, hashes: Iterable[str]) -> None:
 
 
 def _receipt_path(machine: Machine, out: Path) -> Path:
-    return machine.data_dir / "exports" / paths.md5(paths.resolve(os.path.realpath(out)).key)
+    folder = paths.resolve(os.path.realpath(out))
+    # Not `folder.key`: these names are stored, so they must not follow a change in its rules.
+    path = folder.path.lower() if folder.is_windows else folder.path
+    return (
+        machine.data_dir / "exports" / paths.md5(f"{folder.authority.lower()}{path.rstrip('/')}/")
+    )
 
 
 def checksum(blocks: Iterable[bytes]) -> str:

@@ -1,14 +1,14 @@
 """Giving one name to a place that has several: by symlinks, worktrees, WSL or moved folders."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from chattrail._archive.folders import Folder
 from chattrail._core import paths
 from chattrail._core.machine import Machine
 from chattrail._core.paths import Location
-
-_CURSOR_WORKTREE = re.compile(r".*/\.cursor/worktrees/([^/]+)/([^/]+)")
+from chattrail._projects import worktrees
 
 
 class Aliases:
@@ -37,7 +37,7 @@ class Aliases:
         """Return the name of the worktree that the folder is, or was, in."""
         if (known := self._folders.get(self.native(folder))) and known.worktree:
             return known.worktree
-        return found[2] if (found := _CURSOR_WORKTREE.match(folder.path)) else None
+        return found.name if (found := worktrees.around(folder)) else None
 
     def native(self, location: Location) -> Location:
         """Return the location as this process reaches it, which differs only inside WSL."""
@@ -61,26 +61,47 @@ class Aliases:
         return visited[-1]
 
     def _in_main_checkout(self, location: Location) -> Location | None:
-        """Map a path in a worktree that Cursor removed to the one known folder of the same name."""
-        found = _CURSOR_WORKTREE.match(location.path)
-        if found is None:
+        """Map a path in a removed worktree to the one known folder with its remote or its name."""
+        worktree = worktrees.around(location)
+        if worktree is None:
             return None
-        same_name = {
-            _moved(folder, self._links) or self._real_paths.get(folder, folder)
-            for folder in self._folders
-            if folder.name == found[1]
-            and folder.authority == location.authority
-            and not _CURSOR_WORKTREE.match(folder.path)
+        remote = self._worktree_remotes.get(worktree.root)
+        named = self._checkouts.get((location.authority, paths.file_name(worktree.repository)), {})
+        named = {at: its for at, its in named.items() if at.is_named(worktree.repository)}
+        clones = self._checkouts.get((location.authority, remote or ""), {})
+        found = (
+            (clones.keys() & named.keys())
+            or clones.keys()
+            or {at for at, its in named.items() if not (remote and its)}
+        )
+        places = {_moved(at, self._links) or self._real_paths.get(at, at) for at in found}
+        return places.pop().join(worktree.root.relative(location)) if len(places) == 1 else None
+
+    @cached_property
+    def _checkouts(self) -> Mapping[tuple[str, str], dict[Location, str | None]]:
+        """The known folders with their remotes, by host and name, and by host and remote."""
+        found: dict[tuple[str, str], dict[Location, str | None]] = defaultdict(dict)
+        for location, folder in self._folders.items():
+            if not worktrees.around(location):
+                for key in filter(None, (paths.file_name(location.path), folder.remote)):
+                    found[location.authority, key][location] = folder.remote
+        return found
+
+    @cached_property
+    def _worktree_remotes(self) -> dict[Location, str]:
+        return {
+            worktree.root: folder.remote
+            for location, folder in self._folders.items()
+            if folder.remote and (worktree := worktrees.around(location))
         }
-        return same_name.pop().join(location.path[found.end() :]) if len(same_name) == 1 else None
 
 
 def _moved(location: Location, moves: Mapping[Location, Location]) -> Location | None:
     """Apply the most specific move that covers the location. Return None if there is none."""
-    covering = [old for old in moves if old.contains(location)]
-    if not covering:
+    around = (location, *location.parents, Location(location.authority, "/")) if moves else ()
+    old = next((folder for folder in around if folder in moves), None)
+    if old is None:
         return None
-    old = max(covering, key=lambda folder: len(folder.path))
     new = moves[old]
     # A project that moved into a subfolder of its old place must not be moved again and again.
     if old.contains(new) and new.contains(location):

@@ -1,6 +1,5 @@
 """Assigning a chat to its folders, from its clues. An ambiguous clue decides nothing."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -12,11 +11,11 @@ from chattrail._core.model import Evidence
 from chattrail._core.paths import Location
 from chattrail._projects.aliases import Aliases
 from chattrail._projects.clues import FOLDER_EVIDENCE, Clues, decode
+from chattrail._projects.folder_set import FolderSet
 
 _FILE_EVIDENCE = (Evidence.EDITED, Evidence.ATTACHED, Evidence.READ)
 _CURSORS_OWN_FILE = re.compile(r"/\.cursor/(plans|projects|chats|skills[^/]*)/")
 _NO_FOLDER_SLUG = re.compile(r"empty-window|\d+")
-_SHORTENED_SLUG = re.compile(r"(.{40,})-[0-9a-f]{7}")
 
 _REASONS = {
     Evidence.WORKSPACE: "The chat names {} as its workspace.",
@@ -59,8 +58,8 @@ class Assigner:
     """Matches clues against the folders that Cursor opened, and then those asked about."""
 
     def __init__(self, known: Iterable[Location], asked: Iterable[Location], aliases: Aliases):
-        self._known = [aliases.native(folder) for folder in known]
-        self._asked = [aliases.native(folder) for folder in asked]
+        self._known = FolderSet(map(aliases.native, known), aliases)
+        self._asked = FolderSet(map(aliases.native, asked), aliases)
         self._aliases = aliases
         self._assigned: dict[str, Assignment] = {}
 
@@ -84,12 +83,14 @@ class Assigner:
             yield evidence, _absolute(clues.get(evidence, ()))
 
         files = _absolute(path for evidence in _FILE_EVIDENCE for path in clues.get(evidence, ()))
-        above = list(dict.fromkeys(folder for file in files for folder in file.parents))
+        parents = dict.fromkeys(folder for file in files for folder in file.parents)
+        above, given = FolderSet(parents, self._aliases), (self._known, self._asked)
         slugs = [s for s in clues.get(Evidence.SLUG, ()) if not _NO_FOLDER_SLUG.fullmatch(s)]
         hashes = clues.get(Evidence.HASH, [])
-        yield Evidence.SLUG, self._by_slug_or_hash(slugs, _has_slug, above)
-        yield Evidence.SLUG, self._only(self._by_worktree_slug(slugs))
-        yield Evidence.HASH, self._by_slug_or_hash(hashes, _has_hash, above)
+        yield Evidence.SLUG, self._by_slug_or_hash(slugs, FolderSet.with_slug, above)
+        mains = (at for some in given for slug in slugs for at in some.with_worktree_slug(slug))
+        yield Evidence.SLUG, self._only(mains)
+        yield Evidence.HASH, self._by_slug_or_hash(hashes, FolderSet.with_hash, above)
 
         yield Evidence.EDITED, self._by_files(clues.get(Evidence.EDITED, []), files)
         if slugs or hashes:
@@ -99,19 +100,16 @@ class Assigner:
         read = _absolute(clues.get(Evidence.READ, ()))
         yield Evidence.READ, self._folders_with_most(read, least=max(2, len(read) // 2 + 1))
         for name in clues.get(Evidence.NAME, ()):
-            for folders in (above, self._known + self._asked):
-                yield Evidence.NAME, self._only(one for one in folders if one.name == name)
+            yield Evidence.NAME, self._only(above.with_name(name))
+            yield Evidence.NAME, self._only(at for some in given for at in some.with_name(name))
 
     def _by_slug_or_hash(
-        self, values: list[str], fits: Callable[[Location, str], bool], above: list[Location]
+        self, values: list[str], find: Callable[[FolderSet, str], list[Location]], above: FolderSet
     ) -> list[Location]:
         """Return the folder behind each slug or hash. The chat's files tell look-alikes apart."""
         found = []
         for value in values:
-            known, asked, near = (
-                [folder for folder in folders if fits(folder, value)]
-                for folders in (self._known, self._asked, above)
-            )
+            known, asked, near = (find(some, value) for some in (self._known, self._asked, above))
             # A slug drops letters outside ASCII, so a folder's parent or child may share it.
             never_opened = [
                 folder
@@ -122,12 +120,6 @@ class Assigner:
             fitting = next(filter(None, (*confirmed, never_opened, known, asked)), [])
             found += self._only([one for one in fitting if not one.authority] or fitting)
         return found
-
-    def _by_worktree_slug(self, slugs: list[str]) -> Iterator[Location]:
-        for folder in self._known + self._asked:
-            ending = re.compile(rf".*-cursor-worktrees-{paths.slug(folder.name)}-[^-]+")
-            if any(map(ending.fullmatch, slugs)):
-                yield folder
 
     def _by_files(self, used: list[str], files: list[Location]) -> list[Location]:
         """Return the folders that the `used` paths point to. `files` are all its absolute paths."""
@@ -141,9 +133,8 @@ class Assigner:
     def _folders_with_most(self, files: list[Location], least: int) -> list[Location]:
         places = [self._aliases.canonical(file) for file in files]
         for given in (self._known, self._asked):
-            folders = {self._aliases.canonical(folder) for folder in given}
             counts = Counter(
-                next((folder for folder in file.parents if folder in folders), None)
+                next((folder for folder in file.parents if folder in given.canonical), None)
                 for file in places
                 if not _CURSORS_OWN_FILE.search(file.path)
             )
@@ -154,21 +145,16 @@ class Assigner:
         return []
 
     def _only_folder_having(self, relative: list[str]) -> list[Location]:
-        folders = {self._aliases.canonical(folder) for folder in self._known + self._asked}
-        owners = []
+        owners: list[Location] = []
         for path in relative[:8]:
-            having = [folder for folder in folders if exists(folder.join(path))]
-            owners += having if len(having) == 1 else []
+            having = self._known.having(path) | self._asked.having(path)
+            owners += having if len(having) == 1 else ()
         return self._only(owners)
 
     def _only(self, folders: Iterable[Location]) -> list[Location]:
         """Return one folder if they are all the same place, and otherwise none."""
         by_place = {self._aliases.canonical(folder): folder for folder in folders}
         return list(by_place.values()) if len(by_place) == 1 else []
-
-
-def exists(location: Location) -> bool:
-    return location.local is not None and os.path.exists(location.local)
 
 
 def _absolute(used: Iterable[str]) -> list[Location]:
@@ -183,14 +169,3 @@ def _roots(relative: list[str], files: list[Location]) -> Iterator[Location]:
             root = file.path.rsplit("/", depth)[0]
             if depth > 1 and root and paths.ends_with(file.uri, path):
                 yield Location(file.authority, root)
-
-
-def _has_slug(folder: Location, slug: str) -> bool:
-    own, wanted = paths.slug(folder.path).lower(), paths.slug(slug).lower()
-    shortened = _SHORTENED_SLUG.fullmatch(wanted)
-    return own == wanted or bool(shortened and own.startswith(shortened[1]))
-
-
-def _has_hash(folder: Location, digest: str) -> bool:
-    path = str(Location("", folder.path))
-    return digest in (paths.md5(path), paths.md5(path[0].lower() + path[1:]))

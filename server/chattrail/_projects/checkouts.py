@@ -51,9 +51,14 @@ def _shared_git_dir(root: Path) -> Path | None:
 
 
 def _remote(git_dir: Path) -> str | None:
-    """Return the host and path of `origin`, or else of the first remote, in lower case."""
+    """Return the address of `origin`, or else of the first remote."""
     urls = dict(_REMOTE.findall(_text(git_dir / "config")))
-    address = _ADDRESS.fullmatch(urls.get("origin") or next(iter(urls.values()), ""))
+    return remote_address(urls.get("origin") or next(iter(urls.values()), ""))
+
+
+def remote_address(url: str) -> str | None:
+    """Return a remote's host and path in lower case, without its scheme or credentials."""
+    address = _ADDRESS.fullmatch(url)
     return f"{address[1]}/{address[2]}".lower() if address else None
 
 

@@ -7,8 +7,10 @@ import orjson
 from attrs import evolve
 
 from chattrail._archive.connection import ArchiveDamaged
+from chattrail._archive.folders import Folder
 from chattrail._core import paths
 from chattrail._core.model import Chat, Clue, Evidence
+from chattrail._projects import checkouts, worktrees
 from chattrail._sources.source import ChatMetadata
 
 FOLDER_EVIDENCE = (
@@ -25,13 +27,20 @@ Clues = dict[Evidence, list[str]]
 
 
 def deciding(clues: Iterable[Clue]) -> Clues:
-    """Return the strongest kind of clue that names a folder, or else a sample of every kind."""
+    """Return the strongest kind of clue that names a folder, or else a sample of every kind.
+
+    An agent's worktree keeps its git remote too, which tells its project once it is removed.
+    """
     by_kind: dict[Evidence, set[str]] = {}
     for clue in clues:
         by_kind.setdefault(clue.evidence, set()).add(clue.value)
+    remotes = sorted(filter(None, map(checkouts.remote_address, by_kind.pop(Evidence.REMOTE, ()))))
     for evidence in FOLDER_EVIDENCE:
-        if folders := {str(at) for at in map(paths.parse, by_kind.pop(evidence, ())) if at}:
-            return {evidence: sorted(folders)}
+        if places := [at for at in map(paths.parse, by_kind.pop(evidence, ())) if at]:
+            found: Clues = {evidence: sorted(set(map(str, places)))}
+            if remotes and all(map(worktrees.around, places)):
+                found[Evidence.REMOTE] = remotes[:1]
+            return found
     return {
         evidence: _sample(sorted(by_kind[evidence])) for evidence in Evidence if evidence in by_kind
     }
@@ -44,6 +53,12 @@ def _sample(values: list[str]) -> list[str]:
 
 def folders(clues: Clues) -> list[str]:
     return [folder for evidence in FOLDER_EVIDENCE for folder in clues.get(evidence, ())]
+
+
+def known_folders(clues: Clues) -> list[Folder]:
+    """Return the folders that the clues name, as rows for the archive."""
+    remote = next(iter(clues.get(Evidence.REMOTE, ())), None)
+    return [Folder(location, remote=remote) for location in folders(clues)]
 
 
 def encode(clues: Clues) -> str:

@@ -11,7 +11,8 @@ from chattrail._core.paths import Location
 from chattrail._core.settings import Settings
 from chattrail._projects import checkouts
 from chattrail._projects.aliases import Aliases
-from chattrail._projects.assign import Assigner, Assignment, exists
+from chattrail._projects.assign import Assigner, Assignment
+from chattrail._projects.folder_set import exists
 
 
 class Project:
@@ -41,6 +42,9 @@ class Project:
         self._assigner = Assigner(opened, [*asked, *actual], self.aliases)
         self._opened = set(map(self.aliases.canonical, opened))
         self._excluded = [*excluded, *map(self.aliases.canonical, excluded)]
+        self._excluded_slugs = tuple(
+            f"{slug}-" for folder in self._excluded for slug in paths.slugs(folder.path)
+        )
         self._home = paths.resolve(machine.home)
         self._as_opened = {self.aliases.canonical(folder): folder for folder in folders}
         self._roots = [*self._as_opened, *filter(None, map(self._project_around, self._as_opened))]
@@ -72,11 +76,9 @@ class Project:
         In doubt they do: a slug cannot tell a subfolder from a neighbour with a longer name.
         """
         folders = assignment.found + assignment.folders
-        slugs = [f"{paths.slug(slug).lower()}-" for slug in assignment.slugs]
-        return any(
-            any(map(excluded.contains, folders))
-            or any(slug.startswith(f"{paths.slug(excluded.path).lower()}-") for slug in slugs)
-            for excluded in self._excluded
+        return any(excluded.contains(at) for excluded in self._excluded for at in folders) or any(
+            f"{paths.slug(slug).lower()}-".startswith(self._excluded_slugs)
+            for slug in assignment.slugs
         )
 
     def current_path(self, assignment: Assignment, path: str) -> Location | None:
@@ -96,7 +98,7 @@ class Project:
             return next(iter(candidates), None)
         # In a multi-root window a relative path may begin with its folder's name.
         first, _, rest = path.replace("\\", "/").partition("/")
-        candidates = [root.join(rest) for root in roots if root.name == first] + candidates
+        candidates = [root.join(rest) for root in roots if root.is_named(first)] + candidates
         return next(filter(exists, candidates), candidates[0])
 
     def as_opened(self, canonical: Location) -> Location:

@@ -7,7 +7,7 @@ from chattrail._core import paths
 from chattrail._core.model import FileAction
 from chattrail._core.paths import Location
 from chattrail._projects import checkouts
-from chattrail._projects.assign import exists
+from chattrail._projects.folder_set import exists
 from chattrail._query.catalog import Catalog
 from chattrail._query.results import MovedFolder
 

@@ -81,7 +81,7 @@ def write(db: Connection, packed: PackedChat) -> bool:
             index.erase(db, number)
         index.write(db, number, entry)
     write_prompt_digests(db, packed)
-    folders.add(db, map(folders.Folder, clues.folders(clues.decode(packed.row.clues))))
+    folders.add(db, clues.known_folders(clues.decode(packed.row.clues)))
     return is_new
 
 
