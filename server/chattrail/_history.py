@@ -100,26 +100,33 @@ class History:
             return ChatList(tuple(map(catalog.summary, numbers[offset:][:limit])), len(numbers))
 
     def search(
-        self, query: str, where: Filter = _ALL, *, limit: int | None = 20
+        self, query: str, where: Filter = _ALL, *, limit: int | None = 20, match: str = "all"
     ) -> types.SearchResult:
-        """Search the chats that pass the filter. Return one hit a chat, best first."""
+        """Search the chats that pass the filter. Return one hit a chat, best first.
+
+        With `match="all"` a chat must hold every word. With `"best"` any may be missing.
+        """
         from chattrail._search.search import search
 
         _require_counts(limit=limit)
+        if match not in ("all", "best"):
+            raise UsageError(f"match must be 'all' or 'best', not {match!r}")
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
+
+            def others() -> list[int]:
+                if not where.workspaces or where.everywhere:
+                    return []
+                return sorted(set(_select(catalog, evolve(where, everywhere=True))) - set(among))
+
             among = _select(catalog, where)
-            others = []
-            if where.workspaces and not where.everywhere:
-                anywhere = _select(catalog, evolve(where, everywhere=True))
-                others = sorted(set(anywhere).difference(among))
-            return search(catalog, query, among, len(among) if limit is None else limit, others)
+            return search(catalog, query, among, limit, every_word=match == "all", others=others)
 
     def _search_here(self, query: str, workspaces: Paths, limit: int) -> types.SearchResult:
         """Search as if other projects had no chats: not even their number affects the result."""
         from chattrail._search.search import search
 
         with self._open(workspaces) as catalog:
-            return search(catalog, query, catalog.top_level(), limit)
+            return search(catalog, query, catalog.top_level(), limit, every_word=False)
 
     def _find_marks(self, query: str, text: str) -> list[tuple[int, int]]:
         """Return the spans of `text` that match the query."""

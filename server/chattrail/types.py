@@ -73,7 +73,7 @@ if TYPE_CHECKING:
     from chattrail._query.transcript import Detail as Detail
     from chattrail._query.transcript import Transcript as Transcript
     from chattrail._query.transcript import TranscriptEntry as TranscriptEntry
-    from chattrail._search.results import Hit, SearchResult
+    from chattrail._search.results import Hit, Match, SearchResult
     from chattrail._sources.source import StoreKind
     from chattrail._sync.request import SyncResult
 
@@ -109,6 +109,7 @@ __all__ = [
     "IdentityRequiredError",
     "Image",
     "Info",
+    "Match",
     "Message",
     "MessageKind",
     "NoDataError",

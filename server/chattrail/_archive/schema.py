@@ -113,6 +113,8 @@ CREATE TABLE unknown (
     count INTEGER NOT NULL
 );
 CREATE INDEX unknown_by_origin ON unknown (chat_id, store);
+DROP TABLE IF EXISTS search_leads;
+UPDATE chats SET stale = 1;
 """
 
 _MIGRATIONS = (_FORMAT_1, _FORMAT_2)

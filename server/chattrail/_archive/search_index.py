@@ -1,4 +1,4 @@
-"""The search index: each chat's compressed passages, and FTS5 tables of the keys in them.
+"""The search index: each chat's compressed passages, and an FTS5 table of the keys in them.
 
 A key is a word, or a tail of an identifier, in lower-case letters and digits. A passage's id is
 its FTS5 rowid. Every list of ids that this module returns ascends.
@@ -12,79 +12,81 @@ import orjson
 
 from chattrail._archive import search_passages
 from chattrail._archive.contents import compress, decompress
-from chattrail._archive.derived_index import DerivedIndex
-from chattrail._archive.search_passages import INDEXED, Field, Passage, field_of, id_range
+from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.search_passages import INDEXED, Passage, field_of, id_range
+from chattrail._archive.tail import Tail
 from chattrail._core import words
-from chattrail._core.model import Chat
 
 _KEYS_ONLY = "keys, content='', detail=none, columnsize=0, tokenize=ascii"
 _LAST_CHARACTER = "\U0010ffff"
 
+_Row = tuple[int, bytes]
+"""A passage's id and, compressed: its positions, a tab, its extra keys, a line break, its text.
+
+The extra keys are stored since a contentless FTS5 row is deleted by naming its very keys again.
+"""
+
 
 class SearchEntry(NamedTuple):
-    """A chat's rows, compressed before they reach the one process that writes."""
+    """A tail's rows, compressed before they reach the one process that writes."""
 
-    passages: list[tuple[int, bytes]]
+    passages: list[_Row]
     """In order, each under the id that it would have in chat 0."""
-    extra_keys: bytes
-    """The keys that FTS5 cannot find by itself, a line for each passage."""
-    subagents: bytes
+    subagents: dict[str, int]
     """For each subagent's id, the position of the call that started it."""
 
 
-class SearchIndex(DerivedIndex[SearchEntry]):
+class SearchIndex(TailIndex[SearchEntry]):
     name = "search"
     schema = (
         f"CREATE VIRTUAL TABLE search_keys USING fts5({_KEYS_ONLY})",
         "INSERT INTO search_keys (search_keys, rank) VALUES ('automerge', 16), ('crisismerge', 32)",
         "CREATE VIRTUAL TABLE search_vocabulary USING fts5vocab(search_keys, row)",
         "CREATE VIRTUAL TABLE search_postings USING fts5vocab(search_keys, instance)",
-        # Titles and prompts once more: few enough to be asked for a prefix as common as "co".
-        f"CREATE VIRTUAL TABLE search_leads USING fts5({_KEYS_ONLY}, prefix=1)",
         "CREATE TABLE search_passages (id INTEGER PRIMARY KEY, text BLOB NOT NULL)",
-        # A contentless FTS5 row can be deleted only by naming its keys again.
+        # Only format 1 filled `extra_keys`, with a line for each of the chat's passages.
         "CREATE TABLE search_chats (chat INTEGER PRIMARY KEY, subagents BLOB, extra_keys BLOB)",
     )
 
-    def build(self, chat: Chat) -> SearchEntry:
-        passages = search_passages.split_chat(chat, 0)
-        rows = [
-            (id_, compress(b"%b\n%b" % (orjson.dumps(one.positions), one.text.encode())))
-            for id_, one in passages.items()
-        ]
-        keys = (words.extra_keys(p.text) if p.field in INDEXED else "" for p in passages.values())
+    def build(self, tail: Tail) -> SearchEntry:
+        rows = []
+        for id_, (positions, text) in search_passages.split_chat(tail, 0).items():
+            extra = words.extra_keys(text) if field_of(id_) in INDEXED else ""
+            rows.append((id_, compress(orjson.dumps(positions) + f"\t{extra}\n{text}".encode())))
         subagents = {
             message.tool.subagent_id: position
-            for position, message in enumerate(chat.messages)
+            for position, message in tail.messages()
             if message.tool and message.tool.subagent_id
         }
-        return SearchEntry(rows, compress("\n".join(keys).encode()), orjson.dumps(subagents))
+        return SearchEntry(rows, subagents)
 
     def write(self, db: Connection, chat: int, entry: SearchEntry) -> None:
-        passages = [(search_passages.in_chat(id_, chat), text) for id_, text in entry.passages]
-        db.execute(
-            "INSERT INTO search_chats VALUES (?, ?, ?)", (chat, entry.subagents, entry.extra_keys)
-        )
-        db.executemany("INSERT INTO search_passages VALUES (?, ?)", passages)
-        for table, rows in _key_rows(passages, entry.extra_keys).items():
-            db.executemany(f"INSERT INTO {table} (rowid, keys) VALUES (?, ?)", rows)
+        rows = [(search_passages.in_chat(id_, chat), text) for id_, text in entry.passages]
+        db.executemany("INSERT INTO search_passages VALUES (?, ?)", rows)
+        db.executemany("INSERT INTO search_keys (rowid, keys) VALUES (?, ?)", _keys(rows))
+        _put_subagent_calls(db, chat, subagent_calls(db, chat) | entry.subagents)
 
-    def erase(self, db: Connection, chat: int) -> None:
+    def erase(self, db: Connection, chat: int, start: int = 0) -> None:
         found = db.execute("SELECT extra_keys FROM search_chats WHERE chat = ?", (chat,)).fetchone()
         if found is None:
             return
+        ranges = search_passages.tail_ranges(chat, start)
         query = "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id"
-        passages = db.execute(query, id_range(chat)).fetchall()
-        for table, rows in _key_rows(passages, found[0]).items():
-            delete = f"INSERT INTO {table} ({table}, rowid, keys) VALUES ('delete', ?, ?)"
-            db.executemany(delete, rows)
-        db.execute("DELETE FROM search_passages WHERE id BETWEEN ? AND ?", id_range(chat))
-        db.execute("DELETE FROM search_chats WHERE chat = ?", (chat,))
+        rows = [row for ids in ranges for row in db.execute(query, ids)]
+        db.executemany(
+            "INSERT INTO search_keys (search_keys, rowid, keys) VALUES ('delete', ?, ?)",
+            _keys(rows, format_1_extra_keys=found[0]),
+        )
+        db.executemany("DELETE FROM search_passages WHERE id BETWEEN ? AND ?", ranges)
+        if start:
+            kept = {id_: at for id_, at in subagent_calls(db, chat).items() if at < start}
+            _put_subagent_calls(db, chat, kept)
+        else:
+            db.execute("DELETE FROM search_chats WHERE chat = ?", (chat,))
 
     def purge(self, db: Connection) -> None:
         """Merge FTS5's segments, since erasing only marks their keys as deleted."""
-        for table in ("search_keys", "search_leads"):
-            db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+        db.execute("INSERT INTO search_keys (search_keys) VALUES ('optimize')")
 
 
 def unindexed_chats(db: Connection) -> frozenset[int]:
@@ -93,29 +95,22 @@ def unindexed_chats(db: Connection) -> frozenset[int]:
     return frozenset(number for (number,) in db.execute(query))
 
 
-def with_any(db: Connection, keys: Iterable[str]) -> list[int]:
-    return _matching(db, "search_keys", " OR ".join(f'"{key}"' for key in keys))
+def with_any(db: Connection, keys: Iterable[str] = (), prefixes: Iterable[str] = ()) -> list[int]:
+    """Return the passages that have one of the keys, or a key with one of the prefixes."""
+    return _matching(db, " OR ", keys, prefixes)
 
 
-def with_all(db: Connection, keys: Iterable[str]) -> list[int]:
-    return _matching(db, "search_keys", " AND ".join(f'"{key}"' for key in keys))
+def with_all(db: Connection, keys: Iterable[str], prefixes: Iterable[str]) -> list[int]:
+    return _matching(db, " AND ", keys, prefixes)
 
 
-def leads_with_prefix(db: Connection, prefix: str) -> list[int]:
-    """Return the titles and prompts that have a key with this prefix."""
-    return _matching(db, "search_leads", f'"{prefix}"*')
-
-
-def with_prefix(db: Connection, prefix: str, most: int) -> set[int] | None:
-    """Return the passages that have a key with this prefix, or None from `most` postings on."""
-    ids: list[int] = orjson.loads(
-        db.execute(
-            "SELECT json_group_array(doc) FROM"
-            " (SELECT doc FROM search_postings WHERE term >= ? AND term <= ? LIMIT ?)",
-            (prefix, prefix + _LAST_CHARACTER, most),
-        ).fetchone()[0]
+def count_prefix(db: Connection, prefix: str, most: int) -> int:
+    """Return how often keys with this prefix occur, counting no further than `most`."""
+    found = db.execute(
+        "SELECT count(*) FROM (SELECT 1 FROM search_postings WHERE term BETWEEN ? AND ? LIMIT ?)",
+        (prefix, prefix + _LAST_CHARACTER, most),
     )
-    return set(ids) if len(ids) < most else None
+    return int(found.fetchone()[0])
 
 
 def keys_with_prefix(db: Connection, prefix: str, lengths: range) -> dict[str, int]:
@@ -144,34 +139,39 @@ def passage_ids(db: Connection, chat: int) -> list[int]:
 
 def passage(db: Connection, passage_id: int) -> Passage:
     row = db.execute("SELECT text FROM search_passages WHERE id = ?", (passage_id,)).fetchone()
-    positions, _, text = decompress(row and row[0]).partition(b"\n")
-    field, dropped = Field(field_of(passage_id)), search_passages.is_dropped(passage_id)
-    return Passage(field, dropped, orjson.loads(positions), text.decode())
+    header, _, text = decompress(row and row[0]).partition(b"\n")
+    return Passage(orjson.loads(header.partition(b"\t")[0]), text.decode())
 
 
-def subagent_call(db: Connection, chat: int, subagent_id: str) -> int | None:
-    """Return the position of the message that started a subagent."""
+def subagent_calls(db: Connection, chat: int) -> dict[str, int]:
+    """Return, for each subagent's id, the position of the message that started it."""
     row = db.execute("SELECT subagents FROM search_chats WHERE chat = ?", (chat,)).fetchone()
     calls: dict[str, int] = orjson.loads(row[0]) if row else {}
-    return calls.get(subagent_id)
+    return calls
 
 
-def _key_rows(
-    passages: list[tuple[int, bytes]], extra_keys: bytes
-) -> dict[str, list[tuple[int, bytes]]]:
-    """Return the rows of each FTS5 table for a chat's stored passages."""
-    lines = decompress(extra_keys).split(b"\n")
-    rows = [
-        (id_, b" ".join((decompress(text).partition(b"\n")[2], extra)).replace(b"_", b""))
-        for (id_, text), extra in zip(passages, lines, strict=True)
+def _put_subagent_calls(db: Connection, chat: int, calls: dict[str, int]) -> None:
+    insert = "INSERT OR REPLACE INTO search_chats (chat, subagents) VALUES (?, ?)"
+    db.execute(insert, (chat, orjson.dumps(calls)))
+
+
+def _keys(rows: list[_Row], format_1_extra_keys: bytes | None = None) -> list[tuple[int, bytes]]:
+    """Return what FTS5 is given for each of the stored passages that have keys."""
+    extras = decompress(format_1_extra_keys).split(b"\n") if format_1_extra_keys else None
+    return [
+        (id_, (b"%b %b" % (decompress(data).partition(b"]")[2], extra)).replace(b"_", b""))
+        for (id_, data), extra in zip(rows, extras or [b""] * len(rows), strict=True)
         if field_of(id_) in INDEXED
     ]
-    leads = [row for row in rows if field_of(row[0]) <= Field.PROMPT]
-    return {"search_keys": rows, "search_leads": leads}
 
 
-def _matching(db: Connection, table: str, expression: str) -> list[int]:
+def _matching(
+    db: Connection, operator: str, keys: Iterable[str], prefixes: Iterable[str]
+) -> list[int]:
+    parts = [f'"{key}"' for key in keys] + [f'"{prefix}"*' for prefix in prefixes]
+    if not parts:
+        return []
     # One JSON array crosses into Python several times faster than as many rows.
-    query = f"SELECT json_group_array(rowid) FROM {table} WHERE {table} MATCH ?"
-    ids: list[int] = orjson.loads(db.execute(query, (expression,)).fetchone()[0])
+    query = "SELECT json_group_array(rowid) FROM search_keys WHERE search_keys MATCH ?"
+    ids: list[int] = orjson.loads(db.execute(query, (operator.join(parts),)).fetchone()[0])
     return ids

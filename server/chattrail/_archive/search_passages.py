@@ -1,8 +1,11 @@
 """A chat's text split into passages, the rows of the search index, and how they are numbered.
 
-A passage is a few kilobytes of one field of one chat. Its id packs the chat, whether its turns
-were dropped, the field and a serial number, so that chats can be ranked from ids alone. Within a
-chat, ids ascend from the most telling field to the least. No other module knows this layout.
+A passage is one field of one section, which is a turn or a part of a very long one. Its id packs
+the chat, whether the turn was dropped, the field and the section's position, so that chats and
+turns can be ranked from ids alone. No other module knows this layout.
+
+Format 1 had a serial number in place of the position, and passages that spanned turns. They rank
+as if each were a turn, so an archive of that format answers before it is indexed again.
 """
 
 from collections import defaultdict
@@ -10,56 +13,67 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from chattrail._core.model import Chat, Edit, Role, ToolKind
+from chattrail._archive.tail import Tail
+from chattrail._core.error_lines import error_lines, uncoloured
+from chattrail._core.model import Edit, Message, Role, ToolKind, ToolStatus
 
-PASSAGE_SIZE = 8000
-"""In characters. Longer passages make a smaller index, shorter ones a quicker snippet."""
 SEPARATOR = "\0"
 """Stands between the texts of different messages in a passage."""
-_OVERLAP = 200
 
 _FIELD_SHIFT = 20
 _DROPPED = 1 << 24
 _CHAT_SHIFT = 25
+_HEAD = (1 << _FIELD_SHIFT) - 1
+"""The position of the chat's own fields: after every section, so any tail replaces them."""
+_FIELD_BITS = _DROPPED - 1 - _HEAD
 
 MessageText = tuple[int, str]
 """A message's position, and one of its texts."""
 
 
 class Field(IntEnum):
-    """The kinds of text in a chat, most telling first."""
+    """The kinds of text in a chat. Their numbers are stored."""
 
     TITLE = 0
     PROMPT = 1
     REPLY = 2
     ATTACHMENT = 3
-    PATH = 4
-    COMMAND = 5
+    FILES = 4
+    """The paths that a chat touched in no particular message."""
+    TOOL = 5
+    """Commands, paths, and the code that edits wrote."""
     CODE = 6
+    """Only in format 1, which kept code apart from `TOOL`."""
     THINKING = 7
     """Stored in passages but given no keys, since it is seldom searched."""
     OUTPUT = 8
     """Too large to store twice: it is read from the chat when a query asks for it."""
+    ERROR = 9
+    """The error lines of the output."""
 
 
-INDEXED = frozenset(field for field in Field if field < Field.THINKING)
+INDEXED = frozenset(Field) - {Field.THINKING, Field.OUTPUT}
 """The fields that have keys, and that a search covers by default."""
 _PROSE = {Role.USER: Field.PROMPT, Role.ASSISTANT: Field.REPLY, Role.THINKING: Field.THINKING}
 
 
 class Passage(NamedTuple):
-    field: Field
-    dropped: bool
     positions: Sequence[int]
     """The message that each part of `text` is from."""
     text: str
 
-    def id(self, chat: int, serial: int) -> int:
-        return chat << _CHAT_SHIFT | self.dropped * _DROPPED | self.field << _FIELD_SHIFT | serial
-
 
 def id_range(chat: int) -> tuple[int, int]:
     return chat << _CHAT_SHIFT, ((chat + 1) << _CHAT_SHIFT) - 1
+
+
+def tail_ranges(chat: int, start: int) -> list[tuple[int, int]]:
+    """Return the ascending id ranges of the chat's own fields and its sections from `start` on."""
+    return [
+        (_id(chat, dropped, field, min(start, _HEAD)), _id(chat, dropped, field, _HEAD))
+        for dropped in (False, True)
+        for field in Field
+    ]
 
 
 def in_chat(passage_id: int, chat: int) -> int:
@@ -72,71 +86,70 @@ def chat_of(passage_id: int) -> int:
 
 
 def field_of(passage_id: int) -> int:
-    return (passage_id % _DROPPED) >> _FIELD_SHIFT
+    return (passage_id & _FIELD_BITS) >> _FIELD_SHIFT
+
+
+def section_of(passage_id: int) -> int:
+    """Return a number that the passages of one section share. `chat_of` takes it too."""
+    return passage_id & ~_FIELD_BITS
 
 
 def is_dropped(passage_id: int) -> bool:
     return bool(passage_id & _DROPPED)
 
 
-def split_chat(chat: Chat, number: int) -> dict[int, Passage]:
-    """Return the passages of the chat with this number, by ascending id."""
-    texts = _texts_by_field(chat)
-    passages = (
-        passage
-        for dropped, field in sorted(texts)
-        for passage in passages_of(field, dropped, texts[dropped, field])
-    )
-    return {passage.id(number, serial): passage for serial, passage in enumerate(passages)}
+def split_chat(tail: Tail, number: int) -> dict[int, Passage]:
+    """Return the passages of a tail of the chat with this number, by ascending id."""
+    texts: dict[int, list[MessageText]] = defaultdict(list)
+    texts[_id(number, False, Field.TITLE, _HEAD)].append((0, tail.chat.title or ""))
+    for file in tail.chat.files:
+        texts[_id(number, False, Field.FILES, _HEAD)].append((0, file.path))
+    for start, position, message in _own_messages(tail):
+        for field, text in _texts(message):
+            if text:
+                texts[_id(number, message.dropped, field, start)].append((position, text))
+    return {id_: _joined(texts[id_]) for id_ in sorted(texts)}
 
 
-def passages_of(
-    field: Field, dropped: bool, message_texts: Iterable[MessageText]
-) -> Iterator[Passage]:
-    """Join short texts and cut long ones, so that passages are of about one size."""
-    positions: list[int] = []
-    texts: list[str] = []
-    size = 0
-    for position, whole in message_texts:
-        for text in _cut(whole):
-            if size + len(text) > PASSAGE_SIZE and texts:
-                yield Passage(field, dropped, positions, SEPARATOR.join(texts))
-                positions, texts, size = [], [], 0
-            positions.append(position)
-            texts.append(text.replace(SEPARATOR, " "))
-            size += len(text)
-    if texts:
-        yield Passage(field, dropped, positions, SEPARATOR.join(texts))
+def outputs(tail: Tail, number: int) -> dict[int, Passage]:
+    """Return passages of the chat's tool output, which the index does not hold."""
+    return {
+        _id(number, message.dropped, Field.OUTPUT, position): _joined(
+            [(position, uncoloured(message.text))]
+        )
+        for _, position, message in _own_messages(tail)
+        if message.role is Role.TOOL and message.text
+    }
 
 
-def _texts_by_field(chat: Chat) -> dict[tuple[bool, Field], list[MessageText]]:
-    texts: dict[tuple[bool, Field], list[MessageText]] = defaultdict(list)
-    texts[False, Field.TITLE].append((0, chat.title or ""))
-    named: set[str] = set()
-    for position, message in enumerate(chat.messages):
-        dropped = message.dropped
-        if message.text and (field := _PROSE.get(message.role)) is not None:
-            texts[dropped, field].append((position, message.text))
-        paths = [file.path for file in message.files] + [edit.path for edit in message.edits]
-        paths += [image.name for image in message.images]
-        if tool := message.tool:
-            if tool.kind in (ToolKind.READ, ToolKind.EDIT):
-                paths = paths or [tool.subject]
-            elif tool.subject:
-                texts[dropped, Field.COMMAND].append((position, tool.subject))
-            if tool.details:
-                texts[dropped, Field.COMMAND].append((position, tool.details))
-        for edit in message.edits:
-            texts[dropped, Field.CODE].append((position, _added_text(edit)))
-        for path in paths:
-            if path not in named:
-                named.add(path)
-                field = Field.ATTACHMENT if message.role is Role.USER else Field.PATH
-                texts[dropped, field].append((position, path))
-    for file in chat.files:
-        if file.path not in named:
-            texts[False, Field.PATH].append((0, file.path))
-    return texts
+def _id(chat: int, dropped: bool, field: Field, position: int) -> int:
+    return chat << _CHAT_SHIFT | dropped * _DROPPED | field << _FIELD_SHIFT | position
+
+
+def _own_messages(tail: Tail) -> Iterator[tuple[int, int, Message]]:
+    """Yield each message that no fork copied, with its section's position and its own."""
+    for start, section in tail.sections():
+        for position, message in enumerate(section, start):
+            if not message.copied and position < _HEAD:
+                yield start, position, message
+
+
+def _texts(message: Message) -> Iterator[tuple[Field, str]]:
+    if (field := _PROSE.get(message.role)) is not None:
+        yield field, message.text
+    paths = [file.path for file in message.files] + [edit.path for edit in message.edits]
+    paths += [image.name for image in message.images]
+    if tool := message.tool:
+        if not (paths and tool.kind in (ToolKind.READ, ToolKind.EDIT)):
+            yield Field.TOOL, tool.subject
+        yield Field.TOOL, tool.details
+        # A file that was read or searched may well mention errors that never happened.
+        if tool.kind in (ToolKind.SHELL, ToolKind.OTHER) or tool.status is ToolStatus.FAILED:
+            yield from ((Field.ERROR, line) for line in error_lines(message.text))
+    for path in paths:
+        yield Field.ATTACHMENT if message.role is Role.USER else Field.TOOL, path
+    for edit in message.edits:
+        yield Field.TOOL, _added_text(edit)
 
 
 def _added_text(edit: Edit) -> str:
@@ -145,17 +158,6 @@ def _added_text(edit: Edit) -> str:
     return "\n".join([line[1:] for hunk in edit.hunks for line in hunk.lines if line[:1] == "+"])
 
 
-def _cut(text: str) -> Iterator[str]:
-    """Yield parts that end between words where they can, and overlap so that no phrase is split."""
-    start = 0
-    while len(text) - start > PASSAGE_SIZE:
-        end = _after_space(text, start + PASSAGE_SIZE)
-        yield text[start:end]
-        start = _after_space(text, end - _OVERLAP)
-    yield text[start:]
-
-
-def _after_space(text: str, latest: int) -> int:
-    earliest = latest - _OVERLAP
-    space = max(text.rfind(" ", earliest, latest), text.rfind("\n", earliest, latest))
-    return space + 1 if space >= 0 else latest
+def _joined(message_texts: Iterable[MessageText]) -> Passage:
+    positions, texts = zip(*message_texts, strict=True)
+    return Passage(positions, SEPARATOR.join([text.replace(SEPARATOR, " ") for text in texts]))

@@ -25,7 +25,7 @@ RUN = rf"(?P<name>{_LETTER}+(?:_+{_LETTER}+)*)|(?P<unspaced>[{_UNSPACED}]+)"
 # These two hold just after the character that they describe. A pattern that begins with that
 # character is scanned for several times faster than one that begins with an assertion.
 _AFTER_HUMP = r"(?<=[a-z0-9][A-Z])|(?<=[A-Z][A-Z])(?=[a-z])(?!s(?![a-z]))"
-_AFTER_SIGN = r"(?<=\b[A-Za-z][+#])"
+_AFTER_SIGN = r"(?<=(?a:\b)[A-Za-z][+#])"
 _TAIL = re.compile(
     rf"[A-Z_+#](?:(?<=_)(?=[^\W_])|{_AFTER_HUMP}|{_AFTER_SIGN})(?<=(?=(\w{{1,64}}|[+#])).)"
 )
@@ -33,7 +33,10 @@ _HUMP = re.compile(f"[A-Z](?:{_AFTER_HUMP})")
 _SIGN = re.compile(f"[+#]{_AFTER_SIGN}")
 _SIGN_KEYS = {"+": "\uff0b", "#": "\uff03"}
 _TWO_LETTERS = _LETTER + "{2}"
-_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+# A character with the marks or the Hangul vowels and finals that compose with it. The common Han
+# characters have one form, and are left out for speed.
+_COMPOSING = "\u1160-\u11ff\u3099\u309a\uff9e\uff9f"
+_FOLDABLE = re.compile(f"[^\0-\x7f\u4e00-\u9fff][{_COMPOSING}]*")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_FORMS = str.maketrans("øØłŁđĐı’", "oOlLdDi'")
 
@@ -73,24 +76,32 @@ def is_edge(plain: str, at: int) -> bool:
 
 def unaccented(text: str) -> str:
     """Return the text in plain letters. Its case is kept, and case folding keeps its length."""
-    return text if text.isascii() else _NOT_ASCII.sub(lambda found: _plain(found[0]), text)
+    return text if text.isascii() else _FOLDABLE.sub(lambda found: _plain(found[0]), text)
 
 
 def origins(text: str) -> list[int]:
     """Return the offset in `text` of each offset in `unaccented(text)`, its end included."""
-    return [at for at, character in enumerate(text) for _ in _plain(character)] + [len(text)]
+    offsets: list[int] = []
+    done = 0
+    for found in _FOLDABLE.finditer(text):
+        offsets += [*range(done, found.start()), *[found.start()] * len(_plain(found[0]))]
+        done = found.end()
+    return [*offsets, *range(done, len(text) + 1)]
 
 
 @lru_cache(maxsize=8192)
 def _plain(character: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", character) if character.isalnum() else character
+    # Other signs keep their form, or ™ would become letters of the word before it.
+    is_folded = character[0].isalnum() or unicodedata.east_asian_width(character[0]) in "FH"
+    decomposed = unicodedata.normalize("NFKD", character) if is_folded else character
     plain = unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed)).translate(_PLAIN_FORMS)
     return plain if len(plain.casefold()) == len(plain) else plain.casefold()
 
 
 @lru_cache(maxsize=1024)
 def _foreign_keys(token: str) -> list[str]:
-    keys: list[str] = []
-    for name, unspaced in re.findall(RUN, unaccented(token)):
+    plain = unaccented(token)
+    keys = sign_keys(plain)
+    for name, unspaced in re.findall(RUN, plain):
         keys += pairs(unspaced) if unspaced else map(str.casefold, [name, *_TAIL.findall(name)])
     return keys

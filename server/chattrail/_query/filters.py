@@ -13,6 +13,7 @@ from attrs import asdict, frozen
 from chattrail._archive import files, search_index
 from chattrail._archive.chats import ChatRow
 from chattrail._archive.search_passages import INDEXED, Passage, field_of, split_chat
+from chattrail._archive.tail import Tail
 from chattrail._core import words
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.errors import UsageError
@@ -134,7 +135,8 @@ def _searched_passages(catalog: Catalog, number: int) -> Iterator[Passage]:
     if ids := search_index.passage_ids(catalog.db, number):
         return (search_index.passage(catalog.db, id_) for id_ in ids if field_of(id_) in INDEXED)
     # A rebuild has not reached the chat yet.
-    return (p for p in split_chat(catalog.chat(number), number).values() if p.field in INDEXED)
+    passages = split_chat(Tail(catalog.chat(number)), number)
+    return (passage for id_, passage in passages.items() if field_of(id_) in INDEXED)
 
 
 FILTERS = {

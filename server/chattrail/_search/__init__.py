@@ -1,5 +1,6 @@
 """Searching chats, starting at `search.search`.
 
-`query` parses the text into `terms`, `lookup` asks the index about each term, `matching` confirms
-the most promising chats first, and `hits` scores them and cuts their snippets.
+`query` parses the text into `terms`, `lookup` asks the index about each, and `ranking` orders the
+chats by that alone. For the first few, `matching` reads what the index cannot tell, and `hits`
+finds the best place and cuts its snippet.
 """

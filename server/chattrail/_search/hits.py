@@ -1,70 +1,160 @@
-"""Turning a matching chat into a hit: its score, its best message, and a snippet of that."""
+"""Turning a matching chat into a hit: its best turn, the best place in that, and a snippet."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import islice, pairwise
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
 
 from chattrail._archive import search_index
-from chattrail._archive.search_passages import SEPARATOR, Field, chat_of, field_of, is_dropped
+from chattrail._archive.search_passages import (
+    SEPARATOR,
+    Field,
+    chat_of,
+    field_of,
+    is_dropped,
+    section_of,
+)
 from chattrail._core import words
 from chattrail._query.catalog import Catalog
-from chattrail._search.lookup import SUBAGENT, weight
-from chattrail._search.matching import ChatReader, TermMatches, recency_boost
-from chattrail._search.query import term_marks
-from chattrail._search.results import Hit
-from chattrail._search.terms import FoldedText, Term, TextSpan
+from chattrail._search.matching import ChatReader
+from chattrail._search.query import SearchQuery, term_marks
+from chattrail._search.ranking import Ranking, passage_weight
+from chattrail._search.results import Hit, Match
+from chattrail._search.terms import Term, TextSpan, ranking_words
 
+_LITERAL_BONUS = 1.0
+_ENOUGH = 0.5
+"""The share of the words, by rarity, that one turn must hold for a hit to be more than a guess."""
+_LITERAL_READS = 8
+_PLACES_TRIED = 8
 _LEAD = 40
 _WIDTH = 160
-_PLACES_TRIED = 5
 _BLANKS = re.compile(r"[\s\0-\x1f\x7f-\x9f]+")
 _FENCE = re.compile("^ *```+", re.MULTILINE)
 
+_Held = dict[int, set[Term]]
+"""For each passage, the query's words that it holds."""
 
-def scored_hit(reader: ChatReader, matches: TermMatches, terms: list[Term]) -> tuple[float, Hit]:
-    """Return a matching chat's score and its hit."""
+
+class _Place(NamedTuple):
+    passage: int
+    span: TextSpan
+
+
+def scored_hit(
+    reader: ChatReader, query: SearchQuery, ranking: Ranking, *, holds_all: bool
+) -> tuple[float, Hit]:
+    """Return a chat's final score and its hit."""
     catalog, top = reader.catalog, reader.top
-    typed = {lookup: ids for lookup, ids in matches.items() if lookup.term in terms}
-    all_ids = set[int]().union(*matches.values())
-    weights = {id_: weight(id_) * (1 if chat_of(id_) == top else SUBAGENT) for id_ in all_ids}
-    best = _best_passage(reader, typed, weights)
-    present = [lookup for lookup, ids in typed.items() if best in ids]
-    anchor = max(present, key=lambda lookup: lookup.rarity).term if present else None
-    position, snippet, closeness = _snippet(reader, best, anchor, terms) if best else (0, "", 0)
-    if len(typed) > 1 and all(Field.TITLE in map(field_of, ids) for ids in typed.values()):
-        closeness = 1
-    score = sum(
-        lookup.rarity * max(quality * weights[id_] for id_, quality in ids.items())
-        for lookup, ids in matches.items()
-        if ids
-    )
-    number = chat_of(best) or top
+    held: _Held = defaultdict(set)
+    for word in query.ranking_words:
+        for id_ in reader.indexed_with(word):
+            held[id_].add(word)
+    marked = _marked_terms(reader, query, held, holds_all=holds_all)
+    literal = _literal_place(reader, query, held)
+    place = literal if literal and field_of(literal.passage) != Field.TITLE else None
+    place = place or _best_place(reader, ranking, marked, held)
+
+    position, snippet = _snippet(reader, place) if place else (0, "")
+    number = chat_of(place.passage) if place else top
     in_subagent = number != top
     hit = Hit(
         chat=catalog.summary(top),
+        match=Match.ALL if holds_all else _partial_match(query, ranking, held),
         message=_call_to(catalog, top, number) if in_subagent else position,
         snippet=snippet,
-        marks=tuple(term_marks(terms, snippet)),
-        title_marks=tuple(term_marks(terms, catalog.rows[top].title)),
-        dropped=is_dropped(best),
+        marks=tuple(term_marks(marked, snippet)),
+        title_marks=tuple(term_marks(marked, catalog.rows[top].title)),
+        words=" ".join(term.text for term in marked),
+        dropped=bool(place and is_dropped(place.passage)),
         subagent_id=catalog.rows[number].id if in_subagent else None,
         subagent_message=position if in_subagent else None,
     )
-    return score * (1 + closeness) * recency_boost(catalog.rows[top], catalog.machine.now()), hit
+    return ranking.scores.get(top, 0) + _LITERAL_BONUS * bool(literal), hit
 
 
-def _best_passage(reader: ChatReader, matches: TermMatches, weights: dict[int, float]) -> int:
-    """Return the passage with most of the terms, the weightiest among equals, or 0 if none."""
-    found: dict[int, float] = defaultdict(float)
-    for lookup, ids in matches.items():
-        for id_, quality in ids.items():
-            found[id_] += lookup.rarity * quality
-    if not found:
-        return next((id_ for id_ in reader.passage_ids if field_of(id_) != Field.TITLE), 0)
+def _marked_terms(
+    reader: ChatReader, query: SearchQuery, held: _Held, *, holds_all: bool
+) -> list[Term]:
+    """Return the typed terms that the chat holds and, of the others, the words that it does."""
+    present = set[Term]().union(*held.values())
+    marked: list[Term] = []
+    for term in query.telling_terms:
+        own = ranking_words(term)
+        if holds_all or (present.intersection(own) and reader.passages_with(term)):
+            marked.append(term)
+        else:
+            marked += [word for word in own if word in present]
+    return list(dict.fromkeys(marked))
+
+
+def _partial_match(query: SearchQuery, ranking: Ranking, held: _Held) -> Match:
+    """Return whether one turn, with the title, holds enough of the words."""
+    title = set[Term]().union(*(held[id_] for id_ in held if field_of(id_) == Field.TITLE))
+    sections: dict[int, set[Term]] = defaultdict(title.copy)
+    for id_, found in held.items():
+        sections[section_of(id_)] |= found
+    rarity = {word: one for word, one in ranking.rarity.items() if word not in query.symbols}
+    most = max((sum(rarity.get(w, 0) for w in found) for found in sections.values()), default=0)
+    return Match.PARTIAL if most >= _ENOUGH * sum(rarity.values()) else Match.WEAK
+
+
+def _literal_place(reader: ChatReader, query: SearchQuery, held: _Held) -> _Place | None:
+    """Return where the chat has the whole query as typed, preferring any place to the title."""
+    if query.literal is None:
+        return None
+    with_all = [id_ for id_ in held if len(held[id_]) == len(query.ranking_words)]
+    with_all.sort(key=lambda id_: (field_of(id_) == Field.TITLE, *_order(reader, id_)))
+    for id_ in with_all[:_LITERAL_READS]:
+        if span := next(query.literal.find(reader.text(id_)), None):
+            return _Place(id_, span)
+    return None
+
+
+def _best_place(
+    reader: ChatReader, ranking: Ranking, marked: list[Term], held: _Held
+) -> _Place | None:
+    """Return the place in the best turn with most of the rare words near it."""
+    weights = {
+        term: sum(ranking.rarity.get(word, 0) for word in ranking_words(term)) or 1
+        for term in marked
+    }
+    scores = ranking.sections.get(reader.top, {})
     # A hit shows its title anyway.
-    body = [id_ for id_ in found if field_of(id_) != Field.TITLE] or found
-    return max(body, key=lambda id_: found[id_] ** 3 * weights[id_])
+    body = [id_ for id_ in held if field_of(id_) != Field.TITLE]
+    best = max(sorted(map(section_of, body)), key=lambda one: scores.get(one, 0), default=None)
+    passages = {id_ for id_ in body if section_of(id_) == best}
+    passages.update(*(reader.passages_with(t)[:1] for t in marked if not reader.indexed_with(t)))
+    rated = [
+        found
+        for id_ in sorted(passages, key=lambda id_: _order(reader, id_))
+        if field_of(id_) != Field.TITLE
+        for found in _rated_places(reader, id_, weights)
+    ]
+    if rated:
+        return max(rated, key=lambda found: found[0])[1]
+    in_title = (id_ for id_ in held if field_of(id_) == Field.TITLE)
+    opening = (id_ for id_ in reader.passage_ids if field_of(id_) != Field.TITLE)
+    return next((_Place(id_, (0, 0)) for id_ in (*in_title, *islice(opening, 1))), None)
+
+
+def _order(reader: ChatReader, passage_id: int) -> tuple[bool, float, int]:
+    """Return a key that puts a chat's most telling passages first."""
+    return chat_of(passage_id) != reader.top, -passage_weight(passage_id), passage_id
+
+
+def _rated_places(
+    reader: ChatReader, passage_id: int, weights: Mapping[Term, float]
+) -> Iterator[tuple[float, _Place]]:
+    """Yield each place of a term, with the weight of the terms that its snippet would show."""
+    text = reader.text(passage_id)
+    found = [(span, term) for term in weights for span in islice(term.find(text), _PLACES_TRIED)]
+    for span, _ in sorted(found, key=lambda one: one[0]):
+        first, last = _message_around(text.plain, span)
+        start, stop = max(first, span[0]), min(last, span[0] - _LEAD + _WIDTH)
+        shown = {term for (at, _), term in found if start <= at < stop}
+        yield sum(weights[term] for term in weights if term in shown), _Place(passage_id, span)
 
 
 def _call_to(catalog: Catalog, top: int, subagent: int) -> int:
@@ -72,35 +162,17 @@ def _call_to(catalog: Catalog, top: int, subagent: int) -> int:
     row = catalog.rows[subagent]
     while row.parent is not None and row.parent != top:
         row = catalog.rows[row.parent]
-    return search_index.subagent_call(catalog.db, top, row.id) or 0
+    return search_index.subagent_calls(catalog.db, top).get(row.id, 0)
 
 
-def _snippet(
-    reader: ChatReader, passage_id: int, anchor: Term | None, terms: Sequence[Term]
-) -> tuple[int, str, float]:
-    """Return the message, the line and the closeness where most terms are near `anchor`."""
-    passage, text = reader.passage(passage_id)
-    places = list(islice(anchor.find(text), _PLACES_TRIED)) if anchor else []
-    others = [term for term in terms if term is not anchor]
-    # A lone word has no neighbours to go by, only how often it comes up.
-    frequency = len(places) / _PLACES_TRIED / 4
-    rated = ((_closeness(text, one, others) if others else frequency, one) for one in places)
-    closeness, place = max(rated, key=lambda pair: pair[0], default=(0, (0, 0)))
-    position = passage.positions[text.plain.count(SEPARATOR, 0, place[0])]
-    if len(text.plain) != len(text.original):
+def _snippet(reader: ChatReader, place: _Place) -> tuple[int, str]:
+    """Return the position of the message at a place, and the line around it."""
+    text, span = reader.text(place.passage), place.span
+    position = reader.passage(place.passage).positions[text.plain.count(SEPARATOR, 0, span[0])]
+    if text.plain != text.original:
         origin = words.origins(text.original)
-        place = origin[place[0]], origin[place[1]]
-    return position, _line(text.original, place), closeness
-
-
-def _closeness(text: FoldedText, place: TextSpan, others: Sequence[Term]) -> float:
-    """Return how many of the other terms are near `place` and adjoin, from 0 to 1."""
-    first, last = _message_around(text.plain, place)
-    start, stop = max(first, place[0] - _LEAD), min(last, place[0] - _LEAD + _WIDTH)
-    near = [spans for term in others if (spans := list(term.find(text, start, stop)))]
-    ordered = sorted([place, *(span for spans in near for span in spans)])
-    joints = sum(0 <= after[0] - before[1] <= 1 for before, after in pairwise(ordered))
-    return (len(near) + min(joints, len(near))) / (2 * len(others))
+        span = origin[span[0]], origin[span[1]]
+    return position, _line(text.original, span)
 
 
 def _line(text: str, place: TextSpan) -> str:

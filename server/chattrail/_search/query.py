@@ -2,22 +2,32 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import takewhile
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from chattrail._archive.search_passages import Field
 from chattrail._core import words
+from chattrail._core.error_lines import pasted_messages
 from chattrail._core.text import well_formed
 from chattrail._query.filters import FILTERS
-from chattrail._search.terms import FoldedText, Term, TextSpan, phrase_term, word_term
+from chattrail._search.terms import (
+    FoldedText,
+    Term,
+    TextSpan,
+    literal_term,
+    phrase_term,
+    ranking_words,
+    word_term,
+)
 
 FIELD_KEYS = {
     "in": {"thinking": {Field.THINKING}, "output": {Field.OUTPUT}},
     "role": {
         "user": {Field.PROMPT, Field.ATTACHMENT},
         "assistant": {Field.REPLY},
-        "tool": {Field.PATH, Field.COMMAND, Field.CODE},
+        "tool": {Field.FILES, Field.TOOL, Field.CODE, Field.ERROR},
         "thinking": {Field.THINKING},
     },
 }
@@ -32,17 +42,25 @@ _PIECE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_SYMBOL = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’)""")
 _LONGEST_QUERY = 1000
 _MOST_TERMS = 32
+_MOST_RANKING_WORDS = 48
+_LONGEST_PASTE = 100_000
+_SHORTEST_TRACE = 6
+"""In words. A shorter line is a query as typed, even if it names an error."""
+_CUT = f"The query was cut to its first {_MOST_TERMS} words or {_LONGEST_QUERY:,} characters."
+_PASTE_CUT = f"Only the last {_LONGEST_PASTE:,} characters were searched for errors."
 
 
 @frozen
 class QueryWord:
-    """A word or phrase that a chat must hold."""
+    """A word or phrase that is looked for, and where it is in the query."""
 
     term: Term
     start: int
     end: int
+    is_quoted: bool
 
 
 @frozen
@@ -61,12 +79,38 @@ class QueryFilter:
 class SearchQuery:
     text: str
     words: tuple[QueryWord, ...]
-    excluded: tuple[Term, ...]
-    filters: tuple[QueryFilter, ...]
+    excluded: tuple[Term, ...] = ()
+    filters: tuple[QueryFilter, ...] = ()
+    symbols: frozenset[Term] = frozenset()
+    """The ranking words that a pasted error quotes, which another such error need not share."""
+    notes: tuple[str, ...] = ()
+    """A sentence on each way in which the text was cut."""
 
-    @property
+    @cached_property
     def terms(self) -> list[Term]:
-        return list(dict.fromkeys(word.term for word in self.words))[:_MOST_TERMS]
+        """What a chat must hold to hold every word, stop words last."""
+        terms = dict.fromkeys(word.term for word in self.words)
+        return sorted(terms, key=lambda term: not ranking_words(term))
+
+    @cached_property
+    def phrases(self) -> list[Term]:
+        """The quoted terms, which no hit may lack."""
+        return [word.term for word in self.words if word.is_quoted]
+
+    @cached_property
+    def telling_terms(self) -> list[Term]:
+        """The terms that are not stop words, or all if there is no other."""
+        return [t for t in self.terms if ranking_words(t) or t in self.phrases] or self.terms
+
+    @cached_property
+    def ranking_words(self) -> list[Term]:
+        words = {word.name: word for term in self.terms for word in ranking_words(term)}
+        return list(words.values())[:_MOST_RANKING_WORDS] or [t for t in self.terms if t.name]
+
+    @cached_property
+    def literal(self) -> Term | None:
+        """The term for all the words as they were typed."""
+        return literal_term(" ".join(word.term.text for word in self.words))
 
 
 @lru_cache(maxsize=16)
@@ -86,13 +130,48 @@ def parse_query(typed: str) -> SearchQuery:
         if term and negated:
             excluded.append(term)
         elif term:
-            wanted.append(QueryWord(term, *piece.span()))
-    return SearchQuery(text, tuple(wanted), tuple(excluded[:_MOST_TERMS]), tuple(filters))
+            wanted.append(QueryWord(term, *piece.span(), is_quoted=bool(piece["quoted"])))
+    is_cut = len(typed) > _LONGEST_QUERY or max(len(wanted), len(excluded)) > _MOST_TERMS
+    return SearchQuery(
+        text,
+        tuple(wanted[:_MOST_TERMS]),
+        tuple(excluded[:_MOST_TERMS]),
+        tuple(filters),
+        notes=(_CUT,) * is_cut,
+    )
+
+
+def parse_paste(typed: str) -> SearchQuery | None:
+    """Return the query for the error messages of a pasted trace, or None if the text is none.
+
+    Its quotes and dashes are not operators. Filters after its end still apply.
+    """
+    text = well_formed(typed[-_LONGEST_PASTE:])
+    pieces = text.split()
+    if len(pieces) < _SHORTEST_TRACE:
+        return None
+    trailing = list(takewhile(lambda one: parse_query(one).filters, reversed(pieces)))
+    for piece in trailing:
+        text = text.rstrip().removesuffix(piece)
+    if not (message := " ".join(pasted_messages(text))):
+        return None
+    query = parse_query(_without_operators(message))
+    quoted = parse_query(_without_operators(" ".join(_SYMBOL.findall(message))))
+    return evolve(
+        query,
+        filters=parse_query(" ".join(trailing)).filters,
+        symbols=frozenset(quoted.ranking_words),
+        notes=query.notes + (_PASTE_CUT,) * (len(typed) > _LONGEST_PASTE),
+    )
+
+
+def _without_operators(text: str) -> str:
+    return re.sub(r"""["“”:]|(?<![^\s"“”:])-+""", " ", text)
 
 
 def find_marks(query: str, text: str) -> list[TextSpan]:
     """Return where a query's words are in a text. Filters and excluded words mark nothing."""
-    return term_marks(parse_query(query).terms, text)
+    return term_marks(parse_query(query).telling_terms, text)
 
 
 def term_marks(terms: Iterable[Term], original: str) -> list[TextSpan]:

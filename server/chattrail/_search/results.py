@@ -1,8 +1,21 @@
 """The values that a search returns."""
 
+from enum import StrEnum
+
 from attrs import frozen
 
 from chattrail._query.results import ChatSummary
+
+
+class Match(StrEnum):
+    """How much of a query a hit holds."""
+
+    ALL = "all"
+    """Every word."""
+    PARTIAL = "partial"
+    """Enough of them in one turn."""
+    WEAK = "weak"
+    """So few that it is only a guess."""
 
 
 @frozen(kw_only=True)
@@ -21,6 +34,9 @@ class Hit:
     """The snippet is from a turn that a rewind took out of the chat."""
     subagent_id: str | None
     subagent_message: int | None
+    match: Match = Match.ALL
+    words: str = ""
+    """The words that the chat holds, as a query: what to mark when it is opened."""
 
     @property
     def labels(self) -> list[str]:
@@ -34,12 +50,12 @@ class SearchResult:
     """The hits of a search, and what to tell the user about them."""
 
     hits: tuple[Hit, ...]
-    """The best first, one for each chat."""
+    """The best first, one for each chat. Guesses follow the others."""
     more: bool = False
     """Whether the limit left some hits out."""
     corrected: str | None = None
-    """The query that was run instead, because the typed one matched nothing."""
+    """The query that was run instead, because no chat holds a word of the typed one."""
     elsewhere: int = 0
-    """When there are no hits: how many chats of other projects match."""
+    """When no hit is better than a guess: how many chats of other projects hold every word."""
     ignored: tuple[str, ...] = ()
-    """A sentence about each filter in the query that was not understood."""
+    """A sentence about each part of the query that was left out: a bad filter, or too much text."""

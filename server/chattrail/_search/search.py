@@ -1,71 +1,126 @@
-"""Running a search: applying its filters, collecting its hits, and retrying after a typo."""
+"""Running a search: applying its filters, correcting its typos, and collecting its hits."""
 
-import difflib
-import string
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import islice
-from sqlite3 import Connection
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 
-from attrs import evolve
+from attrs import evolve, frozen
 
-from chattrail._archive import search_index
 from chattrail._archive.search_passages import INDEXED, Field
 from chattrail._core.errors import UsageError
 from chattrail._query import filters
 from chattrail._query.catalog import Catalog
-from chattrail._search import hits
+from chattrail._search import hits, typos
 from chattrail._search.lookup import look_up
-from chattrail._search.matching import matching
-from chattrail._search.query import FIELD_KEYS, QueryFilter, SearchQuery, parse_query
-from chattrail._search.results import SearchResult
+from chattrail._search.matching import ChatReader
+from chattrail._search.query import FIELD_KEYS, QueryFilter, SearchQuery, parse_paste, parse_query
+from chattrail._search.ranking import rank
+from chattrail._search.results import Match, SearchResult
+from chattrail._search.terms import Term
 
-_SHORTEST_CORRECTED = 4
-_HEAD = 3
-_TWO_TYPOS_FROM = 7
 _RERANKED = 24
-"""How many of the first chats are ordered again, once their text shows how close the words are."""
+"""How many of the first chats are ordered again, once their text shows a literal match."""
+
+
+@frozen
+class _Scope:
+    """The top-level chats to search, newest first, and the kinds of text in them."""
+
+    catalog: Catalog
+    chats: Sequence[int]
+    fields: frozenset[Field]
+
+    def matching(
+        self, query: SearchQuery, chats: Iterable[int], terms: Sequence[Term]
+    ) -> Iterator[ChatReader]:
+        """Yield, of the chats, those that hold the terms and none that the query excludes."""
+        possible = self._possible(terms)
+        for chat in chats if possible is None else filter(possible.__contains__, chats):
+            reader = ChatReader(self.catalog, chat, self.fields)
+            if all(map(reader.passages_with, terms)) and not any(
+                map(reader.passages_with, query.excluded)
+            ):
+                yield reader
+
+    def with_every_word(self, query: SearchQuery) -> Iterator[ChatReader]:
+        return self.matching(query, self.chats, query.terms)
+
+    def _possible(self, terms: Sequence[Term]) -> set[int] | None:
+        """Return the chats that the index leaves open, or None if it rules none out."""
+        catalog, possible = self.catalog, None
+        for term in terms:
+            if possible != set() and not (lookup := look_up(catalog, term, self.fields)).unknown:
+                chats = (lookup.chats() | catalog.unindexed) & catalog.rows.keys()
+                tops = set(map(catalog.top, chats))
+                possible = tops if possible is None else possible & tops
+        return possible
 
 
 def search(
     catalog: Catalog,
-    query: str,
+    text: str,
     among: Sequence[int],
     limit: int | None,
-    others: Sequence[int] = (),
+    *,
+    every_word: bool,
+    others: Callable[[], Sequence[int]] = tuple,
 ) -> SearchResult:
-    """Search top-level chats, given newest first. If none matches, count the `others` that do."""
-    typed = parse_query(query)
-    fields, passing, ignored = _apply_filters(catalog, typed.filters)
-    among, others = ([number for number in chats if number in passing] for chats in (among, others))
-    taken = None if limit is None else max(min(limit, len(among)) + 1, _RERANKED)
+    """Search top-level chats, given newest first. Without a good hit, count those of `others`."""
+    query = (not every_word and parse_paste(text)) or parse_query(text)
+    fields, passes, ignored = _apply_filters(catalog, query.filters)
+    scope = _Scope(catalog, passes(among), fields)
+    # Text that has no keys cannot be ranked, only read.
+    every_word = every_word or not fields <= INDEXED
 
-    def run(query: SearchQuery) -> SearchResult | None:
-        chats = islice(matching(catalog, query, fields, among), taken)
-        found = [hits.scored_hit(reader, matches, query.terms) for reader, matches in chats]
-        if not found:
-            # Reading the output of every other project would take longer than the search itself.
-            elsewhere = sum(1 for _ in matching(catalog, query, fields - {Field.OUTPUT}, others))
-            return SearchResult(hits=(), elsewhere=elsewhere) if elsewhere else None
-        if query.terms:
-            found[:_RERANKED] = sorted(found[:_RERANKED], key=lambda scored: -scored[0])
-        best = tuple(hit for _, hit in found[:limit])
-        return SearchResult(hits=best, more=len(found) > len(best))
+    corrected = typos.corrected(catalog, query)
+    if corrected and any(scope.with_every_word(query)):
+        corrected = None
+    meant = parse_query(corrected) if corrected else query
+    is_meant_here = bool(corrected) and any(scope.with_every_word(meant))
+    result = _hits(scope, meant if is_meant_here else query, limit, every_word=every_word)
 
-    result = run(typed)
-    if result is None and (corrected := _corrected(catalog, typed, fields)):
-        result = run(parse_query(corrected))
-        result = result and evolve(result, corrected=corrected)
-    return evolve(result or SearchResult(hits=()), ignored=ignored)
+    elsewhere = 0
+    if result.hits[0].match is Match.WEAK if result.hits else not result.more:
+        # Reading the output of every other project would take longer than the search itself.
+        beyond = _Scope(catalog, passes(others()), fields - {Field.OUTPUT})
+        elsewhere = sum(1 for _ in beyond.with_every_word(meant)) if beyond.chats else 0
+    return evolve(
+        result,
+        corrected=corrected if is_meant_here or (elsewhere and not result.hits) else None,
+        elsewhere=elsewhere,
+        ignored=(*ignored, *query.notes),
+    )
+
+
+def _hits(
+    scope: _Scope, query: SearchQuery, limit: int | None, *, every_word: bool
+) -> SearchResult:
+    rows = scope.catalog.rows
+    ranking = rank(scope.catalog, query.ranking_words, scope.fields, set(scope.chats))
+    ranked = sorted(ranking.scores, key=lambda chat: (-ranking.scores[chat], rows[chat].id))
+    # The index may not show a chat's words: punctuation, thinking, or a very common prefix.
+    unranked = (chat for chat in scope.chats if chat not in ranking.scores)
+    readers = chain(
+        scope.matching(query, ranked, query.terms if every_word else query.phrases),
+        scope.matching(query, unranked, query.terms),
+    )
+    taken = None if limit is None else max(min(limit, len(scope.chats)) + 1, _RERANKED)
+    found = [
+        hits.scored_hit(one, query, ranking, holds_all=all(map(one.passages_with, query.terms)))
+        for one in islice(readers, taken)
+    ]
+    found[:_RERANKED] = sorted(found[:_RERANKED], key=lambda scored: -scored[0])
+    best = sorted((hit for _, hit in found), key=lambda hit: hit.match is Match.WEAK)[:limit]
+    return SearchResult(hits=tuple(best), more=len(found) > len(best))
 
 
 def _apply_filters(
     catalog: Catalog, typed: Iterable[QueryFilter]
-) -> tuple[frozenset[Field], set[int], tuple[str, ...]]:
-    """Return the fields and chats to search, and a sentence on each filter that made no sense."""
+) -> tuple[frozenset[Field], Callable[[Sequence[int]], Sequence[int]], list[str]]:
+    """Return the fields to search, a filter of chats, and a sentence on each senseless filter."""
     fields: dict[str, set[Field]] = defaultdict(set)
-    alternatives: dict[object, set[int]] = defaultdict(set)
-    chats = set(catalog.rows)
+    alternatives: dict[object, list[filters.ChatTest]] = defaultdict(list)
+    refusals: list[filters.ChatTest] = []
     ignored = []
     for one in typed:
         try:
@@ -73,56 +128,19 @@ def _apply_filters(
                 chosen = filters.choose(one.value, FIELD_KEYS[one.key])
                 fields["excluded" if one.negated else one.key] |= chosen
                 continue
-            passes = filters.typed_test(catalog, one.key, one.value)
+            test = filters.typed_test(catalog, one.key, one.value)
         except UsageError as error:
             ignored.append(f"Ignored {one}. {error}")
             continue
-        passing = {number for number, row in catalog.rows.items() if passes(row)}
-        if one.negated:
-            chats -= passing
-        else:
-            alternatives[one.key if filters.FILTERS[one.key].one_per_chat else one] |= passing
+        group = one.key if filters.FILTERS[one.key].one_per_chat else one
+        (refusals if one.negated else alternatives[group]).append(test)
+
+    def passes(chats: Sequence[int]) -> Sequence[int]:
+        for tests in alternatives.values():
+            chats = [chat for chat in chats if any(test(catalog.rows[chat]) for test in tests)]
+        for refuses in refusals:
+            chats = [chat for chat in chats if not refuses(catalog.rows[chat])]
+        return chats
+
     searched = frozenset((fields["role"] or INDEXED) | fields["in"]) - fields["excluded"]
-    return searched, chats.intersection(*alternatives.values()), tuple(ignored)
-
-
-def _corrected(catalog: Catalog, query: SearchQuery, fields: frozenset[Field]) -> str | None:
-    """Return the query with each word that no chat holds replaced, or None if none can be."""
-    text = query.text
-    for word in reversed(query.words):
-        lookup = look_up(catalog, word.term, fields | INDEXED)
-        is_absent = not lookup.sure and not lookup.unknown & INDEXED
-        if word.term.name and is_absent and (meant := _nearest_word(catalog.db, word.term.name)):
-            text = text[: word.start] + meant + text[word.end :]
-    return text if text != query.text else None
-
-
-def _nearest_word(db: Connection, word: str) -> str | None:
-    """Return the commonest word one typo away or, for a long word, the most similar one."""
-    if len(word) < _SHORTEST_CORRECTED or not word.isalpha():
-        return None
-    variants = _one_typo_away(word)
-    head = word[:_HEAD]
-    # Words that begin alike are one range of the index. The few others are asked for by name.
-    alike = search_index.keys_with_prefix(db, head, range(len(word) - 2, len(word) + 3))
-    near = {key: count for key, count in alike.items() if key in variants}
-    near |= search_index.keys_among(db, sorted(s for s in variants if not s.startswith(head)))
-    near.pop(word, None)
-    if near:
-        return max(near, key=lambda key: (sorted(key) == sorted(word), near[key]))
-    if len(word) < _TWO_TYPOS_FROM:
-        return None
-    return next(iter(difflib.get_close_matches(word, alike.keys() - {word}, 1, 0.75)), None)
-
-
-def _one_typo_away(word: str) -> set[str]:
-    """Return the word with one letter left out, added, replaced, or swapped with the next."""
-    letters = {*(string.ascii_lowercase if word.isascii() else word), ""}
-    splits = [(word[:at], word[at:]) for at in range(len(word) + 1)]
-    swapped = {left + right[1::-1] + right[2:] for left, right in splits}
-    return swapped | {
-        left + letter + rest
-        for left, right in splits
-        for rest in (right, right[1:])
-        for letter in letters
-    }
+    return searched, passes, ignored

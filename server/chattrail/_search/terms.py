@@ -8,6 +8,7 @@ from functools import lru_cache
 from attrs import frozen
 
 from chattrail._core import words
+from chattrail._search.language import CHINESE_STOP_WORDS, STOP_WORDS, singulars, word_forms
 
 TextSpan = tuple[int, int]
 """Start and end, in code points."""
@@ -16,13 +17,10 @@ _SENTENCE_OPENERS = "'\"`([{*_¿¡«‘“（「"
 _SENTENCE_CLOSERS = "'\"`()[]{}*_.,;:!?»”）」。、"
 _BETWEEN_PARTS = r"[\s_-]*"
 _BETWEEN_WORDS = r"[^\w\0]+"
+_BETWEEN_ANY = r"(?:[^\w\0]|_)*"
 _OPEN = "(?P<open>)"
-
-_VOWEL = re.compile("[aeiouy]")
-_SHORT_SYLLABLE = re.compile("[^aeiou][aeiou][^aeiouwxy]$")
-_ONE_SHORT_SYLLABLE = re.compile("[^aeiou]+[aeiou][^aeiouwxy]")
-_SIBILANTS = ("s", "x", "z", "ch", "sh")
-_SHORTEST_BASE = 3
+_SHORTEST_PREFIX = 3
+"""A shorter word that is only part of a typed one counts for ranking when it is whole."""
 
 
 class FoldedText:
@@ -40,13 +38,15 @@ class RequiredKeys:
 
     keys: tuple[str, ...] = ()
     prefixes: tuple[str, ...] = ()
-    is_variant: bool = False
-    """The keys are of another spelling than the typed one, which is not worth much reading."""
 
 
 @frozen
 class Term:
-    pattern: re.Pattern[str]
+    """A word, an identifier or a phrase to look for."""
+
+    text: str
+    """How to write it in a query."""
+    pattern: str
     """Matches folded text. A match of its group `open` may stop in the middle of a word."""
     keys: tuple[str, ...] = ()
     """A passage with any of these keys holds the term."""
@@ -54,10 +54,12 @@ class Term:
     """A key that begins with any of these holds it too, as the start of a longer word."""
     required: RequiredKeys | None = None
     name: str | None = None
+    """A word or an identifier as one key."""
 
     def find(self, text: FoldedText, at: int = 0, stop: int = sys.maxsize) -> Iterator[TextSpan]:
         """Yield the matches that begin, and unless open also end, at the edge of a word."""
-        while found := self.pattern.search(text.folded, at, stop):
+        pattern = re.compile(self.pattern)
+        while found := pattern.search(text.folded, at, stop):
             start = found.start()
             end = self._end(text, found) if words.is_edge(text.plain, start) else None
             if end:
@@ -70,7 +72,7 @@ class Term:
     def _end(self, text: FoldedText, found: re.Match[str] | None) -> int | None:
         """Return where a match ends, shortening it to an edge: in testSuite, `tests` to `test`."""
         while found and found.lastgroup != "open" and not words.is_edge(text.plain, found.end()):
-            found = self.pattern.match(text.folded, found.start(), found.end() - 1)
+            found = found.re.match(text.folded, found.start(), found.end() - 1)
         return found.end() if found else None
 
 
@@ -82,9 +84,9 @@ def word_term(typed: str, *, prefix: bool) -> Term | None:
     name = bare.rstrip("-")
     run = re.fullmatch(words.RUN, name.replace("-", "_"))
     if run and run["name"] and len("".join(words.parts(name))) <= words.LONGEST_KEY:
-        return _name_term(words.parts(name), prefix=prefix, hyphenated="-" in name)
+        return _name_term(name, prefix=prefix)
     if run and run["name"]:
-        return _long_name_term(words.parts(name), prefix=prefix)
+        return _long_name_term(name, prefix=prefix)
     return phrase_term(bare if re.search(words.RUN, bare) else plain, prefix=prefix)
 
 
@@ -108,78 +110,76 @@ def phrase_term(typed: str, *, prefix: bool) -> Term | None:
             prefixes.append(unspaced or key[: words.LONGEST_KEY])
         else:
             keys.append(key)
-    required = RequiredKeys(tuple(keys), tuple(prefixes))
-    return Term(re.compile(pattern + _OPEN * prefix), required=required)
+    text = plain if prefix and " " not in plain else f'"{plain}"'
+    return Term(text, pattern + _OPEN * prefix, required=RequiredKeys((*keys,), (*prefixes,)))
 
 
-def _name_term(parts: list[str], *, prefix: bool, hyphenated: bool) -> Term:
-    *first, last = parts
-    stem = "".join(first)
-    forms = sorted(word_forms(last), key=lambda form: (-len(form), form))
-    begun = (last, *singulars(last)) if prefix else ()
-    endings = [_with_underscores(form) for form in forms if not form.startswith(begun)]
+def literal_term(typed: str) -> Term | None:
+    """Return the term for all the words in this order, whatever stands between them."""
+    runs = re.findall(words.RUN, words.unaccented(typed))
+    parts = [part for name, unspaced in runs for part in words.parts(name or unspaced)]
+    pattern = _BETWEEN_ANY.join(map(re.escape, parts))
+    return Term(typed, pattern + _OPEN) if parts else None
+
+
+@lru_cache(maxsize=256)
+def ranking_words(term: Term) -> tuple[Term, ...]:
+    """Return what a term gives to rank by: its words and their parts, without stop words.
+
+    Where a script has no spaces, every two neighbouring characters count as a word.
+    """
+    found = [term] if term.name else []
+    for name, unspaced in re.findall(words.RUN, term.text):
+        parts = words.parts(name)
+        if not term.name or len(parts) > 1 or name != term.text:
+            names = [name, *parts] if len(parts) > 1 else [name] * bool(name)
+            found += [
+                _name_term(one, prefix=len(one) >= _SHORTEST_PREFIX)
+                for one in names
+                if len(one) <= words.LONGEST_KEY
+            ]
+        for run in filter(None, CHINESE_STOP_WORDS.split(unspaced)):
+            found += [_pair_term(pair) for pair in words.pairs(run)[:-1] or [run]]
+    return tuple(word for word in found if word.name not in STOP_WORDS)
+
+
+def _pair_term(pair: str) -> Term:
+    keys, prefixes = ((pair,), ()) if len(pair) > 1 else ((), (pair,))
+    return Term(pair, pair, keys, prefixes, name=pair)
+
+
+def _name_term(name: str, *, prefix: bool) -> Term:
+    *first, last = words.parts(name)
+    stem, forms = "".join(first), word_forms(last)
+    begun = [last, *singulars(last)] * prefix
+    others = sorted((f for f in forms if not f.startswith(tuple(begun))), key=len, reverse=True)
+    root = last
+    while not all(form.startswith(root) for form in forms):
+        root = root[:-1]
+    endings = [re.escape(form[len(root) :]) for form in others]
     if begun:
-        endings.insert(0, f"(?:{'|'.join(map(_with_underscores, begun))}){_OPEN}")
-    # A whole word is also the first or a middle part of an identifier.
-    required = None if prefix else RequiredKeys(prefixes=(last,))
-    if first:
-        required = RequiredKeys(tuple(first), (last,), is_variant=not hyphenated)
+        starts = "|".join(_with_underscores(start[len(root) :]) for start in begun)
+        endings.insert(0, f"_*(?:{starts}){_OPEN}" if root != last else _OPEN)
+    pattern = _BETWEEN_PARTS.join(map(_with_underscores, [*first, root]))
     return Term(
-        re.compile(
-            _BETWEEN_PARTS.join([*map(_with_underscores, first), f"(?:{'|'.join(endings)})"])
-        ),
+        name,
+        f"{pattern}(?:{'|'.join(endings)})",
         keys=tuple(stem + form for form in forms),
         prefixes=tuple(stem + start for start in begun),
-        required=required,
+        # The parts may be written apart, and a whole word may be a part of an identifier.
+        required=RequiredKeys(tuple(first), (last,)) if first or not prefix else None,
         name=stem + last,
     )
 
 
-def _long_name_term(parts: list[str], *, prefix: bool) -> Term:
+def _long_name_term(name: str, *, prefix: bool) -> Term:
     """Return the term for a name too long to be a key. It is found by its longest parts."""
+    parts = words.parts(name)
     pattern = _BETWEEN_PARTS.join(map(re.escape, parts)) + _OPEN * prefix
     starts = sorted({part[: words.LONGEST_KEY] for part in parts}, key=len, reverse=True)
-    return Term(re.compile(pattern), required=RequiredKeys(prefixes=tuple(starts[:3])))
+    return Term(name, pattern, required=RequiredKeys(prefixes=tuple(starts[:3])))
 
 
 def _with_underscores(part: str) -> str:
     """Return a pattern that allows underscores anywhere, so `maxretry` finds max_retry."""
     return "_*".join(map(re.escape, part))
-
-
-def word_forms(word: str) -> set[str]:
-    """Return an English word's regular forms: for `retries`, also retry, retried and retrying.
-
-    The query is inflected instead of the index being stemmed, because a half-typed word is no
-    prefix of a stem.
-    """
-    if len(word) < _SHORTEST_BASE or not (word.isascii() and word.isalpha()):
-        return {word}
-    return {word}.union(*map(_inflections, _bases(word)))
-
-
-def singulars(word: str) -> list[str]:
-    """Return the singulars of a plural, where they are long enough to serve as prefixes."""
-    bases = _bases(word)[1:] if word.endswith("s") and word.isascii() else []
-    return [base for base in bases if len(base) > _SHORTEST_BASE]
-
-
-def _bases(word: str) -> list[str]:
-    """Return the word, and the words of which it is a regular form."""
-    guesses = {word[:-cut] + ending for cut in range(1, 5) for ending in ("", "e", "y")}
-    return [word] + [
-        base
-        for base in sorted(guesses - {word})
-        if len(base) >= _SHORTEST_BASE and _VOWEL.search(base) and word in _inflections(base)
-    ]
-
-
-def _inflections(base: str) -> set[str]:
-    if base.endswith("y") and base[-2] not in "aeiou":
-        return {base, f"{base[:-1]}ies", f"{base[:-1]}ied", f"{base}ing"}
-    stems = [] if _ONE_SHORT_SYLLABLE.fullmatch(base) else [base.removesuffix("e")]
-    if _SHORT_SYLLABLE.search(base):
-        stems.append(base + base[-1])
-    endings = ("ed", "ing", "ion", "ions") if base.endswith(("ate", "ct")) else ("ed", "ing")
-    plural = base + ("es" if base.endswith(_SIBILANTS) else "s")
-    return {base, plural} | {stem + ending for stem in stems for ending in endings}

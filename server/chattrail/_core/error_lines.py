@@ -1,0 +1,76 @@
+"""Finding the lines that state an error, in a tool's output or in a pasted trace."""
+
+import re
+
+_LONGEST_LINE = 300
+_MOST_LINES = 40
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
+_MESSAGE = re.compile(
+    r"""
+    \b(?: [\w.]{0,80} (?:Error|Exception) (?:\ \[\w+\])? :(?!:)\ +\S   # Python, JavaScript, Java
+        | (?i: error | fatal | panic ) (?: \[\w+\] | \ [A-Z]+\d+ )? :\ +\S  # compilers, git, Go
+        | panicked\ at\b | npm\ (?:ERR!|error)\ | Exception\ in\ thread\b )
+    """,
+    re.VERBOSE,
+)
+_OTHER_SIGNS = re.compile(
+    r"""
+    ^\W{0,12} (?: FAIL(?:ED|URE)?\b | ERROR\b | ERR_\w | [Ee]rror\ [A-Za-z] | Failed\ to\b
+                | [\w.]+ (?:Error|Exception) \s*$ )
+    | \[(?:ERROR|FATAL|error)\] | \ (?:ERROR|FATAL)\ +[\[A-Za-z] | \bBUILD\ FAILED | \bbuild\ failed
+    | ^\s*\d+:\d+\ +error\ | \ error\ -\ | \ \([\w:]+ (?:Error|Exception) \)\s*$  # ESLint, Ruby
+    | (?: command|Module|module )\ not\ found | No\ such\ file\ or | [Pp]ermission\ denied
+    | Segmentation\ fault | is\ not\ recognized\ as | undefined\ reference\ to
+    | ^E\ {3}\S | ^\s*[●✕×✗]\ | ^\S+\.go:\d+:\d+:\   # pytest, Jest and Vitest, Go
+    """,
+    re.VERBOSE,
+)
+_CLUES = (
+    *("rror", "ERR", "xception", "FA", "ailed", "atal:", "panic", "not found", "No such", "denied"),
+    *("n fault", "not recognized", "undefined ref", "\nE   ", ".go:", "●", "✕", "×", "✗"),
+)
+"""Every error line holds one of these. Finding them is far quicker than matching each line."""
+_SOURCE_CODE = re.compile(r"[\s+-]*(?:except|raise|throw|catch|class|if|elif|return|#|//)\s")
+
+_FRAME = re.compile(r' at (?:\S+ ){0,3}\(?\S+:\d+| File "| Traceback \(| --> | goroutine \d')
+_PLACE_OR_NUMBER = re.compile(r"[/\\]|\.\w{1,4}[:(]\d|^\W*(?:0x[\da-f]+|[\d.:,-]+\w{0,2})\W*$")
+
+
+def error_lines(output: str) -> list[str]:
+    """Return the distinct error lines of a tool's output, the first and last of very many."""
+    spans = set()
+    for clue in _CLUES:
+        at = output.find(clue)
+        while at >= 0:
+            end = output.find("\n", at + 1)
+            end = len(output) if end < 0 else end
+            spans.add((output.rfind("\n", 0, at + 1) + 1, end))
+            at = output.find(clue, end)
+    lines = dict.fromkeys(output[start:end][: 2 * _LONGEST_LINE] for start, end in sorted(spans))
+    errors = [line.strip()[:_LONGEST_LINE] for line in map(uncoloured, lines) if _is_error(line)]
+    del errors[_MOST_LINES // 2 : -_MOST_LINES // 2]
+    return errors
+
+
+def pasted_messages(text: str) -> list[str]:
+    """Return the error messages in a trace, without its frames, paths and numbers.
+
+    A search box turns line breaks into spaces, so a trace on one line counts too.
+    """
+    text = uncoloured(text)
+    if "\n" in text.strip():
+        lines = error_lines(text)
+    else:
+        lines = [text[found.start() :][:_LONGEST_LINE]] if (found := _MESSAGE.search(text)) else []
+    messages = (_FRAME.split(line, maxsplit=1)[0].split() for line in lines)
+    plain = (" ".join(w for w in words if not _PLACE_OR_NUMBER.search(w)) for words in messages)
+    return list(dict.fromkeys(filter(None, plain)))
+
+
+def uncoloured(output: str) -> str:
+    return _COLOUR.sub("", output)
+
+
+def _is_error(line: str) -> bool:
+    return not _SOURCE_CODE.match(line) and bool(_OTHER_SIGNS.search(line) or _MESSAGE.search(line))
