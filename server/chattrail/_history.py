@@ -531,6 +531,10 @@ class History:
             news += unshown_notices(self._archive, config)
         return news
 
+    def _drift_warnings(self) -> list[str]:
+        """Warn, once only, that recent chats are largely in a format that we do not know."""
+        return notices.unshown_drift(self._archive, self._machine.now())
+
     def _is_first_time(self, topic: str) -> bool:
         """Record that the topic was raised. Return whether no front end had raised it before."""
         return notices.is_first_time(self._archive, topic)

@@ -32,7 +32,7 @@ def scan_command(invocation: Invocation, deep: bool, as_json: bool) -> None:
 @options.project
 @options.query
 def info_command(invocation: Invocation, workspaces: tuple[str, ...], as_json: bool) -> None:
-    """Report versions, the archive, and what was skipped.
+    """Report versions, the archive, what was skipped, and what was not understood.
 
     It holds paths, but no chat text, token or account id.
     """
@@ -80,6 +80,7 @@ def _info_rows(info: Info) -> Iterator[tuple[str, Sequence[str]]]:
     yield "Stores", [_counts(info.stores)]
     yield "Rules", info.rules
     yield "Skipped", [_counts(info.skipped), *map(str, info.problems)]
+    yield "Unknown", [f"{kind}: {_counts(counts)}" for kind, counts in info.unknown.items()]
 
 
 def _counts(counts: Mapping[str, int]) -> str:

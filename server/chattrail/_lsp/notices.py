@@ -48,6 +48,10 @@ class Notices:
         for notice in await asyncio.to_thread(self._history._notices):
             self.show_once(notice, types.MessageType.Info)
 
+    async def report_drift(self) -> None:
+        for warning in await asyncio.to_thread(self._history._drift_warnings):
+            self.show_once(warning)
+
     async def make_offers(self, folders: tuple[str, ...]) -> None:
         """Offer to link folders that have moved, and to read other agents' chats."""
         window = self._server.client_capabilities.window

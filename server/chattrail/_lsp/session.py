@@ -129,6 +129,8 @@ class EditorSession(LanguageServer):
 
     def _on_synced(self, result: SyncResult) -> None:
         self._spawn(self._notices.report_sync(result.warnings))
+        if result.added or not self._has_synced:
+            self._spawn(self._notices.report_drift())
         if not self._has_synced:
             self._spawn(self._notices.make_offers(self._folders))
         self._after_sync()

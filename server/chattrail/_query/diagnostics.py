@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from chattrail._archive import meta, schema, stores
+from chattrail._archive import meta, schema, stores, unknown
 from chattrail._archive.connection import Archive
 from chattrail._core.model import ChatState, Problem, ProblemKind
 from chattrail._core.version import __version__
@@ -60,6 +60,7 @@ def info(catalog: Catalog, archive: Archive, config: SourceConfig) -> Info:
         diagnosis=_diagnose(len(shown), here, found, known),
         skipped=dict(Counter(problem.kind.value for problem in known)),
         problems=known,
+        unknown=unknown.totals(catalog.db),
     )
 
 

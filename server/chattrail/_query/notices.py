@@ -1,7 +1,12 @@
 """What the user is told only once, by whichever front end gets there first."""
 
+from chattrail._archive import unknown
 from chattrail._archive.connection import Archive
 from chattrail._core import paths
+from chattrail._core.times import DAY
+from chattrail._core.version import __version__
+
+_RECENT = 14 * DAY
 
 
 def unshown(archive: Archive) -> list[str]:
@@ -18,6 +23,22 @@ def unshown(archive: Archive) -> list[str]:
         with archive.reading() as db:
             notices.append(f"{damage_reports(db, archive)[-1]}.")
     return notices
+
+
+def unshown_drift(archive: Archive, now: int) -> list[str]:
+    """Return a warning for each kind of store whose recent chats we largely do not understand.
+
+    Each is given once, and again after an update that did not help.
+    """
+    with archive.reading() as db:
+        kinds = unknown.drifted_kinds(db, since=now - _RECENT)
+    return [
+        f"Much of your recent chats ({kind}) is in a format that Chattrail does not know, so parts"
+        " may be missing. Look for an update of Chattrail. Its details for a bug report list what"
+        " is unknown."
+        for kind in kinds
+        if is_first_time(archive, f"unknown {kind} {__version__}")
+    ]
 
 
 def is_first_time(archive: Archive, topic: str) -> bool:
