@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chattrail._core.redact import MASK, PROVIDER_TOKENS, redact
+from chattrail._core.redact import MASK, redact
 
 # Tokens are assembled here, so that no secret scanner takes this file for a leak.
 MIXED = "Zq8vT2mKp4Lx7Rb1Nc5Hd9Wf3Yg6Js0A" * 3
@@ -35,7 +35,7 @@ KEY_LINES = base64.encodebytes(random.Random(1).randbytes(200)).decode().split()
 BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
 
 
-@pytest.mark.parametrize("provider", PROVIDER_TOKENS)
+@pytest.mark.parametrize("provider", TOKENS)
 @pytest.mark.parametrize("place", ["use {} here", "密钥{}。", '"a\\n{}"', "-{}", "?k%3D{}&b"])
 def test_a_providers_token_is_masked_wherever_it_stands(provider, place):
     token = TOKENS[provider]
