@@ -51,7 +51,7 @@ _STRING = rf"[bBNru@]?{QUOTED}(?P<bare>)"
 _BARE = r"""(?P<bare>[^\s"'`\\=,;&(){}\[\]<>?]++=*+)"""
 _VALUE = rf"(?:[bBNru@]?{QUOTED}|{_BARE})"
 _ENV_VALUE = rf"""(?:{QUOTED}|(?P<bare>[^\s"'`\\=](?:(?![&;]\w{{1,40}}=)[^\s"'`\\])*+))"""
-_ELEMENT_TEXT = r"(?P<quote>>)(?P<quoted>[^<\n]++)</(?P<bare>)"
+_ELEMENT_TEXT = r"(?P<quote>>)(?P<quoted>[^<>\n]++)</(?P<bare>)"
 _TYPE = r"(?::[ \t]?[&\w][\w.\[\]|?' ]{1,30}?|string|\{ get; (?:set; |init; )?\})[ \t]?"
 
 _ENVIRONMENT = _syntax(_Place.SETTING, rf"=(?:\$\{{\w{{1,60}}:-(?=[^}}]))?{_ENV_VALUE}")
@@ -155,11 +155,12 @@ def _values(text: str, folded: bytes, word: re.Match[bytes]) -> Iterator[tuple[S
     start = end - len(name)
     if not (kind := _kind(name, word[0])):
         return
+    before = text[max(start - _LOOK_BACK, 0) : start]
     is_variable = text[start:end].isupper() and text.startswith("=", end)
     for syntax in [_ENVIRONMENT] if is_variable else _SYNTAXES:
-        if not (given := syntax.after.match(text, end)):
+        if syntax.before and not syntax.before.search(before):
             continue
-        if not syntax.before or syntax.before.search(text[max(start - _LOOK_BACK, 0) : start]):
+        if given := syntax.after.match(text, end):
             yield values.value_span(given), _is_secret(kind, syntax.place, given, start)
 
 
@@ -216,7 +217,7 @@ def _is_setting(given: re.Match[str], name_start: int) -> bool:
 
 
 def _is_mention(given: re.Match[str], name_start: int) -> bool:
-    """Whether the quotes only set off a word of a sentence, or close a string that ends in the name."""
+    """Whether the quotes set off a word of a sentence, or the first one closes a string."""
     value = given["quoted"]
     if given["quote"] == "`" or value != value.strip() or value[0] in ",.:;)+":
         return True

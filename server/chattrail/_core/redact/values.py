@@ -24,6 +24,7 @@ _KEYWORD = re.compile(
 )
 _WORDS = re.compile(r"/?(?:(?:[A-Za-z]++[0-9]{0,3}|[0-9]{1,3})[_.:/-]++)++[A-Za-z]*+[0-9]{0,3}")
 _LETTERS_AND_DIGITS = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])\S+")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{10,}+=*+")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _IDENTIFIER = re.compile(r"(?:[A-Za-z_]\w*+\.)++\w+|[A-Za-z_]++(?:[0-9]{0,3}|[0-9]+[A-Za-z_]+)")
 _EXPRESSION = re.compile(
@@ -46,7 +47,7 @@ def is_random(value: str, length: int = 8) -> bool:
     """Whether the value is at least this long, and looks generated rather than made of words."""
     if len(value) < length or " " in value or "://" in value or _WORDS.fullmatch(value):
         return False
-    return bool(_LETTERS_AND_DIGITS.fullmatch(value)) or _is_jumbled(value)
+    return bool(_LETTERS_AND_DIGITS.fullmatch(value)) or _is_jumbled(value) or value.endswith("==")
 
 
 def is_identifier(value: str) -> bool:
@@ -61,6 +62,4 @@ def is_expression(value: str) -> bool:
 
 def _is_jumbled(value: str) -> bool:
     """Whether case and digits change every other character or so, as they do in no name."""
-    if len(value) < 10 or not value.replace("/", "").isalnum() or not value.isascii():
-        return False
-    return len(value) < 2.6 * len(_SYLLABLE.findall(value))
+    return bool(_BASE64.fullmatch(value)) and len(value) < 2.6 * len(_SYLLABLE.findall(value))
