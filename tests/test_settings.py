@@ -3,6 +3,7 @@
 import pytest
 
 from chattrail import ChattrailError
+from chattrail._core import settings_edits
 from chattrail._core.settings import Settings, load_settings
 
 
@@ -66,3 +67,32 @@ def test_wrong_value_without_a_safe_default_is_an_error(load, text):
 def test_file_in_a_legacy_encoding_is_refused(load):
     with pytest.raises(ChattrailError, match="save it as UTF-8"):
         load("exclude = ['/w/café']", encoding="cp1252")
+
+
+@pytest.mark.parametrize("heading", ["links", "auto_export", "chattrail", "tool.chattrail"])
+def test_a_setting_under_a_heading_is_obeyed(load, heading):
+    settings = load(f"[{heading}]\nexclude = ['/w/private']\nother_agents = true")
+    assert (settings.exclude, settings.other_agents) == (("/w/private",), True)
+
+
+def test_an_exclusion_appended_after_links_adds_to_the_others_and_survives_an_edit(load, tmp_path):
+    text = (
+        "exclude = ['/w/a']\n[links]\n'/w/old' = '/w/new'\nexclude = ['/w/b']\nother_agents = false"
+    )
+    assert load(text) == Settings(exclude=("/w/a", "/w/b"), links={"/w/old": "/w/new"})
+
+    settings_edits.read_other_agents(tmp_path / "settings.toml")
+    assert load_settings(tmp_path / "settings.toml") == Settings(
+        other_agents=True, exclude=("/w/a", "/w/b"), links={"/w/old": "/w/new"}
+    )
+
+
+def test_a_setting_with_two_values_is_refused_by_name(load):
+    with pytest.raises(ChattrailError, match=r"keep_deleted_days is set twice.*\[links\]"):
+        load("keep_deleted_days = 1\n[links]\nkeep_deleted_days = 90")
+
+
+def test_a_wrong_entry_is_named_and_costs_only_itself(load):
+    settings = load("[links]\n'/w/old' = '/w/new'\nexcludes = ['/w/b']")
+    assert settings.links == {"/w/old": "/w/new"}
+    assert "excludes is ignored" in str(*settings.problems)

@@ -3,12 +3,12 @@
 import os
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
-from attrs import field, fields_dict, frozen
+from attrs import Attribute, field, fields_dict, frozen
 
 from chattrail._core import paths
 from chattrail._core.atomic_write import atomic_write, make_folder
@@ -61,7 +61,8 @@ def load_settings(path: Path) -> Settings:
         hint = "A Windows path needs single quotes: 'C:\\src'"
         raise ChattrailError(f"{path} is not valid TOML: {error}. {hint}") from error
 
-    known = {name: one for name, one in fields_dict(Settings).items() if one.metadata}
+    _move_to_top(given, path)
+    known = _known()
     values, problems = {}, []
     for name, value in given.items():
         if name not in known:
@@ -75,6 +76,10 @@ def load_settings(path: Path) -> Settings:
             if known[name].metadata.get("strict"):
                 raise ChattrailError(f"{path}: {name} must be {expected}") from None
             reason = f"ignored, as it must be {expected}"
+            if isinstance(value, dict) and isinstance(getattr(Settings(), name), dict):
+                values[name] = _valid_entries(value, known[name].type)
+                wrong = ", ".join(key for key in value if key not in values[name])
+                reason = f"{wrong} is {reason}"
             problems.append(Problem(ProblemKind.SETTINGS, str(path), reason, name))
     return Settings(**values, problems=tuple(problems))
 
@@ -86,11 +91,42 @@ def edit_settings(path: Path) -> Iterator[dict[str, Any]]:
 
     load_settings(path)
     document = tomlkit.parse(_read_text(path))
+    _move_to_top(document, path)
     yield document
     target = path.resolve()
     make_folder(target.parent)
     with atomic_write(target) as file:
         file.write(tomlkit.dumps(document).encode())
+
+
+def _known() -> dict[str, "Attribute[Any]"]:
+    return {name: one for name, one in fields_dict(Settings).items() if one.metadata}
+
+
+def _move_to_top(document: dict[str, Any], path: Path) -> None:
+    """Move settings out of tables, where TOML puts every line that follows a `[heading]`."""
+    for heading, table in list(document.items()):
+        if not isinstance(table, dict):
+            continue
+        _move_to_top(table, path)
+        for name in [name for name in table if name in _known()]:
+            value = table.pop(name)
+            first = document.setdefault(name, value)
+            if first == value:
+                continue
+            if isinstance(first, list) and isinstance(value, list):
+                first.extend(value)
+            else:
+                raise ChattrailError(f"{path}: {name} is set twice, once under [{heading}]")
+
+
+def _valid_entries(table: dict[str, Any], kind: Any) -> dict[str, Any]:
+    """Return the entries that fit a table's type, so that a wrong one costs only itself."""
+    valid: dict[str, Any] = {}
+    for key, value in table.items():
+        with suppress(ValueError):
+            valid |= _converter()({key: value}, kind)
+    return valid
 
 
 @cache
