@@ -1,5 +1,7 @@
 /** Registers `chattrail mcp` with the editor's agent, once the user has turned it on. */
 
+import { createHash } from "node:crypto";
+import { hostname } from "node:os";
 import * as vscode from "vscode";
 import { writePrivateLauncher } from "./launchers";
 import { confirm, showInfo, showJson } from "./notifications";
@@ -82,13 +84,28 @@ export class McpRegistration {
   }
 }
 
+/**
+ * Returns a name that only this project has, since Cursor knows a server by its name alone.
+ * It is short, because Cursor limits the length of a server's and a tool's names together.
+ */
+function serverName(): string {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  const uris = folders.map(({ uri }) => uri.toString()).sort();
+  const hash = createHash("sha256")
+    .update([hostname(), ...uris].join("\n"))
+    .digest("hex");
+  const project = (folders[0]?.name ?? "").replace(/[^a-z0-9]/gi, "").slice(0, 16);
+  return ["chattrail", project, hash.slice(0, 8)].filter(Boolean).join("-");
+}
+
 /** Registers the server. Returns undefined if the editor has no API for that. */
 function register({ command, args }: Program): vscode.Disposable | undefined {
   const cursor = apis.cursor?.mcp;
   if (cursor) {
-    cursor.registerServer({ name: "chattrail", server: { command, args, env: {} } });
+    const name = serverName();
+    cursor.registerServer({ name, server: { command, args, env: {} } });
     return new vscode.Disposable(() => {
-      cursor.unregisterServer("chattrail");
+      cursor.unregisterServer(name);
     });
   }
   return apis.lm.registerMcpServerDefinitionProvider?.("chattrail", {
