@@ -13,6 +13,7 @@ from chattrail._core.errors import ArchiveError
 
 _BUSY_SECONDS = 30
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_NO_ROOM_FOR_LOG_INDEX = (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE)
 _ENVIRONMENT_CODES = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
@@ -94,12 +95,13 @@ class Archive:
     def _open_reader(self) -> sqlite3.Connection:
         if not self.path.exists():
             return self._open_empty()
-        db = _connect(self.path)
         try:
-            version = self._supported_version(db)
-        except BaseException:
-            db.close()
-            raise
+            db, version = self._open_with("NORMAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode not in _NO_ROOM_FOR_LOG_INDEX:
+                raise
+            # A connection that has the archive to itself keeps that index in memory.
+            db, version = self._open_with("EXCLUSIVE")
         if version == schema.VERSION:
             return db
         db.close()
@@ -107,6 +109,16 @@ class Archive:
             return self._open_empty()
         with self.locked():
             return self._open_writer()
+
+    def _open_with(self, locking_mode: str) -> tuple[sqlite3.Connection, int]:
+        """Return a connection in this locking mode, and the archive's format version."""
+        db = _connect(self.path)
+        try:
+            db.execute(f"PRAGMA locking_mode = {locking_mode}")
+            return db, self._supported_version(db)
+        except BaseException:
+            db.close()
+            raise
 
     def _open_writer(self) -> sqlite3.Connection:
         """Open for writing, and create or migrate the tables. The caller holds the lock."""

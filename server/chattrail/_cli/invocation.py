@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chattrail._cli import stderr
-from chattrail._core.errors import ChattrailError, NoDataError
+from chattrail._core.errors import ArchiveError, ChattrailError, NoDataError
 from chattrail._history import History
 from chattrail.types import Condition, Diagnosis, SyncResult
 
@@ -26,7 +26,13 @@ class Invocation:
     def synced_history(self, workspaces: Sequence[str] = (), *, deep: bool = False) -> History:
         """Return the History, synced unless --no-sync was given. Hint at folders that moved."""
         if self._sync_first:
-            self.sync(workspaces, deep=deep)
+            try:
+                self.sync(workspaces, deep=deep)
+            except ArchiveError as error:
+                # A full disk stops the writing, and need not stop the reading.
+                if not self.history.chats(limit=0).total:
+                    raise
+                stderr.warn(f"The sync failed, so recent chats may be missing. {error}")
         for moved in self.history._moved_folders(workspaces) if workspaces else ():
             old, new = _shell_quoted(moved.old), _shell_quoted(moved.new)
             stderr.hint(
