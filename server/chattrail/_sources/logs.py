@@ -10,9 +10,10 @@ from attrs import frozen
 
 from chattrail._core.errors import UsageError
 from chattrail._core.model import Chat, Problem, ProblemKind
-from chattrail._core.text import open_text, well_formed
+from chattrail._core.text import well_formed
 from chattrail._sources import registry
 from chattrail._sources.toolkit.dialogue import content_text
+from chattrail._sources.toolkit.files import open_log
 from chattrail._sources.toolkit.jsonl import LogFormat, NumberedRecord, log_records
 from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, parse_time
 
@@ -41,7 +42,7 @@ def read_any_log(path: Path, name: str) -> Iterator[Chat | PlainLine | Problem]:
     stands in for a session or an agent that a plain log does not give.
     """
     try:
-        with open_text(path) as file:
+        with open_log(path) as file:
             yield from _read(path, well_formed(name), log_records(file))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}") from error
@@ -84,7 +85,7 @@ def _agent_chat(
                 problems.append(record.problem(path, f"line {line}"))
             yield None if isinstance(record, BadRecord) else record
 
-    chat = log_format.read(readable(), well_formed(path.stem))
+    chat = log_format.read(readable(), well_formed(path.stem)).chat
     return [*problems, chat or BadRecord(ProblemKind.BAD_RECORD, "has no messages").problem(path)]
 
 

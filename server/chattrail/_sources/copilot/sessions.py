@@ -51,7 +51,7 @@ def _recognises(record: Record) -> bool:
     return _is_session(mapping(record, "v") if record.get("kind") == _WHOLE else record)
 
 
-def _read(log: jsonl.Records, chat_id: str) -> model.Chat | None:
+def _read(log: jsonl.Records, chat_id: str) -> ReadResult:
     session: Record = {"requests": []}
     for record in filter(None, log):
         if _recognises(record):
@@ -60,7 +60,7 @@ def _read(log: jsonl.Records, chat_id: str) -> model.Chat | None:
             # A change may be to something that a damaged line should have made.
             with suppress(LookupError, TypeError, ValueError):
                 _apply_change(session, record)
-    return read_session(chat_id, session, StoreKind.COPILOT)
+    return ReadResult(read_session(chat_id, session, StoreKind.COPILOT))
 
 
 def _apply_change(session: Record, change: Record) -> None:

@@ -1,6 +1,8 @@
 """Build a chat's messages from a log in which a tool's result follows its call."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from attrs import evolve, field, frozen
@@ -21,6 +23,8 @@ from chattrail._core.model import (
 from chattrail._sources.toolkit import planning, records
 from chattrail._sources.toolkit.records import Record
 from chattrail._sources.toolkit.tools import EDIT_STATUS, describe, is_known
+
+_TYPE_NAME = re.compile(r"[\w./-]{1,80}")
 
 
 @frozen
@@ -65,6 +69,7 @@ class Dialogue:
         self._planner = planning.Planner()
         self._pending: dict[str, tuple[int, ToolRequest]] = {}
         self._files = KnownFiles()
+        self._dropped: set[int] = set()
 
     def add_prompt(
         self,
@@ -116,6 +121,15 @@ class Dialogue:
         if not (self.messages and self.messages[-1].gap):
             self.messages.append(Message(Role.ASSISTANT, gap=Gap.DAMAGED))
 
+    def drop(self, positions: Iterable[int]) -> None:
+        """Mark messages that a rewind took out. They keep their positions until `finish`."""
+        self._files.mark_uncertain()
+        self._dropped.update(positions)
+
+    def count_unknown(self, kind: str) -> None:
+        """Count a type of record that the reader does not understand."""
+        self.unknown[f"record {kind if _TYPE_NAME.fullmatch(kind) else '?'}"] += 1
+
     def finish(self) -> tuple[Message, ...]:
         """Close the calls that got no result. Return the messages, or none if all are gaps."""
         prompts = [at for at, message in enumerate(self.messages) if message.is_prompt]
@@ -123,7 +137,10 @@ class Dialogue:
             abandoned = prompts and position < prompts[-1]
             status = ToolStatus.CANCELLED if abandoned else ToolStatus.RUNNING
             self.finish_tool_call(key, ToolResult(status))
-        return () if all(message.gap for message in self.messages) else tuple(self.messages)
+        if all(message.gap for message in self.messages):
+            return ()
+        kept = (message for at, message in enumerate(self.messages) if at not in self._dropped)
+        return (*kept, *(evolve(self.messages[at], dropped=True) for at in sorted(self._dropped)))
 
     def _add_answer(self, call: ToolRequest, result: ToolResult) -> None:
         said = result.reason.strip()
@@ -186,6 +203,11 @@ def content_blocks(content: object) -> list[Record]:
 
 def content_text(content: object) -> str:
     return "\n".join(filter(None, (records.text(b, "text") for b in content_blocks(content))))
+
+
+def pasted_images(count: int) -> tuple[Image, ...]:
+    """Return images that a log holds itself, named as its prompt refers to them."""
+    return tuple(Image(f"Image #{number}") for number in range(1, count + 1))
 
 
 def time_span(messages: tuple[Message, ...]) -> tuple[int | None, int | None]:

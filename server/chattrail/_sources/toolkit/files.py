@@ -1,8 +1,11 @@
 """Read other programs' files within the size limit, and tell when they have changed."""
 
+import errno
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 from zlib import crc32
 
 from chattrail._core.model import Problem, ProblemKind
@@ -26,12 +29,28 @@ def read_record(path: Path) -> Record:
         return {}
 
 
+@contextmanager
+def open_log(path: Path) -> Iterator[TextIO]:
+    """Open a log as text, decompressing one named `.zst`. Raises OSError."""
+    if path.suffix != ".zst":
+        with open_text(path) as file:
+            yield file
+        return
+    import zstandard  # Would slow the start of every command.
+
+    try:
+        with zstandard.open(path, "rt", encoding="utf-8", errors="replace") as file:
+            yield file
+    except zstandard.ZstdError as error:
+        raise OSError(errno.EILSEQ, "its compressed data is damaged") from error
+
+
 def read_lines(path: Path) -> Iterator[str]:
     """Yield lines with their line break, which a half-written last one lacks. Raises OSError.
 
     A line past the size limit is cut just beyond it, so that `parse_json` refuses it.
     """
-    with open_text(path) as file:
+    with open_log(path) as file:
         while line := file.readline(records.MAX_RECORD_SIZE + 1):
             rest = line
             while rest and not rest.endswith("\n") and len(line) > records.MAX_RECORD_SIZE:
@@ -81,4 +100,6 @@ def unreadable(path: Path, error: OSError) -> Problem:
     if isinstance(error, FileNotFoundError):
         return Problem(ProblemKind.BUSY, where, "is gone")
     reason = f"cannot be read: {error.strerror}"
+    if error.errno == errno.EILSEQ:
+        return Problem(ProblemKind.CORRUPT, where, reason)
     return Problem(ProblemKind.FORBIDDEN, where, reason, hint="Check its permissions")

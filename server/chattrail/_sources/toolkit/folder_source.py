@@ -2,7 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections import Counter
 from pathlib import Path
+from typing import ClassVar
 
 from attrs import evolve
 
@@ -13,6 +15,8 @@ from chattrail._sources import source
 from chattrail._sources.toolkit.files import files_stamp, modified_at, unreadable
 from chattrail._sources.toolkit.records import BadRecord
 
+_SYSTEM_FILES = (".*", "Thumbs.db", "desktop.ini", "*.lock", "*.tmp")
+
 
 class FolderSource(source.Source, ABC):
     """A `Source` that takes each chat's id from the path of its file, so a scan opens none.
@@ -20,10 +24,14 @@ class FolderSource(source.Source, ABC):
     A subclass implements `chat_id` and `read_file`.
     """
 
+    KNOWN_FILES: ClassVar[tuple[str, ...]] = ()
+    """Patterns for the files that hold no chat and are expected. Others count as unknown."""
+
     def __init__(self, store: source.Store, machine: Machine) -> None:
         super().__init__(store, machine)
         self.folder = store.path
         self._files: dict[str, list[Path]] = {}
+        self._others: list[Path] = []
 
     @abstractmethod
     def chat_id(self, file: Path) -> str | None:
@@ -37,6 +45,10 @@ class FolderSource(source.Source, ABC):
         """Return what the paths of the chats' files say about the chats."""
         return ()
 
+    def copies(self, files: list[Path]) -> list[Path]:
+        """Return which of a chat's files to read. The one with the most messages is taken."""
+        return files
+
     def fingerprint(self, file: Path) -> str:
         return files_stamp(file)
 
@@ -48,20 +60,32 @@ class FolderSource(source.Source, ABC):
             )
             for chat_id, files in self._files.items()
         )
+        # A whole name could tell what a chat is about.
+        unknown = Counter(
+            well_formed(f"file *{file.suffix}")
+            for file in self._others
+            if not any(map(file.match, (*_SYSTEM_FILES, *self.KNOWN_FILES)))
+        )
         return source.ScanResult(
-            entries, self.metadata(self._files), problems=problems, complete=not problems
+            entries,
+            self.metadata(self._files),
+            problems=problems,
+            complete=not problems,
+            unknown=unknown,
         )
 
     def read(self, chat_id: str) -> source.ReadResult:
-        """Read a chat. Of several copies, as a change of format leaves, take the fullest."""
         files = self._files.get(chat_id)
         if not files or not all(map(os.path.exists, files)):
             self._list()
-        results = [self._read_copy(file, chat_id) for file in self._files.get(chat_id, ())]
-        chats = [evolve(result.chat, id=chat_id) for result in results if result.chat]
+        if chat_id not in self._files:
+            return source.ReadResult(None)
+        results = [self._read_copy(file, chat_id) for file in self.copies(self._files[chat_id])]
+        fullest = max(results, key=lambda result: len(result.chat.messages) if result.chat else 0)
         return source.ReadResult(
-            max(chats, key=lambda chat: len(chat.messages), default=None),
+            fullest.chat and evolve(fullest.chat, id=chat_id),
             tuple(problem for result in results for problem in result.problems),
+            fullest.unknown,
         )
 
     def change_token(self) -> str:
@@ -71,11 +95,12 @@ class FolderSource(source.Source, ABC):
         errors: list[OSError] = []
         walk = os.walk(self.folder, onerror=errors.append)
         inside = (Path(folder, name) for folder, _, names in walk for name in names)
-        self._files = {}
+        self._files, self._others = {}, []
         # The user may have named a single file.
         for file in [self.folder] if os.path.isfile(self.folder) else sorted(inside):
-            # Opening a pipe would never return.
-            if (chat_id := self.chat_id(file)) and os.path.isfile(file):
+            if not (chat_id := self.chat_id(file)):
+                self._others.append(file)
+            elif os.path.isfile(file):  # Opening a pipe would never return.
                 self._files.setdefault(well_formed(chat_id), []).append(file)
         problems = tuple(unreadable(Path(error.filename), error) for error in errors)
         if errors and Path(errors[0].filename) == self.folder:

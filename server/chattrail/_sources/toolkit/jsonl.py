@@ -1,15 +1,19 @@
 """Read logs of JSON records: as agents write them, one a line, or as people save them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
+from io import StringIO
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple, Protocol, TextIO
+
+from attrs import evolve
 
 from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._sources.source import ReadResult
 from chattrail._sources.toolkit import records
+from chattrail._sources.toolkit.dialogue import Dialogue
 from chattrail._sources.toolkit.files import read_lines
 from chattrail._sources.toolkit.records import Record
 
@@ -19,41 +23,88 @@ Records = Iterable[Record | None]
 _PIECE = 2**16
 _MULTILINE_START = re.compile(r"\s*(?:\{\s*\Z|\[\s*(?:[{\]]|\Z))")
 _TOKEN = re.compile(r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+(?:"|(\\?\Z))?|[{}]')
+_JOINT = re.compile(r"\}\s*\{")
 _BETWEEN_OBJECTS = " \t\r\n,[]"
 
 
 class LogFormat(NamedTuple):
     recognises: Callable[[Record], bool]
     """Whether a record has a shape that only this format's records have."""
-    read: Callable[[Records, str], Chat | None]
+    read: Callable[[Records, str], ReadResult]
     """The string is the id to use if the records name none."""
+
+
+class LogReader(Protocol):
+    """Takes a log's records in one pass, and then gives their chat."""
+
+    dialogue: Dialogue
+
+    def add(self, record: Record) -> None: ...
+
+    def chat(self, fallback_id: str) -> Chat | None: ...
+
+
+def read_with(new_reader: Callable[[], LogReader], log: Records, chat_id: str) -> ReadResult:
+    """Read a log with a new reader. With the first argument bound, it is a format's `read`."""
+    reader = new_reader()
+    for record in log:
+        if record is None:
+            reader.dialogue.mark_gap()
+        else:
+            reader.add(record)
+    return ReadResult(reader.chat(chat_id), unknown=reader.dialogue.unknown)
 
 
 def read_log(path: Path, log_format: LogFormat, chat_id: str) -> ReadResult:
     """Read a chat from a file that its agent may still be writing. Raises OSError."""
+    return read_records(path, file_records(path), log_format, chat_id)
+
+
+def read_records(
+    path: Path, log: Iterable[Record | Problem], log_format: LogFormat, chat_id: str
+) -> ReadResult:
+    """Read a chat from records. `path` is named if none of them is of this format."""
     problems: list[Problem] = []
     found = recognised = False
 
-    def parsed() -> Iterator[Record | None]:
+    def readable() -> Iterator[Record | None]:
         nonlocal found, recognised
-        for number, line in enumerate(read_lines(path), 1):
-            if line.isspace():
-                continue
-            try:
-                record = records.parse_record(line)
-            except records.BadRecord as bad:
-                half_written = not line.endswith("\n") and line.lstrip().startswith("{")
-                if bad.kind is ProblemKind.OVER_LIMIT or not half_written:
-                    problems.append(bad.problem(path, f"line {number}"))
-                    yield None
+        for record in log:
+            if isinstance(record, Problem):
+                problems.append(record)
+                yield None
             else:
                 found, recognised = True, recognised or log_format.recognises(record)
                 yield record
 
-    chat = log_format.read(parsed(), chat_id)
-    if found and not recognised and not chat:
+    result = log_format.read(readable(), chat_id)
+    if found and not recognised and not result.chat:
         problems.append(unknown_layout().problem(path))
-    return ReadResult(chat, tuple(problems))
+    return evolve(result, problems=tuple(problems))
+
+
+def file_records(path: Path) -> Generator[Record | Problem, None, None]:
+    """Yield the records of an agent's log, but for a half-written last one. Raises OSError."""
+    for number, line in enumerate(read_lines(path), 1):
+        if line.isspace():
+            continue
+        try:
+            yield records.parse_record(line)
+        except records.BadRecord as bad:
+            half_written = not line.endswith("\n") and line.lstrip().startswith("{")
+            for record in _split_joined(line, bad):
+                if not isinstance(record, records.BadRecord):
+                    yield record
+                elif record.kind is ProblemKind.OVER_LIMIT or not half_written:
+                    yield record.problem(path, f"line {number}")
+
+
+def _split_joined(line: str, bad: records.BadRecord) -> list[Record | records.BadRecord]:
+    """Return the records of a bad line on which two writers met, `{...}{...}`, or else `bad`."""
+    if bad.kind is ProblemKind.OVER_LIMIT or not (line.startswith("{") and _JOINT.search(line)):
+        return [bad]
+    parts = [_parse(source) for _, source in _objects(StringIO(), line, 1)]
+    return parts if parts and isinstance(parts[0], dict) else [bad]
 
 
 def unknown_layout() -> records.BadRecord:
@@ -74,7 +125,9 @@ def log_records(file: TextIO) -> Iterator[NumberedRecord]:
         first += "" if first.endswith("\n") else file.readline()
         sources = _lines(chain([first], file), number)
     for line, source in sources:
-        yield line, _parse(source)
+        record = _parse(source)
+        for part in [record] if isinstance(record, dict) else _split_joined(source, record):
+            yield line, part
 
 
 def _parse(source: str) -> Record | records.BadRecord:

@@ -1,0 +1,212 @@
+"""Read Claude Code's chats: `projects/<slug>/<id>.jsonl`, and subagents' `agent-<id>.jsonl`."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from chattrail._core.model import Chat, Clue, Evidence, Message, Role
+from chattrail._sources.claude_code import prompts
+from chattrail._sources.claude_code.results import tool_result
+from chattrail._sources.source import ReadResult, StoreKind
+from chattrail._sources.toolkit import dialogue, records
+from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
+from chattrail._sources.toolkit.folder_source import FolderSource
+from chattrail._sources.toolkit.jsonl import LogFormat, read_log, read_with
+from chattrail._sources.toolkit.records import Record, mapping, text
+
+_SESSIONLESS = ("summary", "file-history-snapshot", "queue-operation")
+_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "agent-name": "agentName"}
+"""The records that name a chat, best first, with the field that holds the name."""
+_IGNORED = {
+    *("system", "progress", "attachment", "last-prompt", "mode", "permission-mode", "tag"),
+    *("pr-link", "bridge-session", "worktree-state", "agent-color", "agent-setting"),
+    *("file-history-snapshot", "attribution-snapshot", "content-replacement"),
+}
+_FILLER = "No response requested."
+
+
+class ClaudeCodeSource(FolderSource):
+    KNOWN_FILES = (
+        *("*.md", "*.meta.json", "sessions-index.json", "journal.jsonl"),
+        *("tool-results/*", "tool-results/*/*", "workflows/*", "workflows/*/*"),
+    )
+
+    def chat_id(self, file: Path) -> str | None:
+        placed = file.parent == self.folder or file.name.startswith("agent-")
+        return file.stem if placed and file.suffix == ".jsonl" else None
+
+    def read_file(self, file: Path, chat_id: str) -> ReadResult:
+        return read_log(file, FORMAT, chat_id)
+
+
+def _recognises(record: Record) -> bool:
+    kind = text(record, "type")
+    if kind in ("user", "assistant"):
+        return "content" in mapping(record, "message")
+    return kind in _SESSIONLESS or bool(kind and "sessionId" in record and "content" not in record)
+
+
+class _Turn(NamedTuple):
+    start: int
+    """The position of its first message."""
+    parent: int
+    """The index of the turn that it follows, or -1. After a rewind that is not the last one."""
+
+
+class _Session:
+    def __init__(self) -> None:
+        self.dialogue = Dialogue()
+        self._first: dict[str, str] = {}
+        self._session_id = self._branch = self._forked_from = ""
+        self._titles: dict[str, str] = {}
+        self._summaries: dict[str, str] = {}
+        self._turns: list[_Turn] = []
+        self._turn_of: dict[str, int] = {}
+        """The index of each record's turn, by the record's uuid."""
+        self._queue = prompts.PromptQueue()
+        self._early_results: dict[str, tuple[Record, Record]] = {}
+
+    def add(self, record: Record) -> None:
+        uuid, kind = text(record, "uuid"), text(record, "type")
+        if uuid in self._turn_of:
+            return  # Resuming a session can write its earlier lines again.
+        turn = self._turn_of.get(text(record, "parentUuid"), len(self._turns) - 1)
+        if kind in ("user", "assistant"):
+            self._note_session(record)
+        match kind:
+            case "user":
+                self._add_results(record)
+                turn = self._add_turn(record, turn)
+            case "assistant":
+                self._add_assistant(record)
+            case "attachment" if mapping(record, "attachment").get("type") == "queued_command":
+                self._add_queued(record, mapping(record, "attachment"))
+            case "queue-operation":
+                self.dialogue.add_prompt(self._queue.apply(record), time=_time(record))
+            case "summary":
+                self._summaries[text(record, "leafUuid")] = text(record, "summary")
+            case _ if kind in _TITLES:
+                self._titles[kind] = text(record, _TITLES[kind])
+            case _ if kind not in _IGNORED:
+                self.dialogue.count_unknown(kind)
+        if uuid:
+            self._turn_of[uuid] = turn
+
+    def chat(self, fallback_id: str) -> Chat | None:
+        self._drop_rewound_turns()
+        messages = self.dialogue.finish()
+        if all(map(_is_command, messages)):
+            return None
+        # A file can open with the summaries of other sessions.
+        summaries = [title for leaf, title in self._summaries.items() if leaf in self._turn_of]
+        titles = [*map(self._titles.get, _TITLES), *reversed(summaries)]
+        agent_id, cwd = text(self._first, "agentId"), text(self._first, "cwd")
+        is_subagent = bool(agent_id) and "isSidechain" in self._first
+        is_fork = self._forked_from != self._session_id and not is_subagent
+        first, last = dialogue.time_span(messages)
+        return Chat(
+            f"agent-{agent_id}" if is_subagent else self._session_id or fallback_id,
+            StoreKind.CLAUDE_CODE,
+            messages,
+            next(filter(None, titles), None),
+            agent="claude-code",
+            created_at=first,
+            updated_at=last,
+            model=dialogue.last_model(messages),
+            branch=self._branch if self._branch not in ("", "HEAD") else None,
+            parent_id=(is_subagent and self._session_id) or None,
+            clues=(Clue(Evidence.WORKSPACE, cwd),) if cwd else (),
+            forked_from=(is_fork and self._forked_from) or None,
+        )
+
+    def _note_session(self, record: Record) -> None:
+        if not self._session_id:
+            fields = ("cwd", "agentId", "isSidechain")
+            self._first = self._first or {k: text(record, k) for k in fields if record.get(k)}
+        self._session_id = text(record, "sessionId") or self._session_id
+        self._branch = text(record, "gitBranch") or self._branch
+        # A copied reply names the session that had it, or keeps that session's id.
+        if record["type"] == "assistant" and not self._forked_from:
+            self._forked_from = text(mapping(record, "forkedFrom"), "sessionId") or self._session_id
+
+    def _add_results(self, record: Record) -> None:
+        for block in dialogue.content_blocks(mapping(record, "message").get("content")):
+            call_id = text(block, "tool_use_id")
+            if call_id and (call := self.dialogue.pending_call(call_id)):
+                self.dialogue.finish_tool_call(call_id, tool_result(call.name, block, record))
+            elif call_id:
+                self._early_results[call_id] = block, record
+
+    def _add_turn(self, record: Record, parent: int) -> int:
+        """Start a turn if the record holds a prompt. Return the index of the record's turn."""
+        # Early versions wrote a subagent into its parent's file, the task as if a user's prompt.
+        is_task = record.get("isSidechain") and "isSidechain" not in self._first
+        if is_task or prompts.is_injected(record):
+            return parent
+        start, content = len(self.dialogue.messages), mapping(record, "message").get("content")
+        said = prompts.typed_text(content)
+        if approved := prompts.approved_plan(record, said):
+            plan, comment = approved
+            call = ToolRequest("ExitPlanMode", {"plan": plan}, text(record, "uuid"), _time(record))
+            self.dialogue.add_tool_call(call, ToolResult(reason=comment))
+        else:
+            self._add_prompt(record, said, content)
+        if len(self.dialogue.messages) == start:
+            return parent
+        self._queue.start_turn()
+        self._turns.append(_Turn(start, -1 if record.get("parentUuid", "") is None else parent))
+        return len(self._turns) - 1
+
+    def _add_queued(self, record: Record, command: Record) -> None:
+        said = prompts.typed_text(command.get("prompt"))
+        if not (prompts.is_injected(command) or self._queue.is_repeat(said)):
+            self._add_prompt(record, said, command.get("prompt"))
+
+    def _add_prompt(self, record: Record, said: str, content: object) -> None:
+        count = sum(block.get("type") == "image" for block in dialogue.content_blocks(content))
+        images = dialogue.pasted_images(count)
+        self.dialogue.add_prompt(said, text(record, "uuid"), _time(record), images=images)
+
+    def _add_assistant(self, record: Record) -> None:
+        message, time = mapping(record, "message"), _time(record)
+        model = text(message, "model").replace("<synthetic>", "") or None
+        for index, block in enumerate(dialogue.content_blocks(message.get("content"))):
+            key = f"{text(record, 'uuid')}:{index}" if text(record, "uuid") else ""
+            match kind := text(block, "type"):
+                case "tool_use":
+                    name, arguments = text(block, "name"), mapping(block, "input")
+                    call_id = text(block, "id") or key
+                    call = ToolRequest(name, arguments, call_id, time, model, text(record, "cwd"))
+                    self.dialogue.start_tool_call(call)
+                    if early := self._early_results.pop(call_id, None):
+                        self.dialogue.finish_tool_call(call_id, tool_result(name, *early))
+                case "thinking" | "redacted_thinking":
+                    self.dialogue.add_text(Role.THINKING, text(block, "thinking"), key, time, model)
+                case "text":
+                    if model or text(block, "text") != _FILLER:
+                        self.dialogue.add_text(Role.ASSISTANT, text(block, "text"), key, time, model)
+                case _:
+                    self.dialogue.count_unknown(f"assistant/{kind}")
+
+    def _drop_rewound_turns(self) -> None:
+        """Drop the turns that the last one does not descend from."""
+        end, wanted = len(self.dialogue.messages), len(self._turns) - 1
+        for index, turn in reversed(list(enumerate(self._turns))):
+            if index == wanted:
+                wanted = turn.parent
+            else:
+                self.dialogue.drop(range(turn.start, end))
+            end = turn.start
+
+
+def _time(record: Record) -> int | None:
+    return records.epoch_ms(record.get("timestamp"))
+
+
+def _is_command(message: Message) -> bool:
+    """Whether a message is a bare command such as `/clear`, which alone makes no chat."""
+    return message.role is Role.USER and re.fullmatch(r"/[\w:-]+", message.text) is not None
+
+
+FORMAT = LogFormat(_recognises, partial(read_with, _Session))
