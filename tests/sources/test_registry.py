@@ -17,6 +17,7 @@ from tests.support.agents import install_other_agents, write
 TURN = ("Why does the token expire?", "Its clock is wrong.")
 MODULE = """
 from chattrail._core.model import Chat
+from chattrail._sources.source import ReadResult
 from chattrail._sources.toolkit.dialogue import Dialogue
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.jsonl import LogFormat, read_log
@@ -35,7 +36,7 @@ def _read(records, chat_id):
     dialogue = Dialogue()
     for record in filter(None, records):
         dialogue.add_prompt(text(record, "squawk"))
-    return Chat(chat_id, "parrot", dialogue.finish(), agent="parrot")
+    return ReadResult(Chat(chat_id, "parrot", dialogue.finish(), agent="parrot"))
 
 
 FORMAT = LogFormat(lambda record: "squawk" in record, _read)

@@ -112,17 +112,17 @@ READERS = (
         StoreKind.CLAUDE_CODE,
         rank=90,
         discover=lambda find: find.in_home(".claude", "projects/*/", env="CLAUDE_CONFIG_DIR"),
-        open="claude_code:ClaudeCodeSource",
-        log_format="claude_code:FORMAT",
+        open="claude_code.sessions:ClaudeCodeSource",
+        log_format="claude_code.sessions:FORMAT",
     ),
     Reader(
         StoreKind.CODEX,
         rank=100,
         discover=lambda find: find.in_home(
-            ".codex", "sessions", "archived_sessions", env="CODEX_HOME"
+            ".codex", "sessions", "archived_sessions", "session_index.jsonl", env="CODEX_HOME"
         ),
-        open="codex:CodexSource",
-        log_format="codex:FORMAT",
+        open="codex.sessions:CodexSource",
+        log_format="codex.rollout:FORMAT",
     ),
     _cursor_reader(
         StoreKind.PROMPT_LOG,

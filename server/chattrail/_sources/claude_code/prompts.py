@@ -50,7 +50,11 @@ def _typed(block: str) -> str:
     parts = dict(_COMMAND.findall(block))
     if "bash-input" in parts:
         return f"!{parts['bash-input']}"
-    return f"{parts['command-name']} {parts.get('command-args', '')}" if "command-name" in parts else ""
+    return (
+        f"{parts['command-name']} {parts.get('command-args', '')}"
+        if "command-name" in parts
+        else ""
+    )
 
 
 class PromptQueue:

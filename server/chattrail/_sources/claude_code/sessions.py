@@ -185,7 +185,9 @@ class _Session:
                     self.dialogue.add_text(Role.THINKING, text(block, "thinking"), key, time, model)
                 case "text":
                     if model or text(block, "text") != _FILLER:
-                        self.dialogue.add_text(Role.ASSISTANT, text(block, "text"), key, time, model)
+                        self.dialogue.add_text(
+                            Role.ASSISTANT, text(block, "text"), key, time, model
+                        )
                 case _:
                     self.dialogue.count_unknown(f"assistant/{kind}")
 

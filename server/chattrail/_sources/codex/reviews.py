@@ -5,7 +5,10 @@ import re
 from chattrail._sources.toolkit.records import Record, as_record, mapping, mappings, number, text
 
 _TARGETS = (
-    (re.compile(r"Review the code changes against the base branch '(.+?)'\."), r"changes against \1"),
+    (
+        re.compile(r"Review the code changes against the base branch '(.+?)'\."),
+        r"changes against \1",
+    ),
     (re.compile(r"Review the code changes introduced by commit (\w{7})"), r"commit \1"),
     (re.compile(r"Review the current code changes \(staged"), "uncommitted changes"),
 )
@@ -32,6 +35,11 @@ def verdict_in_words(reply: str) -> str:
 
 def _finding(finding: Record) -> str:
     location = mapping(finding, "code_location")
-    path, line = text(location, "absolute_file_path"), number(mapping(location, "line_range"), "start")
+    path, line = (
+        text(location, "absolute_file_path"),
+        number(mapping(location, "line_range"), "start"),
+    )
     place = path and (f"`{path}:{line}`" if line else f"`{path}`")
-    return "\n\n".join(filter(None, (f"### {text(finding, 'title')}", place, text(finding, "body"))))
+    return "\n\n".join(
+        filter(None, (f"### {text(finding, 'title')}", place, text(finding, "body")))
+    )

@@ -171,7 +171,9 @@ class _Rollout:
             case "McpToolCall":
                 name = f"mcp__{text(event, 'server')}__{text(event, 'tool')}"
                 output = dialogue.content_text(mapping(event, "result").get("content"))
-                self._add_outcome(name, mapping(event, "arguments"), event | {"stdout": output}, time)
+                self._add_outcome(
+                    name, mapping(event, "arguments"), event | {"stdout": output}, time
+                )
             case "thread_name_updated":
                 self._title = text(event, "thread_name")
             case "thread_rolled_back":

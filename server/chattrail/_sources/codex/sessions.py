@@ -73,7 +73,9 @@ class CodexSource(FolderSource):
             return
         found = self.folder.parent.glob(f"*sessions/**/rollout-*{file_id}.jsonl*")
         for file in _distinct([file for file in found if file.is_file()])[:1]:
-            log = chain(self._inherited(_meta(file), depth - 1), islice(file_records(file), 1, None))
+            log = chain(
+                self._inherited(_meta(file), depth - 1), islice(file_records(file), 1, None)
+            )
             yield from takewhile(lambda record: _ordinal(record) < end, log)
 
     def _titles(self) -> tuple[ChatMetadata, ...]:
@@ -88,7 +90,9 @@ class CodexSource(FolderSource):
 
 def _distinct(files: list[Path]) -> list[Path]:
     """Return files oldest first, without a compressed one whose plain twin is still there."""
-    plain = (file for file in files if not (file.suffix == ".zst" and file.with_suffix("") in files))
+    plain = (
+        file for file in files if not (file.suffix == ".zst" and file.with_suffix("") in files)
+    )
     # Ids are UUIDv7, which sort by time. The time in a name is local.
     return sorted(plain, key=_file_id)
 

@@ -87,7 +87,7 @@ def _recognises(record: Record) -> bool:
     return record.get("type") == "turn_ended"
 
 
-def _read(log: jsonl.Records, chat_id: str) -> Chat | None:
+def _read(log: jsonl.Records, chat_id: str) -> ReadResult:
     dialogue = Dialogue()
     status = ""
     for record in log:
@@ -105,7 +105,7 @@ def _read(log: jsonl.Records, chat_id: str) -> Chat | None:
             status = text(record, "status").replace("success", "completed")
         elif record.get("type") != "error":
             dialogue.unknown[f"record {text(record, 'type') or text(record, 'role')}"] += 1
-    return _chat(chat_id, dialogue.finish(), status or None)
+    return ReadResult(_chat(chat_id, dialogue.finish(), status or None), unknown=dialogue.unknown)
 
 
 def _add_block(dialogue: Dialogue, block: Record) -> None:
