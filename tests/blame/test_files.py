@@ -105,7 +105,7 @@ def test_without_git_everything_but_renames_works(shop, monkeypatch):
     monkeypatch.setenv("PATH", "")
 
     assert shop.outline() == ["11-17 total"]
-    assert shop.outline(shop.file.rename(shop.root / "moved.py")) == ["11-17 total"]
+    assert shop.outline(shop.file.rename(shop.root / "moved.py")) == ["11-17 total?"]
 
 
 def test_a_new_edit_and_a_forgotten_chat_change_the_next_answer(shop):

@@ -1,11 +1,12 @@
 """Attributing each line of a text to one of its file's edits. It does no I/O, so it is cached."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from chattrail._blame.edit_index import Basis, line_fingerprints, unpack_hunks
+from chattrail._blame.line_commits import Commit
 from chattrail._blame.matching.matcher import EditMatcher
 from chattrail._core.diffs import count_lines, diff, join_passages, new_lines, split_lines
 from chattrail._core.file_snapshots import mark_old_lines
@@ -22,6 +23,8 @@ class AppliedEdit(NamedTuple):
     basis: Basis
     committed: str | None
     """For a blind edit, the file in the last commit before it."""
+    not_before: int
+    """When its chat began, or 0 if that is unknown."""
 
 
 class Authorship(NamedTuple):
@@ -39,15 +42,26 @@ class Attribution(NamedTuple):
 
 
 @lru_cache(maxsize=32)
-def attribute(text: str, edits: tuple[AppliedEdit, ...], origin: str | None = None) -> Attribution:
+def attribute(
+    text: str,
+    edits: tuple[AppliedEdit, ...],
+    commits: tuple[Commit | None, ...],
+    origin: str | None = None,
+) -> Attribution:
     """Find the author of each line among `edits`, which are newest first.
 
+    `commits` has each line's commit, if there is git: no edit gets a line older than its chat.
     If the edits changed another file, from which lines may have moved, `origin` is its text today.
     """
     lines = split_lines(text)
     matcher = EditMatcher(lines)
     origin_code = origin and "".join(matcher.vocabulary.encode(split_lines(origin)))
     guessed = set()
+
+    @cache
+    def lines_before(time: int) -> set[int]:
+        return {line for line, commit in enumerate(commits) if commit and commit.at < time}
+
     for author, edit in enumerate(edits):
         hunks = unpack_hunks(edit.hunks)
         if edit.basis.is_blind:
@@ -57,17 +71,24 @@ def attribute(text: str, edits: tuple[AppliedEdit, ...], origin: str | None = No
                 continue
             elif not edit.basis.is_whole_file:
                 guessed.add(author)
-        matcher.undo(author, hunks, blind=edit.basis.is_blind, origin=origin_code)
+        older = lines_before(edit.not_before)
+        matcher.undo(author, hunks, blind=edit.basis.is_blind, origin=origin_code, older=older)
 
     found = {}
     authors = matcher.authors()
     for line in range(len(lines)):
-        if credit := matcher.owner(line):
+        if (credit := matcher.owner(line)) is None:
+            continue
+        ranked = (credit.author, *sorted(authors[line] - {credit.author}))
+        if possible := [at for at in ranked if line not in lines_before(edits[at].not_before)]:
             is_sure = credit.change not in matcher.uncertain and credit.author not in guessed
-            earlier = tuple(sorted(authors[line] - {credit.author}))
-            found[line] = Authorship(credit.author, credit.intact and is_sure, earlier)
+            is_exact = (
+                credit.intact and not credit.alone and is_sure and possible[0] == credit.author
+            )
+            found[line] = Authorship(possible[0], is_exact, tuple(possible[1:]))
     for line, like in _tokenless_lines(lines, matcher):
-        found[line] = found[like]
+        if like in found and line not in lines_before(edits[found[like].author].not_before):
+            found[line] = found[like]
     unclaimed = (line for at, line in enumerate(lines) if at not in found)
     return Attribution(found, frozenset(line_fingerprints("\n".join(unclaimed))))
 

@@ -1,6 +1,7 @@
 """Blaming a file: finding which chat wrote each of its lines."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator
 from functools import lru_cache
@@ -10,8 +11,10 @@ from typing import NamedTuple
 
 from chattrail._archive import chats
 from chattrail._blame.attribution import AppliedEdit, Attribution, attribute
-from chattrail._blame.edit_index import LARGEST_TEXT, Basis, line_fingerprints
+from chattrail._blame.edit_index import LARGEST_TEXT, Basis, IndexedEdit, line_fingerprints
 from chattrail._blame.file_edits import ChatEdit, edits_of, other_files_with
+from chattrail._blame.line_commits import Commit, line_commits, tracked_file
+from chattrail._blame.moves import confirm_moves
 from chattrail._blame.results import Blame, BlameRange, Confidence, EditRef
 from chattrail._core import git, paths
 from chattrail._core.paths import Location
@@ -20,11 +23,14 @@ from chattrail._projects.checkouts import repository_root
 from chattrail._query.catalog import Catalog
 
 _DAY_MS = 86_400_000
+_CLOCK_SKEW_MS = 5_000
 _MAX_CANDIDATES = 12
 """How many files are read to see whether a block was moved out of them."""
 _MAX_ORIGINS = 4
 _LONGEST_LINE = 1_000
 """Characters beyond which a line may be minified code."""
+_LONG_STRING = re.compile(r""""[^"'\n]{200,}+"|'[^"'\n]{200,}+'""" r"|\(data:[^)\n]*+")
+"""Data such as an SVG path, which makes a long line of code that a person wrote."""
 
 
 class NotBlameable(Exception):
@@ -40,28 +46,43 @@ class _Owner(NamedTuple):
     moved_from: str | None
 
 
-def blame(catalog: Catalog, file: Location, text: str | None = None) -> Blame:
+def blame(
+    catalog: Catalog, file: Location, text: str | None = None, revision: str = "HEAD"
+) -> Blame:
     """Return the ranges of lines that chats wrote, or the reason why there are none.
 
     `text` stands in for the file on disk, when that is unsaved or on another machine.
+    `revision` is the commit that the text is, or started from.
     """
     try:
         text = read_blameable(catalog, file) if text is None else require_blameable(text)
     except NotBlameable as error:
         return Blame(reason=str(error))
+    tracked = tracked_file(catalog.local_path(file), revision)
+
+    def attributed(edits: list[ChatEdit], origin: str | None = None) -> Attribution:
+        return attribute(text, _applied_edits(catalog, edits), commits() if edits else (), origin)
+
+    def commits() -> tuple[Commit | None, ...]:
+        return line_commits(tracked, text, catalog.renames.first_chat - _DAY_MS) if tracked else ()
+
     edits = [(chat, edit) for chat, edit in edits_of(catalog, file) if edit.hunks]
-    own = attribute(text, _applied_edits(catalog, edits))
+    own = attributed(edits)
     owners = dict(_owners(catalog, own, edits))
     for origin, origin_text in _origins(catalog, file, own.unclaimed_fingerprints):
         theirs = [(chat, edit) for chat, edit in edits_of(catalog, origin) if edit.hunks]
-        moved = attribute(text, _applied_edits(catalog, theirs), origin_text or "")
-        for line, owner in _owners(catalog, moved, theirs):
-            # Without sight of the other file, a move cannot be told from a copy.
-            confidence = Confidence.LIKELY if origin_text is None else owner.confidence
-            owners.setdefault(line, owner._replace(confidence=confidence, moved_from=str(origin)))
+        found = dict(_owners(catalog, attributed(theirs, origin_text or ""), theirs))
+        found = {line: owner for line, owner in found.items() if line not in owners}
+        if not found:
+            continue
+        names = [tracked_file(catalog.local_path(name)) for name in catalog.renames.names(origin)]
+        moves = confirm_moves(text, found, commits(), filter(None, names), origin_text)
+        for line, is_certain in moves.items():
+            confidence = found[line].confidence if is_certain else Confidence.LIKELY
+            owners[line] = found[line]._replace(confidence=confidence, moved_from=str(origin))
     if owners:
         return Blame(tuple(_ranges(owners)))
-    return Blame(reason=_why_no_lines(catalog, file, edits))
+    return Blame(reason=_why_no_lines(catalog, file, edits, text))
 
 
 def read_blameable(catalog: Catalog, file: Location) -> str:
@@ -89,7 +110,7 @@ def require_blameable(text: str) -> str:
     # A paragraph of prose can be as long as minified code, but has more spaces.
     dense = (
         len(line)
-        for line in text.split("\n")
+        for line in _LONG_STRING.sub("", text).split("\n")
         if len(line) > _LONGEST_LINE
         and (len(line) > 10 * _LONGEST_LINE or (line.isascii() and line.count(" ") < len(line) / 9))
     )
@@ -118,7 +139,9 @@ def _origins(
     return [(place, texts[place]) for place, count in lost.most_common(_MAX_ORIGINS) if count]
 
 
-def _why_no_lines(catalog: Catalog, file: Location, edits: list[ChatEdit]) -> str:
+def _why_no_lines(catalog: Catalog, file: Location, edits: list[ChatEdit], text: str) -> str:
+    if edits and "\ufffd" in text:
+        return "Chats changed this file, but it is not valid UTF-8, so its lines do not match."
     if edits:
         return "Chats changed this file, but none of its lines can be traced to them."
     place = catalog.as_opened(file)
@@ -145,9 +168,22 @@ def _applied_edits(catalog: Catalog, edits: list[ChatEdit]) -> tuple[AppliedEdit
         texts = _read_committed(root, git.head_stamp(root), tuple(files.values()))
         committed.update(zip(files, texts, strict=False))
     return tuple(
-        AppliedEdit(edit.hunks or b"", Basis(edit.basis), committed.get(index))
-        for index, (_, edit) in enumerate(edits)
+        AppliedEdit(
+            edit.hunks or b"", Basis(edit.basis), committed.get(index), _began(catalog, chat, edit)
+        )
+        for index, (chat, edit) in enumerate(edits)
     )
+
+
+def _began(catalog: Catalog, chat: int, edit: IndexedEdit) -> int:
+    """Return a time that is surely before an edit's chat began, or 0 if there is none.
+
+    The edit's own time would be tighter, but Cursor has given old messages new times in bulk.
+    """
+    row = catalog.rows[chat]
+    # A chat without any dates has its file's time for both.
+    is_dated = edit.timestamp or row.created_at != row.updated_at
+    return min(row.created_at, edit.at) - _CLOCK_SKEW_MS if row.created_at and is_dated else 0
 
 
 @lru_cache(maxsize=16)

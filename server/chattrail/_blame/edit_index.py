@@ -8,18 +8,21 @@ many lines they span, so it survives reformatting.
 import re
 from collections.abc import Collection, Iterable, Iterator
 from enum import IntEnum
+from functools import partial
 from itertools import accumulate
 from sqlite3 import Connection
 from typing import NamedTuple
+from unicodedata import normalize
 from zlib import crc32
 
 import orjson
 
 from chattrail._archive.contents import compress, decompress
-from chattrail._archive.derived_index import DerivedIndex
+from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.tail import Tail
 from chattrail._core.diffs import diff
-from chattrail._core.file_snapshots import KnownFiles, mark_old_lines
-from chattrail._core.model import Chat, Edit, EditStatus, FileAction, Hunk, Message
+from chattrail._core.file_snapshots import KnownFiles, file_events, mark_old_lines, whole_text
+from chattrail._core.model import Edit, EditStatus, FileAction, Hunk, Message
 from chattrail._core.paths import file_name, same_file
 
 LARGEST_TEXT = 1_000_000
@@ -77,16 +80,24 @@ class IndexedEdit(NamedTuple):
     """None unless the edit was applied and its text is known."""
 
 
-EditEntry = list[tuple[IndexedEdit, set[int]]]
-"""A chat's edits, each with its fingerprints."""
+class EditEntry(NamedTuple):
+    began: int
+    """The chat's own time, for edits that have none."""
+    edits: list[tuple[IndexedEdit, set[int], bool]]
+    """Each with its fingerprints, and whether a rewind dropped it."""
+
+
 COLUMNS = ", ".join(IndexedEdit._fields)
 _PLACEHOLDERS = ", ".join("?" for _ in IndexedEdit._fields)
+_MARKS_FROM = """SELECT mark.value, edits.id FROM edits, json_each(marks) AS mark
+                 WHERE chat = ? AND message >= ?"""
 
 
-class EditIndex(DerivedIndex[EditEntry]):
+class EditIndex(TailIndex[EditEntry]):
     """A row in `edits` for each edit, and one in `edit_marks` for each of its fingerprints."""
 
     name = "edits"
+    version = 2
     schema = (
         """CREATE TABLE edits (
         id INTEGER PRIMARY KEY,
@@ -106,7 +117,7 @@ class EditIndex(DerivedIndex[EditEntry]):
         marks TEXT NOT NULL
     )""",
         "CREATE INDEX edits_by_name ON edits (name)",
-        "CREATE INDEX edits_by_chat ON edits (chat)",
+        "CREATE INDEX edits_by_chat ON edits (chat, message)",
         """CREATE TABLE edit_marks (
         mark INTEGER NOT NULL,
         edit INTEGER NOT NULL,
@@ -114,12 +125,14 @@ class EditIndex(DerivedIndex[EditEntry]):
     ) WITHOUT ROWID""",
     )
 
-    def build(self, chat: Chat) -> EditEntry:
-        entry = []
-        known = KnownFiles(same_file)
-        has_blind_edits = any(edit.blind for message in chat.messages for edit in message.edits)
-        for position, (message, at, timestamp) in enumerate(_with_times(chat)):
-            for index, edit in enumerate(message.edits):
+    def build(self, tail: Tail) -> EditEntry:
+        began = tail.chat.created_at or tail.chat.updated_at or 0
+        entry = EditEntry(began, [])
+        edits = [edit for _, one in tail.messages() if not one.copied for edit in one.edits]
+        blind_paths = {edit.path for edit in edits if edit.blind}
+        known = _known_before(tail, blind_paths)
+        for position, message, timestamp in _with_times(tail) if edits else ():
+            for index, edit in enumerate(() if message.copied else message.edits):
                 basis, hunks = _compared(edit, known)
                 text = "".join(["\n" + "\n".join(hunk.lines) + "\n " for hunk in hunks])
                 is_written = (
@@ -131,7 +144,7 @@ class EditIndex(DerivedIndex[EditEntry]):
                     position=index,
                     path=edit.path,
                     name=file_name(edit.path),
-                    at=at,
+                    at=timestamp or began - message.dropped,
                     timestamp=timestamp,
                     action=edit.action.value,
                     status=edit.status.value,
@@ -143,29 +156,31 @@ class EditIndex(DerivedIndex[EditEntry]):
                 fingerprints = _sampled_fingerprints(
                     _AFTER_ADDED_LINES.split(text) if usable else ()
                 )
-                entry.append((row, fingerprints))
-            if has_blind_edits:
+                entry.edits.append((row, fingerprints, message.dropped))
+            if blind_paths:
                 known.add_message(message)
         return entry
 
     def write(self, db: Connection, chat: int, entry: EditEntry) -> None:
+        query = "SELECT message, timestamp FROM edits WHERE chat = ? ORDER BY message DESC LIMIT 1"
+        last_kept, latest = db.execute(query, (chat,)).fetchone() or (-1, None)
+        if last_kept >= 0 and latest is None:
+            # The time of a chat without dates is that of its last change.
+            db.execute("UPDATE edits SET at = ?2 WHERE chat = ?1 AND at != ?2", (chat, entry.began))
+        rows = []
+        for edit, fingerprints, dropped in entry.edits:
+            # Times can run backwards within a chat, and only the order of its messages is certain.
+            latest = max(latest or 0, edit.timestamp or 0) or None
+            row = edit._replace(at=latest, timestamp=latest) if latest and not dropped else edit
+            rows.append((chat, json_array(fingerprints), *row))
         db.executemany(
-            f"INSERT INTO edits (chat, marks, {COLUMNS}) VALUES (?, ?, {_PLACEHOLDERS})",
-            [(chat, json_array(fingerprints), *edit) for edit, fingerprints in entry],
+            f"INSERT INTO edits (chat, marks, {COLUMNS}) VALUES (?, ?, {_PLACEHOLDERS})", rows
         )
-        db.execute(
-            """INSERT OR IGNORE INTO edit_marks
-               SELECT mark.value, edits.id FROM edits, json_each(marks) AS mark WHERE chat = ?""",
-            (chat,),
-        )
+        db.execute(f"INSERT OR IGNORE INTO edit_marks {_MARKS_FROM}", (chat, last_kept + 1))
 
-    def erase(self, db: Connection, chat: int) -> None:
-        db.execute(
-            """DELETE FROM edit_marks WHERE (mark, edit) IN
-               (SELECT mark.value, edits.id FROM edits, json_each(marks) AS mark WHERE chat = ?)""",
-            (chat,),
-        )
-        db.execute("DELETE FROM edits WHERE chat = ?", (chat,))
+    def erase(self, db: Connection, chat: int, start: int = 0) -> None:
+        db.execute(f"DELETE FROM edit_marks WHERE (mark, edit) IN ({_MARKS_FROM})", (chat, start))
+        db.execute("DELETE FROM edits WHERE chat = ? AND message >= ?", (chat, start))
 
 
 def unpack_hunks(packed: bytes) -> list[Hunk]:
@@ -177,18 +192,31 @@ def _pack_hunks(hunks: tuple[Hunk, ...]) -> bytes:
     return compress(orjson.dumps([(hunk.new_start, hunk.lines) for hunk in hunks]))
 
 
-def _with_times(chat: Chat) -> Iterator[tuple[Message, int, int | None]]:
-    """Yield each message with a time to order its edits by, and the last time that is known."""
-    start = chat.created_at or chat.updated_at or 0
-    latest: int | None = None
-    for message in chat.messages:
-        if message.dropped:
-            yield message, message.timestamp or start - 1, message.timestamp
-            continue
-        # Times can run backwards within a chat, and only the order of its messages is certain.
-        if message.timestamp and (latest is None or message.timestamp > latest):
-            latest = message.timestamp
-        yield message, latest or start, latest
+def _with_times(tail: Tail) -> Iterator[tuple[int, Message, int | None]]:
+    """Yield each message with its position, and its own time or else the last that is known."""
+    timestamp = None
+    if tail.chat.created_at and not tail.chat.messages[0].timestamp:
+        timestamp = next((one.timestamp for one in tail.earlier() if one.timestamp), None)
+    for position, message in tail.messages():
+        timestamp = message.timestamp or timestamp
+        yield position, message, message.timestamp if message.dropped else timestamp
+
+
+def _known_before(tail: Tail, paths: set[str]) -> KnownFiles:
+    """Return what the chat knew of these files before the tail, back to their last whole texts."""
+    unknown, messages = set(paths), []
+    for message in tail.earlier() if paths else ():
+        for path in list(unknown):
+            events = file_events([message], partial(same_file, path))
+            if any(whole_text(event) is not None for event in events):
+                unknown.remove(path)
+        messages.append(message)
+        if not unknown:
+            break
+    known = KnownFiles(same_file)
+    for message in reversed(messages):
+        known.add_message(message)
+    return known
 
 
 def _compared(edit: Edit, known: KnownFiles) -> tuple[Basis, tuple[Hunk, ...]]:
@@ -227,7 +255,8 @@ def _sampled_fingerprints(passages: Iterable[str]) -> set[int]:
 
 def _letters(text: str) -> tuple[bytes, Iterable[int]]:
     """Return the text's letters and digits, and where each line starts among them."""
-    lines = text.encode(errors="replace").translate(None, _NOT_LETTERS).split(b"\n")
+    data = normalize("NFC", text).encode(errors="replace")
+    lines = data.translate(None, _NOT_LETTERS).split(b"\n")
     return b"".join(lines), accumulate(map(len, lines), initial=0)
 
 

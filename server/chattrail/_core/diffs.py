@@ -44,6 +44,15 @@ def diff(before: str, after: str) -> tuple[Hunk, ...]:
     return tuple(_to_hunk(old, new, group, first_line) for group in groups)
 
 
+def unchanged_lines(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
+    """Yield the indexes, in `old` and in `new`, of each line that a diff leaves unchanged."""
+    a = b = 0
+    for a_stop, a_next, b_stop, b_next in _changed_regions(old, new):
+        yield from zip(range(a, a_stop), range(b, b_stop), strict=True)
+        a, b = a_next, b_next
+    yield from zip(range(a, len(old)), range(b, len(new)), strict=True)
+
+
 def replacement(old: str, new: str) -> tuple[Hunk, ...]:
     """Return the hunks of a search and replace, which have no line numbers."""
     return tuple(Hunk(hunk.lines) for hunk in diff(old, new))

@@ -66,13 +66,13 @@ class Renames:
             path = self._project.local_path(file)
             root = repository_root(path.parent) if path else None
             if root is not None and root not in self._by_root:
-                committed = _committed(root, git.head_stamp(root), self._first_chat)
+                committed = _committed(root, git.head_stamp(root), self.first_chat)
                 self._by_root[root] = committed + _staged(root, git.stamp(root, "index", "HEAD"))
             self._by_folder[folder] = self._by_root[root]
         return self._by_folder[folder]
 
     @cached_property
-    def _first_chat(self) -> int:
+    def first_chat(self) -> int:
         return min(
             filter(None, (row.created_at or row.updated_at for row in self._chats)), default=0
         )

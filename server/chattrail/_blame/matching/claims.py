@@ -22,6 +22,8 @@ _EVIDENCE_EDGE = 4
 
 _SIMILARITY = 0.8
 """The share of two lines that must agree for one to be a light change of the other."""
+_NEAR = 40
+"""Tokens that may have come between two lines of a patch that still count as neighbours."""
 
 
 class Claim(NamedTuple):
@@ -34,6 +36,10 @@ class Claim(NamedTuple):
     """None when the line is the patch's context, and so older than the patch."""
     intact: bool
     """False when the line has been lightly changed since."""
+    source: int
+    """Where those tokens begin in the patch."""
+    alone: bool = False
+    """The lines around it in the patch are not around it in the text."""
 
 
 def trusted_runs(match: Match, patch: Patch, vocabulary: Vocabulary, *, moved: bool) -> list[Run]:
@@ -84,13 +90,42 @@ def claim_lines(
                 if last - first > 1:
                     first, source, stop = _added_part(patch, first, last, source, stop)
                 change = patch.added_by[first]
-                found[start] = Claim(lines[start], source - shift, stop - shift, change, True)
+                found[start] = Claim(
+                    lines[start], source - shift, stop - shift, change, True, source
+                )
     for (start, end), parts in partly_matched.items():
         if start not in found:
             line = text[start:end]
             if change := _lightly_changed(line, parts, patch, matched, claimed, vocabulary):
-                found[start] = Claim(lines[start], start, end, change, intact=False)
-    return list(found.values())
+                source = max(0, parts[0].source - parts[0].target + start)
+                found[start] = Claim(lines[start], start, end, change, False, source)
+    return list(_without_twins(list(found.values()), patch))
+
+
+def _without_twins(claims: list[Claim], patch: Patch) -> Iterator[Claim]:
+    """Yield the claims less those on a line that only resembles the patch's, in another place.
+
+    A line found without its neighbours is in doubt. It is dropped if it has also changed, or if
+    its context is found elsewhere, unless it stands between the lines before and after it.
+    """
+    by_line: dict[int, list[Claim]] = {}
+    for claim in sorted(claims, key=lambda claim: claim.source):
+        line = patch.lines_between(claim.source, claim.source)[0]
+        if patch.is_short(line):
+            yield claim
+        else:
+            by_line.setdefault(line, []).append(claim)
+    has_neighbours = sum(not patch.is_short(line) for line in range(len(patch.added_by))) > 1
+    groups: list[list[Claim]] = [[], *by_line.values(), []]
+    for before, group, after in zip(groups, groups[1:], groups[2:], strict=False):
+        for claim in group:
+            shift = claim.start - claim.source
+            is_near = any(abs(it.start - it.source - shift) <= _NEAR for it in before + after)
+            is_between = before and after and before[-1].start < claim.start < after[0].start
+            if is_near or not (has_neighbours and claim.change):
+                yield claim
+            elif claim.intact and (is_between or all(it.change for it in before + after)):
+                yield claim._replace(alone=True)
 
 
 def _line_spans(run: Run, lines: list[int]) -> Iterator[tuple[int, int]]:

@@ -5,14 +5,14 @@ text much as it left it, whatever later chats did, and a line that it wrote lead
 stands in its place today.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from chattrail._blame.matching.align import Match, Run, align
 from chattrail._blame.matching.claims import Claim, claim_lines, trusted_runs
 from chattrail._blame.matching.patch import Change, Patch, extend_to_whole_lines, to_patch
-from chattrail._blame.matching.tokens import Vocabulary
+from chattrail._blame.matching.tokens import Vocabulary, is_lossy
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.model import Hunk
 
@@ -28,6 +28,7 @@ class Credit(NamedTuple):
     change: Change
     intact: bool
     blind: bool
+    alone: bool
 
 
 class EditMatcher:
@@ -37,7 +38,7 @@ class EditMatcher:
     """
 
     def __init__(self, lines: Sequence[str]) -> None:
-        self.vocabulary = Vocabulary()
+        self.vocabulary = Vocabulary(lossy=is_lossy(lines))
         self._codes = self.vocabulary.encode(lines)
         self._starts = list(accumulate(map(len, self._codes), initial=0))
         self._text = "".join(self._codes)
@@ -50,7 +51,13 @@ class EditMatcher:
         """For each edit, by change: the lines that it was credited with, and those put back."""
 
     def undo(
-        self, author: int, hunks: list[Hunk], *, blind: bool = False, origin: str | None = None
+        self,
+        author: int,
+        hunks: list[Hunk],
+        *,
+        blind: bool = False,
+        origin: str | None = None,
+        older: Collection[int] = (),
     ) -> None:
         """Find an edit, credit it with its lines and undo it.
 
@@ -58,11 +65,13 @@ class EditMatcher:
         loses any line that an older edit turns out to have written or seen.
         An edit to another file comes with `origin`, the code which that file holds today: a match
         that still stands there was not moved here.
+        `older` are lines that are known to have stood there before the edit.
         """
         written: dict[Change, list[int]] = {}
         restored: dict[Change, range] = {}
         repeated: list[tuple[Patch, Run]] = []
         patches = [to_patch(hunk, self.vocabulary) for hunk in hunks]
+        removed = {code for one in patches for change in one.changes for code in change.removed}
         for patch in reversed(patches):
             check_cancelled()
             matches = self.find(patch, origin, patches) if patch.changes else []
@@ -71,6 +80,12 @@ class EditMatcher:
             runs = [run for match in matches for run in match.runs]
             repeated += [(patch, match.longest) for match in matches if match.ambiguous]
             found = claim_lines(runs, patch, self._text, self._lines, self.vocabulary)
+            # An older line stays for an older edit to find, unless this edit moved it here.
+            found = [
+                claim
+                for claim in found
+                if not (claim.change and claim.line in older) or self._codes[claim.line] in removed
+            ]
             found = [claim for claim in found if self._credit(claim, author, blind=blind)]
             if not blind:
                 found.sort(key=lambda claim: claim.start)
@@ -158,7 +173,7 @@ class EditMatcher:
             if (newer.blind and claim.intact >= newer.intact) or claim.intact > newer.intact:
                 credits.pop()
         if claim.change:
-            credits.append(Credit(author, claim.change, claim.intact, blind))
+            credits.append(Credit(author, claim.change, claim.intact, blind, claim.alone))
         return claim.change is not None
 
     def _restore_removed(
@@ -166,7 +181,7 @@ class EditMatcher:
     ) -> dict[Change, range]:
         """Move a patch's claimed lines to `written`, put back those it removed, and number them."""
         splices: list[tuple[int, int, Change | None]] = []
-        for line, start, end, change, intact in found:
+        for line, start, end, change, intact, *_ in found:
             assert change is not None
             # A changed line stays, in case it is an older edit's line to the letter.
             end = end if intact else start

@@ -45,6 +45,9 @@ class Patch(NamedTuple):
     def line_code(self, line: int) -> str:
         return self.code[self.starts[line] : self.starts[line + 1]]
 
+    def is_short(self, line: int) -> bool:
+        return self.starts[line + 1] - self.starts[line] <= _SHORT_LINE
+
     def lines_between(self, start: int, end: int) -> tuple[int, int]:
         """Return the first line that these tokens touch, and the line after the last."""
         return bisect_right(self.starts, start) - 1, bisect_left(self.starts, end)

@@ -7,6 +7,7 @@ between them.
 
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 _LINE_END = "\0"
@@ -26,12 +27,22 @@ _COMMON_WORDS = frozenset(
     yield""".split()  # noqa: SIM905
 )
 _LONGEST_WORD = 8
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+
+
+def is_lossy(lines: Sequence[str]) -> bool:
+    """Return whether decoding replaced all that is not ASCII, as it does in a Latin-1 file."""
+    return set("".join(_NOT_ASCII.findall("".join(lines)))) == {"\ufffd"}
 
 
 class Vocabulary:
-    """Assigns a character to each token. Only code from one vocabulary can be compared."""
+    """Assigns a character to each token. Only code from one vocabulary can be compared.
 
-    def __init__(self) -> None:
+    In a `lossy` one, any run of characters outside ASCII equals any other.
+    """
+
+    def __init__(self, *, lossy: bool = False) -> None:
+        self._lossy = lossy
         self._characters = _Characters()
         self._lines: dict[str, str] = {}
 
@@ -40,6 +51,8 @@ class Vocabulary:
         if new := [line for line in lines if line not in self._lines]:
             text = f" {_LINE_END} ".join([line.strip().replace(_LINE_END, " ") for line in new])
             if not text.isascii():
+                text = unicodedata.normalize("NFC", text)
+                text = _NOT_ASCII.sub("\ufffd", text) if self._lossy else text
                 text = _OWN_TOKEN.sub(r" \1 ", text)
             for sign, spaced in _SPACING:
                 if sign in text:

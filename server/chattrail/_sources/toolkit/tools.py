@@ -19,6 +19,7 @@ from chattrail._core.model import (
     ToolStatus,
 )
 from chattrail._sources.toolkit.records import Record, items, mappings, text
+from chattrail._sources.toolkit.shell_writes import shell_writes
 
 EDIT_STATUS = {
     ToolStatus.DONE: EditStatus.APPLIED,
@@ -116,6 +117,7 @@ def describe(
     elif kind is ToolKind.SHELL:
         subject = _command(given.get("command"))
         edits = _patch_edits(subject, status) if "apply_patch" in subject else ()
+        edits = edits or shell_writes(subject, EDIT_STATUS[status])
     elif kind is ToolKind.EDIT:
         edits = _edits(name, given, status)
         subject = ", ".join(dict.fromkeys([edit.path for edit in edits]))

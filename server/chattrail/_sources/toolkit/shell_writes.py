@@ -1,0 +1,173 @@
+"""Finding the text that a shell command plainly writes into files.
+
+That is a here-document, `echo` or `printf`, redirected or piped to `tee`. Nothing is run or
+expanded, so a path or a text that depends on a variable or on another command is left out.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from attrs import Factory, define
+
+from chattrail._core import diffs
+from chattrail._core.model import Edit, EditStatus, Hunk
+
+_WRITER = re.compile(r"<<|\b(?:echo|printf) ")
+_TOKEN = re.compile(
+    r"""
+    (?: [ \t]++ | \\\n | \#[^\n]*+ )*+
+    (?: (?P<redirect> \d?(?:<<<|<<-|<<|>>|>&|<&|[<>]) | &>>? )
+      | (?P<end> && | \|\| | [;|&()\n] | \Z )
+      | (?P<word> (?: [^\s;|&()<>'"\\]++ | \\. | '[^']*+' | "(?:[^"\\]++|\\.)*+" )++ ) )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^'"\\]+)""", re.DOTALL)
+_ESCAPE_OR_EXPANSION = re.compile(r"""\\([$`\\"\n])|`|\$[\w({@*#?!$-]""")
+_PATTERN = re.compile(r"[*?\[{`$]|^~")
+_ESCAPES = {r"\n": "\n", r"\t": "\t", "\\\\": "\\", "%%": "%"}
+
+
+@define
+class _Command:
+    """A simple command. None stands for a word or a text that only the shell could work out."""
+
+    words: list[str | None] = Factory(list)
+    stdin: str | None = None
+    target: str | None = None
+    """The file that its output is redirected to."""
+    appends: bool = False
+    end: str = ""
+    """The operator after it."""
+
+
+def shell_writes(script: str, status: EditStatus) -> tuple[Edit, ...]:
+    """Return an edit for each file that the script writes known text into."""
+    if not _WRITER.search(script) or not (">" in script or "tee " in script):
+        return ()
+    edits = []
+    commands = _parse(script)
+    last = next((command for command in reversed(commands) if command.words), None)
+    for command, path, text, appends in _writes(commands):
+        # A script's status is that of its last command, such as the tests of what it wrote.
+        ran = EditStatus.APPLIED if status is EditStatus.FAILED and command is not last else status
+        if appends:
+            added = tuple(f"+{line}" for line in diffs.split_lines(text))
+            edits.append(Edit(path, status=ran, hunks=(Hunk(added),)))
+        else:
+            edits.append(diffs.rewrite(path, None, text, ran))
+    return tuple(edits)
+
+
+def _writes(commands: list[_Command]) -> Iterator[tuple[_Command, str, str, bool]]:
+    """Yield each command that writes, with the path, the text and whether it is appended."""
+    folders: list[str | None] = [""]  # One for each open subshell.
+    piped = None
+    for command in commands:
+        name, *arguments = command.words or [None]
+        text = _output(name, arguments, piped if command.stdin is None else command.stdin)
+        targets = [(command.target, command.appends)]
+        if name == "tee":
+            appends = not {"-a", "--append"}.isdisjoint(arguments)
+            targets += [(word, appends) for word in arguments if word and word[0] != "-"]
+        for target, appends in targets:
+            if text and (path := _joined(folders[-1], target)) and not path.startswith("/dev/"):
+                yield command, path, text, appends
+        if name in ("cd", "pushd", "popd"):
+            folders[-1] = _joined(folders[-1], arguments[-1] if arguments else None)
+        if command.end == "(":
+            folders.append(folders[-1])
+        elif command.end == ")" and len(folders) > 1:
+            folders.pop()
+        piped = text if command.end == "|" and not command.target else None
+
+
+def _output(name: str | None, arguments: list[str | None], stdin: str | None) -> str | None:
+    """Return what a command prints, or None if that is unknown."""
+    words = [word for word in arguments if word is not None]
+    if len(words) < len(arguments):
+        return None
+    match name, words:
+        case ("tee", _) | ("cat", [] | ["-"]):
+            return stdin
+        case "echo", ["-e", *rest]:
+            return " ".join(_unescaped(word.replace("%", "%%")) for word in rest) + "\n"
+        case "echo", ["-n", *rest]:
+            return " ".join(rest)
+        case "echo", _:
+            return " ".join(words) + "\n"
+        case "printf", ["%s" | r"%s\n" as form, *rest]:
+            return "".join(word + _unescaped(form[2:]) for word in rest)
+        case "printf", [form] if "%" not in form.replace("%%", ""):
+            return _unescaped(form)
+    return None
+
+
+def _unescaped(form: str) -> str:
+    return re.sub(r"\\[nt\\]|%%", lambda found: _ESCAPES[found[0]], form)
+
+
+def _joined(folder: str | None, path: str | None) -> str | None:
+    if not path or path == "-":
+        return None
+    if path.startswith("/") or path[1:2] == ":":
+        return path
+    return None if folder is None else posixpath.normpath(posixpath.join(folder, path))
+
+
+def _parse(script: str) -> list[_Command]:
+    """Split a script into simple commands, up to the first thing that cannot be followed."""
+    commands = [_Command()]
+    documents: list[tuple[_Command, str, str]] = []  # Their text starts on the next line.
+    at, redirect = 0, ""
+    while at < len(script) and (token := _TOKEN.match(script, at)):
+        at, command, word = token.end(), commands[-1], token["word"]
+        if word and "$(" in word and "<<" in word:
+            break  # Quotes in a nested here-document would put us out of step.
+        if word and redirect in ("<<", "<<-"):
+            documents.append((command, redirect, word))
+        elif word and redirect in (">", ">>", "1>", "1>>"):
+            command.target, command.appends = _literal(word), redirect.endswith(">>")
+        elif word and not redirect:
+            if command.words or word not in ("then", "else", "do", "{", "sudo"):
+                command.words.append(_literal(word))
+        elif token["end"]:
+            command.end = token["end"]
+            commands.append(_Command())
+            while command.end == "\n" and documents:
+                reader, operator, delimiter = documents.pop(0)
+                reader.stdin, at = _here_document(script, at, operator, delimiter)
+        redirect = token["redirect"] or ""
+    return commands
+
+
+def _here_document(script: str, start: int, operator: str, word: str) -> tuple[str | None, int]:
+    """Return a here-document's text, and where the script goes on."""
+    delimiter = re.sub(r"""['"\\]""", "", word)
+    tabs = r"\t*" if operator == "<<-" else ""
+    end = re.compile(rf"^{tabs}{re.escape(delimiter)}\r?$\n?", re.MULTILINE).search(script, start)
+    if end is None:
+        return None, len(script)
+    text = script[start : end.start()]
+    text = re.sub(r"(?m)^\t+", "", text) if tabs else text
+    return _unexpanded(text, keep='"') if delimiter == word else text, end.end()
+
+
+def _literal(word: str) -> str | None:
+    """Return a word without its quoting, or None if the shell would expand it."""
+    parts = []
+    for single, double, escaped, bare in _QUOTED.findall(word):
+        if (quoted := _unexpanded(double)) is None or _PATTERN.search(bare):
+            return None
+        parts.append(single + quoted + escaped + bare)
+    return "".join(parts)
+
+
+def _unexpanded(text: str, keep: str = "") -> str | None:
+    """Resolve backslashes as within double quotes, except before `keep`. None if it expands."""
+    if not all(_ESCAPE_OR_EXPANSION.findall(text)):
+        return None
+    return _ESCAPE_OR_EXPANSION.sub(
+        lambda found: found[0] if found[1] == keep else found[1].strip("\n"), text
+    )
