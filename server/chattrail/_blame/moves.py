@@ -27,8 +27,8 @@ def confirm_moves(
     lines = [_letters(line) for line in split_lines(text)]
     by_commit: dict[str, list[int]] = {}
     for line in found:
-        commit = commits[line] if commits else None
-        by_commit.setdefault(commit.id if commit else "", []).append(line)
+        first = commits[line] if commits else None
+        by_commit.setdefault(first.id if first else "", []).append(line)
     revisions = tuple(f"{commit}^" if commit else "HEAD" for commit in by_commit)
     versions = [texts_at(name, revisions) for name in origin_names]
     today = _letters(origin_text or "")

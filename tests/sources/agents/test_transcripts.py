@@ -203,6 +203,7 @@ def test_real_transcript(cursor, samples):
     prompts = [(m.text, m.timestamp) for m in messages if m.role is Role.USER]
     assert prompts == [("ls", 1787601660000)]
     assert sum(message.role is Role.TOOL for message in messages) == 7
-    assert [e.path for m in messages for e in m.edits] == ["/tmp/cursor-probe/notes.md"] * 2
+    edited = [e.path.removeprefix("/tmp/cursor-probe/") for m in messages for e in m.edits]
+    assert edited == ["seed.txt", "notes.md", "notes.md"]
     assert not any("[REDACTED]" in message.text for message in messages)
     assert history.chats(Filter(workspaces="/tmp/cursor-probe")).total == 1
