@@ -2,7 +2,8 @@
 
 import pytest
 
-from chattrail._core.titles import is_meaningful
+from chattrail._core.model import Message, MessageKind, Role
+from chattrail._core.titles import is_meaningful, title
 
 
 @pytest.mark.parametrize(
@@ -19,3 +20,32 @@ def test_a_prompt_that_leans_on_what_came_before_says_nothing(prompt):
 )
 def test_a_prompt_that_names_something_says_something(prompt):
     assert is_meaningful(prompt)
+
+
+def typed(text, **fields):
+    return Message(Role.USER, text, **fields)
+
+
+@pytest.mark.parametrize(
+    ("messages", "expected"),
+    [
+        ([typed("/clear"), typed("hi"), typed("Remove the button")], "Remove the button"),
+        ([typed("Implement the following plan:\n\n# Plan: Cache it\n\nSteps")], "Cache it"),
+        ([Message(Role.ASSISTANT, "# Plan\n## Cache it", kind=MessageKind.PLAN)], "Cache it"),
+        ([typed("## Context\nLogin is slow")], "Login is slow"),
+        ([typed("```py\nx = 1\n```\nwhy is x odd?")], "why is x odd?"),
+        ([typed("[Image #1] align the logo")], "align the logo"),
+        ([typed("see https://github.com/acme/shop/pull/5")], "see acme/shop/pull/5"),
+        ([typed("add a cart", copied=True), typed("add a coupon")], "add a coupon"),
+        ([typed("add a cart", copied=True), typed("go on")], "add a cart"),
+        ([typed("/clear"), typed("/review")], "/review"),
+        ([typed("/clear")], "Untitled"),
+    ],
+)
+def test_a_chat_without_a_name_is_titled_by_what_it_is_about(messages, expected):
+    assert title(None, messages) == expected
+
+
+def test_the_agents_name_stands_unless_it_says_nothing():
+    assert title("Login", [typed("why is it slow?")]) == "Login"
+    assert title("/clear", [typed("why is it slow?")]) == "why is it slow?"
