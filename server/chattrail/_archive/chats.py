@@ -65,6 +65,11 @@ def number_of(db: Connection, chat_id: str) -> int | None:
     return None if row is None else int(row[0])
 
 
+def message_count(db: Connection, number: int) -> int:
+    query = "SELECT message_count FROM chats WHERE number = ?"
+    return int(db.execute(query, (number,)).fetchone()[0])
+
+
 def rows(db: Connection) -> dict[int, ChatRow]:
     """Return every chat by its number, newest first."""
     columns = ", ".join(f"chat.{name}" for name in ChatRow._fields[:-1])

@@ -1,5 +1,6 @@
 """The text of chats: a head, and compressed pages of messages so that a part is cheap to read."""
 
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -14,12 +15,16 @@ from attrs import evolve
 from chattrail._archive.connection import ArchiveDamaged
 from chattrail._core import codec
 from chattrail._core.message_ids import message_ids
-from chattrail._core.model import Chat, Message
+from chattrail._core.model import Chat, Message, Role
 
 _PAGE_MESSAGES = 256
 _PAGE_CHARACTERS = 2**20
 # The window spans a whole page, in which a chat often reads one file many times.
 _PARAMETERS = zstandard.ZstdCompressionParameters.from_level(1, window_log=20, write_checksum=1)
+
+# Chat text cannot match these in a page's JSON, since its quotes are escaped.
+_ID = re.compile(rb'"id":"(\w+)"')
+_FROM_USER = b'"role":"user"'
 
 _JsonObject = dict[str, Any]
 
@@ -37,19 +42,36 @@ class Contents(NamedTuple):
 
     head: bytes
     pages: list[Page]
+    start: int = 0
+    """The pages before this position stay as they are."""
 
 
-def pack(chat: Chat) -> Contents:
+def pack(chat: Chat, start: int = 0) -> Contents:
+    """Pack a chat whose first message is at `start`."""
     head = compress(codec.encode(evolve(chat, messages=())))
-    return Contents(
-        head, [_pack_page(start, page) for start, page in _split_into_pages(chat.messages)]
-    )
+    pages = [_pack_page(start + at, page) for at, page in _split_into_pages(chat.messages)]
+    return Contents(head, pages, start)
+
+
+def pack_end(db: Connection, chat: int, end: Chat, start: int) -> Contents:
+    """Pack a stored chat's messages from `start` on, in pages of their own.
+
+    A page that reaches past `start` is cut there, so a reply that streams in rewrites only itself.
+    """
+    packed = pack(end, start)
+    query = "SELECT max(start) FROM pages WHERE chat = ? AND start <= ?"
+    first = db.execute(query, (chat, start)).fetchone()[0]
+    if first == start or not messages(db, chat, start, start + 1, lean=True):
+        return packed
+    cut = _pack_page(first, messages(db, chat, first, start))
+    return Contents(packed.head, [cut, *packed.pages], first)
 
 
 def write(db: Connection, chat: int, contents: Contents) -> None:
-    """Store a chat. Unchanged pages are left alone, so a growing chat writes only its end."""
+    """Store a chat. Unchanged pages are left alone."""
     db.execute("INSERT OR REPLACE INTO heads VALUES (?, ?)", (chat, contents.head))
-    starts = {row[0] for row in db.execute("SELECT start FROM pages WHERE chat = ?", (chat,))}
+    query = "SELECT start FROM pages WHERE chat = ? AND start >= ?"
+    starts = {row[0] for row in db.execute(query, (chat, contents.start))}
     obsolete = starts - {page.start for page in contents.pages}
     db.executemany(
         "DELETE FROM pages WHERE chat = ? AND start = ?", ((chat, start) for start in obsolete)
@@ -89,6 +111,39 @@ def messages(
     return [evolve(message, id=id_) for message, id_ in zip(found, ids, strict=True)]
 
 
+def backwards(db: Connection, chat: int, stop: int) -> Iterator[Message]:
+    """Yield the messages before `stop`, last first, reading a page at a time."""
+    for start in reversed(page_starts(db, chat, stop)):
+        yield from reversed(messages(db, chat, start, stop))
+        stop = start
+
+
+def page_starts(db: Connection, chat: int, stop: int) -> list[int]:
+    query = "SELECT start FROM pages WHERE chat = ? AND start < ? ORDER BY start"
+    return [row[0] for row in db.execute(query, (chat, stop))]
+
+
+def ids_before(db: Connection, chat: int, stop: int) -> set[str]:
+    """Return the ids of the messages before `stop`, without decoding any."""
+    return {
+        id_.decode()
+        for start, data in _pages_backwards(db, chat, stop)
+        for id_ in _ID.findall(data)[: stop - start]
+    }
+
+
+def last_from_user(db: Connection, chat: int, stop: int) -> Message | None:
+    """Return the user's last message before `stop`, decoding only the pages that have any."""
+    for start, data in _pages_backwards(db, chat, stop):
+        for message in reversed(
+            messages(db, chat, start, stop, lean=True) if _FROM_USER in data else ()
+        ):
+            if message.role is Role.USER:
+                return message
+        stop = start
+    return None
+
+
 def readable_numbers(damaged: Connection) -> list[int]:
     """Return the chats of a damaged archive, from each table as far as it can be read."""
     numbers: set[int] = set()
@@ -101,6 +156,13 @@ def readable_numbers(damaged: Connection) -> list[int]:
             for (number,) in damaged.execute(query):
                 numbers.add(number)
     return sorted(number for number in numbers if isinstance(number, int))
+
+
+def _pages_backwards(db: Connection, chat: int, stop: int) -> Iterator[tuple[int, bytes]]:
+    """Yield the start and the JSON of each page that begins before `stop`."""
+    query = "SELECT start, data FROM pages WHERE chat = ? AND start < ? ORDER BY start DESC"
+    for start, data in db.execute(query, (chat, stop)).fetchall():
+        yield start, decompress(data)
 
 
 def _read_pages(

@@ -8,7 +8,7 @@ from chattrail._archive.derived_index import TailIndex
 from chattrail._archive.tail import END, Tail
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.mentions import files_of
-from chattrail._core.model import FileAction
+from chattrail._core.model import FileAction, FileRef
 from chattrail._core.paths import file_name, unicode_forms
 
 ACTION_RANKS = {action: rank for rank, action in enumerate(FileAction)}
@@ -55,6 +55,12 @@ def of_chat(db: Connection, chat: int) -> list[tuple[str, FileAction]]:
     """Return a chat's paths, each with the most that it did there."""
     found = db.execute("SELECT chat, path, action FROM files WHERE chat = ?", (chat,)).fetchall()
     return [(path, action) for _, path, action in _most_done(found or _unindexed(db, chat))]
+
+
+def before(db: Connection, chat: int, position: int) -> list[FileRef]:
+    """Return all that a chat did with files before a position."""
+    query = "SELECT path, action FROM files WHERE chat = ? AND position < ?"
+    return [FileRef(path, FileAction(how)) for path, how in db.execute(query, (chat, position))]
 
 
 def named(db: Connection, path: str) -> list[_Row]:

@@ -98,6 +98,12 @@ CREATE TABLE commits (
 """
 
 _FORMAT_2 = """
+CREATE TABLE resume_points (
+    chat INTEGER PRIMARY KEY,
+    store INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    state BLOB NOT NULL
+);
 CREATE TABLE copied (
     chat_id TEXT NOT NULL,
     start INTEGER NOT NULL,

@@ -98,6 +98,12 @@ def read(db: Connection, chat: int) -> ChatTurns:
     return ChatTurns._make((*fields, [Turn._make(row[1:]) for row in rows]))
 
 
+def start_before(db: Connection, chat: int, position: int) -> int:
+    """Return the start of the last section that begins before a position."""
+    query = "SELECT max(start) FROM turns WHERE chat = ? AND start < ?"
+    return db.execute(query, (chat, position)).fetchone()[0] or 0
+
+
 def relatives(db: Connection, chats: Collection[int]) -> set[int]:
     """Return the chats that may share turns with these, and those of these that have any such."""
     found = db.execute(

@@ -12,35 +12,43 @@ recipe never changes.
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
 from chattrail._core.model import Message, Role
 
 
-def with_ids(messages: Sequence[Message]) -> tuple[Message, ...]:
-    """Return all the messages of one chat, each with its id."""
-    pairs = zip(messages, message_ids(messages), strict=True)
+def with_ids(
+    messages: Sequence[Message],
+    is_taken: Callable[[str], bool] = lambda _: False,
+    prompt_id: str = "",
+) -> tuple[Message, ...]:
+    """Return the messages, each with its id. The arguments are those of `message_ids`."""
+    pairs = zip(messages, message_ids(messages, is_taken, prompt_id), strict=True)
     return tuple(
         message if message.id == id_ else evolve(message, id=id_) for message, id_ in pairs
     )
 
 
-def message_ids(messages: Sequence[Message]) -> list[str]:
+def message_ids(
+    messages: Sequence[Message],
+    is_taken: Callable[[str], bool] = lambda _: False,
+    prompt_id: str = "",
+) -> list[str]:
     """Return the id of each of a chat's messages.
 
-    A dropped message keeps the id that it has, and no other message takes that id over.
+    A dropped message keeps the id that it has, and no other message takes that id over. For only
+    the end of a chat, say which ids the earlier messages have, and which the last prompt.
     """
     kept = {m.id: position for position, m in enumerate(messages) if m.dropped and m.id}
     seen = Counter[str]()
     ids = []
-    prompt_id = ""
     for position, message in enumerate(messages):
         id_ = message.id
         if kept.get(id_) != position:
             identity = _identity(message, prompt_id)
-            while (id_ := _digest(f"{seen[identity]}\0{identity}")) in kept:
+            while (id_ := _digest(f"{seen[identity]}\0{identity}")) in kept or is_taken(id_):
                 seen[identity] += 1
             seen[identity] += 1
         ids.append(id_)

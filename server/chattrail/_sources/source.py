@@ -1,6 +1,6 @@
 """The base class of every reader, `Source`, and the values that it returns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from attrs import field, frozen
 
 from chattrail._core.machine import Machine
-from chattrail._core.model import Chat, Clue, FileRef, Problem
+from chattrail._core.model import Chat, Clue, FileRef, Message, Problem
 
 READER_VERSION = 2
 """Raise it when a reader improves: every chat still in its store is then read again."""
@@ -108,6 +108,31 @@ class ScanResult:
     """As in `ReadResult`, for what belongs to no one chat, such as `file *.foo`."""
 
 
+class ResumePoint(NamedTuple):
+    """Where a reader can go on when a copy has grown."""
+
+    position: int
+    """How many of the chat's messages it will leave as they are, absent and dropped ones apart."""
+    state: bytes
+    """The reader's own: its place in the store, and what it carries from earlier messages."""
+
+
+class Resumption(NamedTuple):
+    """What a reader is given to go on from a resume point."""
+
+    point: ResumePoint
+    start: int
+    """A position before the point's."""
+    messages: tuple[Message, ...]
+    """The chat as last read, from `start` on."""
+    earlier: Callable[[], Iterable[Message]]
+    """Gives the messages before `start`, last first. Each costs a read, so stop early."""
+
+
+class CannotResume(Exception):
+    """A copy has done more than grow, or its new part reaches back. It has to be read whole."""
+
+
 @frozen
 class ReadResult:
     chat: Chat | None
@@ -115,6 +140,7 @@ class ReadResult:
     problems: tuple[Problem, ...] = ()
     unknown: Mapping[str, int] = field(factory=dict)
     """How often each thing that the reader does not understand occurred, such as `record foo`."""
+    resume_point: ResumePoint | None = None
 
 
 class StoreUnavailable(Exception):
@@ -128,7 +154,7 @@ class StoreUnavailable(Exception):
 class Source:
     """An open store, and the base class of readers. As it stands, it finds no chats.
 
-    A reader returns damage as problems, and raises nothing but `StoreUnavailable`.
+    A reader returns damage as problems, and raises only `StoreUnavailable` and `CannotResume`.
     """
 
     def __init__(self, store: Store, machine: Machine) -> None:
@@ -142,6 +168,10 @@ class Source:
     def read(self, chat_id: str) -> ReadResult:
         """Read one chat. It may run in a process that never called `scan`."""
         return ReadResult(None)
+
+    def resume(self, chat_id: str, resumption: Resumption) -> ReadResult:
+        """Return what `read` would, less the messages before `resumption.start`."""
+        raise CannotResume
 
     def change_token(self) -> str:
         """Return a token that changes with any new or recent chat, but not with UI state.

@@ -86,14 +86,19 @@ class BackgroundSync:
                 reason = f"The sync process ended with code {await self._run_child()}"
             except OSError as error:
                 reason = f"The sync process cannot start: {error}"
+            except Exception as error:
+                # If this task ended, every call of `sync` would wait forever.
+                log.exception("Running the sync process failed")
+                reason = f"The background sync failed with {type(error).__name__}"
             log.warning("%s", reason)
             self._crashes += 1
-            if self._crashes == 2:
-                self.complete = True
-                self._on_error(reason)
             for future in self._pending.values():
                 if not future.done():
                     future.set_exception(ChattrailError(reason))
+            if self._crashes == 2:
+                self.complete = True
+                # Called apart, so that a fault of the callback cannot end this task.
+                asyncio.get_running_loop().call_soon(self._on_error, reason)
             await asyncio.sleep(min(2 ** (self._crashes - 1), _LONGEST_PAUSE_SECONDS))
 
     async def _run_child(self) -> int:

@@ -3,21 +3,39 @@
 `pack` does the costly part, and may run in a worker process. `write` only runs SQL.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from sqlite3 import Connection
 
 from attrs import evolve, frozen
 
-from chattrail._archive import chat_metadata, chats, contents, folders, prompts, stores
+from chattrail._archive import (
+    chat_metadata,
+    chats,
+    contents,
+    folders,
+    prompts,
+    resume_points,
+    stores,
+)
 from chattrail._archive.derived_index import TailIndex
 from chattrail._archive.tail import Tail
 from chattrail._core import titles
 from chattrail._core.mentions import files_of
 from chattrail._core.message_ids import with_ids
-from chattrail._core.model import Chat, ChatState, Clue, Evidence, FileAction, Role
+from chattrail._core.model import (
+    Chat,
+    ChatState,
+    Clue,
+    Evidence,
+    FileAction,
+    FileRef,
+    Message,
+    Role,
+)
 from chattrail._projects import clues
 from chattrail._sources import registry
 from chattrail._sources.source import ChatMetadata, StoreKind
+from chattrail._sync.growth import Growth
 from chattrail._sync.indexes import INDEXES
 
 _FILE_EVIDENCE = {
@@ -39,36 +57,29 @@ class PackedChat:
     prompt_digests: set[int]
     index_entries: list[object]
     """One for each of `INDEXES`."""
+    start: int = 0
+    """The position from which the entries replace those that the indexes have."""
 
 
 def pack(as_read: Chat, metadata: Iterable[ChatMetadata]) -> PackedChat:
     """Compute a chat's row, its compressed pages and its index entries."""
     as_read = evolve(as_read, messages=with_ids(as_read.messages))
     chat = clues.with_metadata(as_read, metadata)
-    title = titles.title(chat.title, chat.messages)
-    chat = evolve(chat, title=None if titles.is_copied(title, chat.messages) else title)
-    row = chats.ChatRow(
-        id=chat.id,
-        title=title,
-        source=str(chat.source),
-        agent=chat.agent,
-        created_at=chat.created_at,
-        updated_at=chat.updated_at,
-        message_count=sum(message.is_counted for message in chat.messages),
-        length=len(chat.messages),
-        model=chat.model,
-        mode=chat.mode,
-        status=chat.status,
-        branch=chat.branch,
-        archived=bool(chat.archived),
-        parent_id=chat.parent_id,
-        prompts_only=chat.prompts_only,
-        clues=_project_clues(chat),
-    )
-    entries = [
-        index.build(Tail(chat) if isinstance(index, TailIndex) else chat) for index in INDEXES
-    ]
+    row = _row(chat, titles.title(chat.title, chat.messages), _project_clues(chat))
+    entries = _index_entries(Tail(chat), row.title, chat.messages)
     return PackedChat(row, contents.pack(as_read), prompt_digests(chat), entries)
+
+
+def pack_growth(growth: Growth, metadata: Iterable[ChatMetadata]) -> PackedChat:
+    """Compute what a chat's growth changes. Writing it has the effect of writing the whole chat."""
+    tail = evolve(growth.tail, chat=clues.with_metadata(growth.tail.chat, metadata))
+    chat = tail.chat
+    is_named = titles.title(chat.title, ()) != titles.UNTITLED
+    opening = () if is_named else growth.opening()
+    row = _row(chat, titles.title(chat.title, opening), _project_clues(chat, growth.earlier_files))
+    row = row._replace(message_count=growth.message_count(), length=tail.start + row.length)
+    entries = _index_entries(tail, row.title, opening)
+    return PackedChat(row, growth.contents(), prompt_digests(chat), entries, tail.start)
 
 
 def write(db: Connection, packed: PackedChat) -> bool:
@@ -77,7 +88,9 @@ def write(db: Connection, packed: PackedChat) -> bool:
     number = chats.write(db, packed.row)
     contents.write(db, number, packed.contents)
     for index, entry in zip(INDEXES, packed.index_entries, strict=True):
-        if not is_new:
+        if isinstance(index, TailIndex) and not is_new:
+            index.erase(db, number, packed.start)
+        elif not is_new:
             index.erase(db, number)
         index.write(db, number, entry)
     write_prompt_digests(db, packed)
@@ -96,6 +109,7 @@ def erase(db: Connection, chat_id: str) -> None:
         for index in INDEXES:
             index.erase(db, number)
         contents.erase(db, number)
+        resume_points.erase(db, number)
         chats.erase(db, number)
 
 
@@ -120,11 +134,41 @@ def prompt_log_name(log: Chat, metadata: Iterable[ChatMetadata]) -> str:
     return clues.encode(clues.deciding(clues.with_metadata(log, metadata).clues))
 
 
-def _project_clues(chat: Chat) -> str:
+def _index_entries(tail: Tail, title: str, opening: Sequence[Message]) -> list[object]:
+    """Return an entry for each index. `opening` has the messages from which the title came."""
+    chat = evolve(tail.chat, title=None if titles.is_copied(title, opening) else title)
+    return [
+        index.build(evolve(tail, chat=chat) if isinstance(index, TailIndex) else chat)
+        for index in INDEXES
+    ]
+
+
+def _row(chat: Chat, title: str, project_clues: str) -> chats.ChatRow:
+    return chats.ChatRow(
+        id=chat.id,
+        title=title,
+        source=str(chat.source),
+        agent=chat.agent,
+        created_at=chat.created_at,
+        updated_at=chat.updated_at,
+        message_count=sum(message.is_counted for message in chat.messages),
+        length=len(chat.messages),
+        model=chat.model,
+        mode=chat.mode,
+        status=chat.status,
+        branch=chat.branch,
+        archived=bool(chat.archived),
+        parent_id=chat.parent_id,
+        prompts_only=chat.prompts_only,
+        clues=project_clues,
+    )
+
+
+def _project_clues(chat: Chat, earlier_files: Callable[[], Iterable[FileRef]] = tuple) -> str:
     """Encode the clues that decide a chat's project. Its files count if it names no folder."""
     deciding = clues.deciding(chat.clues)
     if not clues.folders(deciding):
-        refs = [ref for _, ref in files_of(chat)]
+        refs = [*earlier_files(), *(ref for _, ref in files_of(chat))]
         by_path: dict[str, Clue] = {}
         for action, evidence in _FILE_EVIDENCE.items():
             for ref in refs:

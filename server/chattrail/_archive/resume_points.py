@@ -1,0 +1,34 @@
+"""The `resume_points` table: for each chat, where to go on reading the copy that it came from."""
+
+from sqlite3 import Connection
+
+from chattrail._archive.contents import compress, decompress
+from chattrail._sources.source import ResumePoint
+
+
+def read(db: Connection, chat: int) -> tuple[int, ResumePoint] | None:
+    """Return the store and the point, unless the chat is no longer what that copy last gave."""
+    row = db.execute(
+        "SELECT store, position, state FROM resume_points WHERE chat = :chat AND store IN"
+        " (SELECT store FROM sightings WHERE whole AND NOT stale"
+        "  AND chat_id = (SELECT id FROM chats WHERE number = :chat))",
+        {"chat": chat},
+    ).fetchone()
+    return (row[0], ResumePoint(row[1], decompress(row[2]))) if row else None
+
+
+def write(db: Connection, chat: int, store: int, point: ResumePoint | None) -> None:
+    """Record the point at which a read of the store's copy ended, or that it gave none."""
+    if point is None:
+        db.execute("DELETE FROM resume_points WHERE chat = ? AND store = ?", (chat, store))
+        return
+    db.execute(
+        "INSERT INTO resume_points VALUES (?, ?, ?, ?)"
+        " ON CONFLICT (chat) DO UPDATE"
+        " SET store = excluded.store, position = excluded.position, state = excluded.state",
+        (chat, store, point.position, compress(point.state)),
+    )
+
+
+def erase(db: Connection, chat: int) -> None:
+    db.execute("DELETE FROM resume_points WHERE chat = ?", (chat,))

@@ -1,0 +1,85 @@
+"""Working on the end of an archived chat alone, when its copy has only grown."""
+
+from collections.abc import Iterable
+from functools import cache, partial
+from itertools import pairwise
+from sqlite3 import Connection
+
+from attrs import evolve
+
+from chattrail._archive import chats, contents, files, turns
+from chattrail._archive.tail import Tail
+from chattrail._core import titles
+from chattrail._core.message_ids import with_ids
+from chattrail._core.model import Chat, FileRef, Message, Role
+
+
+def archived_tail(db: Connection, number: int, position: int) -> Tail:
+    """Load a chat from the last section that begins before `position`."""
+    start = turns.start_before(db, number, position)
+    messages = tuple(contents.messages(db, number, start))
+    return _tail(db, number, evolve(contents.head(db, number), messages=messages), start)
+
+
+class Growth:
+    """A chat's new tail, with what its row and pages need of the part that stays."""
+
+    def __init__(self, db: Connection, number: int, old: Tail, new: Chat) -> None:
+        """`new` is the chat from the start of `old` on."""
+        self._db, self._number, self._old = db, number, old
+        new = self._new = evolve(new, messages=self._with_ids(new.messages))
+        pairs = zip(old.chat.messages, new.messages, strict=False)
+        differing = (at for at, (was, now) in enumerate(pairs) if was != now or was.id != now.id)
+        shorter = min(len(old.chat.messages), len(new.messages))
+        self._first_changed = old.start + next(differing, shorter)
+        shared = dict(old.sections()).keys() & dict(Tail(new, old.start).sections()).keys()
+        start = max(at for at in shared if at <= self._first_changed)
+        self.tail = _tail(db, number, self._from(start), start)
+        """The chat from the section in which it first changed."""
+
+    def contents(self) -> contents.Contents:
+        """Return the pages to write. Changes get small ones, joined when their section ends."""
+        section_ended = len(list(self.tail.sections())) > 1
+        start = self.tail.start if section_ended else self._first_changed
+        return contents.pack_end(self._db, self._number, self._from(start), start)
+
+    def message_count(self) -> int:
+        added = _counted(self._new.messages) - _counted(self._old.chat.messages)
+        return chats.message_count(self._db, self._number) + added
+
+    def earlier_files(self) -> list[FileRef]:
+        return files.before(self._db, self._number, self.tail.start)
+
+    def opening(self) -> list[Message]:
+        """Return the chat's first messages, as far as it takes to find a title in them."""
+        opening: list[Message] = []
+        starts = contents.page_starts(self._db, self._number, self.tail.start)
+        for start, stop in pairwise([*starts, self.tail.start]):
+            page = contents.messages(self._db, self._number, start, stop, lean=True)
+            opening += page
+            if any(m.is_prompt and not m.copied and titles.is_meaningful(m.text) for m in page):
+                return opening
+        return [*opening, *self.tail.chat.messages]
+
+    def _from(self, position: int) -> Chat:
+        return evolve(self._new, messages=self._new.messages[position - self._old.start :])
+
+    def _with_ids(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
+        before = self._db, self._number, self._old.start
+        earlier_ids = cache(partial(contents.ids_before, *before))
+        own_ids = {message.id for message in self._old.chat.messages}
+        needs_prompt = messages[0].role is not Role.USER and not all(m.key for m in messages)
+        prompt = contents.last_from_user(*before) if needs_prompt else None
+        return with_ids(
+            messages,
+            lambda id_: id_ not in own_ids and id_ in earlier_ids(),
+            prompt.id if prompt else "",
+        )
+
+
+def _tail(db: Connection, number: int, chat: Chat, start: int) -> Tail:
+    return Tail(chat, start, partial(contents.backwards, db, number, start))
+
+
+def _counted(messages: Iterable[Message]) -> int:
+    return sum(message.is_counted for message in messages)
