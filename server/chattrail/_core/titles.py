@@ -55,11 +55,16 @@ def is_meaningful(prompt: str) -> bool:
 
 def title(name: str | None, messages: Sequence[Message]) -> str:
     """Return the agent's name for a chat, or else the first words that say what it is about."""
-    name = " ".join((name or "").split())
-    if name and not _SESSION_COMMAND.match(name) and not _PLAN_WRAPPER.match(name):
+    if name := usable_name(name):
         return name
     start = " ".join(_subject(messages).split()) or "Untitled"
     return start if len(start) <= _WIDTH else textwrap.wrap(start, _WIDTH - 1)[0] + "…"
+
+
+def usable_name(name: str | None) -> str:
+    """Return the agent's name for a chat, unless it says nothing about the chat."""
+    name = " ".join((name or "").split())
+    return "" if _SESSION_COMMAND.match(name) or _PLAN_WRAPPER.match(name) else name
 
 
 def is_copied(title_: str, messages: Sequence[Message]) -> bool:

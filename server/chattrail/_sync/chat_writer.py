@@ -74,8 +74,7 @@ def pack_growth(growth: Growth, metadata: Iterable[ChatMetadata]) -> PackedChat:
     """Compute what a chat's growth changes. Writing it has the effect of writing the whole chat."""
     tail = evolve(growth.tail, chat=clues.with_metadata(growth.tail.chat, metadata))
     chat = tail.chat
-    is_named = titles.title(chat.title, ()) != titles.UNTITLED
-    opening = () if is_named else growth.opening()
+    opening = () if titles.usable_name(chat.title) else growth.opening()
     row = _row(chat, titles.title(chat.title, opening), _project_clues(chat, growth.earlier_files))
     row = row._replace(message_count=growth.message_count(), length=tail.start + row.length)
     entries = _index_entries(tail, row.title, opening)

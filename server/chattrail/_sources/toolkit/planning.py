@@ -41,8 +41,9 @@ def is_planning(name: str) -> bool:
 class Planner:
     """Reads one chat's planning calls, in order: a call may change only part of the to-do list."""
 
-    def __init__(self) -> None:
-        self._todos: dict[str, Todo] = {}
+    def __init__(self, todos: dict[str, Todo] | None = None) -> None:
+        self.todos = todos or {}
+        """The list as the calls so far left it, by the agent's id for each item."""
 
     def read(
         self, name: str, arguments: Record, status: ToolStatus, output: str, result: Record
@@ -68,15 +69,15 @@ class Planner:
         if status is ToolStatus.FAILED or not said:
             # The user never saw it.
             return Message(Role.TOOL, output, tool=evolve(call, details=said))
-        self._todos = todos or self._todos
+        self.todos = todos or self.todos
         return Message(Role.ASSISTANT, said, tool=call, kind=kind, todos=tuple(todos.values()))
 
     def _todo_message(
         self, call: ToolCall, arguments: Record, output: str, result: Record
     ) -> Message:
-        before = self._todos
-        self._todos = self._todos_after(normal_name(call.name), arguments, output, result)
-        todos = tuple(self._todos.values())
+        before = self.todos
+        self.todos = self._todos_after(normal_name(call.name), arguments, output, result)
+        todos = tuple(self.todos.values())
         changed = [todo for todo in todos if todo not in before.values()]
         current = next((t for t in changed if t.status is TodoStatus.IN_PROGRESS), None)
         if focus := current or (changed[0] if len(changed) == 1 else None):
@@ -89,9 +90,9 @@ class Planner:
         if tool == "taskcreate":
             created = _NEW_TASK.match(output)
             task_id = text(mapping(result, "task"), "id") or (created and created[1])
-            return _merged(self._todos, [arguments | {"id": task_id or len(self._todos) + 1}])
+            return _merged(self.todos, [arguments | {"id": task_id or len(self.todos) + 1}])
         if tool == "taskupdate":
-            return _merged(self._todos, [arguments | {"id": arguments.get("taskId")}])
+            return _merged(self.todos, [arguments | {"id": arguments.get("taskId")}])
         if final := mappings(result, "finalTodos"):
             return _merged({}, final)
         fields = ("todos", "todoList", "plan")
@@ -100,10 +101,10 @@ class Planner:
             # An empty list would read as no change, and leave the earlier items open for ever.
             return {
                 key: evolve(todo, status=TodoStatus.CANCELLED) if todo.is_open else todo
-                for key, todo in self._todos.items()
+                for key, todo in self.todos.items()
             }
         is_merge = arguments.get("merge") in (True, "true") or not listed
-        return _merged(self._todos if is_merge else {}, listed)
+        return _merged(self.todos if is_merge else {}, listed)
 
 
 def answer(name: str, arguments: Record, output: str, result: Record) -> str:

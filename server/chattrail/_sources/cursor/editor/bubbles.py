@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from attrs import evolve
+from attrs import evolve, field, frozen
 
-from chattrail._core.model import Message, Role, ToolCall, ToolStatus
+from chattrail._core.model import Clue, Gap, Message, Role, Todo, ToolCall, ToolStatus
 from chattrail._sources.cursor.editor.attachments import (
     PastedImages,
     attached_files,
     attached_images,
 )
 from chattrail._sources.cursor.editor.edits import CodeBlocks
+from chattrail._sources.cursor.editor.headers import context_branch, context_clues
 from chattrail._sources.cursor.editor.tool_calls import (
     is_known_tool,
     read_planning_call,
@@ -22,6 +23,7 @@ from chattrail._sources.cursor.editor.tool_calls import (
 )
 from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.toolkit import planning, records, tools
+from chattrail._sources.toolkit.activity import Activity
 from chattrail._sources.toolkit.records import Record, mapping, mappings, text
 from chattrail._sources.toolkit.workspaces import path_of
 
@@ -35,20 +37,61 @@ _BREAKS = {"linebreak": "\n", "hardBreak": "\n", "tab": "\t"}
 _CODE = ("code", "codeBlock", "code_block")
 
 
+@frozen
+class BubbleSummary:
+    """All that later bubbles, and the chat's own fields, need to know of some bubbles."""
+
+    activity: Activity = Activity()
+    clues: tuple[Clue, ...] = ()
+    """Those of the latest prompt first."""
+    branch: str | None = None
+    changed: frozenset[str] = frozenset()
+    """The paths of their edits."""
+    sent: frozenset[str] = frozenset()
+    """The paths that were attached to prompts."""
+    absent: tuple[str, ...] = ()
+    model: str | None = None
+    """That of the current turn."""
+    todos: dict[str, Todo] = field(factory=dict)
+    unknown: dict[str, int] = field(factory=dict)
+
+    def including(self, later: Sequence[Message]) -> "BubbleSummary":
+        """Return the summary with what it takes from these messages."""
+        prompts = (message for message in later if message.role is Role.USER)
+        return evolve(
+            self,
+            activity=self.activity.including(later),
+            changed=self.changed | {edit.path for message in later for edit in message.edits},
+            sent=self.sent | {ref.path for prompt in prompts for ref in prompt.files},
+            absent=(*self.absent, *(message.key for message in later if message.gap is Gap.ABSENT)),
+        )
+
+
 class BubbleReader:
     """Gathers a chat's messages from its bubbles, which are added in order.
 
     An older bubble can hold thinking, prose and tool calls at once. Its messages share its key.
     """
 
-    def __init__(self, blocks: CodeBlocks, images: PastedImages) -> None:
+    def __init__(self, blocks: CodeBlocks, images: PastedImages, earlier: BubbleSummary) -> None:
         self.messages: list[Message] = []
-        self.prompts: list[Record] = []
-        self.unknown = Counter[str]()
-        self._planner = planning.Planner()
+        self.unknown = Counter(earlier.unknown)
+        self._planner = planning.Planner(earlier.todos)
         self._blocks = blocks
         self._images = images
-        self._model: str | None = None
+        self._earlier = earlier
+        self._model, self._clues, self._branch = earlier.model, earlier.clues, earlier.branch
+
+    def summary(self) -> BubbleSummary:
+        """Return the summary of the earlier bubbles and of those added so far."""
+        return evolve(
+            self._earlier.including(self.messages),
+            clues=self._clues,
+            branch=self._branch,
+            model=self._model,
+            todos=dict(self._planner.todos),
+            unknown=dict(self.unknown),
+        )
 
     def add(self, key: str, bubble: Record, listed: Record) -> None:
         """Add a bubble's messages. `listed` is its entry in the composer's list of bubbles."""
@@ -89,7 +132,8 @@ class BubbleReader:
             self.messages.append(Message(Role.TOOL, prose, key, time, self._model, call))
             return
         self._model = _model_of(bubble)
-        self.prompts.append(bubble)
+        self._clues = tuple(dict.fromkeys((*context_clues(bubble), *self._clues)))
+        self._branch = context_branch(bubble) or self._branch
         files, images = attached_files(bubble), attached_images(bubble, self._images)
         self.messages.append(
             Message(Role.USER, prose, key, time, self._model, files=files, images=images)

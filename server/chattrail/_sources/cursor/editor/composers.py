@@ -2,7 +2,7 @@
 
 import base64
 import binascii
-from collections.abc import Sequence
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 from itertools import count, takewhile
@@ -12,11 +12,12 @@ from attrs import evolve
 from chattrail._core import model
 from chattrail._sources.cursor.agent.state import AgentState, read_state
 from chattrail._sources.cursor.editor.attachments import attached_files, without_repeats
+from chattrail._sources.cursor.editor.bubble_rows import BubbleRows, Bubbles, early_tool_calls
 from chattrail._sources.cursor.editor.bubbles import (
     UNKNOWN_LAYOUT,
     BubbleReader,
+    BubbleSummary,
     bubble_time,
-    is_prompt,
     model_name,
 )
 from chattrail._sources.cursor.editor.edits import CodeBlocks
@@ -37,11 +38,10 @@ from chattrail._sources.cursor.editor.tables import (
     bubble_prefix,
     objects,
 )
-from chattrail._sources.toolkit.dialogue import last_model, time_span
+from chattrail._sources.source import ReadResult, Resumption
 from chattrail._sources.toolkit.records import (
     BadRecord,
     Record,
-    as_record,
     epoch_ms,
     mapping,
     mappings,
@@ -49,7 +49,6 @@ from chattrail._sources.toolkit.records import (
     text,
 )
 
-_TOOL_CAPABILITY = 15
 _ORDER_FIELDS = ("fullConversationHeadersOnly", "headerLog", "conversation", "conversationMap")
 
 
@@ -57,43 +56,68 @@ def read_composer(
     chat_id: str, composer: Record, header: Record, db: StateDatabase
 ) -> model.Chat | None:
     """Return a composer as a chat, or None if it is a draft or none of it can be read."""
-    tables = db.tables
-    blocks = CodeBlocks(chat_id, composer, tables)
-    bubbles = BubbleReader(blocks, db.images)
-    _read_bubbles(chat_id, composer, tables, bubbles)
-    messages = tuple(bubbles.messages)
-    state = AgentState()
-    if all(message.gap for message in messages):
-        state = agent_state(chat_id, composer, tables)
-        messages = _fill_gaps(messages, state.messages)
-    tables.unknown.update(bubbles.unknown + state.unknown)
-    if not is_cloud_agent(chat_id) and (reason := _why_unreadable(composer, bubbles, messages)):
-        tables.report(BadRecord(model.ProblemKind.UNKNOWN_LAYOUT, reason), COMPOSERS + chat_id)
-    if not messages:
-        return None
+    return read_resumable(chat_id, composer, header, db).chat
 
+
+def read_resumable(
+    chat_id: str,
+    composer: Record,
+    header: Record,
+    db: StateDatabase,
+    resumption: Resumption | None = None,
+) -> ReadResult:
+    """Return the chat and its resume point. Its problems collect in the database's tables."""
+    blocks = CodeBlocks(chat_id, composer, db.tables)
+    bubbles = _read_bubbles(chat_id, composer, blocks, db, resumption)
+    state = AgentState()
+    if not resumption and all(message.gap for message in bubbles.messages):
+        state = agent_state(chat_id, composer, db.tables)
+        filled = _fill_gaps(bubbles.messages, state.messages)
+        bubbles = Bubbles(filled, bubbles.summary.including(filled))
+    db.tables.unknown.update(Counter(bubbles.summary.unknown) + state.unknown)
+    if not (resumption or is_cloud_agent(chat_id)) and (why := _why_unreadable(composer, bubbles)):
+        db.tables.report(BadRecord(model.ProblemKind.UNKNOWN_LAYOUT, why), COMPOSERS + chat_id)
+    if not bubbles.messages:
+        return ReadResult(None)
+    chat = evolve(
+        _chat_fields(chat_id, composer, header, bubbles.summary, state, db),
+        messages=bubbles.messages,
+        absent=bubbles.absent_before,
+        files=_other_files(composer, blocks, bubbles.summary),
+    )
+    return ReadResult(chat, resume_point=bubbles.resume_point)
+
+
+def _chat_fields(
+    chat_id: str,
+    composer: Record,
+    header: Record,
+    summary: BubbleSummary,
+    state: AgentState,
+    db: StateDatabase,
+) -> model.Chat:
+    """Return the chat without its messages and files."""
     fields = header | {name: value for name, value in composer.items() if value not in (None, "")}
     found = [*folder_clues(fields, db.workspaces), *db.window_clues, *state.clues]
+    found += (*summary.clues, *context_clues(composer))
     branch = branch_of(fields) or branch_of(header) or state.branch
-    for context in (*reversed(bubbles.prompts), composer):
-        found += context_clues(context)
-        branch = branch or context_branch(context)
+    branch = branch or summary.branch or context_branch(composer)
     if not branch or not any(clue.evidence is model.Evidence.WORKSPACE for clue in found):
-        context = _request_context(chat_id, tables)
+        context = _request_context(chat_id, db.tables)
         found += context_clues(context)
         branch = branch or context_branch(context)
 
-    first, last = time_span(messages)
+    first, last = summary.activity.first, summary.activity.last
     # Only a header knows that a chat is not archived, and it may be in a window's database.
     archived = header.get("isArchived", composer.get("isArchived") or None)
     return model.Chat(
         chat_id,
         db.kind.value,
-        messages,
         title=_title(composer, header),
         created_at=epoch_ms(fields.get("createdAt")) or state.started_at or first,
         updated_at=max(last or 0, last_activity(composer) or last_activity(header) or 0) or None,
-        model=last_model(messages) or model_name(text(mapping(fields, "modelConfig"), "modelName")),
+        model=summary.activity.model
+        or model_name(text(mapping(fields, "modelConfig"), "modelName")),
         mode=text(fields, "unifiedMode") or text(fields, "forceMode") or None,
         status=text(composer, "status") if text(composer, "status") not in ("", "none") else None,
         branch=branch,
@@ -102,54 +126,41 @@ def read_composer(
         forked_from=_forked_from(fields) or None,
         lines_added=number(fields, "totalLinesAdded"),
         lines_removed=number(fields, "totalLinesRemoved"),
-        files=_other_files(composer, blocks, messages),
         clues=tuple(dict.fromkeys(found)),
     )
 
 
-def _read_bubbles(chat_id: str, composer: Record, tables: Tables, bubbles: BubbleReader) -> None:
-    prefix = bubble_prefix(chat_id)
-    early_calls = _early_tool_calls(composer)
-    listed = header_list(chat_id, composer, tables)
-    if not listed and (inline := mappings(composer, "conversation")):
-        for bubble in inline[inherited_count(composer) :]:
-            key = text(bubble, "bubbleId") or text(bubble, "id")
-            bubbles.add(key, early_calls.get(key, {}) | bubble, {})
-        return
-    listed = (listed or rows_by_time(chat_id, tables))[inherited_count(composer) :]
-    entries = {prefix + text(entry, "bubbleId"): entry for entry in listed}
-    by_id = mapping(composer, "conversationMap")
-    for key, raw, exists in tables.each(list(entries)):
-        bubble_id, entry = key[len(prefix) :], entries[key]
-        row = tables.decode(key, raw) if exists else mapping(by_id, bubble_id) or None
-        if row is None:
-            role = model.Role.USER if is_prompt(entry) else model.Role.ASSISTANT
-            gap = model.Gap.DAMAGED if exists else model.Gap.ABSENT
-            bubbles.messages.append(model.Message(role, key=bubble_id, gap=gap))
-        else:
-            bubbles.add(bubble_id, early_calls.get(bubble_id, {}) | row, entry)
+def _read_bubbles(
+    chat_id: str,
+    composer: Record,
+    blocks: CodeBlocks,
+    db: StateDatabase,
+    resumption: Resumption | None,
+) -> Bubbles:
+    inherited = inherited_count(composer)
+    listed = header_list(chat_id, composer, db.tables)
+    if resumption:
+        return BubbleRows(chat_id, composer, listed[inherited:], blocks, db).resume(resumption)
+    if listed or not (inline := mappings(composer, "conversation")):
+        listed = listed or rows_by_time(chat_id, db.tables)
+        return BubbleRows(chat_id, composer, listed[inherited:], blocks, db).read()
+    bubbles = BubbleReader(blocks, db.images, BubbleSummary())
+    early_calls = early_tool_calls(composer)
+    for bubble in inline[inherited:]:
+        key = text(bubble, "bubbleId") or text(bubble, "id")
+        bubbles.add(key, early_calls.get(key, {}) | bubble, {})
+    return Bubbles(tuple(bubbles.messages), bubbles.summary())
 
 
-def _why_unreadable(
-    composer: Record, bubbles: BubbleReader, messages: Sequence[model.Message]
-) -> str:
+def _why_unreadable(composer: Record, bubbles: Bubbles) -> str:
+    messages, has_unknown_layout = bubbles.messages, UNKNOWN_LAYOUT in bubbles.summary.unknown
     if messages and all(message.gap is model.Gap.ABSENT for message in messages):
         return "its messages are lost, or kept in an unknown place"
-    if bubbles.unknown[UNKNOWN_LAYOUT] and not any(m.text or m.tool or m.edits for m in messages):
+    if has_unknown_layout and not any(m.text or m.tool or m.edits for m in messages):
         return "its messages have an unknown layout"
     if not messages and composer.get("name") and composer.keys().isdisjoint(_ORDER_FIELDS):
         return "it lists its messages in an unknown way"
     return ""
-
-
-def _early_tool_calls(composer: Record) -> dict[str, Record]:
-    """Return the tool calls that the first agent kept on the composer, as fields by bubble."""
-    return {
-        bubble_id: {"toolFormerData": call}
-        for capability in mappings(composer, "capabilities")
-        if capability.get("type") == _TOOL_CAPABILITY
-        for bubble_id, call in as_record(mapping(capability, "data").get("bubbleDataMap")).items()
-    }
 
 
 def _fill_gaps(
@@ -181,15 +192,11 @@ def _title(composer: Record, header: Record) -> str | None:
 
 
 def _other_files(
-    composer: Record, blocks: CodeBlocks, messages: Sequence[model.Message]
+    composer: Record, blocks: CodeBlocks, summary: BubbleSummary
 ) -> tuple[model.FileRef, ...]:
     """Return the files that the composer names and no message does."""
-    changed = {edit.path for message in messages for edit in message.edits}
-    files = without_repeats(blocks.files(), changed)
-    sent = {
-        ref.path for message in messages if message.role is model.Role.USER for ref in message.files
-    }
-    return files + without_repeats(attached_files(composer), sent)
+    files = without_repeats(blocks.files(), summary.changed)
+    return files + without_repeats(attached_files(composer), summary.sent)
 
 
 def header_list(chat_id: str, composer: Record, tables: Tables) -> list[Record]:

@@ -9,15 +9,16 @@ from itertools import islice
 from attrs import evolve
 
 from chattrail._core.machine import Machine
-from chattrail._core.model import Chat, Evidence, Problem, ProblemKind
+from chattrail._core.model import Evidence, Problem, ProblemKind
 from chattrail._core.text import well_formed
 from chattrail._sources import source
 from chattrail._sources.cursor.editor import fingerprints, headers, item_chats
-from chattrail._sources.cursor.editor.composers import read_composer
+from chattrail._sources.cursor.editor.composers import read_composer, read_resumable
 from chattrail._sources.cursor.editor.fingerprints import ComposerScan
 from chattrail._sources.cursor.editor.item_chats import CHAT_ITEMS, ItemChat
 from chattrail._sources.cursor.editor.tables import (
     COMPOSERS,
+    Raw,
     StateDatabase,
     Tables,
     bubble_prefix,
@@ -53,11 +54,13 @@ class DatabaseSource(source.Source):
             return _scan(db)
 
     def read(self, chat_id: str) -> source.ReadResult:
-        chat = self._from_rows(chat_id)
-        if chat is None and (found := self._in_items(chat_id)):
-            chat = found.read()
-        tables = self._db.tables
-        return source.ReadResult(chat, tables.take_problems(), tables.take_unknown())
+        read = self._from_rows(chat_id, None)
+        if read.chat is None and (found := self._in_items(chat_id)):
+            read = source.ReadResult(found.read())
+        return self._with_problems(read)
+
+    def resume(self, chat_id: str, resumption: source.Resumption) -> source.ReadResult:
+        return self._with_problems(self._from_rows(chat_id, resumption))
 
     def change_token(self) -> str:
         with closing(StateDatabase(self.store, self.machine)) as db:
@@ -72,21 +75,28 @@ class DatabaseSource(source.Source):
         self._db = StateDatabase(self.store, self.machine)
         self._listed = self._item_chats = None
 
-    def _from_rows(self, chat_id: str) -> Chat | None:
+    def _from_rows(self, chat_id: str, resumption: source.Resumption | None) -> source.ReadResult:
         tables, key = self._db.tables, f"{COMPOSERS}{chat_id}"
-        raw = tables.value(key)
-        if raw is None:
-            return None
-        header = self._header(chat_id)
-        composer = tables.decode(key, raw)
-        chat = composer and read_composer(chat_id, composer, header, self._db)
-        # Cursor writes a composer and its header chunks apart, so we may have come between.
-        if tables.problems and (again := tables.value(key)) != raw and isinstance(again, bytes):
+
+        def read(raw: Raw) -> source.ReadResult:
             tables.take_problems()
             tables.take_unknown()
-            composer = tables.decode(key, again)
-            chat = composer and read_composer(chat_id, composer, header, self._db)
-        return chat or None
+            if not (composer := tables.decode(key, raw)):
+                return source.ReadResult(None)
+            return read_resumable(chat_id, composer, header, self._db, resumption)
+
+        if (raw := tables.value(key)) is None:
+            return source.ReadResult(None)
+        header = self._header(chat_id)
+        result = read(raw)
+        # Cursor writes a composer and its header chunks apart, so we may have come between.
+        if tables.problems and (again := tables.value(key)) != raw and isinstance(again, bytes):
+            return read(again)
+        return result
+
+    def _with_problems(self, read: source.ReadResult) -> source.ReadResult:
+        tables = self._db.tables
+        return evolve(read, problems=tables.take_problems(), unknown=tables.take_unknown())
 
     def _header(self, chat_id: str) -> Record:
         tables = self._db.tables

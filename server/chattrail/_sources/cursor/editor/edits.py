@@ -6,9 +6,11 @@ file's contents before and after, or a diff in one of three forms.
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
+from zlib import crc32
 
+import orjson
 from attrs import evolve
 
 from chattrail._core import diffs
@@ -50,7 +52,8 @@ class CodeBlocks:
             path for path, (_, state) in self._states.items() if state.get("isNewlyCreated")
         ]
         self._created = dict.fromkeys(created)
-        self._still_new = set(created)
+        self.still_new = set(created)
+        """The new files that no edit has created yet."""
         self._by_file = {
             path_of(uri): _listed(blocks)
             for uri, blocks in mapping(composer, "codeBlockData").items()
@@ -97,8 +100,8 @@ class CodeBlocks:
             return edit
         files = self._by_name.get(file_name(edit.path), ())
         path = next((path for path in files if same_file(path, edit.path)), "")
-        if path in self._still_new:
-            self._still_new.remove(path)
+        if path in self.still_new:
+            self.still_new.remove(path)
             # A chat whose creation of the file was rewound starts with a change to it.
             changes = any(line[:1] != "+" for hunk in edit.hunks for line in hunk.lines)
             return edit if changes else evolve(edit, action=FileAction.CREATED, blind=False)
@@ -106,6 +109,24 @@ class CodeBlocks:
         if edit.blind and edit.after is not None and first_edit == bubble_id:
             return diffs.rewrite(edit.path, self._original_text(path), edit.after, edit.status)
         return edit
+
+    def checksum(self, paths: Iterable[str], later_bubbles: Container[str]) -> int:
+        """Return a checksum of what is recorded of these files, but for the later bubbles."""
+        names = set(map(file_name, paths))
+        recorded = [
+            [path for path in self._created if file_name(path) in names],
+            [state for path, state in self._states.items() if file_name(path) in names],
+            [
+                block
+                for blocks in self._by_file.values()
+                for block in blocks
+                if text(block, "bubbleId") not in later_bubbles
+            ],
+        ]
+        return crc32(orjson.dumps(recorded))
+
+    def created_so_far(self) -> frozenset[str]:
+        return frozenset(self._created.keys() - self.still_new)
 
     def files(self) -> Iterator[FileRef]:
         for path in self._created:
