@@ -11,7 +11,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 import orjson
-from attrs import frozen
+from attrs import field, frozen
 
 from chattrail._core import codec
 from chattrail._core.model import Gap, Message, Problem, Role
@@ -46,7 +46,7 @@ class _Settled:
     """Covers what the composer says of them, such as that an edit was rejected."""
     status: str = ""
     """The composer's, when the point was made."""
-    summary: BubbleSummary = BubbleSummary()
+    summary: BubbleSummary = field(factory=BubbleSummary)
     created: frozenset[str] = frozenset()
     problems: tuple[Problem, ...] = ()
 

@@ -41,7 +41,7 @@ _CODE = ("code", "codeBlock", "code_block")
 class BubbleSummary:
     """All that later bubbles, and the chat's own fields, need to know of some bubbles."""
 
-    activity: Activity = Activity()
+    activity: Activity = field(factory=Activity)
     clues: tuple[Clue, ...] = ()
     """Those of the latest prompt first."""
     branch: str | None = None
