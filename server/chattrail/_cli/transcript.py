@@ -17,6 +17,7 @@ from chattrail._cli.output import field, local_time
 from chattrail._core import message_parts as parts
 from chattrail._core import wording
 from chattrail._core.text import counted, printable
+from chattrail._core.verbatim import escape_paths
 from chattrail.types import Message, Role, ToolKind, Transcript
 
 _WIDEST = 120
@@ -61,7 +62,7 @@ def _blocks(transcript: Transcript, asker: str) -> Iterator[RenderableType]:
         elif not (role is previous_role is Role.TOOL):
             yield ""
         for part in transcript.parts(item):
-            yield from _part(transcript, part, role)
+            yield from _part(transcript, part)
         previous_role = role
 
 
@@ -75,12 +76,19 @@ def _speaker(transcript: Transcript, message: Message, asker: str) -> Rule:
     return Rule(title, align="left", style="dim")
 
 
-def _part(transcript: Transcript, part: parts.MessagePart, role: Role) -> Iterator[RenderableType]:
+def _part(transcript: Transcript, part: parts.MessagePart) -> Iterator[RenderableType]:
     match part:
         case parts.Unreadable():
             yield Text(wording.GAP, terminal.LABEL)
+        case parts.Caption(word, outcome):
+            yield _step(Text(word, "bold"), outcome=outcome)
+        case parts.Typed(text):
+            yield Text(text)
         case parts.Prose(text):
-            yield Text(text) if role is Role.USER else _Prose(text)
+            yield _Prose(text)
+        case parts.CheckList(todos, progress):
+            yield _step("To-dos", progress)
+            yield _indented(Text(printable(wording.check_list(todos))))
         case parts.Thinking(text):
             yield Text(text, "dim italic")
         case parts.ToolStep(tool):
@@ -93,10 +101,9 @@ def _part(transcript: Transcript, part: parts.MessagePart, role: Role) -> Iterat
             yield from (_step("Attached", _file(transcript, file.path)) for file in files)
             yield from (_step("Attached", field(image.name)) for image in images)
         case parts.FileChange(edit):
-            added, removed = Text(f"+{part.added}", "green"), Text(f"-{part.removed}", "red")
-            yield _step(
-                part.verb, _file(transcript, edit.path), added, removed, outcome=part.outcome
-            )
+            counts = Text.assemble((f"+{part.added}", "green"), (f" -{part.removed}", "red"))
+            file = _file(transcript, edit.path)
+            yield _step(part.verb, file, "" if edit.blind else counts, outcome=part.outcome)
             if diff := printable(wording.unified_diff(edit)).splitlines():
                 lines = (Text(line, _DIFF_STYLES.get(line[:1], "dim")) for line in diff)
                 yield _indented(Text("\n").join(lines))
@@ -144,4 +151,4 @@ class _Prose(Markdown):
     def __init__(self, text: str) -> None:
         # A link shows its address, so that it cannot pose as another.
         super().__init__("", hyperlinks=False)
-        self.parsed = _PARSER.parse(text)
+        self.parsed = _PARSER.parse(escape_paths(text))

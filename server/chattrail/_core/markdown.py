@@ -54,6 +54,11 @@ def isolate(text: str) -> str:
     return text if _is_plainly_harmless(text) else _repair(text)
 
 
+def code_lines(text: str) -> set[int]:
+    """Return the numbers, from 0, of the lines that are in code blocks."""
+    return _lines_of_code(_blocks(text))
+
+
 def fenced(code: str, language: str = "") -> str:
     ticks = "```"
     while ticks in code:
@@ -124,19 +129,11 @@ def _is_plainly_harmless(text: str) -> bool:
 
 def _repair(text: str) -> str:
     """Escape the hazards outside code blocks. If that may not be enough, fence the whole text."""
-    # This sees the blocks as they will be once HTML and definitions are escaped. It takes a table
-    # for a paragraph, because parsers disagree on where an odd one starts and ends.
-    parser = _parser("commonmark", disable=("inline", "text_join", "html_block", "reference"))
-    blocks = parser.parse(text + _NEXT)
-    lines = text.split("\n")
-    is_prose = [True] * len(lines)
-    for block in blocks:
-        if block.type in _CODE_BLOCKS and block.map:
-            start, stop = block.map[0], min(block.map[1], len(lines))
-            is_prose[start:stop] = [False] * (stop - start)
+    blocks = _blocks(text + _NEXT)
+    lines, code = text.split("\n"), _lines_of_code(blocks)
     needs_proof = bool(_TABLE_RULE.search(text))
     for index, line in enumerate(lines):
-        if is_prose[index]:
+        if index not in code:
             lines[index] = _INLINE.sub(_escaped, line)
             spans = (found[0] for found in _INLINE.finditer(line) if found["ticks"])
             needs_proof |= "`" in line and any(map(_HAZARD.search, spans))
@@ -144,6 +141,18 @@ def _repair(text: str) -> str:
         lines.append(blocks[-1].markup)
     repaired = "\n".join(lines)
     return fenced(text) if needs_proof and not _parses_harmless(repaired) else repaired
+
+
+def _blocks(text: str) -> "list[Token]":
+    # This sees the blocks as they will be once HTML and definitions are escaped. It takes a table
+    # for a paragraph, because parsers disagree on where an odd one starts and ends.
+    parser = _parser("commonmark", disable=("inline", "text_join", "html_block", "reference"))
+    return parser.parse(text)
+
+
+def _lines_of_code(blocks: "list[Token]") -> set[int]:
+    spans = (block.map for block in blocks if block.type in _CODE_BLOCKS and block.map)
+    return {line for span in spans for line in range(*span)}
 
 
 def _escaped(found: re.Match[str]) -> str:

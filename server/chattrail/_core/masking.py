@@ -52,6 +52,7 @@ class Masker:
             tool=tool,
             files=tuple(evolve(file, path=self.text(file.path)) for file in message.files),
             edits=tuple(map(self._edit, message.edits)),
+            todos=tuple(evolve(todo, text=self.text(todo.text)) for todo in message.todos),
             images=tuple(evolve(image, name=self.text(image.name)) for image in message.images),
         )
 
@@ -74,6 +75,8 @@ def all_text(message: Message) -> str:
         parts.append(edit.path)
         for hunk in edit.hunks:
             parts += hunk.lines
+    for todo in message.todos:
+        parts.append(todo.text)
     for image in message.images:
         parts.append(image.name)
     return "\n".join(parts)

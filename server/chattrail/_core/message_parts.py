@@ -11,7 +11,16 @@ from attrs import frozen
 
 from chattrail._core import wording
 from chattrail._core.diffs import count_lines
-from chattrail._core.model import Edit, FileRef, Image, Message, Role, ToolCall, ToolKind
+from chattrail._core.model import (
+    Edit,
+    FileRef,
+    Image,
+    Message,
+    Role,
+    Todo,
+    ToolCall,
+    ToolKind,
+)
 from chattrail._core.text import printable
 
 
@@ -21,10 +30,33 @@ class Unreadable:
 
 
 @frozen
-class Prose:
-    """The Markdown of a prompt or a reply."""
+class Caption:
+    """What the text after it is, such as `Plan`, and whether it was rejected."""
+
+    word: str
+    outcome: str
+
+
+@frozen
+class Typed:
+    """The user's words, to be shown character for character."""
 
     text: str
+
+
+@frozen
+class Prose:
+    """The Markdown of a reply."""
+
+    text: str
+
+
+@frozen
+class CheckList:
+    """The to-do list as a call left it."""
+
+    todos: tuple[Todo, ...]
+    progress: str
 
 
 @frozen
@@ -60,6 +92,7 @@ class FileChange:
     verb: str
     outcome: str
     added: int
+    """Both counts are 0 if the earlier text is unknown."""
     removed: int
 
 
@@ -68,7 +101,29 @@ class ToolOutput:
     text: str
 
 
-MessagePart = Unreadable | Prose | Thinking | ToolStep | Attachments | FileChange | ToolOutput
+MessagePart = (
+    Unreadable
+    | Caption
+    | Typed
+    | Prose
+    | CheckList
+    | Thinking
+    | ToolStep
+    | Attachments
+    | FileChange
+    | ToolOutput
+)
+
+_TEXT_PARTS: dict[Role, Callable[[str], MessagePart]] = {
+    Role.USER: Typed,
+    Role.ASSISTANT: Prose,
+    Role.THINKING: Thinking,
+}
+
+
+def changed_lines(edit: Edit) -> tuple[int, int]:
+    """Return the lines that an edit added and removed, or zeros if its earlier text is unknown."""
+    return (0, 0) if edit.blind else count_lines(edit.hunks)
 
 
 def message_parts(message: Message, label: Callable[[str], str]) -> Iterator[MessagePart]:
@@ -77,10 +132,16 @@ def message_parts(message: Message, label: Callable[[str], str]) -> Iterator[Mes
         yield Unreadable()
         return
     text = printable(message.text).strip("\n").rstrip()
+    if message.todos and message.role is Role.TOOL:
+        yield CheckList(message.todos, wording.progress(message.todos))
+        return
+    if message.kind and message.role is Role.ASSISTANT:
+        outcome = wording.outcome(message.tool.status) if message.tool else ""
+        yield Caption(message.kind.capitalize(), outcome.replace("running", "waiting"))
     if text and message.role is not Role.TOOL:
-        yield Thinking(text) if message.role is Role.THINKING else Prose(text)
-    # A call that only edited files needs no line of its own beside the diffs.
+        yield _TEXT_PARTS[message.role](text)
     tool = None if message.kind else message.tool
+    # A call that only edited files needs no line of its own beside the diffs.
     if tool and not (message.edits and tool.kind is ToolKind.EDIT):
         subject = printable(wording.subject(tool, label)).strip()
         outcome = wording.outcome(tool.status)
@@ -89,7 +150,7 @@ def message_parts(message: Message, label: Callable[[str], str]) -> Iterator[Mes
     if attached or message.images:
         yield Attachments(attached, message.images)
     for index, edit in enumerate(message.edits):
-        verb, outcome = wording.edit_verb(edit), wording.outcome(edit.status)
-        yield FileChange(edit, index, label(edit.path), verb, outcome, *count_lines(edit.hunks))
+        verb, outcome = wording.edit_verb(edit), wording.edit_outcome(edit)
+        yield FileChange(edit, index, label(edit.path), verb, outcome, *changed_lines(edit))
     if text and message.role is Role.TOOL:
         yield ToolOutput(text)

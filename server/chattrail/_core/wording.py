@@ -20,6 +20,7 @@ from chattrail._core.model import (
 from chattrail._core.text import counted
 
 GAP = "A message could not be read."
+EARLIER_TEXT_UNKNOWN = "earlier text unknown"
 DROPPED = "The messages below were dropped from the chat by a rewind or an edited prompt."
 
 _WORDS = {
@@ -54,6 +55,12 @@ def outcome(status: ToolStatus | EditStatus) -> str:
     return "" if status in (ToolStatus.DONE, EditStatus.APPLIED) else status.value
 
 
+def edit_outcome(edit: Edit) -> str:
+    """Return what is amiss with an edit, such as `rejected` or `earlier text unknown`."""
+    unknown = EARLIER_TEXT_UNKNOWN if edit.blind and edit.hunks else ""
+    return ", ".join(filter(None, (outcome(edit.status), unknown)))
+
+
 def edit_verb(edit: Edit) -> str:
     if edit.status is EditStatus.APPLIED:
         return edit.action.capitalize()
@@ -67,6 +74,12 @@ def run_summary(tools: Iterable[ToolCall]) -> str:
         _, did, noun = _WORDS[kind]
         phrases.append(f"{did} {counted(count, noun)}")
     return ", ".join(phrases).replace(" 1 time", " once").capitalize()
+
+
+def progress(todos: Iterable[Todo]) -> str:
+    """Return how far a to-do list has come: `2 of 5 done`. Cancelled items do not count."""
+    counts = Counter(todo.status for todo in todos)
+    return f"{counts[TodoStatus.COMPLETED]} of {counts.total() - counts[TodoStatus.CANCELLED]} done"
 
 
 def check_list(todos: Iterable[Todo]) -> str:

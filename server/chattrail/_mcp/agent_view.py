@@ -168,7 +168,11 @@ def _message(transcript: Transcript, entry: TranscriptEntry) -> Item:
 def _texts(transcript: Transcript, part: parts.MessagePart) -> Iterator[str]:
     """Yield one part of a message as paragraphs of plain text."""
     match part:
-        case parts.Prose(text) | parts.Thinking(text) | parts.ToolOutput(text):
+        case parts.Caption(word):
+            yield f"{word}:"
+        case parts.CheckList(todos):
+            yield f"To-dos:\n{wording.check_list(todos)}"
+        case parts.Typed(text) | parts.Prose(text) | parts.Thinking(text) | parts.ToolOutput(text):
             yield text
         case parts.ToolStep():
             yield f"{part.verb} {part.subject}".rstrip()
@@ -178,7 +182,8 @@ def _texts(transcript: Transcript, part: parts.MessagePart) -> Iterator[str]:
             yield from (f"{file.action} {transcript.label(file.path)}" for file in part.files)
         case parts.FileChange(edit):
             diff = wording.unified_diff(edit)
-            yield f"{edit.action} {part.label} ({edit.status})\n{diff}"
+            unknown = f", {wording.EARLIER_TEXT_UNKNOWN}" if edit.blind else ""
+            yield f"{edit.action} {part.label} ({edit.status}{unknown})\n{diff}"
         case parts.Unreadable():
             pass  # The message's `gap` says so.
         case _:

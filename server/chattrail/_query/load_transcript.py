@@ -9,7 +9,14 @@ from chattrail._core.masking import Masker
 from chattrail._core.model import Message, Role
 from chattrail._core.paths import md5
 from chattrail._query.catalog import Catalog
-from chattrail._query.transcript import Detail, ProjectPath, Transcript, TranscriptEntry, at_detail
+from chattrail._query.transcript import (
+    Detail,
+    ProjectPath,
+    Transcript,
+    TranscriptEntry,
+    at_detail,
+    last_todo_lists,
+)
 
 
 def load_transcript(
@@ -66,7 +73,12 @@ def _entries(
     previous: Message | None,
 ) -> dict[int, TranscriptEntry]:
     """Return, by position, the messages that are shown. `previous` is the one before `start`."""
-    shown = {at: m for at, whole in enumerate(messages, start) if (m := at_detail(whole, detail))}
+    lists = last_todo_lists(enumerate(messages, start)) if detail is Detail.CHAT else set()
+    shown = {
+        at: message
+        for at, whole in enumerate(messages, start)
+        if (message := at_detail(whole, Detail.TOOLS if at in lists else detail))
+    }
     masked = masker.messages(list(shown.values())) if masker else shown.values()
     entries = {}
     for position, message in zip(shown, masked, strict=True):

@@ -4,15 +4,14 @@ Every view walks it in the same way: through `items`, and through `parts(entry)`
 """
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 from urllib.parse import quote
 
 from attrs import evolve, frozen
 
-from chattrail._core.diffs import count_lines
-from chattrail._core.message_parts import MessagePart, message_parts
+from chattrail._core.message_parts import MessagePart, changed_lines, message_parts
 from chattrail._core.model import Edit, EditStatus, Message, Role
 from chattrail._core.paths import Location
 from chattrail._query.results import ChatSummary
@@ -22,7 +21,7 @@ class Detail(StrEnum):
     """How much of a chat is shown."""
 
     CHAT = "chat"
-    """Prompts and replies."""
+    """Prompts and replies, with plans, questions, answers and each turn's last to-do list."""
     TOOLS = "tools"
     """Also tool calls and diffs."""
     FULL = "full"
@@ -74,7 +73,7 @@ class Transcript:
         """The sum of the applied edits to each file, those of subagents included."""
         changed: dict[str, ChangedFile] = {}
         for edit in self._applied_edits():
-            label, (added, removed) = self.label(edit.path), count_lines(edit.hunks)
+            label, (added, removed) = self.label(edit.path), changed_lines(edit)
             so_far = changed.get(label, ChangedFile(edit.path))
             changed[label] = ChangedFile(edit.path, so_far.added + added, so_far.removed + removed)
         return list(changed.values())
@@ -104,6 +103,16 @@ class Transcript:
                 yield from item._applied_edits()
             elif not item.message.dropped:
                 yield from (e for e in item.message.edits if e.status is EditStatus.APPLIED)
+
+
+def last_todo_lists(messages: Iterable[tuple[int, Message]]) -> set[int]:
+    """Return the positions of the calls that left the to-do list as each turn ended."""
+    by_turn, turn = {}, 0
+    for position, message in messages:
+        turn += message.is_prompt
+        if message.todos and message.role is Role.TOOL:
+            by_turn[turn] = position
+    return set(by_turn.values())
 
 
 def at_detail(message: Message, detail: Detail) -> Message | None:

@@ -5,24 +5,27 @@ from chattrail._core.text import one_line, printable
 from chattrail._query.transcript import Transcript
 
 _MOST_PROMPTS = 6
-_MOST_FILES = 12
+_MOST_BULLETS = 12
 _PROMPT_LENGTH = 300
 _REPLY_LENGTH = 1200
 
 
 def digest(transcript: Transcript) -> str:
-    """Return the chat's prompts, files and last reply. It goes to a model, so load it masked."""
+    """Return the chat's prompts, files, to-dos and last reply. Load it masked: a model reads it."""
     messages = [entry.message for entry in transcript.entries if not entry.message.dropped]
-    prompts = [m.text for m in messages if m.role is Role.USER and m.text.strip()]
+    prompts = [m.text for m in messages if m.is_prompt and m.text.strip()]
     replies = [m.text for m in messages if m.role is Role.ASSISTANT and m.text.strip()]
     changed = [transcript.label(file.path) for file in transcript.changed_files]
     looked_at = (FileAction.READ, FileAction.ATTACHED)
     files = (file for message in messages for file in message.files if file.action in looked_at)
     seen = dict.fromkeys(transcript.label(file.path) for file in files)
+    todos = next((message.todos for message in reversed(messages) if message.todos), ())
+    still_open = [todo.text for todo in todos if todo.is_open]
     sections = {
         "What I asked": _prompt_list(prompts),
-        "Files it changed": _file_list(changed),
-        "Other files it looked at": _file_list([path for path in seen if path not in changed]),
+        "Files it changed": _bullet_list(changed),
+        "Other files it looked at": _bullet_list([path for path in seen if path not in changed]),
+        "Still to do": _bullet_list(still_open),
         "Its last reply": _quoted(replies[-1]) if replies else "",
     }
     chat = transcript.summary
@@ -39,9 +42,9 @@ def _prompt_list(prompts: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _file_list(paths: list[str]) -> str:
-    more = [f"({len(paths) - _MOST_FILES} more)"] if len(paths) > _MOST_FILES else []
-    return "\n".join([f"- {one_line(path)}" for path in paths[:_MOST_FILES]] + more)
+def _bullet_list(items: list[str]) -> str:
+    more = [f"({len(items) - _MOST_BULLETS} more)"] if len(items) > _MOST_BULLETS else []
+    return "\n".join([f"- {one_line(item)}" for item in items[:_MOST_BULLETS]] + more)
 
 
 def _quoted(reply: str) -> str:

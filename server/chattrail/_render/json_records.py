@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from chattrail._core import wording
-from chattrail._core.diffs import count_lines
+from chattrail._core.message_parts import changed_lines
 from chattrail._core.model import Edit, Role
 from chattrail._query.transcript import Transcript, TranscriptEntry
 
@@ -64,9 +64,13 @@ def message_record(entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
         "position": entry.position,
     }
     fields |= _filled(id=message.id, model=message.model)
+    todos = [{"text": todo.text, "status": todo.status.value} for todo in message.todos]
+    fields |= _filled(message_kind=message.kind and message.kind.value, todos=todos)
     if tool := message.tool:
         subject = wording.subject(tool, label)
-        if message.role is Role.TOOL:
+        if message.role is Role.TOOL and message.todos:
+            fields["content"] = f"To-dos\n\n{wording.check_list(message.todos)}"
+        elif message.role is Role.TOOL:
             parts = (f"{wording.verb(tool)} {subject}".rstrip(), tool.details, message.text)
             fields["content"] = "\n\n".join(filter(None, parts))
         kind, status = tool.kind.value, tool.status.value
@@ -85,7 +89,7 @@ def _filled(**fields: object) -> Json:
 
 
 def _edit_record(edit: Edit, label: Callable[[str], str]) -> Json:
-    added, removed = count_lines(edit.hunks)
+    added, removed = changed_lines(edit)
     return {
         "path": label(edit.path),
         "action": edit.action.value,
@@ -93,4 +97,4 @@ def _edit_record(edit: Edit, label: Callable[[str], str]) -> Json:
         "lines_added": added,
         "lines_removed": removed,
         "diff": wording.unified_diff(edit),
-    }
+    } | _filled(earlier_text_unknown=edit.blind)

@@ -18,6 +18,7 @@ from chattrail._core.mentions import parse_citation
 from chattrail._core.model import Message, Role, ToolKind
 from chattrail._core.paths import Location
 from chattrail._core.text import one_line, printable
+from chattrail._core.verbatim import escape_paths, verbatim
 from chattrail._query.transcript import Transcript, TranscriptEntry
 from chattrail._render.text import byline
 
@@ -69,18 +70,25 @@ class _MarkdownWriter:
                 message = item.message
                 blocks = list(chain(*map(self._part, self.transcript.parts(item))))
                 is_reply = message.role is Role.ASSISTANT and bool(message.text)
-                if item.starts_turn or (is_reply and follows_reply):
+                if item.starts_turn or (is_reply and follows_reply and not message.kind):
                     blocks.insert(0, _speaker(message))
                 if item.starts_dropped:
                     blocks[:0] = "---", f"*{wording.DROPPED}*"
                 if blocks:
-                    follows_reply = is_reply and not message.edits
+                    follows_reply = (is_reply and not message.edits) or bool(message.todos)
             yield item, "\n" + "\n\n".join(blocks) + "\n" if blocks else ""
 
     def _part(self, part: parts.MessagePart) -> list[str]:
         match part:
             case parts.Unreadable():
                 return [f"> *{wording.GAP}*"]
+            case parts.Caption(word, outcome):
+                return [_verb(word) + _outcome(outcome)]
+            case parts.Typed(text):
+                return [MARGIN_FENCE.sub(self._with_citation, verbatim(text))]
+            case parts.CheckList(todos, progress):
+                listed = printable(wording.check_list(todos))
+                return [f"{_verb('To-dos')} {progress}", self._prose(listed)]
             case parts.Prose(text):
                 return [self._prose(text)]
             case parts.Thinking(text):
@@ -99,7 +107,7 @@ class _MarkdownWriter:
                 assert_never(part)
 
     def _prose(self, text: str) -> str:
-        return isolate(MARGIN_FENCE.sub(self._with_citation, text))
+        return isolate(MARGIN_FENCE.sub(self._with_citation, escape_paths(text)))
 
     def _with_citation(self, fence: re.Match[str]) -> str:
         """Move the file that a fence's label cites into a link above it: GitHub hides labels."""
@@ -128,7 +136,8 @@ class _MarkdownWriter:
         if not change.edit.hunks:
             return [line + _outcome(change.outcome)]
         diff = fenced(printable(wording.unified_diff(change.edit)), "diff")
-        return [f"{line} +{change.added} −{change.removed}{_outcome(change.outcome)}", diff]
+        counts = "" if change.edit.blind else f" +{change.added} −{change.removed}"
+        return [f"{line}{counts}{_outcome(change.outcome)}", diff]
 
     def _subagent(self, subagent: Transcript) -> list[str]:
         title = html.escape(one_line(subagent.summary.title), quote=False)

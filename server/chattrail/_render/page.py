@@ -14,15 +14,15 @@ from chattrail._core import paths
 from chattrail._core.model import Edit, Image, Role
 from chattrail._core.paths import Location
 from chattrail._core.text import printable
-from chattrail._query.transcript import Transcript, TranscriptEntry
+from chattrail._query.transcript import Transcript, TranscriptEntry, last_todo_lists
 from chattrail._render.highlight import highlight
 from chattrail._render.html import Host, marked, templates
-from chattrail._render.prose import code_block, prose
+from chattrail._render.prose import code_block, prose, task_item, typed
 from chattrail._search.terms import Term
 
 _SHORTEST_RUN = 3
 """This many tool calls in a row are folded into one line that sums them up."""
-_STEP_PARTS = (parts.ToolStep, parts.ToolOutput, parts.Thinking)
+_STEP_PARTS = (parts.ToolStep, parts.ToolOutput, parts.Thinking, parts.CheckList)
 """A message with only these is a step: one line, which opens to show more."""
 _LARGEST_IMAGE = 8 * 1024 * 1024
 # Images are known by content, so that a chat cannot get any other file copied into an export.
@@ -66,7 +66,8 @@ class ChatView:
 
     def messages(self) -> Markup:
         blocks = _fold_runs(_blocks(self.transcript))
-        return Markup(self.render("blocks.html", blocks=blocks, data_uri=_data_uri))
+        html = self.render("blocks.html", blocks=blocks, data_uri=_data_uri, task_item=task_item)
+        return Markup(html)
 
     def nested(self, subagent: Transcript) -> "ChatView":
         prefix = f"s{paths.md5(subagent.summary.id)[:8]}-"
@@ -77,6 +78,9 @@ class ChatView:
 
     def prose(self, markdown: str) -> Markup:
         return self.mark(prose(printable(markdown), self))
+
+    def typed(self, text: str) -> Markup:
+        return self.mark(typed(text, self))
 
     def code(self, code: str, language: str = "") -> Markup:
         return self.mark(code_block(printable(code), language))
@@ -117,6 +121,7 @@ class ChatView:
 
 
 def _blocks(transcript: Transcript) -> Iterator[_Block]:
+    open_lists = last_todo_lists((entry.position, entry.message) for entry in transcript.entries)
     for item in transcript.items:
         if isinstance(item, Transcript):
             yield "subagent", item
@@ -130,6 +135,8 @@ def _blocks(transcript: Transcript) -> Iterator[_Block]:
             yield "gap", item
         elif is_prompt:
             yield "prompt", item
+        elif item.position in open_lists:
+            yield "last_todos", item
         elif shown := transcript.parts(item):
             is_step = all(isinstance(part, _STEP_PARTS) for part in shown)
             yield "step" if is_step else "reply", item

@@ -13,12 +13,18 @@ from markupsafe import Markup, escape
 
 from chattrail._core.markdown import LONGEST_PROSE
 from chattrail._core.mentions import find_mentions, parse_citation
+from chattrail._core.model import TodoStatus
+from chattrail._core.verbatim import escape_paths, split_fences
 from chattrail._render.highlight import highlight
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s<>\"`]*[^\s<>\"`.,:;!?')\]]|mailto:\S+", re.IGNORECASE)
 _LINE_FRAGMENT = re.compile(r"(?:#L|:)(\d{1,7})(?:[-:]L?\d+)?$")
 _SCHEME = re.compile(r"(?!file:|vscode-remote:)[a-z][\w+.-]+:|#|//|$", re.IGNORECASE)
 _WEB_LINK = Markup('<a href="{}" rel="noreferrer noopener" target="_blank">')
+_TYPED = Markup('<p class="typed">{}</p>')
+_CODE_SPAN = re.compile(r"((?<!`)`[^`\n]+`(?!`))")
+_TASK_ITEM = Markup('<li data-todo="{}"><span class="box" role="img" aria-label="{}"></span>')
+_TASK_MARK = re.compile(r"\[([ xX])\] ")
 _CODE_BLOCK = Markup(
     '<figure class="code">{}<button class="copy" type="button" aria-label="Copy code"></button>'
     '<pre tabindex="0"><code>{}</code></pre></figure>\n'
@@ -39,13 +45,44 @@ def prose(markdown: str, files: FileLinker) -> Markup:
     """Render Markdown, with every file that it names as a link."""
     if len(markdown) > LONGEST_PROSE:
         return code_block(markdown)
-    return Markup(_parser.render(markdown, {"files": files, "links": []}))
+    return Markup(_parser.render(escape_paths(markdown), {"files": files, "links": []}))
+
+
+def typed(text: str, files: FileLinker) -> Markup:
+    """Render the user's words character for character. Only fences, code and links are styled."""
+    if len(text) > LONGEST_PROSE:
+        return code_block(text)
+    env = {"files": files, "links": []}
+    blocks = (
+        _typed_paragraphs(run, env)
+        if isinstance(run, str)
+        else _fence(run["code"], run["info"], files)
+        for run in split_fences(text)
+    )
+    return Markup().join(blocks)
 
 
 def code_block(code: str, language: str = "", caption: Markup | None = None) -> Markup:
     lines = highlight(code.rstrip("\n"), language)
     heading = Markup("<figcaption>{}</figcaption>").format(caption) if caption else ""
     return _CODE_BLOCK.format(heading, Markup("\n".join(lines)))
+
+
+def task_item(status: TodoStatus) -> Markup:
+    """Return the opening tag and the box of an item of a check list."""
+    return _TASK_ITEM.format(status.value, status.replace("_", " "))
+
+
+def _typed_paragraphs(text: str, env: EnvType) -> Markup:
+    pieces = [_linked(piece, env) for piece in _CODE_SPAN.split(text)]
+    pieces[1::2] = (f"<code>{span}</code>" for span in pieces[1::2])
+    return _TYPED.format(Markup("".join(pieces)))
+
+
+def _fence(code: str, info: str, files: FileLinker) -> Markup:
+    if cited := parse_citation(info):
+        return code_block(code, cited[0], files.link(*cited))
+    return code_block(code, info.partition(" ")[0])
 
 
 class _Renderer(RendererHTML):
@@ -55,12 +92,18 @@ class _Renderer(RendererHTML):
     """
 
     def fence(self, tokens: _Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
-        code, info = tokens[idx].content, tokens[idx].info.strip()
-        if cited := parse_citation(info):
-            return str(code_block(code, cited[0], env["files"].link(*cited)))
-        return str(code_block(code, info.partition(" ")[0]))
+        return str(_fence(tokens[idx].content, tokens[idx].info.strip(), env["files"]))
 
     code_block = fence
+
+    def list_item_open(self, tokens: _Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
+        """Render an item that starts with `[ ]` or `[x]` as one of a check list."""
+        words = tokens[idx + 2].children if tokens[idx + 1].type == "paragraph_open" else None
+        mark = words and words[0].type == "text" and _TASK_MARK.match(words[0].content)
+        if not (words and mark):
+            return self.renderToken(tokens, idx, options, env)
+        words[0].content = words[0].content[mark.end() :]
+        return str(task_item(TodoStatus.PENDING if mark[1] == " " else TodoStatus.COMPLETED))
 
     def text(self, tokens: _Tokens, idx: int, options: OptionsDict, env: EnvType) -> str:
         return _linked(tokens[idx].content, env)

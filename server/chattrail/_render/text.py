@@ -51,14 +51,20 @@ def _lines(transcript: Transcript, entry: TranscriptEntry) -> Iterator[str]:
     is_prompt = message.role is Role.USER and not message.gap
     time = f" {wording.readable_time(message.timestamp)}" if message.timestamp else ""
     speaker = f"{message.role}:{time}"
-    if is_prompt:
+    is_named = is_prompt or message.kind is not None
+    if is_named:
         yield speaker
     for part in transcript.parts(entry):
         match part:
             case parts.Unreadable():
                 yield f"[{wording.GAP}]"
-            case parts.Prose(text) | parts.Thinking(text):
-                yield text if is_prompt else f"{speaker}\n{text}"
+            case parts.Caption(word, outcome):
+                yield f"[{word}, {outcome}]" if outcome else f"[{word}]"
+            case parts.CheckList(todos, progress):
+                yield f"to-dos: {progress}"
+                yield indent(wording.check_list(todos), _INDENT)
+            case parts.Typed(text) | parts.Prose(text) | parts.Thinking(text):
+                yield text if is_named else f"{speaker}\n{text}"
             case parts.ToolStep():
                 yield _tool_line(part.verb, part.subject, part.outcome)
                 yield indent(part.tool.details, _INDENT)
