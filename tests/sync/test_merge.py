@@ -163,7 +163,7 @@ def test_database_wins_over_a_transcript(cursor, history, transcript_first):
     cursor.add_transcript("ask", "lossy copy", "more", id="c1")
     history.sync()
 
-    assert texts(history, "c1") == ["ask", "true copy"]
+    assert texts(history, "c1") == ["ask", "true copy", "(lossy copy)", "(more)"]
     assert (titles(history), history.summary("c1").source) == (["Named"], "cursor-db")
 
 

@@ -164,7 +164,7 @@ class Message:
     images: tuple[Image, ...] = ()
     gap: Gap | None = None
     dropped: bool = False
-    """A rewind took it out of the chat. Dropped messages follow all the others."""
+    """A rewind or another copy superseded it. Dropped messages follow all the others."""
     id: str = field(default="", eq=False)
     """Unique in its chat, and unchanged by a rewind or a filled gap. The archive assigns it."""
     kind: MessageKind | None = None
@@ -260,6 +260,15 @@ class Chat:
     """The id of the chat that it began as a copy of."""
     origin: str | None = None
     """Where it was imported from: a machine's name, or a kind of file."""
+    reader: int = 1
+    """The `READER_VERSION` that read it. A sync sets it."""
+    trimmed: bool = False
+    """It has kept text or files that its store has since cut short."""
+
+    @property
+    def shown(self) -> list[Message]:
+        """Its messages, but for those that were dropped."""
+        return [message for message in self.messages if not message.dropped]
 
 
 class ProblemKind(StrEnum):

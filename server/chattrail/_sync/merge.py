@@ -1,14 +1,20 @@
-"""Merging the archived chat (ours) with a copy just read (theirs), so that nothing is lost."""
+"""The rule for copies: a copy can add messages or supersede them, but never takes text away.
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
+`merge` chooses which version to show, the archived chat (ours) or a copy (theirs). Only that choice
+looks at ranks and times. `_union` then keeps the text of both, whichever was chosen.
+"""
+
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from attrs import evolve
 
-from chattrail._core.model import Chat, Gap, Message, Role, ToolStatus
+from chattrail._core.model import Chat, Gap, Message, Role
 from chattrail._sources import registry
-from chattrail._sources.source import StoreKind
+from chattrail._sources.source import READER_VERSION, StoreKind
+from chattrail._sync import versions
+from chattrail._sync.reread import reread, was_never_a_chat
 
 
 class Merged(NamedTuple):
@@ -16,158 +22,172 @@ class Merged(NamedTuple):
 
     chat: Chat | None
     whole: bool
-    """Their copy lacks nothing that the result shows, dropped turns apart."""
+    """Their copy lacks no message that the result shows, dropped turns apart."""
 
 
-def merge(ours: Chat | None, theirs: Chat | None, *, unchanged: bool = False) -> Merged:
-    """Merge their copy into ours. Our messages that a newer copy lacks are kept as dropped.
+def merge(
+    ours: Chat | None, theirs: Chat | None, *, unchanged: bool = False, in_use: bool = False
+) -> Merged:
+    """Merge their copy into ours. Both may be the same tail of a chat, from a prompt on.
 
-    With `unchanged`, the store's data is as it was, and any difference comes from a better reader.
+    With `unchanged`, their store held all of ours, and seems not to have changed since.
+    With `in_use`, their store's copy has been written to since it was last read.
     """
-    if theirs is None or not any(map(_has_content, theirs.messages)):
+    if theirs is None or not any(map(versions.has_content, theirs.messages)):
+        if ours and unchanged and ours.reader < READER_VERSION and was_never_a_chat(ours):
+            ours = None
         return Merged(ours, whole=False)
     if ours is None:
         return Merged(_without_absent(theirs), whole=True)
     if theirs.source != ours.source and not registry.is_known(ours.source):
         # A later release read ours from a kind of store that this one cannot judge.
         return Merged(ours, whole=False)
-    if _supersedes(theirs, ours):
-        return Merged(_replace_ours(ours, _without_absent(theirs)), whole=True)
-    if _rank(ours.source) != _rank(theirs.source):
-        return Merged(ours, whole=False)
+    if _rank(ours) != _rank(theirs):
+        if _is_from_better_store(theirs, ours):
+            return _union(theirs, ours)
+        return Merged(_union(ours, theirs).chat, whole=False)
     if theirs.prompts_only:
         return Merged(_merge_prompt_log(ours, theirs), whole=True)
 
-    age = theirs.updated_at - ours.updated_at if theirs.updated_at and ours.updated_at else 0
-    messages, whole = _restore_pruned(shown(theirs), shown(ours), newer=age > 0)
-    result = _without_absent(evolve(theirs, messages=tuple(messages)))
-    # Pruned rows take their times with them, so a copy with gaps may only seem older.
-    is_old_backup = age < 0 or (age == 0 and len(result.messages) < len(shown(ours)))
-    if is_old_backup and not (unchanged and whole):
-        return Merged(_fill_from_older(ours, theirs), whole=False)
-
+    if ours.reader < theirs.reader:
+        ours = reread(ours, theirs, unchanged=unchanged)
+    elif theirs.reader < ours.reader:
+        theirs = reread(theirs, ours, unchanged=False)
+    if not (unchanged or (in_use and _goes_on(theirs, ours)) or _seems_current(theirs, ours)):
+        runs = versions.align(ours.shown, theirs.shown, by_key=True)
+        return Merged(_union(ours, theirs).chat, whole=all(run.same for run in runs))
     if _is_leftover(theirs) and not _is_leftover(ours):
-        result = evolve(result, source=ours.source, title=ours.title, archived=ours.archived)
-    former = _dropped(ours) if unchanged else ours.messages
-    return Merged(_with_dropped(result, former, _dropped(theirs)), whole)
+        theirs = evolve(theirs, source=ours.source, title=ours.title, archived=ours.archived)
+    return _union(theirs, ours)
 
 
-def shown(chat: Chat) -> list[Message]:
-    return [message for message in chat.messages if not message.dropped]
+# Keeping the text of both
 
 
-def is_outranked(kind: StoreKind, ours: Chat) -> bool:
-    """Whether ours comes from a better kind of store, so that this copy need not be read."""
-    return _rank(kind) > _rank(ours.source) and not _is_leftover(ours)
+def _union(lead: Chat, other: Chat) -> Merged:
+    """Return the leading version with all the text of the other.
 
-
-def _rank(kind: str) -> int:
-    """Return a kind's rank in a merge, of which the lowest is best."""
-    return registry.rank(StoreKind.GLOBAL_DB if kind == StoreKind.OLD_DB else kind)
-
-
-def _supersedes(theirs: Chat, ours: Chat) -> bool:
-    """Whether theirs replaces ours: the better store wins, but against a leftover the longer."""
-    lead = _rank(ours.source) - _rank(theirs.source)
-    if lead and (_is_leftover(ours) or _is_leftover(theirs)):
-        lead = len(_prompt_positions(theirs)) - len(_prompt_positions(ours)) or lead
-    return lead > 0
-
-
-def _replace_ours(ours: Chat, theirs: Chat) -> Chat:
-    """Return theirs, with our further turns as dropped. Two stores word one reply differently."""
-    beyond = _prompt_positions(ours)[len(_prompt_positions(theirs)) :]
-    surplus = shown(ours)[beyond[0] :] if beyond else []
-    return _with_dropped(theirs, surplus, _dropped(ours))
-
-
-def _fill_from_older(ours: Chat, older: Chat) -> Chat:
-    """Fill our gaps from an older copy, and add as dropped its turns that were since rewound."""
-    wanted = {*ours.absent, *(message.key for message in ours.messages if message.gap)}
-    messages = shown(ours)
-    at = 0
-    for message in shown(older):
-        if message.key in wanted and not message.gap:
-            messages = [m for m in messages if not (m.gap and m.key == message.key)]
-            messages.insert(at, message)
-            at += 1
-        elif message.key and not message.gap:
-            later = (n for n in range(at, len(messages)) if messages[n].key == message.key)
-            at = next(later, at - 1) + 1
-    found = {message.key for message in messages}
-    absent = tuple(key for key in ours.absent if key not in found)
-    chat = evolve(ours, messages=(*messages, *_dropped(ours)), absent=absent)
-    return _with_dropped(chat, older.messages)
-
-
-def _restore_pruned(
-    theirs: Sequence[Message], ours: Sequence[Message], *, newer: bool
-) -> tuple[list[Message], bool]:
-    """Return their messages, with ours for any that the store pruned, and whether none was."""
-    # One record of a store can give several messages, which then share its key.
-    held: dict[str, list[Message]] = {}
-    for message in ours:
-        if message.key and not message.gap:
-            held.setdefault(message.key, []).append(message)
-    messages = []
-    whole = True
-    for message in theirs:
-        mine = held.get(message.key, [])
-        if message.gap and mine:
-            messages += mine
-            whole = False
+    Each message of the other is held by one of the lead's, or takes the place that pruning left
+    for it, or is superseded and follows the chat as dropped.
+    """
+    one_store = _rank(lead) == _rank(other)
+    leading, rewound = _with_gaps_filled(lead.shown, other.shown), _dropped(lead)
+    lacking = partial(_lacking, one_store=one_store)
+    shown: list[Message] = []
+    superseded: list[Message] = []
+    changed: list[Message] = []
+    whole, trimmed, at = leading == lead.shown, False, 0
+    for run in versions.align(leading, other.shown, by_key=one_store):
+        if run.same:
+            for new, old in zip(run.first, run.second, strict=True):
+                shown.append(versions.filled(new, old) if one_store else new)
+                if new != old:
+                    trimmed |= shown[-1] != new
+                    changed.append(shown[-1])
+                    superseded += lacking([old], shown[-1:])
         else:
-            twin = next((one for one in mine if _identity(one) == _identity(message)), None)
-            messages.append(twin if twin and _is_poorer(message, twin, newer=newer) else message)
-    return messages, whole
+            turns = _turns_around(leading, at, at + len(run.first))
+            lost = lacking(run.second, [*run.first, *rewound], turns)
+            is_start = at == 0 and len(run.first) < len(leading)
+            pruned = _pruned(lost, run.first, lead.absent, is_start=is_start)
+            whole &= not pruned
+            shown += (*pruned, *run.first)
+            changed += run.first
+            superseded += (message for message in lost if message not in pruned)
+        at += len(run.first)
+
+    # A message stops being dropped when the chat has it again.
+    added = [*superseded, *lacking(_dropped(other), [*changed, *rewound])]
+    dropped = (evolve(message, dropped=True) for message in (*_not_held(rewound, added), *added))
+    trimmed |= lead.trimmed or other.trimmed
+    chat = evolve(lead, messages=(*shown, *dropped), trimmed=trimmed)
+    return Merged(_without_absent(chat), whole)
 
 
-def _is_poorer(theirs: Message, ours: Message, *, newer: bool) -> bool:
-    """Whether their version of a message holds less. Cursor routinely trims output and files."""
-    if theirs.tool is None or ours.tool is None:
-        return not newer and theirs.text != ours.text and ours.text.startswith(theirs.text)
-    if theirs.tool.status is not ours.tool.status or _statuses(theirs) != _statuses(ours):
-        return not newer and theirs.tool.status is ToolStatus.RUNNING
-    return bool(ours.text and not theirs.text) or _edit_detail(theirs) < _edit_detail(ours)
+def _lacking(
+    messages: Sequence[Message],
+    pool: Sequence[Message],
+    context: Sequence[Message] = (),
+    *,
+    one_store: bool,
+) -> list[Message]:
+    """Return the messages whose text the pool lacks.
+
+    Another kind of store cuts up and names the parts of a turn differently. Of its messages it is
+    enough that the pool, or the turns around it, have every word.
+    """
+    rest = _not_held(list(filter(versions.has_content, messages)), pool)
+    if not rest or (one_store and all(message.key for message in rest)):
+        return rest
+    if one_store and not any(message.key for message in (*pool, *context)):
+        return rest
+    asked = versions.words(message for message in pool if message.role is Role.USER)
+    said = versions.words([*pool, *context])
+    return [
+        message
+        for message in rest
+        if (one_store and message.key)
+        or not versions.words([message]) <= (asked if message.is_prompt else said)
+    ]
 
 
-def _with_dropped(chat: Chat, *versions: Sequence[Message]) -> Chat:
-    """Add, as dropped, whatever other versions of the chat hold that it does not."""
-    messages = list(chat.messages)
-    for version in versions:
-        held = Counter(map(_identity, messages))
-        for position, message in enumerate(version):
-            in_its_place = chat.messages[position : position + 1]
-            if held[_identity(message)] > 0:
-                held[_identity(message)] -= 1
-            elif _has_content(message) and not _has_grown(message, in_its_place):
-                messages.append(evolve(message, dropped=True))
-    return evolve(chat, messages=tuple(messages))
+def _not_held(messages: Sequence[Message], pool: Sequence[Message]) -> list[Message]:
+    """Return the messages that none of the pool holds. One of the pool can hold only one."""
+    free: dict[str, list[Message]] = {}
+    for message in pool if messages else ():
+        free.setdefault(message.key, []).append(message)
+    rest = []
+    for message in messages:
+        candidates = free.get(message.key, [])
+        found = (at for at, one in enumerate(candidates) if versions.holds(one, message))
+        if (at := next(found, None)) is None:
+            rest.append(message)
+        else:
+            del candidates[at]
+    return rest
 
 
-def _identity(message: Message) -> Hashable:
-    """Return what two versions of one message have in common."""
-    # An edited prompt can keep its key.
-    if message.key and message.role is not Role.USER:
-        return message.key, message.role, message.tool and message.tool.name
-    if message.tool is not None:
-        return message.tool.name, message.tool.subject
-    return message.role, message.text
+def _with_gaps_filled(messages: Sequence[Message], other: Sequence[Message]) -> list[Message]:
+    """Return the messages, with the other version's in place of those whose record is lost."""
+    # One record of a store can give several messages, which then share its key.
+    records: dict[str, list[Message]] = {}
+    for message in other:
+        if message.key and not message.gap:
+            records.setdefault(message.key, []).append(message)
+    return [one for m in messages for one in (m.gap and records.get(m.key)) or [m]]
 
 
-def _has_grown(message: Message, in_its_place: Sequence[Message]) -> bool:
-    """Whether a reply without a key was still streaming, and has since become longer."""
-    return message.role in (Role.ASSISTANT, Role.THINKING) and any(
-        other.role is message.role and other.text.startswith(message.text) for other in in_its_place
-    )
+def _pruned(
+    lost: Sequence[Message],
+    in_their_place: Sequence[Message],
+    absent: Sequence[str],
+    *,
+    is_start: bool,
+) -> Sequence[Message]:
+    """Return the lost messages that were pruned, not rewound: no rewind takes a chat's start."""
+    has_gap = any(message.gap for message in in_their_place)
+    if is_start and all(message.gap for message in in_their_place):
+        return lost
+    return [message for message in lost if message.key in absent or (has_gap and not message.key)]
+
+
+def _turns_around(messages: Sequence[Message], start: int, stop: int) -> Sequence[Message]:
+    """Return a range of messages, widened to the prompts before and after it."""
+    first = next((at for at in reversed(range(start)) if messages[at].is_prompt), 0)
+    last = next((at for at in range(stop, len(messages)) if messages[at].is_prompt), None)
+    return messages[first:last]
 
 
 def _merge_prompt_log(ours: Chat, theirs: Chat) -> Chat:
     """Merge a prompt log, whose oldest entries roll off without having been rewound."""
     still_there = {message.text for message in theirs.messages}
     rolled_off = tuple(message for message in ours.messages if message.text not in still_there)
-    created_at = ours.created_at or theirs.created_at
-    return evolve(theirs, messages=rolled_off + theirs.messages, created_at=created_at)
+    return evolve(
+        theirs,
+        messages=rolled_off + theirs.messages,
+        created_at=ours.created_at or theirs.created_at,
+        trimmed=bool(rolled_off),
+    )
 
 
 def _without_absent(chat: Chat) -> Chat:
@@ -184,26 +204,38 @@ def _dropped(chat: Chat) -> list[Message]:
     return [message for message in chat.messages if message.dropped]
 
 
+# Choosing the version to show
+
+
+def _is_from_better_store(theirs: Chat, ours: Chat) -> bool:
+    """Whether theirs leads: the better store does, but against a leftover the longer chat."""
+    lead = _rank(ours) - _rank(theirs)
+    if _is_leftover(ours) or _is_leftover(theirs):
+        lead = _turn_count(theirs) - _turn_count(ours) or lead
+    return lead > 0
+
+
+def _goes_on(theirs: Chat, ours: Chat) -> bool:
+    """Whether theirs ends where ours does or on something new, whatever its clock says."""
+    last = [message for message in theirs.shown if versions.has_content(message)][-1:]
+    return bool(_not_held(last, [*ours.shown[:-1], *_dropped(ours)]))
+
+
+def _seems_current(theirs: Chat, ours: Chat) -> bool:
+    """Whether theirs is no old backup. Only the time tells one from a rewind."""
+    age = theirs.updated_at - ours.updated_at if theirs.updated_at and ours.updated_at else 0
+    return age > 0 or (age == 0 and len(theirs.shown) >= len(ours.shown))
+
+
+def _rank(chat: Chat) -> int:
+    """Return the rank of a chat's store, of which the lowest is best."""
+    return registry.rank(StoreKind.GLOBAL_DB if chat.source == StoreKind.OLD_DB else chat.source)
+
+
 def _is_leftover(chat: Chat) -> bool:
     """Whether a chat was read from what Cursor left behind, such as an old database."""
     return registry.holds_lost_chats(chat.source)
 
 
-def _has_content(message: Message) -> bool:
-    return not message.gap and bool(
-        message.text or message.tool or message.edits or message.files or message.images
-    )
-
-
-def _prompt_positions(chat: Chat) -> list[int]:
-    return [at for at, message in enumerate(shown(chat)) if message.role is Role.USER]
-
-
-def _statuses(message: Message) -> set[str]:
-    return {edit.status for edit in message.edits}
-
-
-def _edit_detail(message: Message) -> int:
-    return sum(
-        bool(edit.hunks) + (edit.after is not None) + (not edit.blind) for edit in message.edits
-    )
+def _turn_count(chat: Chat) -> int:
+    return sum(message.is_prompt for message in chat.shown)

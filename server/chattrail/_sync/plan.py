@@ -36,6 +36,8 @@ class ChangedCopy(NamedTuple):
     was_whole: bool
     unchanged: bool
     """The archive holds this very data, which is read again for a full sync or a new reader."""
+    in_use: bool
+    """It has been written to since it was last read."""
 
 
 class ReadJob(NamedTuple):
@@ -122,7 +124,8 @@ class SyncPlan:
             same = last is not None and f"{last.fingerprint}+".startswith(f"{fingerprint}+")
             if chat_id not in self._blocked and not (last and same and not last.stale):
                 whole = bool(last and last.whole)
-                copy = ChangedCopy(store, number, fingerprint, whole, same and whole)
+                written = last is not None and not same
+                copy = ChangedCopy(store, number, fingerprint, whole, same and whole, written)
                 self._copies.setdefault(chat_id, []).append(copy)
                 self._recency.setdefault(chat_id, recency)
         listed = {entry.id for entry in scan.entries}

@@ -16,9 +16,16 @@ from chattrail._archive.connection import read_only
 from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._sources.registry import open_source
-from chattrail._sources.source import ChatMetadata, ReadResult, Source, Store, StoreUnavailable
+from chattrail._sources.source import (
+    READER_VERSION,
+    ChatMetadata,
+    ReadResult,
+    Source,
+    Store,
+    StoreUnavailable,
+)
 from chattrail._sync import chat_writer
-from chattrail._sync.merge import is_outranked, merge, shown
+from chattrail._sync.merge import merge
 from chattrail._sync.plan import TRANSIENT_PROBLEMS, ChangedCopy, ReadJob
 
 _MAX_OPEN_STORES = 8
@@ -45,7 +52,7 @@ class JobResult:
     deleted_prompts: frozenset[int] = frozenset()
     """The digests of a deleted chat's prompts, to keep them out of the prompt logs."""
     emptied: bool = False
-    """It is a prompt log of which other chats now hold every prompt."""
+    """Nothing is left to show, as of a prompt log whose every prompt other chats now hold."""
 
 
 class JobRunner:
@@ -73,7 +80,7 @@ class JobRunner:
             packed = chat_writer.pack(copied.marked(self._db, chat), metadata)
         except Exception as error:
             return JobResult(job.chat_id, [_failure(c.copy, job.chat_id, error) for c in copies])
-        changed = archived is not None and shown(chat) != shown(archived)
+        changed = archived is not None and chat.shown != archived.shown
         return JobResult(job.chat_id, copies, packed, changed)
 
     def close(self) -> None:
@@ -85,22 +92,21 @@ class JobRunner:
     ) -> tuple[Chat | None, list[CopyResult]]:
         results: list[CopyResult] = []
         for copy in job.copies:
-            if chat is not None and is_outranked(copy.store.kind, chat):
-                results.append(CopyResult(copy, whole=False))
-                continue
             try:
                 read = self._read(copy.store, job.chat_id)
                 theirs = read.chat and evolve(
-                    read.chat, id=job.chat_id, source=copy.store.kind.value
+                    read.chat, id=job.chat_id, source=copy.store.kind.value, reader=READER_VERSION
                 )
-                merged, whole = merge(chat, theirs, unchanged=copy.unchanged)
+                # That a reader failed must not pass for its finding nothing to show.
+                unchanged = copy.unchanged and bool(theirs or not read.problems)
+                merged, whole = merge(chat, theirs, unchanged=unchanged, in_use=copy.in_use)
             except StoreUnavailable as error:
                 results.append(CopyResult(copy, None, (error.problem,)))
                 continue
             except Exception as error:
                 results.append(_failure(copy, job.chat_id, error))
                 continue
-            if chat and merged and shown(merged) != shown(chat):
+            if chat and merged and merged.shown != chat.shown:
                 results = [one._replace(whole=False) if one.whole else one for one in results]
             chat = merged
             results.append(CopyResult(copy, whole, read.problems, read.unknown))

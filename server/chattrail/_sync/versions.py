@@ -1,0 +1,149 @@
+"""Comparing two versions of a chat: which messages are the same, and which holds more."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from attrs import evolve
+
+from chattrail._core.model import Edit, Message, Role, ToolKind, ToolStatus
+
+_WORD = re.compile(r"\w+")
+
+
+class Run(NamedTuple):
+    """A stretch of one version, and what stands in its place in the other."""
+
+    first: Sequence[Message]
+    second: Sequence[Message]
+    same: bool
+    """They are the same messages, one for one, though one may have grown or been trimmed."""
+
+
+def align(first: Sequence[Message], second: Sequence[Message], *, by_key: bool) -> list[Run]:
+    """Split two versions into runs. Keys help only where both are from one kind of store."""
+    a, b = ([_identity(m, by_key=by_key) for m in version] for version in (first, second))
+    # Most versions differ only at the end, and the matcher is slow on repeated messages.
+    start = next(
+        (at for at, pair in enumerate(zip(a, b, strict=False)) if pair[0] != pair[1]), None
+    )
+    start = min(len(a), len(b)) if start is None else start
+    runs = [Run(first[:start], second[:start], same=True)]
+    for tag, a0, a1, b0, b1 in SequenceMatcher(None, a[start:], b[start:]).get_opcodes():
+        one, other = first[start + a0 : start + a1], second[start + b0 : start + b1]
+        if tag == "replace" and by_key and _is_streamed(one[0], other[0]):
+            runs.append(Run(one[:1], other[:1], same=True))
+            one, other = one[1:], other[1:]
+        runs.append(Run(one, other, same=tag == "equal"))
+    return [run for run in runs if run.first or run.second]
+
+
+def holds(message: Message, other: Message) -> bool:
+    """Whether a message is a version of the other, and has all of its text."""
+    if (message.key, message.role) != (other.key, other.role):
+        return False
+    pairs = [(message.text, other.text)]
+    # The input of a running call is still streaming in, and is no text to keep.
+    if other.tool and other.tool.status is not ToolStatus.RUNNING:
+        if message.tool is None or not _paths(other) <= _paths(message):
+            return False
+        pairs += [(message.tool.subject, other.tool.subject)]
+        pairs += [(message.tool.details, other.tool.details)]
+    # Only a key shows that a reworded text, such as a list with an item ticked, is the same.
+    loosely = bool(message.key) and message.role is not Role.USER
+    return all(new.startswith(old) or (loosely and _has_words(new, old)) for new, old in pairs)
+
+
+def filled(message: Message, other: Message) -> Message:
+    """Return a message with whatever its store trimmed of it, taken from its other version."""
+    if message == other:
+        return message
+    tool = message.tool
+    if tool and other.tool:
+        if tool.status is ToolStatus.RUNNING and other.tool.status is ToolStatus.DONE:
+            return other
+        subject = _longer(tool.subject, other.tool.subject)
+        tool = evolve(tool, subject=subject, details=_longer(tool.details, other.tool.details))
+    return evolve(
+        message,
+        text=_longer(message.text, other.text),
+        tool=tool,
+        files=message.files or other.files,
+        edits=fuller_edits(message, other),
+        images=message.images or other.images,
+    )
+
+
+def fuller_edits(message: Message, other: Message) -> tuple[Edit, ...]:
+    """Return a message's edits, or the other version's if Cursor has since dropped their files."""
+    if _detail(message.edits) >= _detail(other.edits):
+        return message.edits
+    if not message.edits and message.tool and message.tool.status is not ToolStatus.DONE:
+        return ()
+    statuses = {edit.path: edit.status for edit in message.edits}
+    return tuple(evolve(edit, status=statuses.get(edit.path, edit.status)) for edit in other.edits)
+
+
+def words(messages: Iterable[Message]) -> set[str]:
+    """Return the words of messages, by which to compare stores that cut a turn up differently."""
+    return {
+        word for message in messages for text in _texts(message) for word in _WORD.findall(text)
+    }
+
+
+def has_content(message: Message) -> bool:
+    return not message.gap and bool(
+        message.text or message.tool or message.edits or message.files or message.images
+    )
+
+
+def _identity(message: Message, *, by_key: bool) -> Hashable:
+    """Return what two versions of one message have in common."""
+    key = message.key if by_key else ""
+    # An edited prompt can keep its key.
+    if key and message.role is not Role.USER:
+        return key, message.role, message.tool and message.tool.name
+    if message.tool is not None:
+        return message.tool.name, message.tool.subject
+    return key, message.role, message.text
+
+
+def _is_streamed(one: Message, other: Message) -> bool:
+    """Whether two replies without a key are one, of which the shorter was cut off."""
+    return (
+        one.role is other.role
+        and one.role in (Role.ASSISTANT, Role.THINKING)
+        and not (one.key or other.key or one.gap or other.gap)
+        and (one.text.startswith(other.text) or other.text.startswith(one.text))
+    )
+
+
+def _texts(message: Message) -> Iterator[str]:
+    yield message.text
+    if (tool := message.tool) is not None:
+        # One store gives a file's whole path where another gives a relative one.
+        is_path = tool.kind in (ToolKind.READ, ToolKind.EDIT)
+        yield re.split(r"[/\\]", tool.subject)[-1] if is_path else tool.subject
+        yield tool.details
+    for edit in message.edits:
+        yield edit.after or ""
+        yield from (line for hunk in edit.hunks for line in hunk.lines)
+
+
+def _has_words(text: str, other: str) -> bool:
+    """Whether a text has all the words of the other, in their order."""
+    rest = iter(_WORD.findall(text))
+    return all(word in rest for word in _WORD.findall(other))
+
+
+def _longer(text: str, other: str) -> str:
+    return other if text in other else text
+
+
+def _paths(message: Message) -> set[str]:
+    return {edit.path for edit in message.edits}
+
+
+def _detail(edits: Iterable[Edit]) -> int:
+    return sum(bool(edit.hunks) + (edit.after is not None) + (not edit.blind) for edit in edits)
