@@ -239,7 +239,7 @@ def test_syncing_in_steps_equals_syncing_once(tmp_path_factory, steps):
         elif chat not in made:
             made.add(cursor.add_chat(None, f"ask {number}", "answer", id=chat, workspace=None))
         elif action == "stream":
-            cursor.rewrite_last(chat, f"answer, as of {turn}")
+            cursor.rewrite_last(chat, "answer" + " and more" * turn)
         elif action == "rename":
             cursor.rename(chat, f"Title {turn}")
         elif action == "archive":
