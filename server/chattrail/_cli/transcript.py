@@ -40,6 +40,8 @@ def show_transcript(transcript: Transcript) -> None:
         console.print(_dotted(*facts, chat.model, chat.branch), style="dim")
         folders = [terminal.link(folder, folder) for folder in chat.workspaces]
         console.print(Text(" · ").join([Text(field(chat.id)), *folders]), style="dim")
+        if transcript.fork_note:
+            console.print(Text(field(transcript.fork_note)), style="dim")
         for block in _blocks(transcript, "You"):
             console.print(block)
 
@@ -55,8 +57,8 @@ def _blocks(transcript: Transcript, asker: str) -> Iterator[RenderableType]:
             yield _indented(Group(title, *_blocks(item, "Task"), ""), 4)
             continue
         role = item.message.role
-        if item.starts_dropped:
-            yield Text(f"\n{wording.DROPPED}", terminal.LABEL)
+        if item.divider:
+            yield Text(f"\n{item.divider}", terminal.LABEL)
         if item.starts_turn:
             yield from ("", _speaker(transcript, item.message, asker))
         elif not (role is previous_role is Role.TOOL):

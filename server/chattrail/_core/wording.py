@@ -21,6 +21,7 @@ from chattrail._core.text import counted
 
 GAP = "A message could not be read."
 EARLIER_TEXT_UNKNOWN = "earlier text unknown"
+COPIED = "The messages above were copied from an earlier chat."
 DROPPED = "The messages below were dropped from the chat by a rewind or an edited prompt."
 
 _WORDS = {

@@ -121,7 +121,13 @@ class AgentView:
             agent=chat.agent,
             project=None if self._workspaces else _quote(", ".join(chat.workspaces)),
             subagent_of=self._history._parent_and_subagents(chat.id, self._workspaces)[0],
+            forked_from=self._original_in_scope(chat),
         )
+
+    def _original_in_scope(self, chat: ChatSummary) -> str | None:
+        with suppress(UnknownChatError):
+            return chat.forked_from and self._require_chat(chat.forked_from).id
+        return None
 
     def _in_scope(self, chat: ChatSummary) -> bool:
         return chat.here or not self._workspaces
@@ -159,6 +165,7 @@ def _message(transcript: Transcript, entry: TranscriptEntry) -> Item:
             time=message.timestamp and wording.iso_time(message.timestamp),
             status=message.tool and wording.outcome(message.tool.status),
             dropped=message.dropped,
+            copied=message.copied,
             gap=bool(message.gap),
         )
         | {"text": printable("\n\n".join(filter(None, texts)))}

@@ -97,10 +97,10 @@ class Catalog:
             forked_from=self._index.original_id(number),
         )
 
-    def original(self, number: int) -> ChatSummary | None:
+    def original(self, number: int) -> int | None:
         """Return the chat that a fork came from, if it may be shown."""
         original = self._index.numbers.get(self._index.original_id(number) or "")
-        return self.summary(original) if original is not None and original in self.rows else None
+        return original if original in self.rows else None
 
     def own_message_count(self, number: int) -> int:
         """Return the number of a chat's prompts and replies, without those that it copied."""

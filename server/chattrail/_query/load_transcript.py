@@ -35,12 +35,10 @@ def load_range(
     masker: Masker | None = None,
 ) -> Transcript:
     """Load the messages from position `start` up to `stop`, and the subagents that ran there."""
-    summary = catalog.summary(number)
+    summary = evolve(catalog.summary(number), title=_title(catalog, number, masker))
     first = max(start - 1, 0)  # The message before the range tells whether a turn starts with it.
     messages = catalog.messages(number, first, stop, lean=detail is not Detail.FULL)
     previous = messages.pop(0) if start and messages else None
-    if masker:
-        summary = evolve(summary, title=masker.title(summary.title, catalog.title_source(number)))
 
     entries = _entries(messages, start, detail, masker, previous)
     subagents = {catalog.rows[child].id: child for child in catalog.children(number)}
@@ -56,13 +54,22 @@ def load_range(
         items += (load_transcript(catalog, child, detail, masker) for child in unnamed)
 
     project = ", ".join(root.name or str(root) for root in catalog.roots(number))
-    return Transcript(summary, tuple(items), project, _locator(catalog, number))
+    original = catalog.original(number)
+    original_title = None if original is None else _title(catalog, original, masker)
+    return Transcript(summary, tuple(items), project, _locator(catalog, number), original_title)
 
 
 def transcript_version(catalog: Catalog, number: int) -> str:
     """Return a hash that changes whenever the chat's transcript may have changed."""
     subagents = [transcript_version(catalog, child) for child in catalog.children(number)]
-    return md5(repr((catalog.rows[number], catalog.roots(number), subagents)))
+    original = catalog.original(number)
+    original_title = None if original is None else catalog.rows[original].title
+    return md5(repr((catalog.rows[number], catalog.roots(number), subagents, original_title)))
+
+
+def _title(catalog: Catalog, number: int, masker: Masker | None) -> str:
+    title = catalog.rows[number].title
+    return masker.title(title, catalog.title_source(number)) if masker else title
 
 
 def _entries(
@@ -84,7 +91,10 @@ def _entries(
     for position, message in zip(shown, masked, strict=True):
         starts_turn = previous is None or Role.USER in (previous.role, message.role)
         starts_dropped = message.dropped and not (previous and previous.dropped)
-        entries[position] = TranscriptEntry(position, message, starts_turn, starts_dropped)
+        follows_copy = bool(previous and previous.copied) and not message.copied
+        entries[position] = TranscriptEntry(
+            position, message, starts_turn, starts_dropped, follows_copy
+        )
         previous = message
     return entries
 

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from attrs import evolve, frozen
 
+from chattrail._core import wording
 from chattrail._core.message_parts import MessagePart, changed_lines, message_parts
 from chattrail._core.model import Edit, EditStatus, Message, Role
 from chattrail._core.paths import Location
@@ -37,6 +38,15 @@ class TranscriptEntry:
     """It is a prompt, or the first message of the answer to one."""
     starts_dropped: bool = False
     """It is the first of the messages that a rewind dropped."""
+    follows_copy: bool = False
+    """It is the first of a fork's own messages after some that it copied."""
+
+    @property
+    def divider(self) -> str:
+        """The note that goes above it, if it begins another part of the chat."""
+        if self.starts_dropped:
+            return wording.DROPPED
+        return wording.COPIED if self.follows_copy else ""
 
 
 class ProjectPath(NamedTuple):
@@ -63,6 +73,16 @@ class Transcript:
     project: str
     """The names of the chat's folders."""
     locate: Callable[[str], ProjectPath]
+    original_title: str | None = None
+    """The title of the chat that it is a fork of, if the archive has that chat."""
+
+    @property
+    def fork_note(self) -> str:
+        """Where it came from, as `fork of Add a cart (ID)`. Empty unless it is a fork."""
+        original_id = self.summary.forked_from
+        if original_id and self.original_title:
+            return f"fork of {self.original_title} ({original_id})"
+        return f"fork of {original_id}" if original_id else ""
 
     @property
     def entries(self) -> list[TranscriptEntry]:

@@ -19,6 +19,7 @@ _CHAT_FIELDS = (
 def chat_record(transcript: Transcript) -> Json:
     chat = transcript.summary
     fields = {name: getattr(chat, name) for name in _CHAT_FIELDS}
+    fields |= _filled(forked_from=chat.forked_from)
     return fields | {
         "workspaces": list(chat.workspaces),
         "state": chat.state.value,
@@ -30,7 +31,9 @@ def chat_record(transcript: Transcript) -> Json:
 def chat_lines(transcript: Transcript) -> Iterator[Json]:
     """Yield a JSONL line for each message. A subagent's lines carry its parent's session."""
     chat = transcript.summary
-    about = _filled(title=chat.title, project=transcript.project, model=chat.model)
+    about = _filled(
+        title=chat.title, project=transcript.project, model=chat.model, forked_from=chat.forked_from
+    )
     for item in transcript.items:
         if isinstance(item, TranscriptEntry):
             line = message_line(chat.id, chat.agent, item, transcript.label)
@@ -81,7 +84,7 @@ def message_record(entry: TranscriptEntry, label: Callable[[str], str]) -> Json:
     ]
     edits = [_edit_record(edit, label) for edit in message.edits]
     fields |= _filled(files=files, edits=edits, images=[image.name for image in message.images])
-    return fields | _filled(gap=bool(message.gap), dropped=message.dropped)
+    return fields | _filled(gap=bool(message.gap), dropped=message.dropped, copied=message.copied)
 
 
 def _filled(**fields: object) -> Json:

@@ -72,8 +72,8 @@ class _MarkdownWriter:
                 is_reply = message.role is Role.ASSISTANT and bool(message.text)
                 if item.starts_turn or (is_reply and follows_reply and not message.kind):
                     blocks.insert(0, _speaker(message))
-                if item.starts_dropped:
-                    blocks[:0] = "---", f"*{wording.DROPPED}*"
+                if item.divider:
+                    blocks[:0] = "---", f"*{item.divider}*"
                 if blocks:
                     follows_reply = (is_reply and not message.edits) or bool(message.todos)
             yield item, "\n" + "\n\n".join(blocks) + "\n" if blocks else ""

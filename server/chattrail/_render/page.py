@@ -127,8 +127,8 @@ def _blocks(transcript: Transcript) -> Iterator[_Block]:
             yield "subagent", item
             continue
         is_prompt = item.message.role is Role.USER
-        if item.starts_dropped:
-            yield "rewind", item
+        if item.divider:
+            yield "divider", item
         if item.starts_turn and not is_prompt:
             yield "speaker", item
         if item.message.gap:

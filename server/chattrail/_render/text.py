@@ -29,7 +29,7 @@ def byline(transcript: Transcript) -> str:
         transcript.project and f"project {transcript.project}",
         chat.model and f"model {chat.model}",
         chat.branch and f"branch {chat.branch}",
-        *chat.labels,
+        *(transcript.fork_note if label == "fork" else label for label in chat.labels),
     ]
     return " · ".join(filter(None, facts))
 
@@ -40,8 +40,8 @@ def _paragraphs(transcript: Transcript) -> Iterator[str]:
             yield f"subagent: {one_line(item.summary.title)}"
             yield indent("\n\n".join(_paragraphs(item)), _INDENT)
             continue
-        if item.starts_dropped:
-            yield f"[{wording.DROPPED}]"
+        if item.divider:
+            yield f"[{item.divider}]"
         if paragraph := "\n".join(filter(None, _lines(transcript, item))):
             yield paragraph
 
