@@ -29,7 +29,7 @@ def test_chats_are_counted_by_project_model_and_mode(cursor, history):
     assert history.stats(Filter(workspaces="/w/none")).chats == 0
 
 
-def test_lines_are_cursors_own_totals_or_else_those_of_the_applied_edits(cursor, history):
+def test_lines_are_those_of_the_applied_edits_whatever_cursor_counted(cursor, history):
     applied = edit("/w/shop/cart.py", "a\n", "b\nc\n")
     rejected = edit("/w/shop/no.py", "", "x\n", status="rejected")
     cursor.add_chat("Counted", user("go"), applied, rejected, task("Help", "s1"), id="c1")
@@ -40,7 +40,7 @@ def test_lines_are_cursors_own_totals_or_else_those_of_the_applied_edits(cursor,
     stats = history.stats()
 
     assert (stats.chats, stats.messages) == (2, 2)
-    assert (stats.lines_added, stats.lines_removed) == (103, 11)
+    assert (stats.lines_added, stats.lines_removed) == (5, 2)
     assert stats.files == (EditedFile("/w/shop/cart.py", 3, 5, 2),)
 
 
@@ -105,13 +105,22 @@ def test_a_chart_spans_idle_time_in_a_fitting_unit(span, unit, columns):
     assert sum(column.messages for column in chart.columns) == 12
 
 
+def test_edits_whose_earlier_text_is_unknown_add_no_lines(cursor, samples):
+    history = History(samples / "cursor-2024", _machine=cursor.machine)
+    history.sync()
+
+    stats = history.stats()
+
+    assert ([file.edits for file in stats.files], stats.lines_added) == ([1, 1], 0)
+
+
 def test_a_real_chats_figures(cursor, samples):
     history = History(samples / "cursor-2025", _machine=cursor.machine)
     history.sync()
 
     stats = history.stats()
 
-    assert stats.messages == 13
+    assert (stats.messages, stats.lines_added, stats.lines_removed) == (13, 4, 4)
     assert [(file.edits, file.lines_added, file.lines_removed) for file in stats.files] == [
         (1, 4, 4)
     ]

@@ -13,7 +13,7 @@ from chattrail._archive import contents
 from chattrail._archive.derived_index import TailIndex
 from chattrail._archive.tail import END, Tail
 from chattrail._core.cancel import check_cancelled
-from chattrail._core.diffs import count_lines
+from chattrail._core.message_parts import changed_lines
 from chattrail._core.model import EditStatus, Message, ToolStatus
 from chattrail._core.times import MINUTE
 from chattrail._sources.source import ScoredCommit
@@ -25,10 +25,6 @@ _QUARTER_HOUR = 15 * MINUTE
 class ChatStats(NamedTuple):
     """One chat's counts, without its subagents' or those of dropped or copied messages."""
 
-    lines_added: int
-    lines_removed: int
-    agent_counted: bool
-    """The lines are the agent's own totals, not the sum of the edits."""
     activity: list[tuple[int, int]]
     """A time, and the number of prompts and replies in the quarter of an hour from then."""
     files: dict[str, list[int]]
@@ -48,16 +44,8 @@ class _Counts(NamedTuple):
     tools: dict[str, list[int]]
 
 
-class _Totals(NamedTuple):
-    """What the chat's own fields say."""
-
-    first_time: int | None
-    lines_added: int | None
-    lines_removed: int | None
-
-
 _Entry = list[tuple[int, bytes]]
-"""Each section's start and its `_Counts` as JSON, and then `END` and the `_Totals`."""
+"""Each section's start and its `_Counts` as JSON, and then `END` and the time that the chat began."""
 
 
 class StatsIndex(TailIndex[_Entry]):
@@ -74,9 +62,8 @@ class StatsIndex(TailIndex[_Entry]):
 
     def build(self, tail: Tail) -> _Entry:
         chat = tail.chat
-        totals = _Totals(chat.created_at or chat.updated_at, chat.lines_added, chat.lines_removed)
-        rows = [*((start, _count(section)) for start, section in tail.sections()), (END, totals)]
-        return [(start, orjson.dumps(tuple(row))) for start, row in rows]
+        rows = [(start, orjson.dumps(tuple(_count(section)))) for start, section in tail.sections()]
+        return [*rows, (END, orjson.dumps(chat.created_at or chat.updated_at))]
 
     def write(self, db: Connection, chat: int, entry: _Entry) -> None:
         db.executemany("INSERT INTO tallies VALUES (?, ?, ?)", ((chat, *row) for row in entry))
@@ -117,14 +104,13 @@ def _count(section: Iterable[Message]) -> _Counts:
             _add(tools, message.tool.name, [1, int(message.tool.status is ToolStatus.FAILED)])
         for edit in message.edits:
             if edit.status is EditStatus.APPLIED:
-                _add(files, edit.path, [1, *count_lines(edit.hunks)])
+                _add(files, edit.path, [1, *changed_lines(edit)])
     return _Counts(untimed, time, list(activity.items()), files, tools)
 
 
 def _add_up(rows: Iterable[tuple[int, bytes]]) -> ChatStats:
     """Return a chat's counts, given all its rows in order."""
-    *sections, totals = (orjson.loads(stored) for _, stored in rows)
-    time, added, removed = _Totals(*totals)
+    *sections, time = (orjson.loads(stored) for _, stored in rows)
     activity: Counter[int] = Counter()
     files: dict[str, list[int]] = {}
     tools: dict[str, list[int]] = {}
@@ -138,10 +124,7 @@ def _add_up(rows: Iterable[tuple[int, bytes]]) -> ChatStats:
             _add(files, path, counts)
         for name, counts in section.tools.items():
             _add(tools, name, counts)
-    agent_counted = added is not None or removed is not None
-    if not agent_counted:
-        added, removed = (sum(counts[column] for counts in files.values()) for column in (1, 2))
-    return ChatStats(added or 0, removed or 0, agent_counted, list(activity.items()), files, tools)
+    return ChatStats(list(activity.items()), files, tools)
 
 
 def _add(totals: dict[str, list[int]], name: str, counts: list[int]) -> None:

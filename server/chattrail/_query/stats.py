@@ -1,7 +1,7 @@
 """Statistics over many chats, summed from the counts in the statistics index."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 
 from chattrail._archive import stats_index
@@ -17,7 +17,6 @@ _MOST_FILES = 20
 def stats(catalog: Catalog, numbers: Sequence[int]) -> Stats:
     counts = stats_index.read(catalog.db, [n for number in numbers for n in catalog.family(number)])
     rows = [catalog.rows[number] for number in numbers]
-    lines = [part for number in numbers for part in _line_counts(catalog, number, counts)]
 
     def shares(names: Callable[[int], Iterable[str | None]]) -> tuple[Share, ...]:
         totals = _sums(
@@ -36,8 +35,8 @@ def stats(catalog: Catalog, numbers: Sequence[int]) -> Stats:
     return Stats(
         chats=len(rows),
         messages=sum(map(catalog.own_message_count, numbers)),
-        lines_added=sum(one.lines_added for one in lines),
-        lines_removed=sum(one.lines_removed for one in lines),
+        lines_added=sum(added for _, (_, added, _) in files),
+        lines_removed=sum(removed for _, (_, _, removed) in files),
         days=_days(catalog, numbers, counts),
         projects=shares(lambda number: list(map(str, catalog.roots(number))) or [_UNKNOWN]),
         models=shares(lambda number: [catalog.rows[number].model]),
@@ -46,21 +45,6 @@ def stats(catalog: Catalog, numbers: Sequence[int]) -> Stats:
         tools=tuple(ToolUse(name, *total) for name, total in tools),
         commits=_commit_share(catalog, numbers),
     )
-
-
-def _line_counts(
-    catalog: Catalog, number: int, counts: dict[int, ChatStats]
-) -> Iterator[ChatStats]:
-    """Yield the counts whose lines add up to the chat's. An agent's total covers its subagents."""
-    own = counts[number]
-    if catalog.own_message_count(number) < catalog.rows[number].message_count:
-        # The total that an agent keeps for a fork includes the lines of its original.
-        added, removed = (sum(file[column] for file in own.files.values()) for column in (1, 2))
-        own = own._replace(lines_added=added, lines_removed=removed, agent_counted=False)
-    yield own
-    if not own.agent_counted:
-        for child in catalog.children(number):
-            yield from _line_counts(catalog, child, counts)
 
 
 def _sums(items: Iterable[tuple[str, Sequence[int]]]) -> list[tuple[str, list[int]]]:

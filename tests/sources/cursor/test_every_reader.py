@@ -143,7 +143,9 @@ def test_thinking_in_a_text_transcript_runs_over_lines(thought, said, rest):
 
 
 def test_the_editor_counts_what_it_does_not_know(cursor):
-    chat = cursor.add_chat("Chat", "go", tool("teleport", {}), tool("mcp-shop-orders", {}), reply("A"))
+    chat = cursor.add_chat(
+        "Chat", "go", tool("teleport", {}), tool("mcp-shop-orders", {}), reply("A")
+    )
     last = cursor.bubble_keys(chat)[-1]
     cursor.put(last, cursor.get(last) | {"type": 7})
     for key in ("thread:ann@example.com", "thread:2", "0a1b", "composer.content.0a"):
@@ -153,3 +155,26 @@ def test_the_editor_counts_what_it_does_not_know(cursor):
 
     assert scan.unknown == {"key thread": 2, "key without a prefix": 1}
     assert chats[chat].unknown == {"tool teleport": 1, "bubble type 7": 1}
+
+
+def test_transcripts_and_the_cli_count_what_they_do_not_know(cursor):
+    blocks = [{"type": "hologram"}, {"type": "tool_use", "name": "Teleport"}]
+    lines = {"role": "assistant", "message": {"content": blocks}}, {"type": "checkpoint"}
+    chat = cursor.add_transcript("go", *lines)
+    store = write_cli_chat(
+        cursor.home / "chats/0a/c1/store.db",
+        [{"role": "user", "content": "go"}, {"role": "critic"}],
+    )
+    for name in ("meta.json", "turns.bin"):
+        write(store.with_name(name), "{}")
+
+    folder = cursor.home / ".cursor/projects/w-shop/agent-transcripts"
+    _, transcripts = read_store(StoreKind.TRANSCRIPTS, folder, cursor.machine)
+    scan, chats = read_store(StoreKind.CLI_STORE, cursor.home / "chats", cursor.machine)
+
+    assert transcripts[chat].unknown == {
+        "block hologram": 1,
+        "tool Teleport": 1,
+        "record checkpoint": 1,
+    }
+    assert (scan.unknown, chats["c1"].unknown) == ({"file *.bin": 1}, {"role critic": 1})

@@ -21,6 +21,8 @@ _UNNAMED = ("New Agent", "New Chat")
 
 
 class CliSource(FolderSource):
+    KNOWN_FILES = ("store.db-*", "meta.json", "prompt_history.json")
+
     def chat_id(self, file: Path) -> str | None:
         return file.parent.name if file.name == "store.db" else None
 
