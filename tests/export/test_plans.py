@@ -114,3 +114,9 @@ def test_an_edit_whose_earlier_text_is_unknown_has_no_count(cursor, exported, fo
 
     assert "earlier text unknown" in page
     assert "+113" not in page
+
+
+def test_an_image_inside_a_log_is_said_not_to_be_kept(cursor, exported):
+    cursor.add_chat("Look", user("see", images=[{"uuid": "0a"}]), id="c1")
+
+    assert "was not kept" in exported(format="html")

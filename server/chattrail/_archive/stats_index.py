@@ -45,7 +45,7 @@ class _Counts(NamedTuple):
 
 
 _Entry = list[tuple[int, bytes]]
-"""Each section's start and its `_Counts` as JSON, and then `END` and the time that the chat began."""
+"""Each section's start and its `_Counts` as JSON, and then `END` and the chat's first time."""
 
 
 class StatsIndex(TailIndex[_Entry]):

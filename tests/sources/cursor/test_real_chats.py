@@ -7,6 +7,7 @@ import pytest
 from chattrail import History
 from chattrail._core.diffs import count_lines, undo
 from chattrail._sources.discover import discover
+from chattrail._sources.source import StoreKind
 from tests.support.agents import added_lines, read_store
 
 
@@ -76,6 +77,16 @@ def test_november_2024_on_windows(samples, cursor):
     assert all(chat.workspaces[0].lower().startswith("c:") for chat in tabs)
     roles = [[message.role for message in history.messages(chat.id)] for chat in tabs]
     assert sorted(roles, key=len) == [["user", "assistant"] * turns for turns in (1, 1, 1, 3, 16)]
+
+
+def test_every_composer_and_logged_prompt_of_november_2024_is_read(samples, cursor):
+    (file,) = samples.glob("cursor-2024-windows/User/*/*/state.vscdb")
+
+    _, chats = read_store(StoreKind.WORKSPACE_DB, file, cursor.machine)
+    _, logs = read_store(StoreKind.PROMPT_LOG, file, cursor.machine)
+
+    assert sum(bool(result.chat) for result in chats.values()) == 5 + 26
+    assert sum(len(result.chat.messages) for result in logs.values()) == 66
 
 
 def test_cli_of_march_2026(samples, cursor):
