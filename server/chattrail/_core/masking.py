@@ -1,10 +1,18 @@
-"""Masking the secrets in a chat's title and messages."""
+"""Masking the secrets in every field of a chat."""
 
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+from typing import Any, TypeVar, cast
+
+import attrs
 from attrs import evolve
 
-from chattrail._core.model import Edit, Message
+from chattrail._core.model import Edit, Hunk, Message
 from chattrail._core.redact import redact
 from chattrail._core.text import one_line
+
+T = TypeVar("T")
 
 
 class Masker:
@@ -15,6 +23,13 @@ class Masker:
 
     def __init__(self) -> None:
         self.count = 0
+
+    def mask(self, value: T) -> T:
+        """Mask every string in a value, however deep. A field added to the model needs no care."""
+        # Most values hold no secret, which one pass over all their text shows.
+        if not redact("\n".join(_strings(value, [])))[1]:
+            return value
+        return cast(T, self._mask_parts(value))
 
     def text(self, text: str) -> str:
         masked, count = redact(text)
@@ -32,36 +47,60 @@ class Masker:
                 return one_line(safe, max(len(title), 40))
         return self.text(title)
 
-    def messages(self, messages: list[Message]) -> list[Message]:
-        """Mask many messages. Most chats hold no secret, which one pass over their text shows."""
-        if not redact("\n".join(map(all_text, messages)))[1]:
-            return messages
-        return list(map(self.message, messages))
+    def _mask_parts(self, value: Any) -> Any:
+        match value:
+            case str():
+                return self.text(value)
+            case tuple() | list():
+                return type(value)(map(self.mask, value))
+            case dict():
+                return {self.text(name): self._named(name, inner) for name, inner in value.items()}
+            case Hunk():
+                # A private key spans lines.
+                return evolve(value, lines=tuple(self.text("\n".join(value.lines)).split("\n")))
+            case Edit():
+                # No view shows it, and its secrets would be counted twice.
+                value = evolve(value, after=None)
+        fields = attrs.asdict(value, recurse=False)
+        return evolve(value, **{name: self.mask(inner) for name, inner in fields.items()})
 
-    def message(self, message: Message) -> Message:
-        if not redact(all_text(message))[1]:
-            return message
-        tool = message.tool and evolve(
-            message.tool,
-            subject=self.text(message.tool.subject),
-            details=self.text(message.tool.details),
-        )
-        return evolve(
-            message,
-            text=self.text(message.text),
-            tool=tool,
-            files=tuple(evolve(file, path=self.text(file.path)) for file in message.files),
-            edits=tuple(map(self._edit, message.edits)),
-            todos=tuple(evolve(todo, text=self.text(todo.text)) for todo in message.todos),
-            images=tuple(evolve(image, name=self.text(image.name)) for image in message.images),
-        )
+    def _named(self, name: str, value: T) -> T | str:
+        """Mask a value of a JSON object, whose name may be all that marks it as a secret."""
+        if type(value) is not str:
+            return self.mask(value)
+        lead = _lead(redact(name)[0])
+        return self.text(f'{lead}{value}"').removeprefix(lead).removesuffix('"')
 
-    def _edit(self, edit: Edit) -> Edit:
-        hunks = tuple(
-            evolve(hunk, lines=tuple(self.text("\n".join(hunk.lines)).split("\n")))
-            for hunk in edit.hunks
-        )
-        return evolve(edit, path=self.text(edit.path), hunks=hunks, after=None)
+
+def _lead(name: str) -> str:
+    return f'"{name}": "'
+
+
+def _strings(value: Any, found: list[str]) -> list[str]:
+    """Add every string in the value to `found`, and return that list."""
+    kind: type = type(value)
+    if kind is str:
+        found.append(value)
+    elif kind is Hunk:
+        found += value.lines
+    elif kind is dict:
+        for name, inner in value.items():
+            _strings(f'{_lead(name)}{inner}"' if type(inner) is str else (name, inner), found)
+    elif parts := _parts_of(kind):
+        for part in filter(None, parts(value)):
+            _strings(part, found)
+    return found
+
+
+@cache
+def _parts_of(kind: type) -> Callable[[Any], Any] | None:
+    """Return a function that gives the items or fields of such a value, if it has any."""
+    if kind in (tuple, list):
+        return iter
+    if attrs.has(kind):
+        # With a single name, `attrgetter` would give no tuple.
+        return attrgetter(*attrs.fields_dict(kind), "__class__")
+    return None
 
 
 def all_text(message: Message) -> str:

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import orjson
 
@@ -123,10 +123,11 @@ def _session_names(logs: Sequence[Path]) -> dict[Path, str]:
 
 
 def _log_lines(chat: Chat, detail: Detail, masker: Masker | None) -> Iterator[Json]:
+    session, agent = masker.mask((chat.id, chat.agent)) if masker else (chat.id, chat.agent)
     for position, message in enumerate(chat.messages):
         if shown := at_detail(message, detail):
-            entry = TranscriptEntry(position, masker.message(shown) if masker else shown)
-            yield message_line(chat.id, chat.agent, entry)
+            entry = TranscriptEntry(position, masker.mask(shown) if masker else shown)
+            yield message_line(session, agent, entry)
 
 
 def _plain_line(line: PlainLine, masker: Masker | None) -> Json:
@@ -134,12 +135,4 @@ def _plain_line(line: PlainLine, masker: Masker | None) -> Json:
     if line.timestamp is not None:
         fields["timestamp"] = wording.iso_time(line.timestamp)
     fields |= {"actor": line.actor, "content": line.content, "agent": line.agent} | line.extras
-    return _masked(fields, masker) if masker else fields
-
-
-def _masked(value: Any, masker: Masker) -> Any:
-    if isinstance(value, dict):
-        return {key: _masked(inner, masker) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_masked(inner, masker) for inner in value]
-    return masker.text(value) if isinstance(value, str) else value
+    return masker.mask(fields) if masker else fields

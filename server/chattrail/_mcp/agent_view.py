@@ -104,9 +104,10 @@ class AgentView:
         position = (hit.subagent_message or 0) if hit.subagent_id else hit.message
         # A snippet may start in the middle of a secret, so look for secrets in the whole message.
         message = self._history.messages(chat.id, offset=position, limit=1)
-        masked, secrets = redact("".join(map(all_text, message)))
+        masker = Masker()
+        masked = "".join(map(all_text, masker.mask(message)))
         snippet = _quote(hit.snippet)
-        if secrets:
+        if masker.count:
             first = next((start for start, _ in self._history._find_marks(query, masked)), 0)
             snippet = one_line(masked[max(first - _SNIPPET_LEAD, 0) :])
         return self._describe(chat) | {"message": position, "snippet": snippet}

@@ -22,7 +22,7 @@ from chattrail._query.transcript import (
 def load_transcript(
     catalog: Catalog, number: int, detail: Detail, masker: Masker | None = None
 ) -> Transcript:
-    """Load a whole chat. With a `masker`, the secrets in its title and messages are masked."""
+    """Load a whole chat. With a `masker`, the secrets in all its fields are masked."""
     return load_range(catalog, number, 0, catalog.rows[number].length, detail, masker)
 
 
@@ -54,6 +54,8 @@ def load_range(
         items += (load_transcript(catalog, child, detail, masker) for child in unnamed)
 
     project = ", ".join(root.name or str(root) for root in catalog.roots(number))
+    if masker:
+        summary, project = masker.mask((summary, project))
     original = catalog.original(number)
     original_title = None if original is None else _title(catalog, original, masker)
     return Transcript(summary, tuple(items), project, _locator(catalog, number), original_title)
@@ -86,7 +88,7 @@ def _entries(
         for at, whole in enumerate(messages, start)
         if (message := at_detail(whole, Detail.TOOLS if at in lists else detail))
     }
-    masked = masker.messages(list(shown.values())) if masker else shown.values()
+    masked = masker.mask(list(shown.values())) if masker else shown.values()
     entries = {}
     for position, message in zip(shown, masked, strict=True):
         starts_turn = previous is None or Role.USER in (previous.role, message.role)
