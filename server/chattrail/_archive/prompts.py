@@ -32,6 +32,18 @@ def held_elsewhere(db: Connection, prompt: str, chat_id: str, log: str) -> bool:
     return found.fetchone() is not None
 
 
+def of_chats_with(db: Connection, wanted: int) -> dict[str, set[int]]:
+    """Return all the digests of each real chat that has this one, erased chats included."""
+    digests: dict[str, set[int]] = {}
+    for chat_id, one in db.execute(
+        "SELECT chat_id, digest FROM prompts"
+        " WHERE chat_id IN (SELECT chat_id FROM prompts WHERE digest = ? AND log IS NULL)",
+        (wanted,),
+    ):
+        digests.setdefault(chat_id, set()).add(one)
+    return digests
+
+
 def of_erased_chats(db: Connection) -> dict[str, list[int]]:
     digests: dict[str, list[int]] = {}
     for chat_id, one in db.execute(

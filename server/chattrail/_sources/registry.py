@@ -41,6 +41,8 @@ class Reader:
 
 
 _cursor_reader = partial(Reader, opt_in=False)
+_imported = partial(Reader, discover=lambda _: [], open="source:Source", opt_in=False)
+"""A kind of file that only `import` reads."""
 _GLOBAL_DB = "globalStorage/state.vscdb"
 _WINDOW_DBS = "workspaceStorage/*/state.vscdb"
 _AGENT_HOST = "globalStorage/anysphere.cursor-agent-host/sessions"
@@ -124,6 +126,9 @@ READERS = (
         open="codex.sessions:CodexSource",
         log_format="codex.rollout:FORMAT",
     ),
+    _imported(StoreKind.JSON_EXPORT, rank=800),
+    _imported(StoreKind.SPECSTORY, rank=810),
+    _imported(StoreKind.EXPORT_CHAT, rank=820),
     _cursor_reader(
         StoreKind.PROMPT_LOG,
         rank=900,

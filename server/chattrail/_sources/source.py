@@ -35,6 +35,9 @@ class StoreKind(StrEnum):
     TRACKING_DB = "cursor-tracking-db"
     RULES = "cursor-rules"
     AGENT_HOST = "cursor-agent-host"
+    JSON_EXPORT = "chattrail-export"
+    SPECSTORY = "specstory"
+    EXPORT_CHAT = "cursor-export"
 
     @classmethod
     def _missing_(cls, value: object) -> "StoreKind | None":
