@@ -23,9 +23,10 @@ def test_every_setting_is_read(load):
         exclude = ['/w/private']
         links = {'/w/old' = '/w/new'}
         auto_export = {'/w/new' = 'chats'}
+        deleted_chats = 'keep'
     """
     assert load(text) == Settings(
-        True, 0, ("/w/private",), {"/w/old": "/w/new"}, {"/w/new": "chats"}
+        True, 0, ("/w/private",), {"/w/old": "/w/new"}, {"/w/new": "chats"}, "keep"
     )
 
 

@@ -6,8 +6,17 @@ import pytest
 from attrs import evolve
 
 from chattrail import ChattrailError, History
-from tests.support.archives import found, holds_trace, states, texts, titles, write_settings
+from tests.support.archives import (
+    EVERYTHING,
+    found,
+    holds_trace,
+    states,
+    texts,
+    titles,
+    write_settings,
+)
 from tests.support.cursor import START, edit, reply, shell, user
+from tests.sync.test_merge import log_prompts
 
 DAY = 24 * 60 * 60 * 1000
 
@@ -177,3 +186,101 @@ def test_exclusion_covers_a_transcript_of_an_unknown_subfolder(cursor, history):
     history.sync()
     assert titles(history) == ["Open"]
     assert not holds_trace(cursor.machine.data_dir, "zebrafish")
+
+
+def test_header_that_has_not_changed_is_no_deletion(cursor, history):
+    cursor.add_chat("Archived", "ask", "answer", archived=True)
+    cursor.add_chat(None, "Nameless", "answer")
+    cursor.add_chat(None, "Both", "answer", archived=True)
+    history.sync()
+    with cursor.transaction() as db:
+        db.execute("DELETE FROM cursorDiskKV")
+    history.sync()
+    history.sync(full=True)
+    assert states(history) == dict.fromkeys(["Archived", "Nameless", "Both"], "missing")
+
+
+def test_many_deletions_over_many_syncs_never_expire_unanswered(cursor):
+    chats = [cursor.add_chat(f"Chat {number}", "a quokka", "answer") for number in range(6)]
+    cursor.add_chat("Helper", "a narwhal", "answer", parent=chats[0])
+    on_day(cursor, 0)
+    for day, chat in enumerate(chats):
+        cursor.delete(chat)
+        history = on_day(cursor, day)
+    history.forget(*chats[2:])
+
+    later = on_day(cursor, 400)
+    assert states(later) == {"Chat 0": "deleted", "Chat 1": "deleted"}
+    assert [hit.chat.title for hit in later.search("narwhal", EVERYTHING).hits] == ["Chat 0"]
+
+
+def test_kept_chat_shows_everywhere_and_never_expires(cursor, tmp_path):
+    write_settings(cursor, 'deleted_chats = "keep"')
+    file = tmp_path / "shop/a.py"
+    file.parent.mkdir()
+    file.write_text("total = sum(prices) * tax_rate\n")
+    change = edit(str(file), "", file.read_text())
+    chat = cursor.add_chat("Kept", user("a quokka"), change, workspace=str(file.parent))
+    on_day(cursor, 0)
+    cursor.delete(chat)
+    on_day(cursor, 1)
+
+    later = on_day(cursor, 400)
+    assert [hit.labels for hit in later.search("quokka").hits] == [["deleted"]]
+    assert [part.id for part in later.blame(file).ranges] == [chat]
+    write_settings(cursor, "")
+    assert states(on_day(cursor, 800)) == {"Kept": "deleted"}
+
+
+@pytest.mark.parametrize("how", ["rewound", "trimmed", "lost subagent"])
+@pytest.mark.parametrize("linked", [False, True])
+def test_undoing_an_exclusion_gives_back_what_only_we_had(cursor, history, how, linked):
+    chat = cursor.add_chat("Ours", user("go"), shell("ls", "output"), reply("a quokka"))
+    helper = cursor.add_chat("Helper", "a narwhal", "answer", parent=chat)
+    history.sync()
+    if how == "rewound":
+        cursor.rewind(chat, keep=2)
+    elif how == "trimmed":
+        cursor.rewrite_last(chat, "a")
+    else:
+        cursor.lose(helper)
+    write_settings(cursor, 'exclude = ["/w/private"]' if linked else 'exclude = ["/w/shop"]')
+    if linked:
+        history.link("/w/shop", "/w/private/shop")
+    history.sync()
+    cursor.append(chat, "zebrafish")
+    history.sync()
+    assert states(history) == {}
+    assert not holds_trace(cursor.machine.data_dir, "zebrafish")
+
+    write_settings(cursor, "")
+    history.sync()
+    assert found(history, "quokka") == found(history, "narwhal") == ["Ours"]
+    assert found(history, "zebrafish") == ["Ours"]
+
+
+@pytest.mark.parametrize("log_first", [True, False])
+def test_forgotten_chat_stays_away_when_it_goes_on(cursor, history, log_first):
+    chat = cursor.add_chat("Private", "ask", "answer")
+    history.sync()
+    history.forget(chat)
+    log_prompts(cursor, "ask", "zebrafish")
+    if log_first:
+        history.sync()
+    cursor.append(chat, "zebrafish")
+    history.sync()
+    assert states(history) == {}
+    assert not holds_trace(cursor.machine.data_dir, "zebrafish")
+
+
+def test_info_says_what_is_not_archived(cursor, history):
+    chat = cursor.add_chat("Whole", "one", "two", "three")
+    assert history.info().not_archived["stores not read in full"] > 0
+    history.sync()
+    assert history.info().not_archived == {}
+
+    cursor.put(cursor.bubble_keys(chat)[1], None)
+    cursor.add_chat("Private", "ask", "answer", workspace="/w/private")
+    write_settings(cursor, 'exclude = ["/w/private"]')
+    history.sync()
+    assert history.info().not_archived == {"chats with skipped records": 1, "excluded chats": 1}

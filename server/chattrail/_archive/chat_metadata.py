@@ -36,6 +36,12 @@ def about(db: Connection, chat_id: str) -> list[ChatMetadata]:
     return [codec.decode(data, ChatMetadata) for _, _, data in ordered]
 
 
+def from_store(db: Connection, store: int, chat_id: str) -> ChatMetadata | None:
+    query = "SELECT data FROM notes WHERE chat_id = ? AND store = ?"
+    row = db.execute(query, (chat_id, store)).fetchone()
+    return None if row is None else codec.decode(row[0], ChatMetadata)
+
+
 def deleted(db: Connection, store: int | None = None) -> set[str]:
     """Return the chats that one store, or any, marks as deleted."""
     found = db.execute(

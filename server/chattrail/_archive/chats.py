@@ -106,6 +106,28 @@ def set_state(db: Connection, chat_id: str, state: ChatState, now: int) -> bool:
     return changed.rowcount > 0
 
 
+def last_message_if_live(db: Connection, chat_id: str) -> tuple[int, int] | None:
+    """Return a live chat's number, and the position of its last message."""
+    query = "SELECT number, length - 1 FROM chats WHERE id = ? AND state = 'live'"
+    found: tuple[int, int] | None = db.execute(query, (chat_id,)).fetchone()
+    return found
+
+
+def deleted(db: Connection, *, only_held: bool = False) -> list[str]:
+    """Return the chats that were deleted in Cursor, without subagents that went with them."""
+    found = db.execute(
+        "SELECT id FROM chats WHERE state = 'deleted' AND (deleted_at IS NULL OR NOT ?)"
+        " AND coalesce(parent_id, '') NOT IN (SELECT id FROM chats WHERE state = 'deleted')",
+        (only_held,),
+    )
+    return [row[0] for row in found]
+
+
+def hold_deleted(db: Connection) -> None:
+    """Keep every deleted chat from expiring, by clearing the time of its deletion."""
+    db.execute("UPDATE chats SET deleted_at = NULL WHERE deleted_at IS NOT NULL")
+
+
 def deleted_before(db: Connection, time: int) -> list[str]:
     return [row[0] for row in db.execute("SELECT id FROM chats WHERE deleted_at <= ?", (time,))]
 

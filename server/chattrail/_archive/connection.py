@@ -1,6 +1,7 @@
 """Opening the archive's database: connections, the write lock, and telling damage from errors."""
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -88,6 +89,11 @@ class Archive:
     def unrecovered_copies(self, db: sqlite3.Connection) -> list[Path]:
         """Return the damaged copies whose chats have not yet been brought into the archive."""
         return [path for path in self.damaged_copies() if meta.get(db, path.name) is None]
+
+    def remove_scratch_folders(self) -> None:
+        """Delete what a killed import left behind. The caller holds the lock."""
+        for scratch in list(self.folder.glob("tmp*/archive.db")):
+            shutil.rmtree(scratch.parent, ignore_errors=True)
 
     def size(self) -> int:
         return sum(file.stat().st_size for file in self.folder.glob("archive.db*"))

@@ -86,6 +86,18 @@ def chats_with_whole_copy(db: Connection) -> set[str]:
     return {row[0] for row in found}
 
 
+def partly_listed(db: Connection) -> set[str]:
+    """Return the paths of the stores with a problem that belongs to no one chat."""
+    found = db.execute(
+        "SELECT stores.path FROM problems JOIN stores ON store = number WHERE chat_id = ''"
+    )
+    return {row[0] for row in found}
+
+
+def partly_read_chats(db: Connection) -> set[str]:
+    return {row[0] for row in db.execute("SELECT chat_id FROM problems WHERE chat_id != ''")}
+
+
 def mark_copies_outdated(db: Connection, chat_id: str) -> None:
     """Mark every store's copy as no longer whole, after the archived chat gained messages."""
     db.execute("UPDATE sightings SET whole = 0 WHERE chat_id = ?", (chat_id,))
@@ -103,6 +115,10 @@ def mark_copies_for_rereading(db: Connection, chat_id: str) -> None:
 
 def mark_all_copies_stale(db: Connection) -> None:
     db.execute("UPDATE sightings SET stale = 1")
+
+
+def mark_copies_stale(db: Connection, chat_ids: Iterable[str]) -> None:
+    db.executemany("UPDATE sightings SET stale = 1 WHERE chat_id = ?", ((id_,) for id_ in chat_ids))
 
 
 def mark_unarchived_copies_stale(db: Connection) -> None:

@@ -53,6 +53,7 @@ def _is_database(path: Path) -> bool:
 def _from_cursor(archive: Archive, config: SourceConfig, path: Path) -> SyncResult:
     """Import a Cursor folder through a scratch archive, so that ours never depends on it."""
     with archive.locked(), tempfile.TemporaryDirectory(dir=archive.folder) as folder:
+        archive.remove_scratch_folders()
         scratch = Archive(Path(folder), archive.load_indexes)
         read = sync(scratch, SyncRequest(evolve(config, only=(path.resolve(),), also=())))
         with scratch.reading() as theirs, archive.writing() as ours:

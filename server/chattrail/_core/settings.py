@@ -22,6 +22,7 @@ def _is_absolute_folder(value: str) -> bool:
 
 
 _Folder = Annotated[str, _is_absolute_folder]
+_HideOrKeep = Annotated[str, lambda choice: choice in ("hide", "keep")]
 _Days = Annotated[int, lambda days: days >= 0]
 
 
@@ -49,6 +50,9 @@ class Settings:
         metadata={"expected": "a table from a project's absolute folder to an export folder"},
     )
     """From a project to the folder that is kept current, which may be relative to it."""
+    deleted_chats: _HideOrKeep = field(
+        default="hide", metadata={"expected": '"hide" or "keep"', "strict": True}
+    )
     problems: tuple[Problem, ...] = ()
     """The entries of the file that were ignored."""
 
@@ -149,7 +153,9 @@ def _converter() -> Callable[[Any, Any], Any]:
 
     converter.register_structure_hook(bool, exact)
     converter.register_structure_hook(str, exact)
-    converter.register_structure_hook_func(lambda kind: kind in (_Folder, _Days), checked)
+    converter.register_structure_hook_func(
+        lambda kind: kind in (_Folder, _Days, _HideOrKeep), checked
+    )
     # cattrs would make a tuple of anything iterable, such as one folder's characters.
     converter.register_structure_hook_func(
         lambda kind: kind == tuple[_Folder, ...],

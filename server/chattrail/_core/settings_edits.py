@@ -13,7 +13,8 @@ _TEMPLATE = """\
 # Chattrail's settings, shared by the command line and every editor.
 #
 # other_agents = false        # also read Copilot Chat, Claude Code and Codex
-# keep_deleted_days = 30      # how long to keep a chat that you deleted in Cursor
+# deleted_chats = 'hide'      # 'keep': show chats that you deleted in Cursor, and never erase them
+# keep_deleted_days = 30      # how long to hide a chat that you deleted in Cursor
 # exclude = ['~/private']     # folders whose chats are not archived
 """
 
@@ -46,11 +47,17 @@ def link(file: Path, old: Location, new: Location) -> None:
 
 
 def exclude(file: Path, folder: Location) -> None:
-    """Hide a folder's chats at once. The next sync erases those that Cursor still has."""
+    """Hide a folder's chats at once. The next sync erases those that Cursor has in full."""
     with edit_settings(file) as document:
         excluded = document.setdefault("exclude", [])
         if folder not in map(paths.resolve, excluded):
             excluded.append(str(folder))
+
+
+def keep_deleted_chats(file: Path) -> None:
+    """Show the chats that were deleted in Cursor, and never erase them."""
+    with edit_settings(file) as document:
+        document["deleted_chats"] = "keep"
 
 
 def read_other_agents(file: Path) -> None:

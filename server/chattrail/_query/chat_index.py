@@ -71,17 +71,19 @@ class ChatIndex:
         sources = {row.source for row in self.everything.values()}
         opt_in = set(filter(registry.is_opt_in, sources))
         turned_off = () if project.settings.other_agents else opt_in
+        keeps_deleted = project.settings.deleted_chats == "keep"
 
         self.rows: dict[int, ChatRow] = {}
         """The chats that the settings let us show."""
         self.undeleted: dict[int, ChatRow] = {}
+        """Those of them that are not hidden for having been deleted in Cursor."""
         self.here: dict[int, None] = {}
         """The project's top-level chats, as an ordered set."""
         for number, row in self.everything.items():
             if row.source in turned_off or (self._excluded and self.is_excluded(row)):
                 continue
             self.rows[number] = row
-            if all(member.state != ChatState.DELETED for member in self.lineage(row)):
+            if keeps_deleted or all(one.state != ChatState.DELETED for one in self.lineage(row)):
                 self.undeleted[number] = row
             if row.parent is None and (
                 row.clues in owned or (row.clues in around and self._worked_here(db, number))

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from chattrail._archive import meta, schema, stores, unknown
+from chattrail._archive import blocklist, meta, schema, stores, unknown
+from chattrail._archive.blocklist import BlockReason
 from chattrail._archive.connection import Archive
 from chattrail._core.model import ChatState, Problem, ProblemKind
 from chattrail._core.version import __version__
@@ -38,7 +39,8 @@ def info(catalog: Catalog, archive: Archive, config: SourceConfig) -> Info:
         *damage_reports(catalog.db, archive),
     )
     everywhere = [catalog.rows[number] for number in catalog.top_level(everywhere=True)]
-    shown = [row for row in everywhere if row.state != ChatState.DELETED]
+    keeps_deleted = config.settings.deleted_chats == "keep"
+    shown = [row for row in everywhere if keeps_deleted or row.state != ChatState.DELETED]
     here = sum(catalog.is_here(row.number) for row in shown) if catalog.folders else None
     rules = (store.path for store in found.stores if store.kind is StoreKind.RULES)
     return Info(
@@ -61,7 +63,21 @@ def info(catalog: Catalog, archive: Archive, config: SourceConfig) -> Info:
         skipped=dict(Counter(problem.kind.value for problem in known)),
         problems=known,
         unknown=unknown.totals(catalog.db),
+        not_archived=_not_archived(catalog.db, found),
     )
+
+
+def _not_archived(db: sqlite3.Connection, found: Discovery) -> dict[str, int]:
+    """Count what would be lost with the stores. Forgotten chats are meant to be."""
+    stamps = stores.stamps(db)
+    unread = {str(store.path) for store in found.stores if stamps.get(store) is None}
+    unread |= {problem.path for problem in found.problems} | stores.partly_listed(db)
+    counts = {
+        "stores not read in full": len(unread),
+        "chats with skipped records": len(stores.partly_read_chats(db)),
+        "excluded chats": list(blocklist.read(db).values()).count(BlockReason.EXCLUDED),
+    }
+    return {reason: count for reason, count in counts.items() if count}
 
 
 def scan(config: SourceConfig, *, deep: bool) -> list[StoreReport]:

@@ -91,6 +91,7 @@ def _file_typed(catalog: Catalog, text: str) -> ChatTest:
 def _state(_catalog: Catalog, text: str) -> ChatTest:
     states: dict[str, ChatTest] = {
         "archived": lambda row: bool(row.archived),
+        "deleted": lambda row: row.state == ChatState.DELETED,
         "missing": lambda row: row.state == ChatState.MISSING,
     }
     return choose(text, states)

@@ -209,6 +209,8 @@ class Info:
     problems: tuple[Problem, ...]
     unknown: dict[str, dict[str, int]] = field(factory=dict)
     """By kind of store, how often each record, tool or file occurred that we do not know."""
+    not_archived: dict[str, int] = field(factory=dict)
+    """What the last sync left out of the archive, by reason. Empty when every chat is whole."""
 
 
 @frozen

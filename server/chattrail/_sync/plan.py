@@ -14,6 +14,7 @@ from chattrail._archive import (
     stores,
     unknown,
 )
+from chattrail._archive.blocklist import BlockReason
 from chattrail._archive.connection import transaction
 from chattrail._core.machine import Machine
 from chattrail._core.model import Clue, ProblemKind
@@ -49,7 +50,7 @@ class ReadJob(NamedTuple):
     stale: bool = False
     """Its row and index entries must be made again, even if no copy brings anything new."""
     deleted: bool = False
-    """The user deleted it before it was archived, so it is read only for its prompt digests."""
+    """It is forgotten, or was deleted before it was archived: only its prompt digests are kept."""
 
 
 class SyncPlan:
@@ -58,6 +59,8 @@ class SyncPlan:
     def __init__(self, db: Connection, changed: Mapping[Store, str], machine: Machine) -> None:
         self._db = db
         self._blocked = blocklist.read(db)
+        # A forgotten chat that goes on is still read, to keep its new prompts out of the log.
+        self._unread = {id_ for id_, why in self._blocked.items() if why != BlockReason.FORGOTTEN}
         self._copies: dict[str, list[ChangedCopy]] = {}
         self._recency: dict[str, int] = {}
         self._clues: dict[str, tuple[Clue, ...]] = {}
@@ -94,6 +97,9 @@ class SyncPlan:
         jobs = []
         for chat_id in sorted(stale | self._copies.keys(), key=priority):
             copies = self._copies.get(chat_id, [])
+            if chat_id in self._blocked and chats.number_of(self._db, chat_id) is None:
+                jobs.append(ReadJob(chat_id, tuple(copies), deleted=True))
+                continue
             if chat_id in deleted:
                 in_use = [copy for copy in copies if copy.store.kind is StoreKind.GLOBAL_DB]
                 if not in_use and chats.number_of(self._db, chat_id) is None:
@@ -122,7 +128,7 @@ class SyncPlan:
             last = unlisted.pop(chat_id, None)
             # See `ChatEntry.fingerprint` for the part after "+".
             same = last is not None and f"{last.fingerprint}+".startswith(f"{fingerprint}+")
-            if chat_id not in self._blocked and not (last and same and not last.stale):
+            if chat_id not in self._unread and not (last and same and not last.stale):
                 whole = bool(last and last.whole)
                 written = last is not None and not same
                 copy = ChangedCopy(store, number, fingerprint, whole, same and whole, written)
@@ -146,7 +152,13 @@ class SyncPlan:
         """Record what a store says about chats. Return the archived chats for which it changed."""
         db = self._db
         metadata = {one.chat_id: one for one in given if one.chat_id not in self._blocked}
-        for chat_id in chat_metadata.deleted(db, store) & listed:
+        marked = chat_metadata.deleted(db, store)
+        for chat_id in {id_ for id_, one in metadata.items() if one.deleted} - marked:
+            # A header that was archived and nameless all along is no sign of a deletion.
+            last = chat_metadata.from_store(db, store, chat_id)
+            if last and last.archived and not last.title:
+                metadata[chat_id] = last
+        for chat_id in marked & listed:
             metadata.setdefault(chat_id, ChatMetadata(chat_id))
         deleted = chat_metadata.deleted(db) | {id_ for id_, one in metadata.items() if one.deleted}
         for chat_id in deleted & metadata.keys() - listed:

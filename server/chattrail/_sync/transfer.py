@@ -50,7 +50,8 @@ def import_chats(
         durable_tables.load(db, tables, before_chats=True)
         project = Project((), folders.read(db), config.settings, config.machine)
         held = chats.ids(db)
-        unwanted = (blocklist.read(db).keys() | chat_metadata.deleted(db)) - held
+        hidden = chat_metadata.deleted(db) if config.settings.deleted_chats == "hide" else set()
+        unwanted = (blocklist.read(db).keys() | hidden) - held
         for one in incoming:
             if one.chat.id not in unwanted and _import_chat(db, one, project):
                 updated += one.chat.id in held

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from sqlite3 import Connection
 
@@ -42,6 +42,7 @@ def update(
 ) -> tuple[int, int]:
     """Sync the stores that are `present`. Return how many chats were added and updated."""
     machine, settings = request.config.machine, request.config.settings
+    archive.remove_scratch_folders()
     recovery.import_damaged_copies(db, archive, request.config)
     _invalidate(db, request)
     plan = _plan(db, request, present)
@@ -60,8 +61,12 @@ def update(
         with closing(results):
             for batch in _batches(results):
                 writer.write(batch)
-        for job in ({id_: ReadJob(id_) for id_ in prompts.outdated_logs(db)} | logs).values():
+        outdated = {id_: ReadJob(id_) for id_ in prompts.outdated_logs(db)}
+        for job in (outdated | logs).values():
             writer.write([runner.run(job)])
+    if outdated and any(job.deleted for job in jobs):
+        # A log may have had a forgotten chat's prompt before the chat did.
+        retention.erase(db, {})
 
     with transaction(db):
         _inspect_folders(db)
@@ -86,6 +91,8 @@ def _invalidate(db: Connection, request: SyncRequest) -> None:
             stores.mark_all_copies_stale(db)
         if "exclusions" in outdated:
             _unblock(db, BlockReason.EXCLUDED)
+            # A store may have trimmed a chat unnoticed, which ours is then the last full copy of.
+            stores.mark_copies_stale(db, retention.excluded(db, request.config))
         for key, value in outdated.items():
             meta.put(db, key, value)
 
@@ -137,8 +144,9 @@ class _BatchWriter:
         machine = self._request.config.machine
         with transaction(self._db):
             for result in batch:
-                self._write_chat(result)
-                self._write_copies(result)
+                if not self._goes_on_though_excluded(result):
+                    self._write_chat(result)
+                    self._write_copies(result)
                 if chat_writer.refresh_state(self._db, result.chat_id, machine.now()):
                     self.updated.add(result.chat_id)
                 self._done = min(self._done + 1, self._total)
@@ -172,11 +180,24 @@ class _BatchWriter:
 
     def _is_new_and_excluded(self, row: chats.ChatRow) -> bool:
         # An archived chat is left to `retention`, which keeps it if ours is the last copy.
-        return (
-            bool(self._request.config.settings.exclude)
-            and self._project.excludes(self._project.assign(row.clues))
-            and chats.number_of(self._db, row.id) is None
+        return self._is_excluded(row) and chats.number_of(self._db, row.id) is None
+
+    def _goes_on_though_excluded(self, result: JobResult) -> bool:
+        """Whether it brings new messages for an excluded chat that `retention` will not erase."""
+        return bool(
+            result.messages_changed
+            and result.packed
+            and self._is_excluded(result.packed.row)
+            and result.chat_id in self._spared
         )
+
+    @cached_property
+    def _spared(self) -> set[str]:
+        return retention.only_here(self._db, retention.excluded(self._db, self._request.config))
+
+    def _is_excluded(self, row: chats.ChatRow) -> bool:
+        excluded = self._request.config.settings.exclude
+        return bool(excluded) and self._project.excludes(self._project.assign(row.clues))
 
     def _report_progress(self) -> None:
         if self._request.progress and self._total:

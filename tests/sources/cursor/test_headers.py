@@ -78,8 +78,8 @@ def test_header_table_is_read_by_column_name(cursor, history):
     ("chat", "header", "is_deleted"),
     [
         ("c", {"isArchived": True}, True),
-        ("c", {"isArchived": True, "name": "Named"}, True),
-        ("c", {}, True),
+        ("c", {"isArchived": True, "name": "Named"}, False),
+        ("c", {}, False),
         ("c", {"name": "Named"}, False),
         ("c", {"isDraft": True}, False),
         ("c", "{cut", False),

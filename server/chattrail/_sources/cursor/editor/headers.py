@@ -38,12 +38,12 @@ class ChatHeader:
         """Whether this is what Cursor leaves of a deleted chat, given that its composer is gone."""
         if not self.is_current or self.fields.get("isDraft") or is_cloud_agent(self.id):
             return False
-        return self.fields.get("isArchived") is True or not text(self.fields, "name")
+        return self.fields.get("isArchived") is True and not text(self.fields, "name")
 
     @property
     def expects_messages(self) -> bool:
         named = self.is_current and bool(text(self.fields, "name")) and not is_cloud_agent(self.id)
-        return named and not self.fields.get("isDraft") and not self.marks_deletion
+        return named and not self.fields.get("isDraft")
 
 
 def read_headers(tables: Tables) -> dict[str, ChatHeader]:

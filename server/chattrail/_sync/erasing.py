@@ -1,0 +1,114 @@
+"""Erasing chats at the user's word, and saying beforehand which copies of them would stay."""
+
+from collections.abc import Collection, Iterator, Sequence
+from sqlite3 import Connection
+
+from attrs import evolve
+
+from chattrail._archive import blocklist, chats
+from chattrail._archive.blocklist import BlockReason
+from chattrail._archive.connection import Archive
+from chattrail._core.atomic_write import explain_write_errors
+from chattrail._core.errors import ArchiveError, ChattrailError
+from chattrail._core.paths import Location
+from chattrail._core.text import counted, one_line
+from chattrail._query.chat_index import SubagentTree
+from chattrail._sources.discover import SourceConfig
+from chattrail._sync import auto_export, retention
+
+_MOST_NAMED = 5
+
+
+def forget(
+    archive: Archive, config: SourceConfig, chat_ids: Collection[str], *, all_copies: bool
+) -> None:
+    """Erase the chats with their subagents, and keep them out for good."""
+    with archive.writing() as db:
+        family = _family(db, chat_ids)
+        _erase(db, archive, {BlockReason.FORGOTTEN: family})
+        if all_copies:
+            _remove_files(archive, config, family)
+
+
+def left_by_forgetting(
+    archive: Archive, config: SourceConfig, chat_ids: Collection[str]
+) -> list[str]:
+    """Return a line on each kind of copy that only `all_copies` would erase."""
+    with archive.reading() as db:
+        return list(_describe_files(archive, config, _family(db, chat_ids)))
+
+
+def erase_folder(archive: Archive, config: SourceConfig, folder: Location) -> None:
+    """Erase all that is left of an excluded folder's chats, even what exists nowhere else."""
+    with archive.writing() as db:
+        _erase(db, archive, {BlockReason.EXCLUDED: _chats_of(db, config, folder)})
+        _remove_files(archive, config, _erased_by_exclusion(db))
+
+
+def left_by_excluding(archive: Archive, config: SourceConfig, folder: Location) -> list[str]:
+    """Return a line on each kind of copy that only `erase_folder` would erase."""
+    with archive.reading() as db:
+        chat_ids = _chats_of(db, config, folder)
+        kept = retention.only_here(db, chat_ids)
+        titles = [r.title for r in chats.rows(db).values() if r.id in kept and r.parent is None]
+        files = _describe_files(archive, config, chat_ids | _erased_by_exclusion(db))
+        lines = [_naming(titles, "chat", " with text that exists only here")] if titles else []
+        return [*lines, *files]
+
+
+def erase_deleted(archive: Archive, chat_ids: Collection[str]) -> None:
+    """Erase those of the chats that are still deleted in Cursor, as if their days were up."""
+    with archive.writing() as db:
+        deleted = set(chats.deleted(db)) & set(chat_ids)
+        subagents = _family(db, deleted) - deleted
+        _erase(db, archive, {None: deleted, BlockReason.PARENT_DELETED: subagents})
+
+
+def _erase(db: Connection, archive: Archive, erasures: retention.Erasures) -> None:
+    archive.remove_scratch_folders()
+    if not retention.erase(db, erasures):
+        raise ArchiveError(
+            "The chats are erased, but their text stays in the archive's log while another"
+            " Chattrail process is reading it. It goes when that process has finished"
+        )
+
+
+def _describe_files(
+    archive: Archive, config: SourceConfig, chat_ids: Collection[str]
+) -> Iterator[str]:
+    if exported := auto_export.auto_exported_files(config, chat_ids):
+        yield _naming(exported, "auto-exported file")
+    if damaged := archive.damaged_copies():
+        yield _naming(damaged, "set-aside archive", ", with any chat that could not be recovered")
+
+
+def _remove_files(archive: Archive, config: SourceConfig, chat_ids: Collection[str]) -> None:
+    """Delete the chats' auto-exported files, and the damaged archives that were set aside."""
+    for damaged in archive.damaged_copies():
+        for file in archive.folder.glob(f"{damaged.name}*"):
+            with explain_write_errors(file):
+                file.unlink()
+    if edited := auto_export.remove_auto_exported(archive, config, chat_ids):
+        raise ChattrailError(
+            f"The chats are erased, but {edited[0]} still names them. It was left alone because"
+            " something else has changed it"
+        )
+
+
+def _naming(things: Sequence[object], noun: str, remark: str = "") -> str:
+    names = [one_line(str(thing)) for thing in things[:_MOST_NAMED]]
+    more = f"; and {len(things) - len(names):,} more" if things[_MOST_NAMED:] else ""
+    return f"{counted(len(things), noun)}{remark}: {'; '.join(names)}{more}"
+
+
+def _family(db: Connection, chat_ids: Collection[str]) -> set[str]:
+    return set(SubagentTree(chats.parents(db)).family(*chat_ids))
+
+
+def _chats_of(db: Connection, config: SourceConfig, folder: Location) -> set[str]:
+    settings = evolve(config.settings, exclude=(str(folder),))
+    return retention.excluded(db, evolve(config, settings=settings))
+
+
+def _erased_by_exclusion(db: Connection) -> set[str]:
+    return {id_ for id_, why in blocklist.read(db).items() if why is BlockReason.EXCLUDED}
