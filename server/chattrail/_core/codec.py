@@ -13,7 +13,7 @@ T = TypeVar("T")
 _whole = Converter()
 _compact = Converter(omit_if_default=True, detailed_validation=False)
 # Our own JSON needs no visit to each plain value, such as every line of a diff.
-_STRINGS, _SCALARS = tuple[str, ...], (str | None, int | None)
+_STRINGS, _SCALARS = tuple[str, ...], (str | None, int | None, dict[str, Any] | str)
 _compact.register_unstructure_hook_func(lambda kind: kind in (_STRINGS, *_SCALARS), identity)
 _compact.register_structure_hook_func(lambda kind: kind == _STRINGS, lambda value, _: tuple(value))
 _compact.register_structure_hook_func(lambda kind: kind in _SCALARS, lambda value, _: value)

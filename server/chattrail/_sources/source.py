@@ -143,7 +143,7 @@ class ReadResult:
     problems: tuple[Problem, ...] = ()
     unknown: Mapping[str, int] = field(factory=dict)
     """How often each thing that the reader does not understand occurred, such as `record foo`."""
-    resume_point: ResumePoint | None = None
+    resume_point: ResumePoint | None = field(default=None, eq=False)
 
 
 class StoreUnavailable(Exception):

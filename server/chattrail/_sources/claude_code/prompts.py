@@ -2,6 +2,8 @@
 
 import re
 
+from attrs import Factory, define
+
 from chattrail._sources.toolkit.dialogue import content_blocks
 from chattrail._sources.toolkit.envelopes import Envelopes
 from chattrail._sources.toolkit.records import Record, mapping, text
@@ -57,6 +59,7 @@ def _typed(block: str) -> str:
     )
 
 
+@define
 class PromptQueue:
     """Follows the prompts typed while the agent works.
 
@@ -64,10 +67,9 @@ class PromptQueue:
     may leave no trace but these operations.
     """
 
-    def __init__(self) -> None:
-        self._waiting: list[str] = []
-        self._absorbed: list[str] = []
-        self._starts_turn = False
+    _waiting: list[str] = Factory(list)
+    _absorbed: list[str] = Factory(list)
+    _starts_turn: bool = False
 
     def apply(self, record: Record) -> str:
         """Apply a `queue-operation`. Return the prompt that it handed to the running turn."""

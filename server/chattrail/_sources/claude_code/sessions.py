@@ -5,14 +5,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from attrs import Factory, define, evolve, field
+
 from chattrail._core.model import Chat, Clue, Evidence, Message, Role
 from chattrail._sources.claude_code import prompts
 from chattrail._sources.claude_code.results import tool_result
-from chattrail._sources.source import ReadResult, StoreKind
+from chattrail._sources.source import CannotResume, ReadResult, Resumption, StoreKind
 from chattrail._sources.toolkit import dialogue, records
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.folder_source import FolderSource
-from chattrail._sources.toolkit.jsonl import LogFormat, read_log, read_with
+from chattrail._sources.toolkit.growing_log import read_growing_log
+from chattrail._sources.toolkit.jsonl import LogFormat, read_with
 from chattrail._sources.toolkit.records import Record, mapping, text
 
 _SESSIONLESS = ("summary", "file-history-snapshot", "queue-operation")
@@ -23,6 +26,9 @@ _IGNORED = {
     *("pr-link", "bridge-session", "worktree-state", "agent-color", "agent-setting"),
     *("file-history-snapshot", "attribution-snapshot", "content-replacement"),
 }
+_REMEMBERED_RECORDS = 64
+_FORGOTTEN_TURN = -2
+"""Stands for any turn before the last one that a resume point remembers."""
 _FILLER = "No response requested."
 
 
@@ -37,7 +43,10 @@ class ClaudeCodeSource(FolderSource):
         return file.stem if placed and file.suffix == ".jsonl" else None
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
-        return read_log(file, FORMAT, chat_id)
+        return read_growing_log(file, FORMAT, _Session, chat_id, None)
+
+    def resume_file(self, file: Path, chat_id: str, resumption: Resumption) -> ReadResult:
+        return read_growing_log(file, FORMAT, _Session, chat_id, resumption)
 
 
 def _recognises(record: Record) -> bool:
@@ -54,24 +63,47 @@ class _Turn(NamedTuple):
     """The index of the turn that it follows, or -1. After a rewind that is not the last one."""
 
 
+@define
 class _Session:
-    def __init__(self) -> None:
-        self.dialogue = Dialogue()
-        self._first: dict[str, str] = {}
-        self._session_id = self._branch = self._forked_from = ""
-        self._titles: dict[str, str] = {}
-        self._summaries: dict[str, str] = {}
-        self._turns: list[_Turn] = []
-        self._turn_of: dict[str, int] = {}
-        """The index of each record's turn, by the record's uuid."""
-        self._queue = prompts.PromptQueue()
-        self._early_results: dict[str, tuple[Record, Record]] = {}
+    dialogue: Dialogue = field(factory=Dialogue, init=False)
+    _first: dict[str, str] = Factory(dict)
+    _session_id: str = ""
+    _branch: str = ""
+    _forked_from: str = ""
+    _titles: dict[str, str] = Factory(dict)
+    _summaries: dict[str, str] = Factory(dict)
+    _turns: list[_Turn] = Factory(list)
+    _turn_of: dict[str, int] = Factory(dict)
+    """The index of each record's turn, by the record's uuid."""
+    _queue: prompts.PromptQueue = Factory(prompts.PromptQueue)
+    _early_results: dict[str, tuple[Record, Record]] = Factory(dict)
+    _latest_time: str = ""
+    _has_forgotten: bool = False
+    """It was resumed, and knows only the last uuids before that."""
+
+    def to_save(self) -> "_Session":
+        last_turn = len(self._turns) - 1
+        recent = list(self._turn_of)[-_REMEMBERED_RECORDS:]
+        leaves = [uuid for uuid in self._summaries if uuid in self._turn_of]
+        renumbered = {last_turn: min(last_turn, 0)}
+        turn_of = {
+            uuid: renumbered.get(self._turn_of[uuid], _FORGOTTEN_TURN) for uuid in leaves + recent
+        }
+        early = self._early_results.items()
+        return evolve(
+            self,
+            turns=[_Turn(0, -1)] if self._turns else [],
+            turn_of=turn_of,
+            early_results={id_: pair for id_, pair in early if text(pair[1], "uuid") in turn_of},
+            has_forgotten=self._has_forgotten or len(turn_of) < len(self._turn_of),
+        )
 
     def add(self, record: Record) -> None:
         uuid, kind = text(record, "uuid"), text(record, "type")
         if uuid in self._turn_of:
             return  # Resuming a session can write its earlier lines again.
-        turn = self._turn_of.get(text(record, "parentUuid"), len(self._turns) - 1)
+        turn = self._parent_turn(record)
+        self._latest_time = max(self._latest_time, text(record, "timestamp"))
         if kind in ("user", "assistant"):
             self._note_session(record)
         match kind:
@@ -104,21 +136,31 @@ class _Session:
         agent_id, cwd = text(self._first, "agentId"), text(self._first, "cwd")
         is_subagent = bool(agent_id) and "isSidechain" in self._first
         is_fork = self._forked_from != self._session_id and not is_subagent
-        first, last = dialogue.time_span(messages)
+        activity = self.dialogue.activity()
         return Chat(
             f"agent-{agent_id}" if is_subagent else self._session_id or fallback_id,
             StoreKind.CLAUDE_CODE,
             messages,
             next(filter(None, titles), None),
             agent="claude-code",
-            created_at=first,
-            updated_at=last,
-            model=dialogue.last_model(messages),
+            created_at=activity.first,
+            updated_at=activity.last,
+            model=activity.model,
             branch=self._branch if self._branch not in ("", "HEAD") else None,
             parent_id=(is_subagent and self._session_id) or None,
             clues=(Clue(Evidence.WORKSPACE, cwd),) if cwd else (),
             forked_from=(is_fork and self._forked_from) or None,
         )
+
+    def _parent_turn(self, record: Record) -> int:
+        """Return the turn of a record's parent. A record that may be old raises CannotResume."""
+        parent, leaf = text(record, "parentUuid"), text(record, "leafUuid")
+        if parent in self._turn_of or not self._has_forgotten:
+            return self._turn_of.get(parent, len(self._turns) - 1)
+        may_be_repeated = text(record, "uuid") and text(record, "timestamp") < self._latest_time
+        if may_be_repeated or (record.get("type") == "summary" and leaf not in self._turn_of):
+            raise CannotResume
+        return _FORGOTTEN_TURN if parent else len(self._turns) - 1
 
     def _note_session(self, record: Record) -> None:
         if not self._session_id:

@@ -7,11 +7,11 @@ and calls come from the first; prompts, and what a call changed, from the second
 import re
 from functools import partial
 
-from attrs import evolve
+from attrs import Factory, define, evolve, field
 
 from chattrail._core.model import Chat, Clue, Evidence, MessageKind, Role
 from chattrail._sources.codex import prompts, results, reviews
-from chattrail._sources.source import StoreKind
+from chattrail._sources.source import CannotResume, StoreKind
 from chattrail._sources.toolkit import dialogue, records
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.jsonl import LogFormat, read_with
@@ -36,6 +36,7 @@ _IGNORED_EVENT = re.compile(
     r"|WebSearch|Image(?:View|Generation)|Extension|\w+ReviewMode|ContextCompaction"
 )
 """Events, and the items of `item_completed`, that repeat a response item or hold no chat text."""
+_REMEMBERED_CALLS = 64
 _PROPOSED_PLAN = re.compile(r"^</?proposed_plan>[ \t]*$", re.MULTILINE)
 
 
@@ -49,22 +50,37 @@ def _recognises(record: Record) -> bool:
     return (record.get("type") in _LINE_TYPES and "payload" in record) or "record_type" in record
 
 
-class _Rollout:
-    def __init__(self) -> None:
-        self.dialogue = Dialogue()
-        self._meta: Record = {}
-        self._cwd = self._model = self._title = ""
-        self._inherited = False
-        self._marks_input = False
-        """Whether the log has had an event for real input, which later prompts then need."""
-        self._unmarked: list[tuple[str, int, int | None]] = []
-        """The text, count of images and time of user messages for which one may yet come."""
-        self._turns: list[tuple[int, int]] = []
-        """The ordinal and the position of each prompt that no rewind has dropped."""
-        self._ordinal = 0
-        self._call_ids: set[str] = set()
-        self._script: ToolRequest | None = None
-        self._script_has_events = False
+@define
+class Rollout:
+    """Reads the records of one chat."""
+
+    dialogue: Dialogue = field(factory=Dialogue, init=False)
+    _meta: Record = Factory(dict)
+    _cwd: str = ""
+    _model: str = ""
+    _title: str = ""
+    _inherited: bool = False
+    _marks_input: bool = False
+    """Whether the log has had an event for real input, which later prompts then need."""
+    _unmarked: list[tuple[str, int, int | None]] = Factory(list)
+    """The text, count of images and time of user messages for which one may yet come."""
+    _turns: list[tuple[int, int]] = Factory(list)
+    """The ordinal and the position of each prompt that no rewind has dropped."""
+    _ordinal: int = 0
+    _call_ids: dict[str, bool] = Factory(dict)
+    """A set that keeps its order."""
+    _script: ToolRequest | None = None
+    _script_has_events: bool = False
+    _has_forgotten: bool = False
+    """It was resumed, and knows only the last calls before that."""
+
+    def to_save(self) -> "Rollout":
+        return evolve(
+            self,
+            turns=[(ordinal, 0) for ordinal, _ in self._turns[-1:]],
+            call_ids=dict.fromkeys(list(self._call_ids)[-_REMEMBERED_CALLS:], True),
+            has_forgotten=self._has_forgotten or len(self._call_ids) > _REMEMBERED_CALLS,
+        )
 
     def add(self, record: Record) -> None:
         # Until September 2025 a line was a bare item, and the first line the session's meta.
@@ -94,8 +110,8 @@ class _Rollout:
         self._end_script()
         if not (messages := self.dialogue.finish()):
             return None
-        first, last = dialogue.time_span(messages)
-        started_at = records.epoch_ms(self._meta.get("timestamp")) or first
+        activity = self.dialogue.activity()
+        started_at = records.epoch_ms(self._meta.get("timestamp")) or activity.first
         git, parent = mapping(self._meta, "git"), parent_id(self._meta)
         clues = {
             Evidence.WORKSPACE: text(self._meta, "cwd") or self._cwd,
@@ -108,7 +124,7 @@ class _Rollout:
             self._title or None,
             agent="codex",
             created_at=started_at,
-            updated_at=last or started_at,
+            updated_at=activity.last or started_at,
             model=self._model or None,
             branch=text(git, "branch") or None,
             parent_id=parent or None,
@@ -229,7 +245,7 @@ class _Rollout:
             self._end_script()
             self._script, self._script_has_events = call, False
         else:
-            self._call_ids.add(call.key)
+            self._call_ids[call.key] = True
             self.dialogue.start_tool_call(call)
 
     def _end_script(self) -> None:
@@ -251,6 +267,8 @@ class _Rollout:
         key = text(event, "call_id") or text(event, "id")
         if key in self._call_ids:
             self.dialogue.finish_tool_call(key, results.event_result(event))
+        elif self._has_forgotten and not self._script:
+            raise CannotResume
         else:
             self._script_has_events = True
             call = self._call(name, {"call_id": key, "arguments": arguments}, time)
@@ -273,4 +291,4 @@ def _user_input(message: Record) -> tuple[str, int]:
     return prompts.typed_text(text(block, "text") for block in blocks), images
 
 
-FORMAT = LogFormat(_recognises, partial(read_with, _Rollout))
+FORMAT = LogFormat(_recognises, partial(read_with, Rollout))

@@ -13,10 +13,17 @@ from pathlib import Path
 from attrs import evolve
 
 from chattrail._core.model import Problem
-from chattrail._sources.codex.rollout import FORMAT, parent_id
-from chattrail._sources.source import ChatMetadata, ReadResult, ScanResult, StoreUnavailable
+from chattrail._sources.codex.rollout import FORMAT, Rollout, parent_id
+from chattrail._sources.source import (
+    ChatMetadata,
+    ReadResult,
+    Resumption,
+    ScanResult,
+    StoreUnavailable,
+)
 from chattrail._sources.toolkit.files import unreadable
 from chattrail._sources.toolkit.folder_source import FolderSource
+from chattrail._sources.toolkit.growing_log import read_growing_log
 from chattrail._sources.toolkit.jsonl import file_records, read_log, read_records
 from chattrail._sources.toolkit.records import Record, mapping, number, text
 
@@ -49,9 +56,14 @@ class CodexSource(FolderSource):
         return files[-1:] if any(_file_id(file) != self.chat_id(file) for file in files) else files
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
-        if not mapping(_meta(file), "history_base"):
+        if mapping(_meta(file), "history_base"):
+            return read_records(file, self._with_history(file, chat_id), FORMAT, chat_id)
+        if file.suffix == ".zst":
             return read_log(file, FORMAT, chat_id)
-        return read_records(file, self._with_history(file, chat_id), FORMAT, chat_id)
+        return read_growing_log(file, FORMAT, Rollout, chat_id, None)
+
+    def resume_file(self, file: Path, chat_id: str, resumption: Resumption) -> ReadResult:
+        return read_growing_log(file, FORMAT, Rollout, chat_id, resumption)
 
     def _with_history(self, last: Path, chat_id: str) -> Iterator[Record | Problem]:
         """Yield all the records of a chat's files, with what the first one inherits."""

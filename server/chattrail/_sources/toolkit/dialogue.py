@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from attrs import evolve, field, frozen
 
 from chattrail._core import paths
-from chattrail._core.file_snapshots import KnownFiles
 from chattrail._core.model import (
     Edit,
     FileRef,
@@ -17,14 +17,20 @@ from chattrail._core.model import (
     Message,
     MessageKind,
     Role,
+    Todo,
     ToolKind,
     ToolStatus,
 )
+from chattrail._sources.source import CannotResume, Resumption
 from chattrail._sources.toolkit import planning, records
+from chattrail._sources.toolkit.activity import Activity
+from chattrail._sources.toolkit.recalled_files import RecalledFiles, SavedFiles
 from chattrail._sources.toolkit.records import Record
 from chattrail._sources.toolkit.tools import EDIT_STATUS, describe, is_known
 
 _TYPE_NAME = re.compile(r"[\w./-]{1,80}")
+_LOOK_BACK = 3
+"""How many of the last messages a reader may look at, also just after resuming."""
 
 
 @frozen
@@ -59,6 +65,24 @@ class ToolRequest(NamedTuple):
     """Where its relative paths start, if that is known."""
 
 
+@frozen
+class SavedDialogue:
+    """What a dialogue needs in order to go on, beside the messages that it has given."""
+
+    length: int
+    """How many messages it had, dropped ones included."""
+    open_messages: int
+    """How many of the last ones it may yet change or look at."""
+    pending: tuple[tuple[int, ToolRequest], ...]
+    """The calls that await a result, each with its place among the open messages."""
+    abandoned: frozenset[str]
+    """The keys of earlier turns' calls that never got one."""
+    activity: Activity
+    files: SavedFiles
+    todos: dict[str, Todo]
+    unknown: dict[str, int]
+
+
 class Dialogue:
     """Collects prompts, replies and tool calls in order, and pairs calls with their results."""
 
@@ -68,8 +92,49 @@ class Dialogue:
         """For `ReadResult.unknown`. Tools are counted here, and a reader adds the rest."""
         self._planner = planning.Planner()
         self._pending: dict[str, tuple[int, ToolRequest]] = {}
-        self._files = KnownFiles()
+        self._files = RecalledFiles(SavedFiles())
         self._dropped: set[int] = set()
+        self._is_resumed = False
+        self._abandoned = frozenset[str]()
+        self._earlier_activity = Activity()
+
+    def save(self) -> SavedDialogue:
+        """Return the state from which `resume` goes on. Call it before `finish`."""
+        turn, length = self._turn_start(), len(self.messages)
+        pending = [(at, call) for at, call in self._pending.values() if at >= turn]
+        first_open = min([max(length - _LOOK_BACK, 0), *(at for at, _ in pending)])
+        return SavedDialogue(
+            length,
+            length - first_open,
+            tuple((at - first_open, call) for at, call in pending),
+            self._abandoned | {key for key, (at, _) in self._pending.items() if at < turn},
+            self.activity(),
+            self._files.save(),
+            dict(self._planner.todos),
+            dict(self.unknown),
+        )
+
+    def resume_position(self, saved: SavedDialogue) -> int | None:
+        """Return where the finished chat has the open messages, unless a rewind took any."""
+        first_open = saved.length - saved.open_messages
+        if any(at >= first_open for at in self._dropped):
+            return None
+        return first_open - len(self._dropped)
+
+    def resume(self, saved: SavedDialogue, resumption: Resumption) -> None:
+        """Go on from a saved state. What would change an earlier message raises CannotResume."""
+        first_open = resumption.point.position - resumption.start
+        given = resumption.messages[: first_open + saved.open_messages]
+        self.messages = list(given)
+        self.unknown.update(saved.unknown)
+        self._planner = planning.Planner(saved.todos)
+        self._pending = {call.key: (first_open + at, call) for at, call in saved.pending}
+        self._files = RecalledFiles(saved.files, lambda: chain(given[::-1], resumption.earlier()))
+        self._is_resumed = True
+        self._abandoned, self._earlier_activity = saved.abandoned, saved.activity
+
+    def activity(self) -> Activity:
+        return self._earlier_activity.including(self.messages)
 
     def add_prompt(
         self,
@@ -98,6 +163,7 @@ class Dialogue:
             self.messages.append(Message(role, text.strip("\r\n").rstrip(), key, time, model))
 
     def add_tool_call(self, call: ToolRequest, result: ToolResult) -> None:
+        self._count_if_unknown(call.name)
         self.messages.append(self._message(call, result))
         self._add_answer(call, result)
 
@@ -105,13 +171,16 @@ class Dialogue:
         """Add a call whose result `finish_tool_call` will bring."""
         self.finish_tool_call(call.key, ToolResult(ToolStatus.CANCELLED))
         self._pending[call.key] = len(self.messages), call
-        self.messages.append(Message(Role.TOOL))
+        self._count_if_unknown(call.name)
+        self.messages.append(Message(Role.TOOL, timestamp=call.timestamp, model=call.model))
 
     def pending_call(self, key: str) -> ToolRequest | None:
+        if key in self._abandoned:
+            raise CannotResume
         return self._pending[key][1] if key in self._pending else None
 
     def finish_tool_call(self, key: str, result: ToolResult) -> None:
-        if key in self._pending:
+        if self.pending_call(key):
             position, call = self._pending.pop(key)
             self.messages[position] = self._message(call, result)
             self._add_answer(call, result)
@@ -125,6 +194,8 @@ class Dialogue:
         """Mark messages that a rewind took out. They keep their positions until `finish`."""
         self._files.mark_uncertain()
         self._dropped.update(positions)
+        if self._is_resumed and self._dropped:
+            raise CannotResume
 
     def count_unknown(self, kind: str) -> None:
         """Count a type of record that the reader does not understand."""
@@ -132,15 +203,22 @@ class Dialogue:
 
     def finish(self) -> tuple[Message, ...]:
         """Close the calls that got no result. Return the messages, or none if all are gaps."""
-        prompts = [at for at, message in enumerate(self.messages) if message.is_prompt]
+        turn = self._turn_start()
         for key, (position, _) in list(self._pending.items()):
-            abandoned = prompts and position < prompts[-1]
-            status = ToolStatus.CANCELLED if abandoned else ToolStatus.RUNNING
+            status = ToolStatus.CANCELLED if position < turn else ToolStatus.RUNNING
             self.finish_tool_call(key, ToolResult(status))
         if all(message.gap for message in self.messages):
             return ()
         kept = (message for at, message in enumerate(self.messages) if at not in self._dropped)
         return (*kept, *(evolve(self.messages[at], dropped=True) for at in sorted(self._dropped)))
+
+    def _turn_start(self) -> int:
+        positions = reversed(range(len(self.messages)))
+        return next((at for at in positions if self.messages[at].is_prompt), 0)
+
+    def _count_if_unknown(self, tool: str) -> None:
+        if tool and not (is_known(tool) or planning.is_planning(tool)):
+            self.unknown[f"tool {tool}"] += 1
 
     def _add_answer(self, call: ToolRequest, result: ToolResult) -> None:
         said = result.reason.strip()
@@ -158,8 +236,6 @@ class Dialogue:
                 call.name, arguments, result.status, result.output, result.record
             )
             return evolve(said, key=call.key, timestamp=call.timestamp, model=call.model)
-        if call.name and not is_known(call.name):
-            self.unknown[f"tool {call.name}"] += 1
         tool, files, edits = describe(
             call.name or "tool",
             call.arguments,

@@ -51,11 +51,16 @@ def read_lines(path: Path) -> Iterator[str]:
     A line past the size limit is cut just beyond it, so that `parse_json` refuses it.
     """
     with open_log(path) as file:
-        while line := file.readline(records.MAX_RECORD_SIZE + 1):
-            rest = line
-            while rest and not rest.endswith("\n") and len(line) > records.MAX_RECORD_SIZE:
-                rest = file.readline(2**20)
-            yield line
+        yield from remaining_lines(file)
+
+
+def remaining_lines(file: TextIO) -> Iterator[str]:
+    """Yield the lines of an open file as `read_lines` does."""
+    while line := file.readline(records.MAX_RECORD_SIZE + 1):
+        rest = line
+        while rest and not rest.endswith("\n") and len(line) > records.MAX_RECORD_SIZE:
+            rest = file.readline(2**20)
+        yield line
 
 
 def files_stamp(path: Path) -> str:

@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -41,6 +42,12 @@ class FolderSource(source.Source, ABC):
     def read_file(self, file: Path, chat_id: str) -> source.ReadResult:
         """Read one chat's file. An OSError or a BadRecord is reported as a problem."""
 
+    def resume_file(
+        self, file: Path, chat_id: str, resumption: source.Resumption
+    ) -> source.ReadResult:
+        """Read what a chat's only file has gained, if `read_file` gave a resume point."""
+        raise source.CannotResume
+
     def metadata(self, files: dict[str, list[Path]]) -> tuple[source.ChatMetadata, ...]:
         """Return what the paths of the chats' files say about the chats."""
         return ()
@@ -75,21 +82,31 @@ class FolderSource(source.Source, ABC):
         )
 
     def read(self, chat_id: str) -> source.ReadResult:
-        files = self._files.get(chat_id)
-        if not files or not all(map(os.path.exists, files)):
-            self._list()
-        if chat_id not in self._files:
+        results = [self._read_copy(file, chat_id) for file in self._copies_of(chat_id)]
+        if not results:
             return source.ReadResult(None)
-        results = [self._read_copy(file, chat_id) for file in self.copies(self._files[chat_id])]
         fullest = max(results, key=lambda result: len(result.chat.messages) if result.chat else 0)
         return source.ReadResult(
             fullest.chat and evolve(fullest.chat, id=chat_id),
             tuple(problem for result in results for problem in result.problems),
             fullest.unknown,
+            fullest.resume_point if len(results) == 1 else None,
         )
+
+    def resume(self, chat_id: str, resumption: source.Resumption) -> source.ReadResult:
+        if len(files := self._copies_of(chat_id)) == 1:
+            with suppress(OSError):
+                return self.resume_file(files[0], chat_id, resumption)
+        raise source.CannotResume
 
     def change_token(self) -> str:
         return files_stamp(self.store.path)
+
+    def _copies_of(self, chat_id: str) -> list[Path]:
+        files = self._files.get(chat_id)
+        if not files or not all(map(os.path.exists, files)):
+            self._list()
+        return self.copies(self._files[chat_id]) if chat_id in self._files else []
 
     def _list(self) -> tuple[Problem, ...]:
         errors: list[OSError] = []

@@ -35,13 +35,19 @@ class LogFormat(NamedTuple):
 
 
 class LogReader(Protocol):
-    """Takes a log's records in one pass, and then gives their chat."""
+    """Takes a log's records in one pass, and then gives their chat.
+
+    It is an attrs class. A resume point holds its fields, all but the dialogue.
+    """
 
     dialogue: Dialogue
 
     def add(self, record: Record) -> None: ...
 
     def chat(self, fallback_id: str) -> Chat | None: ...
+
+    def to_save(self) -> "LogReader":
+        """Return a copy without what it remembers of old records, so that it stays small."""
 
 
 def read_with(new_reader: Callable[[], LogReader], log: Records, chat_id: str) -> ReadResult:
@@ -86,17 +92,21 @@ def read_records(
 def file_records(path: Path) -> Generator[Record | Problem, None, None]:
     """Yield the records of an agent's log, but for a half-written last one. Raises OSError."""
     for number, line in enumerate(read_lines(path), 1):
-        if line.isspace():
-            continue
-        try:
-            yield records.parse_record(line)
-        except records.BadRecord as bad:
-            half_written = not line.endswith("\n") and line.lstrip().startswith("{")
-            for record in _split_joined(line, bad):
-                if not isinstance(record, records.BadRecord):
-                    yield record
-                elif record.kind is ProblemKind.OVER_LIMIT or not half_written:
-                    yield record.problem(path, f"line {number}")
+        yield from line_records(path, number, line)
+
+
+def line_records(path: Path, number: int, line: str) -> Iterator[Record | Problem]:
+    if line.isspace():
+        return
+    try:
+        yield records.parse_record(line)
+    except records.BadRecord as bad:
+        half_written = not line.endswith("\n") and line.lstrip().startswith("{")
+        for record in _split_joined(line, bad):
+            if not isinstance(record, records.BadRecord):
+                yield record
+            elif record.kind is ProblemKind.OVER_LIMIT or not half_written:
+                yield record.problem(path, f"line {number}")
 
 
 def _split_joined(line: str, bad: records.BadRecord) -> list[Record | records.BadRecord]:

@@ -5,10 +5,11 @@ They hold no tool results, so a call that was refused looks like one that ran.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 
-from attrs import evolve
+from attrs import define, evolve, field
 
 from chattrail._core.model import Chat, Clue, Evidence, Message, Role
 from chattrail._core.text import well_formed
@@ -17,17 +18,18 @@ from chattrail._sources.cursor.agent.model_messages import (
     tool_request,
     visible_reply,
 )
-from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
+from chattrail._sources.source import ChatMetadata, ReadResult, Resumption, StoreKind
 from chattrail._sources.toolkit import jsonl, records
+from chattrail._sources.toolkit.activity import Activity
 from chattrail._sources.toolkit.dialogue import (
     Dialogue,
     ToolResult,
     content_blocks,
     content_text,
-    time_span,
 )
 from chattrail._sources.toolkit.files import modified_at, read_lines, read_record
 from chattrail._sources.toolkit.folder_source import FolderSource
+from chattrail._sources.toolkit.growing_log import read_growing_log
 from chattrail._sources.toolkit.records import Record, mapping, text
 
 _SPEAKERS = {"user:": Role.USER, "assistant:": Role.ASSISTANT, "A:": Role.ASSISTANT}
@@ -66,15 +68,23 @@ class TranscriptSource(FolderSource):
         )
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
-        if file.suffix == ".txt":
-            result = ReadResult(_chat(chat_id, read_text_transcript(read_lines(file))))
-        else:
-            result = jsonl.read_log(file, FORMAT, chat_id)
-        if not result.chat:
-            return result
-        updated_at = result.chat.updated_at or records.epoch_ms(modified_at(file))
-        chat = evolve(result.chat, updated_at=updated_at, parent_id=_parent(file))
-        return evolve(result, chat=chat)
+        if file.suffix == ".jsonl":
+            return _completed(read_growing_log(file, FORMAT, _Transcript, chat_id, None), file)
+        messages = read_text_transcript(read_lines(file))
+        return _completed(
+            ReadResult(_chat(chat_id, messages, Activity().including(messages))), file
+        )
+
+    def resume_file(self, file: Path, chat_id: str, resumption: Resumption) -> ReadResult:
+        return _completed(read_growing_log(file, FORMAT, _Transcript, chat_id, resumption), file)
+
+
+def _completed(result: ReadResult, file: Path) -> ReadResult:
+    """Add to a transcript's chat what only its file says."""
+    if not result.chat:
+        return result
+    updated_at = result.chat.updated_at or records.epoch_ms(modified_at(file))
+    return evolve(result, chat=evolve(result.chat, updated_at=updated_at, parent_id=_parent(file)))
 
 
 def _parent(file: Path) -> str | None:
@@ -87,25 +97,29 @@ def _recognises(record: Record) -> bool:
     return record.get("type") == "turn_ended"
 
 
-def _read(log: jsonl.Records, chat_id: str) -> ReadResult:
-    dialogue = Dialogue()
-    status = ""
-    for record in log:
-        if record is None:
-            dialogue.mark_gap()
-            continue
+@define
+class _Transcript:
+    dialogue: Dialogue = field(factory=Dialogue, init=False)
+    _status: str = ""
+
+    def add(self, record: Record) -> None:
         content = mapping(record, "message").get("content")
         if record.get("role") == "user":
-            add_wrapped_prompt(dialogue, content_text(content))
-            status = ""
+            add_wrapped_prompt(self.dialogue, content_text(content))
+            self._status = ""
         elif record.get("role") == "assistant":
             for block in content_blocks(content):
-                _add_block(dialogue, block)
+                _add_block(self.dialogue, block)
         elif record.get("type") == "turn_ended":
-            status = text(record, "status").replace("success", "completed")
+            self._status = text(record, "status").replace("success", "completed")
         elif record.get("type") != "error":
-            dialogue.unknown[f"record {text(record, 'type') or text(record, 'role')}"] += 1
-    return ReadResult(_chat(chat_id, dialogue.finish(), status or None), unknown=dialogue.unknown)
+            self.dialogue.unknown[f"record {text(record, 'type') or text(record, 'role')}"] += 1
+
+    def chat(self, fallback_id: str) -> Chat | None:
+        return _chat(fallback_id, self.dialogue.finish(), self.dialogue.activity(), self._status)
+
+    def to_save(self) -> "_Transcript":
+        return self
 
 
 def _add_block(dialogue: Dialogue, block: Record) -> None:
@@ -119,16 +133,22 @@ def _add_block(dialogue: Dialogue, block: Record) -> None:
             dialogue.unknown[f"block {kind}"] += 1
 
 
-def _chat(chat_id: str, messages: tuple[Message, ...], status: str | None = None) -> Chat | None:
+def _chat(
+    chat_id: str, messages: tuple[Message, ...], activity: Activity, status: str = ""
+) -> Chat | None:
     if not messages:
         return None
-    first, last = time_span(messages)
     return Chat(
-        chat_id, StoreKind.TRANSCRIPTS, messages, created_at=first, updated_at=last, status=status
+        chat_id,
+        StoreKind.TRANSCRIPTS,
+        messages,
+        created_at=activity.first,
+        updated_at=activity.last,
+        status=status or None,
     )
 
 
-FORMAT = jsonl.LogFormat(_recognises, _read)
+FORMAT = jsonl.LogFormat(_recognises, partial(jsonl.read_with, _Transcript))
 
 
 def read_text_transcript(lines: Iterable[str]) -> tuple[Message, ...]:

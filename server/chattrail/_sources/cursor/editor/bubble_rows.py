@@ -126,7 +126,10 @@ class BubbleRows:
         if not position and not any(message.text for message in bubbles.messages):
             return None
         summary, created = bubbles.summary(), self._blocks.created_so_far()
-        composer_checksum = self._composer_checksum(rows, summary)
+        try:
+            composer_checksum = self._composer_checksum(rows, summary)
+        except orjson.JSONEncodeError:
+            return None  # orjson reads deeper nesting than it writes.
         settled = _Settled(
             rows, rows_checksum, composer_checksum, self._status, summary, created, problems
         )
