@@ -170,6 +170,8 @@ def test_folder_cannot_be_linked_to_itself(history):
     ("name", "remote", "is_ours"),
     [
         ("shop", None, True),
+        ("renamed", "https://token@example.com/Acme/shop.git", True),
+        ("shop", "https://example.com/rival/shop.git", False),
     ],
 )
 def test_removed_codex_worktree_is_placed_by_remote_or_name(

@@ -11,7 +11,7 @@ import orjson
 
 from chattrail._archive.derived_index import TailIndex
 from chattrail._archive.tail import Tail
-from chattrail._core.model import Message, Role
+from chattrail._core.model import EditStatus, Message, Role
 
 CHECKSUM_SIZE = 4
 _UNIQUE_REPLY_LENGTH = 200
@@ -33,6 +33,8 @@ class Turn(NamedTuple):
     """How many of its messages no other chat would repeat, unless by copying them."""
     checksums: bytes
     """One for each message."""
+    applied: bytes
+    """For each message, how many of its edits were applied."""
 
     @property
     def opening(self) -> bytes:
@@ -65,6 +67,7 @@ class TurnIndex(TailIndex[_Entry]):
         key INTEGER NOT NULL,
         unique_after INTEGER,
         checksums BLOB NOT NULL,
+        applied BLOB NOT NULL,
         PRIMARY KEY (chat, start)
     ) WITHOUT ROWID""",
         "CREATE INDEX turns_by_digest ON turns (digest)",
@@ -81,7 +84,7 @@ class TurnIndex(TailIndex[_Entry]):
         if original_id:
             db.execute("INSERT INTO forks VALUES (?, ?)", (chat, original_id))
         rows = ((chat, *turn) for turn in turns)
-        db.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        db.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def erase(self, db: Connection, chat: int, start: int = 0) -> None:
         db.execute("DELETE FROM forks WHERE chat = ?", (chat,))
@@ -135,7 +138,13 @@ def _turn(start: int, messages: Sequence[Message]) -> Turn:
     digest = int.from_bytes(hashlib.blake2b(opening, digest_size=6).digest())
     lengths = enumerate(accumulate(map(_reply_length, messages)), 1)
     unique_after = next((count for count, total in lengths if total >= _UNIQUE_REPLY_LENGTH), None)
-    return Turn(start, digest, first.timestamp, crc32(first.key.encode()), unique_after, checksums)
+    key, applied = crc32(first.key.encode()), bytes(map(_applied_count, messages))
+    return Turn(start, digest, first.timestamp, key, unique_after, checksums, applied)
+
+
+def _applied_count(message: Message) -> int:
+    edits = message.edits
+    return min(sum(edit.status is EditStatus.APPLIED for edit in edits), 255) if edits else 0
 
 
 def _checksum(message: Message) -> bytes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from chattrail._core.model import Chat, Message, ProblemKind, Role, ToolCall
+from chattrail._core.model import Chat, Edit, EditStatus, Message, ProblemKind, Role, ToolCall
 from chattrail._core.paths import md5
 from chattrail._sources.copilot.sessions import read_session
 from chattrail._sources.cursor.editor.bubbles import is_prompt
@@ -34,11 +34,13 @@ class ItemChat(NamedTuple):
 def item_chats(db: StateDatabase) -> dict[str, ItemChat]:
     """Find the chats in a database's `ItemTable`. Return them by id."""
     chats: dict[str, ItemChat] = {}
-    folders = checksum(repr(db.window_clues).encode())
+    context = checksum(repr(db.window_clues).encode())
     for key, raw in chat_values(db):
         # Other keys may hold an account's id, so a problem is not named after them.
         value = db.tables.decode_any(key if key in CHAT_ITEMS else "ItemTable", raw)
-        fingerprint = f"{checksum(raw, folders):x}"
+        fingerprint = f"{checksum(raw, context):x}"
+        if key == Item.WINDOW_LIST:
+            context = checksum(raw, context)  # Tabs take edits from its composers.
         for found in _chats_in(key, value, db):
             chats.setdefault(found.id, found._replace(fingerprint=fingerprint))
     return chats
@@ -72,7 +74,7 @@ def _chats_in(key: str, value: object, db: StateDatabase) -> Iterator[ItemChat]:
         for place, tab in enumerate(mappings(record, "tabs")):
             if _sent_bubbles(tab):
                 chat, composer = text(tab, "tabId") or own_id(place), _as_composer(tab)
-                read = partial(read_composer, chat, composer, {}, db)
+                read = partial(_read_tab, chat, composer, db)
                 yield ItemChat(chat, last_activity(composer), read)
         if value and "tabs" not in record and not any(conversations(value)):
             unknown = BadRecord(ProblemKind.UNKNOWN_LAYOUT, "holds chats in an unknown layout")
@@ -87,6 +89,43 @@ def _chats_in(key: str, value: object, db: StateDatabase) -> Iterator[ItemChat]:
         chat = id_of(conversation) or own_id(place)
         read = partial(_in_window, read_conversation, chat, conversation, db)
         yield ItemChat(chat, None, read)
+
+
+def _read_tab(chat_id: str, tab: Record, db: StateDatabase) -> Chat | None:
+    """Read a tab, with the edits of its replies.
+
+    To apply a reply's code, Cursor copied that turn to a new composer, and kept the edits there.
+    """
+    chat = read_composer(chat_id, tab, {}, db)
+    if chat is None:
+        return None
+    replies = {message.text for message in chat.messages if message.role is Role.ASSISTANT}
+    edits: dict[str, tuple[Edit, ...]] = {}
+    for composer in _composers_opening_with(replies, db):
+        copy = read_composer(text(composer, "composerId"), composer, {}, db)
+        for reply in copy.messages[1:2] if copy else ():
+            edits[reply.text] = _most_applied(edits.get(reply.text, ()), reply.edits)
+    messages = (evolve(m, edits=m.edits or edits.get(m.text, ())) for m in chat.messages)
+    return evolve(chat, messages=tuple(messages))
+
+
+def _composers_opening_with(replies: set[str], db: StateDatabase) -> Iterator[Record]:
+    """Yield the window's composers whose first reply is one of these."""
+    raw = db.tables.item(Item.WINDOW_LIST)
+    listed = (raw and db.tables.decode(Item.WINDOW_LIST, raw)) or {}
+    wanted = {reply.strip() for reply in replies} - {""}
+    for composer in mappings(listed, "allComposers"):
+        if any(text(b, "text").strip() in wanted for b in mappings(composer, "conversation")[1:2]):
+            yield composer
+
+
+def _most_applied(one: tuple[Edit, ...], other: tuple[Edit, ...]) -> tuple[Edit, ...]:
+    """Merge two copies of a reply's edits. An edit that either copy applied is applied."""
+    if len(one) != len(other):
+        return max(one, other, key=len)
+    return tuple(
+        b if b.status is EditStatus.APPLIED else a for a, b in zip(one, other, strict=True)
+    )
 
 
 def _as_composer(tab: Record) -> Record:
