@@ -6,8 +6,8 @@ the chats in the archive, not on the order in which they came.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import starmap, takewhile
-from operator import eq
+from itertools import takewhile
+from operator import eq, le
 from sqlite3 import Connection
 
 from chattrail._archive import chat_metadata, chats, contents, copied, meta, turns
@@ -101,10 +101,13 @@ def _shared_ranges(turn: Turn, sources: list[tuple[str, Turn]]) -> Iterator[Copi
             start = stop
 
 
-def _shared_length(one: Turn, other: Turn) -> int:
-    """Return how many messages two turns begin with alike."""
-    pairs = zip(one.checksums, other.checksums, strict=False)
-    return sum(takewhile(bool, starmap(eq, pairs))) // CHECKSUM_SIZE
+def _shared_length(turn: Turn, earlier: Turn) -> int:
+    """Return how many of a turn's first messages an earlier turn has too.
+
+    A message whose edits were applied only in the later chat is that chat's own work.
+    """
+    alike = sum(takewhile(bool, map(eq, turn.checksums, earlier.checksums))) // CHECKSUM_SIZE
+    return min(alike, sum(takewhile(bool, map(le, turn.applied, earlier.applied))))
 
 
 def _seniority(chat: ChatTurns, family: Mapping[str, ChatTurns]) -> list[_Age]:
