@@ -1,1 +1,1 @@
-"""The reader of Copilot Chat in VS Code."""
+"""The readers of Copilot: its chat in VS Code, and its command line."""

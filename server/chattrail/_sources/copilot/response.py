@@ -6,16 +6,24 @@ in the request's metadata, and not always under the same ids.
 
 import re
 
-from chattrail._core.model import EditStatus, Role, ToolKind, ToolStatus
+from chattrail._core.model import Edit, EditStatus, FileAction, Role, ToolKind, ToolStatus
 from chattrail._core.paths import same_file
 from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
+from chattrail._sources.toolkit.planning import is_planning
 from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
-from chattrail._sources.toolkit.tools import kind_of, sketch
+from chattrail._sources.toolkit.tools import QUESTIONS, kind_of, normal_name, sketch
 from chattrail._sources.toolkit.workspaces import path_of
 
 _DENIED, _SKIPPED = 0, 5
 _INTERNAL_TOOLS = ("vscode_editFile_internal", "vscode_fetchWebPage_internal")
+_IGNORED_PARTS = {
+    *("undoStop", "codeblockUri", "prepareToolInvocation", "toolInvocationSerialized", "hook"),
+    *("progressMessage", "progressTask", "progressTaskSerialized", "mcpServersStarting"),
+    *("confirmation", "elicitationSerialized", "command", "warning", "info", "treeData"),
+    *("extensions", "pullRequest", "multiDiffData", "autoModeResolution", "systemNotification"),
+}
+_EDIT_ACTIONS = {"create": FileAction.CREATED, "delete": FileAction.DELETED}
 _BARE_FENCE = re.compile(r"\s*`{3,}\w*\s*")
 _EMPTY_LINK = re.compile(r"\[\]\(([^\s()]+)\)")
 _EDIT_FAILED = re.compile(r".{0,60}\b(?:error|failed)\b(?![./\\])", re.IGNORECASE)
@@ -48,10 +56,12 @@ class _Response:
         self._calls = [call for each in rounds for call in mappings(each, "toolCalls")]
         self._outputs = mapping(metadata, "toolCallResults")
         self._prose: list[str] = []
+        kinds = [part.get("kind") for part in mappings(request, "response")]
+        self._has_carousel = "questionCarousel" in kinds
 
     def add(self, part: Record) -> None:
-        match part.get("kind"):
-            case None:
+        match kind := text(part, "kind"):
+            case "":
                 self._prose.append(text(part, "value"))
             case "markdownContent" | "markdownVuln":
                 self._prose.append(text(mapping(part, "content"), "value"))
@@ -66,6 +76,17 @@ class _Response:
                 self._add_call(part)
             case "textEditGroup":
                 self._add_text_edits(part)
+            case "externalEdit" if path := path_of(part.get("uri")):
+                action = _EDIT_ACTIONS.get(text(part, "editKind"), FileAction.EDITED)
+                self._add_part_as_call(
+                    "edit", {"path": path}, ToolResult(edits=(Edit(path, action),))
+                )
+            case "planReview":
+                self._add_part_as_call("create_plan", {"plan": text(part, "content")}, ToolResult())
+            case "questionCarousel":
+                self._add_part_as_call("ask_questions", *_carousel(part))
+            case _ if kind not in _IGNORED_PARTS:
+                self._dialogue.count_unknown(kind)
 
     def finish(self) -> None:
         self._end_prose(self._completed_at)
@@ -76,21 +97,27 @@ class _Response:
         self._dialogue.add_text(Role.ASSISTANT, "".join(self._prose), time=time, model=self._model)
         self._prose = []
 
+    def _add_part_as_call(self, name: str, arguments: Record, result: ToolResult) -> None:
+        self._end_prose()
+        self._dialogue.add_tool_call(ToolRequest(name, arguments, model=self._model), result)
+
     def _add_call(self, part: Record) -> None:
         recorded = self._take_call(part)
         name = text(recorded, "name") or text(part, "toolId")
+        if self._has_carousel and normal_name(name) in QUESTIONS:
+            return
         arguments = records.as_record(recorded.get("arguments")) or _shown_arguments(part)
         output = _output(mapping(self._outputs, text(recorded, "id")))
         call = ToolRequest(name, arguments, text(part, "toolCallId"), model=self._model)
         self._dialogue.add_tool_call(call, ToolResult(_status(part, output), output))
 
     def _take_call(self, part: Record) -> Record:
-        """Remove and return the recorded call with this part's id, or the next of its kind."""
+        """Remove and return the recorded call with this part's id, or the next like it."""
         if part.get("fromSubAgent") or part.get("subAgentInvocationId"):
             return {}
-        key, kind = text(part, "toolCallId"), kind_of(text(part, "toolId"))
+        key, tool = text(part, "toolCallId"), text(part, "toolId")
         same_id = (c for c in self._calls if text(c, "id").partition("__vscode")[0] == key)
-        same_kind = (c for c in self._calls if kind_of(text(c, "name")) is kind)
+        same_kind = (c for c in self._calls if _is_like(text(c, "name"), tool))
         call = next(same_id, None) or next(same_kind, None)
         if call is None:
             return {}
@@ -111,11 +138,33 @@ class _Response:
         pieces = (text(edit, "text") for batch in batches for edit in batch if type(edit) is dict)
         code = "\n".join(piece.strip("\r\n") for piece in pieces)
         status = ToolStatus.CANCELLED if group.get("done") is False else ToolStatus.DONE
-        self._end_prose()
-        self._dialogue.add_tool_call(
-            ToolRequest("edit", {"path": path}, model=self._model),
-            ToolResult(status, edits=(sketch(path, code, EditStatus.APPLIED),)),
-        )
+        result = ToolResult(status, edits=(sketch(path, code, EditStatus.APPLIED),))
+        self._add_part_as_call("edit", {"path": path}, result)
+
+
+def _carousel(part: Record) -> tuple[Record, ToolResult]:
+    """Return the questions that the user was shown as a call's arguments, and their answers."""
+    questions, answers = [], {}
+    for question in mappings(part, "questions"):
+        asked = text(question, "message") or text(mapping(question, "message"), "value")
+        questions.append(question | {"question": asked or text(question, "title")})
+        given = mapping(part, "data").get(key := text(question, "id"))
+        answer = given if isinstance(given, dict) else {"freeformValue": given}
+        values = [answer.get("selectedValue"), *records.items(answer, "selectedValues")]
+        options = (each for each in mappings(question, "options") if "value" in each)
+        chosen = [text(option, "label") for option in options if option["value"] in values]
+        answers[key] = {"selected": chosen, "freeText": text(answer, "freeformValue")}
+    # Autopilot answers in the user's place.
+    return {"questions": questions}, ToolResult(
+        record={} if part.get("autoReply") else {"answers": answers}
+    )
+
+
+def _is_like(name: str, tool_id: str) -> bool:
+    """Whether the model's name for a tool and VS Code's id, which often differ, may mean one."""
+    if is_planning(name) or is_planning(tool_id):
+        return normal_name(name) == normal_name(tool_id)
+    return kind_of(name) is kind_of(tool_id)
 
 
 def _reference(part: Record) -> str:
@@ -130,6 +179,8 @@ def _reference(part: Record) -> str:
 def _shown_arguments(part: Record) -> Record:
     """Return a call's arguments as the chat view showed them. A cancelled one has no others."""
     terminal = mapping(part, "toolSpecificData")
+    if terminal.get("kind") == "todoList":
+        return {"todoList": terminal.get("todoList")}
     message = mapping(part, "invocationMessage")
     shown = _EMPTY_LINK.sub(r"\1", text(message, "value") or text(part, "invocationMessage"))
     match kind_of(text(part, "toolId")):

@@ -20,9 +20,13 @@ from chattrail._sources.toolkit.workspaces import Workspaces, path_of
 
 _WHOLE, _SET, _APPEND, _DELETE = range(4)
 _KEPT, _UNDONE = 1, 2
+_NOT_TYPED = ("isSystemInitiated", "hiddenFromTranscript", "confirmation")
+"""Marks of a request that VS Code made, as when a command ends or the user clicks Continue."""
 
 
 class CopilotSource(FolderSource):
+    KNOWN_FILES = ("*.json",)
+
     def chat_id(self, file: Path) -> str | None:
         # VS Code leaves the old file behind when it moves a session to a log.
         current = file.suffix == ".json" and not file.with_suffix(".jsonl").exists()
@@ -40,7 +44,7 @@ class CopilotSource(FolderSource):
         session = records.parse_record(read_text(file).strip() or '{"requests": []}')
         if not _is_session(session):
             raise jsonl.unknown_layout()
-        return ReadResult(read_session(chat_id, session, StoreKind.COPILOT))
+        return _result(chat_id, session, StoreKind.COPILOT)
 
 
 def _is_session(record: Record) -> bool:
@@ -60,7 +64,7 @@ def _read(log: jsonl.Records, chat_id: str) -> ReadResult:
             # A change may be to something that a damaged line should have made.
             with suppress(LookupError, TypeError, ValueError):
                 _apply_change(session, record)
-    return ReadResult(read_session(chat_id, session, StoreKind.COPILOT))
+    return _result(chat_id, session, StoreKind.COPILOT)
 
 
 def _apply_change(session: Record, change: Record) -> None:
@@ -87,6 +91,11 @@ FORMAT = jsonl.LogFormat(_recognises, _read)
 
 
 def read_session(fallback_id: str, data: Record, source: StoreKind) -> model.Chat | None:
+    """Return the chat in a session's object, which Cursor too has kept in this shape."""
+    return _result(fallback_id, data, source).chat
+
+
+def _result(fallback_id: str, data: Record, source: StoreKind) -> ReadResult:
     dialogue = Dialogue()
     reviewed: dict[str, int] = {}
     for request in records.items(data, "requests"):
@@ -94,21 +103,13 @@ def read_session(fallback_id: str, data: Record, source: StoreKind) -> model.Cha
             dialogue.mark_gap()
             continue
         _apply_reviews(dialogue.messages, mappings(request, "editedFileEvents"), reviewed)
-        variables = mappings(mapping(request, "variableData"), "variables")
-        dialogue.add_prompt(
-            text(mapping(request, "message"), "text") or text(request, "message"),
-            key=text(request, "requestId"),
-            time=records.epoch_ms(request.get("timestamp")),
-            files=tuple(_attachments(variables)),
-            images=tuple(
-                model.Image(text(v, "name")) for v in variables if v.get("kind") == "image"
-            ),
-        )
+        if not any(map(request.get, _NOT_TYPED)):
+            _add_prompt(dialogue, request)
         add_response(dialogue, request)
     if not (messages := dialogue.finish()):
-        return None
+        return ReadResult(None, unknown=dialogue.unknown)
     first, last = time_span(messages)
-    return model.Chat(
+    chat = model.Chat(
         text(data, "sessionId") or fallback_id,
         source,
         messages,
@@ -118,6 +119,18 @@ def read_session(fallback_id: str, data: Record, source: StoreKind) -> model.Cha
         updated_at=max(records.epoch_ms(data.get("lastMessageDate")) or 0, last or 0) or None,
         model=last_model(messages),
         mode=text(mapping(mapping(data, "inputState"), "mode"), "kind") or None,
+    )
+    return ReadResult(chat, unknown=dialogue.unknown)
+
+
+def _add_prompt(dialogue: Dialogue, request: Record) -> None:
+    variables = mappings(mapping(request, "variableData"), "variables")
+    dialogue.add_prompt(
+        text(mapping(request, "message"), "text") or text(request, "message"),
+        key=text(request, "requestId"),
+        time=records.epoch_ms(request.get("timestamp")),
+        files=tuple(_attachments(variables)),
+        images=tuple(model.Image(text(v, "name")) for v in variables if v.get("kind") == "image"),
     )
 
 
