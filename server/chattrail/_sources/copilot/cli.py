@@ -18,7 +18,7 @@ from chattrail._core.model import (
     Role,
     ToolStatus,
 )
-from chattrail._sources.source import ReadResult, StoreKind
+from chattrail._sources.source import ReadResult
 from chattrail._sources.toolkit import dialogue, records
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.files import files_stamp, read_text
@@ -122,7 +122,7 @@ class _Session:
         }
         return Chat(
             self._id or fallback_id,
-            StoreKind.COPILOT_CLI,
+            "copilot-cli",
             messages,
             agent="copilot",
             created_at=self._started_at or first,
