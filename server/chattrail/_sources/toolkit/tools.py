@@ -54,6 +54,9 @@ _OTHERS = """readlints webfetch fetch fetchrules fetchpullrequest fetchwebpage s
     setactivebranch creategoal updategoal enterplanmode skill slashcommand toolsearch tasklist
     taskget taskoutput taskstop bashoutput killshell killbash sendmessage enterworktree
     exitworktree monitor schedulewakeup writestdin wait waitagent closeagent sendinput geterrors
+    workflow croncreate crondelete cronlist lsp structuredoutput exec resumeagent toolsuggest
+    listagents createdirectory getchangedfiles listcodeusages runtests runtask killterminal memory
+    reportintent readbash writebash stopbash listbash readagent sql storememory taskcomplete
     getterminaloutput"""
 """Tools that are known, and need no more than their name and arguments to be understood."""
 _KNOWN = {*_KINDS, *PLANS, *TODOS, *QUESTIONS, *DIAGRAMS, *_OTHERS.split()}
