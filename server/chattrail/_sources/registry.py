@@ -111,6 +111,13 @@ READERS = (
         log_format="copilot.sessions:FORMAT",
     ),
     Reader(
+        "copilot-cli",
+        rank=85,
+        discover=lambda find: find.in_home(".copilot", "session-state", env="COPILOT_HOME"),
+        open="copilot.cli:CopilotCliSource",
+        log_format="copilot.cli:FORMAT",
+    ),
+    Reader(
         StoreKind.CLAUDE_CODE,
         rank=90,
         discover=lambda find: find.in_home(".claude", "projects/*/", env="CLAUDE_CONFIG_DIR"),
