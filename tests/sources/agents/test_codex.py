@@ -175,12 +175,12 @@ def test_review_has_a_name_and_findings_in_words(read):
     finding = {"title": "Off by one", "body": "It skips zero.", "code_location": place}
     verdict = {"findings": [finding], "overall_correctness": "patch is incorrect"}
     chat = read(
-        meta(source={"subagent": "review"}, parent_thread_id="p"),
+        meta(source={"subagent": "review"}, parent_thread_id="p", git={"branch": "tax"}),
         said("user", "Review the code changes against the base branch 'main'. The merge base"),
         said("assistant", json.dumps(verdict)),
     )
 
-    assert (chat.title, chat.parent_id) == ("Review of changes against main", "p")
+    assert (chat.title, chat.parent_id) == ("Review of tax against main", "p")
     assert [message.text for message in chat.messages] == [
         "**Verdict: patch is incorrect.**\n\n### Off by one\n\n`/w/a.py:3`\n\nIt skips zero."
     ]

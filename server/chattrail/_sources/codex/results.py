@@ -19,17 +19,21 @@ _FAILURES = (
     (re.compile(r"(?:Wall time.*\n)?aborted\b"), ToolStatus.CANCELLED),
     (re.compile(r"(?:\w+ ){0,2}failed\b|(?:execution )?error:"), ToolStatus.FAILED),
 )
+_PATCHED_FILE = re.compile(r"^\*\*\* Update File: (.+)", re.MULTILINE)
 _SCRIPT_COMMAND = re.compile(r"""\bexec_command\(\s*\{\s*"?cmd"?\s*:\s*("(?:[^"\\]|\\.)*+")""")
 
 
-def event_result(event: Record) -> ToolResult:
+def event_result(event: Record, patch: str = "") -> ToolResult:
     """Return the result in Codex's own record of a patch or a command that has ended."""
+    # The record has one change for each file, so a patch that names a file twice tells more.
+    named = _PATCHED_FILE.findall(patch)
+    changes = mapping(event, "changes") if len(set(named)) == len(named) else {}
     failed = event.get("success") is False or event.get("status") == "failed"
     status = ToolStatus.FAILED if failed or number(event, "exit_code") else ToolStatus.DONE
     return ToolResult(
         ToolStatus.REJECTED if event.get("status") == "declined" else status,
         text(event, "aggregated_output") or text(event, "stdout") + text(event, "stderr"),
-        edits=tuple(_changes(mapping(event, "changes"))),
+        edits=tuple(_changes(changes)),
     )
 
 

@@ -7,18 +7,19 @@ from chattrail._sources.toolkit.records import Record, as_record, mapping, mappi
 _TARGETS = (
     (
         re.compile(r"Review the code changes against the base branch '(.+?)'\."),
-        r"changes against \1",
+        r"against \1",
     ),
-    (re.compile(r"Review the code changes introduced by commit (\w{7})"), r"commit \1"),
-    (re.compile(r"Review the current code changes \(staged"), "uncommitted changes"),
+    (re.compile(r"Review the code changes introduced by commit (\w{7})"), r"at commit \1"),
+    (re.compile(r"Review the current code changes \(staged"), "before a commit"),
 )
 
 
-def review_title(said: str) -> str:
+def review_title(said: str, meta: Record) -> str:
     """Return the name of a review whose prompt Codex wrote. One that the user wrote has none."""
     for pattern, target in _TARGETS:
         if found := pattern.match(said):
-            return f"Review of {found.expand(target)}"
+            branch = text(mapping(meta, "git"), "branch") or "changes"
+            return f"Review of {branch} {found.expand(target)}"
     return ""
 
 

@@ -210,7 +210,7 @@ class Rollout:
         self._turns.append((self._ordinal, len(self.dialogue.messages)))
         if self._reviewer() == "guardian":
             self._title = "Review of a request for approval"  # Its prompts quote the parent.
-        elif self._reviewer() and (title := reviews.review_title(said)):
+        elif self._reviewer() and (title := reviews.review_title(said, self._meta)):
             self._title = title
         elif plan := prompts.approved_plan(said):
             shown = (m.text for m in self.dialogue.messages[-3:] if m.kind is MessageKind.PLAN)
@@ -266,7 +266,9 @@ class Rollout:
         self._add_unmarked_prompts()
         key = text(event, "call_id") or text(event, "id")
         if key in self._call_ids:
-            self.dialogue.finish_tool_call(key, results.event_result(event))
+            pending = self.dialogue.pending_call(key)
+            result = results.event_result(event, str(pending.arguments) if pending else "")
+            self.dialogue.finish_tool_call(key, result)
         elif self._has_forgotten and not self._script:
             raise CannotResume
         else:
