@@ -1,13 +1,19 @@
-"""Blaming a git diff: finding the chats behind a branch or an uncommitted change."""
+"""Blaming a git diff: finding the chats behind a commit, a branch or an uncommitted change."""
 
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+
+from attrs import evolve
 
 from chattrail._blame.blame import NotBlameable, blame, read_blameable, require_blameable
-from chattrail._blame.results import ChatShare, DiffBlame
+from chattrail._blame.explain import explain_turns
+from chattrail._blame.results import ChatShare, DiffBlame, Explanation
+from chattrail._core.masking import Masker
+from chattrail._core.text import counted, decode, one_line
 from chattrail._core import git, paths
 from chattrail._core.diffs import diff
 from chattrail._core.errors import UsageError
@@ -19,6 +25,13 @@ _ChangedFiles = dict[str, tuple[str, str]]
 """For each path, the ids of its old and new contents."""
 
 _REGULAR_FILE_MODE = "100"
+_TRUNKS = ("origin/HEAD", "main", "master", "origin/main", "origin/master")
+_RECENT_COMMITS = 200
+
+
+class Revision(NamedTuple):
+    rev: str
+    title: str
 
 
 def blame_diff(catalog: Catalog, folder: Location, rev: str | None = None) -> DiffBlame:
@@ -26,35 +39,79 @@ def blame_diff(catalog: Catalog, folder: Location, rev: str | None = None) -> Di
 
     Uncommitted and untracked work counts, unless `rev` is a range such as `main..topic`.
     """
-    root = repository_root(folder.local) if folder.local else None
-    if root is None:
-        raise UsageError(f"{folder} is not in a git repository on this machine")
+    root = _require_repository(folder)
+    if not rev:
+        return _blame_change(catalog, root, "HEAD", _or_empty_tree(root, "HEAD"), None)
+    since, is_range, until = rev.replace("...", "..").partition("..")
+    start, tip = (_resolve_commit(root, end or "HEAD") for end in (since, until))
+    base = _merge_base(root, start, tip)
+    return _blame_change(catalog, root, rev, base, tip if is_range else None)
+
+
+def blame_commit(catalog: Catalog, folder: Location, rev: str) -> DiffBlame:
+    """Blame the lines that a commit added to its first parent, or that a range `A..B` added."""
+    if ".." in rev:
+        return blame_diff(catalog, folder, rev)
+    root = _require_repository(folder)
+    tip = _resolve_commit(root, rev)
+    return _blame_change(catalog, root, f"{rev}^", _or_empty_tree(root, f"{tip}^"), tip)
+
+
+def recent_changes(folder: Location) -> list[Revision]:
+    """Return what a user may want explained: the branch, if it has commits, and the last commits."""
+    root = _require_repository(folder)
+    found = []
+    for trunk in _TRUNKS:
+        with suppress(git.GitError):
+            if count := int(git.git(root, "rev-list", "--count", f"{trunk}..HEAD", "--")):
+                found.append(Revision(f"{trunk}..HEAD", f"This branch: {counted(count, 'commit')}"))
+            break
+    log = ("log", f"-{_RECENT_COMMITS}", "-z", "--format=%h %s", "--ignore-missing", "HEAD", "--")
+    for entry in decode(git.git(root, *log)).split("\0")[:-1]:
+        rev, _, subject = entry.partition(" ")
+        found.append(Revision(rev, one_line(subject)))
+    return found
+
+
+def _blame_change(catalog: Catalog, root: Path, name: str, base: str, tip: str | None) -> DiffBlame:
+    """Blame what `tip`, or else the working tree, adds to `base`."""
     top = paths.resolve(root)
     total = 0
     lines: Counter[str] = Counter()
     messages: dict[str, set[int]] = {}
     files: dict[str, dict[str, None]] = {}
-    for path, before, after in _changed_texts(catalog, root, rev):
+    for path, before, after in _changed_texts(catalog, root, base, tip):
         added = set(_added_lines(before, after))
         total += len(added)
-        for found in blame(catalog, top.join(path), after).ranges if added else ():
+        for found in blame(catalog, top.join(path), after, tip or "HEAD").ranges if added else ():
             if count := len(added.intersection(range(found.start, found.end + 1))):
                 lines[found.id] += count
                 messages.setdefault(found.id, set()).add(found.message)
                 files.setdefault(found.id, {})[path] = None
-    shares = (
-        ChatShare(chat, min(messages[chat]), count, tuple(files[chat]))
-        for chat, count in lines.most_common()
-    )
-    return DiffBlame(rev or "HEAD", total, tuple(shares))
+    shares = []
+    for chat, count in lines.most_common():
+        turns = tuple(map(_masked, explain_turns(catalog, catalog.number(chat), messages[chat])))
+        shares.append(ChatShare(chat, min(messages[chat]), count, tuple(files[chat]), turns))
+    return DiffBlame(name, total, tuple(shares))
 
 
-def _changed_texts(catalog: Catalog, root: Path, rev: str | None) -> Iterator[tuple[str, str, str]]:
+def _masked(turn: Explanation) -> Explanation:
+    mask = Masker().text
+    prompt, request, reply = map(mask, (turn.prompt, turn.request, turn.explanation))
+    return evolve(turn, prompt=prompt, request=request, explanation=reply)
+
+
+def _require_repository(folder: Location) -> Path:
+    if folder.local is None or (root := repository_root(folder.local)) is None:
+        raise UsageError(f"{folder} is not in a git repository on this machine")
+    return root
+
+
+def _changed_texts(
+    catalog: Catalog, root: Path, base: str, tip: str | None
+) -> Iterator[tuple[str, str, str]]:
     """Yield the path, the old text and the new text of each changed file that can be blamed."""
-    since, is_range, until = (rev or "").replace("...", "..").partition("..")
-    tip = _resolve_commit(root, until or "HEAD") if rev else None
-    base = _merge_base(root, _resolve_commit(root, since or "HEAD"), tip) if tip else _head(root)
-    if tip and is_range:
+    if tip:
         command = ("diff-tree", "-r", "-M", "-z", *git.NO_DRIVERS, base, tip, "--")
         changed = _parse_raw_diff(git.git(root, *command, limit=git.PATIENT))
     else:
@@ -64,7 +121,7 @@ def _changed_texts(catalog: Catalog, root: Path, rev: str | None) -> Iterator[tu
     top = paths.resolve(root)
     for path, before, after in zip(names, blobs[::2], blobs[1::2], strict=True):
         with suppress(NotBlameable):
-            if is_range:
+            if tip:
                 yield path, before or "", require_blameable(after or "")
             else:
                 yield path, before or "", read_blameable(catalog, top.join(path))
@@ -78,10 +135,10 @@ def _resolve_commit(root: Path, rev: str) -> str:
     raise UsageError(f"{rev!r} is not a branch or commit of {root}")
 
 
-def _head(root: Path) -> str:
-    """Return the id of HEAD, or of the empty tree before the first commit."""
+def _or_empty_tree(root: Path, rev: str) -> str:
+    """Return the id of a commit, or of the empty tree if it is the one before the first."""
     try:
-        return _resolve_commit(root, "HEAD")
+        return _resolve_commit(root, rev)
     except UsageError:
         return git.git(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
 

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from attrs import evolve
+
 from chattrail._blame.results import Explanation
 from chattrail._core.errors import UsageError
 from chattrail._core.model import Message, Role
+from chattrail._core.titles import is_meaningful
 from chattrail._query.catalog import Catalog
 
 _PAGE_SIZE = 64
@@ -13,15 +16,33 @@ _PAGE_SIZE = 64
 
 def explain(catalog: Catalog, number: int, message: int) -> Explanation:
     """Return the prompt and replies of a message's turn, reading no more of the chat than that."""
+    return _explain(catalog, number, message)[0]
+
+
+def explain_turns(catalog: Catalog, number: int, messages: Iterable[int]) -> list[Explanation]:
+    """Explain each turn that holds one of these messages, in order, by the reply that ended it."""
+    turns: list[Explanation] = []
+    delegated = _delegating_request(catalog, number)
+    for message in sorted(messages, reverse=True):
+        if not turns or message < (turns[-1].prompt_message or 0):
+            turn, last_reply = _explain(catalog, number, message)
+            turns.append(evolve(turn, explanation=last_reply, request=delegated or turn.request))
+    return turns[::-1]
+
+
+def _explain(catalog: Catalog, number: int, message: int) -> tuple[Explanation, str]:
+    """Return a message's explanation, and the last of the replies in it."""
     row = catalog.rows[number]
     if not 0 <= message < row.length:
         raise UsageError(f"Chat {row.id} has no message {message}")
     turn_so_far: list[Message] = []
-    for earlier in _backwards(catalog, number, message):
+    backwards = _backwards(catalog, number, message)
+    for earlier in backwards:
         turn_so_far.append(earlier)
         if _is_prompt(earlier):
             break
     prompt = turn_so_far[-1] if _is_prompt(turn_so_far[-1]) else None
+    requests = (one.text for one in backwards if _is_prompt(one) and is_meaningful(one.text))
     rest = takewhile(
         lambda later: not _is_prompt(later) and later.dropped == turn_so_far[0].dropped,
         _forwards(catalog, number, message + 1),
@@ -29,17 +50,31 @@ def explain(catalog: Catalog, number: int, message: int) -> Explanation:
     # A reply before some other tool call announced that call, and not this edit.
     lead_in = _replies(takewhile(lambda one: one.tool is None or bool(one.edits), turn_so_far))
     replies = lead_in[:1] + _replies(rest)[-1:] or _replies(turn_so_far)[:1]
-    return Explanation(
+    explanation = Explanation(
         prompt=prompt.text if prompt else "",
         prompt_message=message + 1 - len(turn_so_far) if prompt else None,
         explanation="\n\n".join(replies),
         model=next((one.model for one in turn_so_far if one.model), row.model),
         timestamp=next((one.timestamp for one in turn_so_far if one.timestamp), None),
+        request=next(requests, "") if prompt and not is_meaningful(prompt.text) else "",
     )
+    return explanation, replies[-1] if replies else ""
+
+
+def _delegating_request(catalog: Catalog, number: int) -> str:
+    """Return what the user had asked when a subagent was started, or "" for any other chat."""
+    row = catalog.rows[number]
+    if row.parent is None or row.parent not in catalog.rows:
+        return ""
+    for position, message in enumerate(_forwards(catalog, row.parent, 0)):
+        if message.tool and message.tool.subagent_id == row.id:
+            (turn,) = explain_turns(catalog, row.parent, [position])
+            return turn.request or turn.prompt
+    return ""
 
 
 def _is_prompt(message: Message) -> bool:
-    return message.role is Role.USER and bool(message.text.strip())
+    return message.is_prompt and bool(message.text.strip())
 
 
 def _replies(messages: Iterable[Message]) -> list[str]:

@@ -51,6 +51,20 @@ class Blame:
 
 
 @frozen
+class Explanation:
+    """The prompt and the replies around a message."""
+
+    prompt: str
+    prompt_message: int | None
+    explanation: str
+    """Markdown: the reply that announced the edit and the one that ended its turn, if any."""
+    model: str | None
+    timestamp: int | None
+    request: str = ""
+    """The earlier prompt that this one refers to, when it only says "continue" or "yes"."""
+
+
+@frozen
 class ChatShare:
     """One chat's part in a change."""
 
@@ -60,14 +74,16 @@ class ChatShare:
     lines: int
     files: tuple[str, ...]
     """Relative to the repository, as git names them."""
+    turns: tuple[Explanation, ...] = ()
+    """The turns that wrote those lines, in order, each with its last reply. Secrets are masked."""
 
 
 @frozen
 class DiffBlame:
-    """The chats behind a branch or an uncommitted change."""
+    """The chats behind a commit, a branch or an uncommitted change."""
 
     base: str
-    """What was compared with: `HEAD`, or the revision as it was given."""
+    """What was compared with: `HEAD`, the revision as it was given, or a commit's parent."""
     lines: int
     """All the lines that the change adds or alters, whoever wrote them. Blank ones do not count."""
     chats: tuple[ChatShare, ...]
@@ -88,15 +104,3 @@ class FileEdit:
     status: EditStatus
     lines_added: int
     lines_removed: int
-
-
-@frozen
-class Explanation:
-    """The prompt and the replies around a message."""
-
-    prompt: str
-    prompt_message: int | None
-    explanation: str
-    """Markdown: the reply that announced the edit and the one that ended its turn, if any."""
-    model: str | None
-    timestamp: int | None
