@@ -279,6 +279,27 @@ class History:
         with self._open(folder) as catalog:
             return blame_diff(catalog, paths.resolve(folder), rev)
 
+    def blame_commit(self, folder: PathLike, rev: str) -> types.DiffBlame:
+        """Name the chats behind one commit of a repository, or behind a range `A..B`."""
+        from chattrail._blame.commits import blame_commit
+
+        with self._open(folder) as catalog:
+            return blame_commit(catalog, paths.resolve(folder), rev)
+
+    def _change_markdown(self, folder: PathLike, change: types.DiffBlame) -> str:
+        """Render the chats behind a change, masked, for a pull request."""
+        from chattrail._blame.commits import masked_chats
+        from chattrail._render.change import change_markdown
+
+        with self._open(folder) as catalog:
+            return change_markdown(change, masked_chats(catalog, change))
+
+    def _recent_changes(self, folder: PathLike) -> Sequence[tuple[str, str]]:
+        """List the revision and the title of the current branch and of the last commits."""
+        from chattrail._blame.commits import recent_changes
+
+        return recent_changes(paths.resolve(folder))
+
     def file_history(self, file: PathLike, *, workspaces: Paths = ()) -> list[types.FileEdit]:
         """List every edit that a chat made to the file, newest first."""
         from chattrail._blame.file_edits import file_history

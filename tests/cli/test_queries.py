@@ -132,12 +132,20 @@ def test_blame_diff_is_markdown_for_a_pull_request(chattrail, project):
     repository.write("cart.py", BEFORE)
     repository.commit(at=START - 60_000)
     repository.write("cart.py", AFTER)
-    assert chattrail("blame", "--diff", "main", env={"TZ": "UTC"}).stdout.splitlines()[2:] == [
+    lines = chattrail("blame", "--diff", "main", env={"TZ": "UTC"}).stdout.splitlines()
+    assert lines[2:8] == [
         "1 chat wrote 2 of the 2 changed lines against `main`.",
         "",
         "- **Add up the \\*cart\\*** (2026-10-01, gpt-5, `c1-shop`)",
         "  - 2 lines in `cart.py`",
+        "",
+        "  **Prompt**",
     ]
+    repository.commit()
+    assert (
+        chattrail("blame", "--commit", "HEAD", env={"TZ": "UTC"}).stdout.splitlines()[3:]
+        == lines[3:]
+    )
 
 
 def test_stats(chattrail):

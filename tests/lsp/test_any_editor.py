@@ -91,6 +91,21 @@ async def test_a_hover_follows_unsaved_text(editor, shop):
     assert await editor.hover(uri, 1) is None
 
 
+async def test_typing_below_a_form_feed_or_a_line_separator_changes_the_right_line(editor, shop):
+    uri = shop.cart.as_uri()
+    editor.open(uri, f"# one\fline\u2028still\n{TOTAL}")
+    start = types.Position(1, 0)
+    typed = types.TextDocumentContentChangePartial(types.Range(start, start), "BY_HAND = 1\n")
+    changed = types.VersionedTextDocumentIdentifier(2, uri)
+    editor.text_document_did_change(types.DidChangeTextDocumentParams(changed, [typed]))
+    start = types.Position(2 + TOTAL.count("\n"), 0)
+    typed = types.TextDocumentContentChangePartial(types.Range(start, start), "LAST = 1\n")
+    editor.text_document_did_change(types.DidChangeTextDocumentParams(changed, [typed]))
+
+    hovers = [await editor.hover(uri, line) for line in range(1, 4 + TOTAL.count("\n"))]
+    assert list(map(bool, hovers)) == [False, False, *[True] * TOTAL.count("\n"), False]
+
+
 async def test_the_files_lens_asks_which_chat_and_shows_it_at_the_edit(editor, shop):
     (lens,) = await editor.lenses(shop.cart.as_uri())
     assert (lens.range.start.line, lens.command.title) == (0, "2 chats changed this file")

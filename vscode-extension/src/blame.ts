@@ -1,9 +1,9 @@
-/** The commands that list the chats behind a line or a file. */
+/** The commands that list the chats behind a line, a file or a change. */
 
 import * as vscode from "vscode";
 import { openEdit } from "./navigation";
 import { showError, showInfo } from "./notifications";
-import { activeEditor, button, toPickItem } from "./pickers";
+import { activeEditor, button, chooseProjectFolder, toPickItem, withoutIcons } from "./pickers";
 import type { Server } from "./server";
 import type { Transcripts } from "./transcripts";
 
@@ -27,6 +27,23 @@ export async function showChatsOfSelection(
     matchOnDetail: true,
   });
   if (chosen) await transcripts.open(chosen.row.uri);
+}
+
+export async function copyChatsOfChange(server: Server): Promise<void> {
+  const folder = (await chooseProjectFolder())?.uri.toString();
+  if (!folder) return;
+  const changes = await server.ask("changes", { folder });
+  const chosen = await vscode.window.showQuickPick(
+    changes.map(({ rev, title }) => ({ rev, label: withoutIcons(title), description: rev ?? "" })),
+    { title: "Copy the Chats Behind a Change", matchOnDescription: true },
+  );
+  if (!chosen) return;
+  const { markdown, notice } = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title: "Finding the chats behind the change" },
+    () => server.ask("explainChange", { folder, rev: chosen.rev }),
+  );
+  if (markdown) await vscode.env.clipboard.writeText(markdown);
+  void showInfo(notice);
 }
 
 export async function showFileHistory(

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { Annotations } from "./annotations";
 import { excludeFolder, forget, openSettingsFile, sync } from "./archive";
-import { showChatsOfSelection, showFileHistory } from "./blame";
+import { copyChatsOfChange, showChatsOfSelection, showFileHistory } from "./blame";
 import { continueChat, openInCursor } from "./cursor-commands";
 import { exportToFile, exportToFolder, toggleAutoExport } from "./exports";
 import { installCli, refreshLaunchers } from "./launchers";
@@ -50,6 +50,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
     whyThisLine: () => showChatsOfSelection(server, transcripts),
     fileHistory: (file?: vscode.Uri | string) => showFileHistory(server, transcripts, fileOf(file)),
+    explainChange: () => copyChatsOfChange(server),
     toggleAnnotations: () => annotations.toggle(activeEditor().document),
 
     exportChat: onChat((id) => exportToFile(server, id)),

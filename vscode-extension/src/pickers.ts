@@ -55,7 +55,7 @@ export function button(icon: string, tooltip: string): vscode.QuickInputButton {
 }
 
 /** Breaks up `$(name)`, which a pick list would draw as an icon. */
-function withoutIcons(text: string): string {
+export function withoutIcons(text: string): string {
   return text.replaceAll("$(", "$\u200b(");
 }
 

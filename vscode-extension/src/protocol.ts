@@ -163,6 +163,21 @@ export interface LinesArgs {
   end: number;
 }
 
+export interface ChangeArgs {
+  folder: string;
+  rev?: string | null;
+}
+
+export interface Change {
+  rev: string | null;
+  title: string;
+}
+
+export interface ExplainedChange {
+  markdown: string;
+  notice: string;
+}
+
 export interface Annotation {
   start: number;
   end: number;
@@ -222,6 +237,8 @@ export interface Requests {
   why: { params: LinesArgs; result: Rows };
   annotations: { params: DocumentArgs; result: Annotations };
   edits: { params: DocumentArgs; result: FileEditRow[] };
+  changes: { params: ChangeArgs; result: Change[] };
+  explainChange: { params: ChangeArgs; result: ExplainedChange };
   forget: { params: IdsArgs; result: null };
   exclude: { params: FolderArgs; result: null };
   autoExport: { params: FolderArgs; result: string | null };

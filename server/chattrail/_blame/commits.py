@@ -12,14 +12,15 @@ from attrs import evolve
 from chattrail._blame.blame import NotBlameable, blame, read_blameable, require_blameable
 from chattrail._blame.explain import explain_turns
 from chattrail._blame.results import ChatShare, DiffBlame, Explanation
-from chattrail._core.masking import Masker
-from chattrail._core.text import counted, decode, one_line
-from chattrail._core import git, paths
+from chattrail._core import git, paths, titles
 from chattrail._core.diffs import diff
 from chattrail._core.errors import UsageError
+from chattrail._core.masking import Masker
 from chattrail._core.paths import Location
+from chattrail._core.text import counted, decode, one_line
 from chattrail._projects.checkouts import repository_root
 from chattrail._query.catalog import Catalog
+from chattrail._query.results import ChatSummary
 
 _ChangedFiles = dict[str, tuple[str, str]]
 """For each path, the ids of its old and new contents."""
@@ -27,6 +28,8 @@ _ChangedFiles = dict[str, tuple[str, str]]
 _REGULAR_FILE_MODE = "100"
 _TRUNKS = ("origin/HEAD", "main", "master", "origin/main", "origin/master")
 _RECENT_COMMITS = 200
+_OPENING = 100
+"""Messages among which to look for the one that a title was cut from."""
 
 
 class Revision(NamedTuple):
@@ -57,8 +60,19 @@ def blame_commit(catalog: Catalog, folder: Location, rev: str) -> DiffBlame:
     return _blame_change(catalog, root, f"{rev}^", _or_empty_tree(root, f"{tip}^"), tip)
 
 
+def masked_chats(catalog: Catalog, change: DiffBlame) -> dict[str, ChatSummary]:
+    """Return the summary of each chat behind a change, with a title that may be published."""
+    chats = {}
+    for share in change.chats:
+        number = catalog.number(share.id)
+        chat, opening = catalog.summary(number), catalog.messages(number, 0, _OPENING, lean=True)
+        title = Masker().title(chat.title, titles.source(chat.title, opening))
+        chats[share.id] = evolve(chat, title=title)
+    return chats
+
+
 def recent_changes(folder: Location) -> list[Revision]:
-    """Return what a user may want explained: the branch, if it has commits, and the last commits."""
+    """Return the current branch, if it has commits of its own, and then the last commits."""
     root = _require_repository(folder)
     found = []
     for trunk in _TRUNKS:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cache
 
-from chattrail._blame.edit_index import COLUMNS, IndexedEdit, json_array
+from chattrail._blame.edit_index import COLUMNS, Basis, IndexedEdit, json_array
 from chattrail._blame.results import FileEdit
 from chattrail._core.model import EditStatus, FileAction
 from chattrail._core.paths import Location, file_name
@@ -27,6 +27,7 @@ def file_history(catalog: Catalog, file: Location) -> list[FileEdit]:
             status=EditStatus(edit.status),
             lines_added=edit.added,
             lines_removed=edit.removed,
+            blind=Basis(edit.basis).is_blind,
         )
         for chat, edit in edits_of(catalog, file)
     ]

@@ -104,3 +104,5 @@ class FileEdit:
     status: EditStatus
     lines_added: int
     lines_removed: int
+    blind: bool = False
+    """What it replaced is unknown, so `lines_added` may count lines that stood there already."""

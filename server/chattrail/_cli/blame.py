@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -12,11 +12,9 @@ from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import field, is_terminal, local_time, print_json, print_line, short_ids
 from chattrail._core import paths
 from chattrail._core.errors import ChattrailError, UsageError
-from chattrail._core.markdown import code_span, literal
-from chattrail._core.redact import redact
 from chattrail._core.text import counted, open_text, printable
 from chattrail._history import History
-from chattrail.types import BlameRange, Confidence, DiffBlame
+from chattrail.types import BlameRange, Confidence
 
 _LINES = re.compile(r"(.+?):([0-9]{1,9})(?:[-,]([0-9]{1,9}))?")
 _TITLE_WIDTH = 28
@@ -29,15 +27,17 @@ _COLOURS = ("cyan", "green", "yellow", "magenta", "blue")
 @click.option(
     "--diff",
     is_flag=True,
-    help="Name the chats behind the uncommitted change, or behind everything since the revision"
-    " given in place of FILE, as Markdown for a pull request.",
+    help="Explain the uncommitted change, or everything since the revision given in place of FILE,"
+    " by the prompts and replies behind it, as Markdown for a pull request.",
 )
+@click.option("--commit", metavar="REV", help="Do the same for one commit, or for a range A..B.")
 @options.project
 @options.query
 def blame_command(
     invocation: Invocation,
     target: str | None,
     diff: bool,
+    commit: str | None,
     workspaces: tuple[str, ...],
     as_json: bool,
 ) -> None:
@@ -45,15 +45,21 @@ def blame_command(
 
     A ~ marks a line that the chat only likely wrote, as when it has since been changed a little.
     """
-    if diff:
+    if commit is not None and (diff or target is not None):
+        raise click.UsageError("--commit takes neither a FILE nor --diff.")
+    if diff or commit is not None:
         history = invocation.synced_history(workspaces)
-        change = history.blame_diff(workspaces[0] if workspaces else ".", target)
+        folder = workspaces[0] if workspaces else "."
+        if commit is None:
+            change = history.blame_diff(folder, target)
+        else:
+            change = history.blame_commit(folder, commit)
         if as_json:
             print_json(change)
         else:
-            print_line("\n".join(_as_markdown(history, change)))
+            print_line(history._change_markdown(folder, change))
     elif target is None:
-        raise click.UsageError("Name a FILE, or use --diff.")
+        raise click.UsageError("Name a FILE, or use --diff or --commit.")
     else:
         _blame_file(invocation, target, workspaces, as_json)
 
@@ -140,24 +146,3 @@ def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int
             Text.assemble((margin, colour), line) for margin, colour, line in rows
         )
         console.print(text, soft_wrap=True)
-
-
-def _as_markdown(history: History, change: DiffBlame) -> Iterator[str]:
-    """Yield the lines of a pull request section. It will be published, so titles are masked."""
-    yield "### Chats behind this change\n"
-    against = f"against {code_span(change.base)}"
-    if not change.chats:
-        lines = counted(change.lines, "changed line")
-        yield f"No chat is known to have written any of the {lines} {against}."
-        return
-    written = sum(share.lines for share in change.chats)
-    chats = counted(len(change.chats), "chat")
-    yield f"{chats} wrote {written:,} of the {counted(change.lines, 'changed line')} {against}.\n"
-    for share in change.chats:
-        chat = history.summary(share.id)
-        facts = [local_time(chat.updated_at or chat.created_at, _DATE), literal(field(chat.model))]
-        facts.append(code_span(field(chat.id)))
-        title = literal(field(redact(chat.title)[0]))
-        yield f"- **{title}** ({', '.join(filter(None, facts))})"
-        files = ", ".join(code_span(field(file)) for file in share.files)
-        yield f"  - {counted(share.lines, 'line')} in {files}"

@@ -67,6 +67,10 @@ def epoch_ms(moment: date, *, end: bool = False) -> int:
     return round(moment.timestamp() * 1000)
 
 
+def local_day(ms: int) -> date:
+    return datetime.fromtimestamp(ms / 1000, UTC).astimezone().date()
+
+
 def age(ms: int | None, now: int) -> str:
     """Return how long ago a time was, as in `3 days ago`, or an empty string if it is unknown."""
     if ms is None:

@@ -10,11 +10,11 @@ from lsprotocol import types
 from chattrail._core import paths
 from chattrail._core.markdown import escape_punctuation, excerpt
 from chattrail._core.text import counted, one_line
-from chattrail._core.times import age
-from chattrail._core.wording import outcome
+from chattrail._core.times import age, local_day
+from chattrail._core.wording import EARLIER_TEXT_UNKNOWN, outcome
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of, line_start
-from chattrail._lsp.rows import chat_row, joined, local_day
+from chattrail._lsp.rows import chat_row, joined
 from chattrail.types import Blame, BlameRange, ChatSummary, Confidence, EditRef, Explanation
 
 _OPEN_CHAT = "chattrail.openChat"
@@ -34,6 +34,10 @@ class Origin:
     @property
     def time(self) -> int | None:
         return self.cause.timestamp or self.chat.updated_at or self.chat.created_at
+
+    @property
+    def asked(self) -> str:
+        return self.cause.request or self.cause.prompt
 
 
 def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
@@ -94,7 +98,7 @@ def why(context: Context, args: p.LinesArgs) -> p.Rows:
     origins.sort(key=lambda origin: (origin.time or 0, origin.edit.message), reverse=True)
     rows: dict[str, p.DisplayRow] = {}
     for origin in origins:
-        row = _row(context, origin, one_line(origin.cause.prompt), labels[origin.edit])
+        row = _row(context, origin, one_line(origin.asked), labels[origin.edit])
         rows.setdefault(row.id, row)
     return p.Rows(list(rows.values()), f"Chats behind {lines}, newest first")
 
@@ -117,10 +121,28 @@ def edits(context: Context, args: p.DocumentArgs) -> list[p.FileEditRow]:
     refs = [EditRef(edit.id, edit.message, edit.edit) for edit in found]
     rows = []
     for edit, origin in zip(found, _origins(context, refs), strict=True):
-        detail = joined(f"+{edit.lines_added} −{edit.lines_removed}", origin.cause.prompt)
+        size = EARLIER_TEXT_UNKNOWN if edit.blind else f"+{edit.lines_added} −{edit.lines_removed}"
+        detail = joined(size, origin.asked)
         row = _row(context, origin, detail, outcome(edit.status))
         rows.append(p.FileEditRow(row, p.EditArgs(edit.id, edit.message, edit.edit)))
     return rows
+
+
+def changes(context: Context, args: p.ChangeArgs) -> list[p.Change]:
+    """List the uncommitted change, the current branch and the last commits."""
+    recent = context.history._recent_changes(file_of(args.folder))
+    return [p.Change(None, "The uncommitted change"), *(p.Change(*one) for one in recent)]
+
+
+def explain_change(context: Context, args: p.ChangeArgs) -> p.ExplainedChange:
+    """Return the prompts and replies behind a change, as Markdown for a pull request."""
+    history, folder = context.history, file_of(args.folder)
+    change = history.blame_commit(folder, args.rev) if args.rev else history.blame_diff(folder)
+    if not change.chats:
+        lines = counted(change.lines, "changed line")
+        return p.ExplainedChange("", f"No chat is known to have written any of the {lines}.")
+    notice = f"Copied the prompts and replies of {counted(len(change.chats), 'chat')} as Markdown."
+    return p.ExplainedChange(history._change_markdown(folder, change), notice)
 
 
 def _origins(context: Context, edits: list[EditRef]) -> list[Origin]:
@@ -154,7 +176,8 @@ def _hover_text(context: Context, blamed: BlameRange, origin: Origin) -> str:
     title = escape_punctuation(one_line(origin.chat.title))
     paragraphs = [
         f"**{title}**  \n{escape_punctuation(facts)}",
-        indent(excerpt(cause.prompt, _EXCERPT_LENGTH), "> ", bool),
+        indent(excerpt(origin.asked, _EXCERPT_LENGTH), "> ", bool),
+        cause.request and f"Then: “{escape_punctuation(one_line(cause.prompt))}”",
         excerpt(cause.explanation, _EXCERPT_LENGTH),
         f"[Open the chat at this edit]({_link(context, origin)})",
     ]

@@ -249,6 +249,28 @@ class LinesArgs:
 
 
 @frozen
+class ChangeArgs:
+    folder: str
+    rev: str | None = None
+    """A commit, or a range such as `main..HEAD`. Without one, the uncommitted change is meant."""
+
+
+@frozen
+class Change:
+    """A change that the user can choose to have explained."""
+
+    rev: str | None
+    title: str
+
+
+@frozen
+class ExplainedChange:
+    markdown: str
+    """Empty when no chat wrote any of it."""
+    notice: str
+
+
+@frozen
 class Annotation:
     """The text to show beside a block of lines that one chat wrote."""
 

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
 
 from attrs import evolve
 
 from chattrail._core import paths
 from chattrail._core.text import counted, one_line
-from chattrail._core.times import age
+from chattrail._core.times import age, local_day
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
 from chattrail.types import ChatList, ChatSummary, Condition, Hit, SearchResult
@@ -151,7 +150,3 @@ def _day_name(time: int | None, now: int) -> str:
     if nearby := {0: "Today", 1: "Yesterday"}.get((today - day).days):
         return nearby
     return f"{day:%A}, {day.day} {day:%B}" + ("" if day.year == today.year else f" {day.year}")
-
-
-def local_day(time: int) -> date:
-    return datetime.fromtimestamp(time / 1000, UTC).astimezone().date()

@@ -72,6 +72,8 @@ REQUESTS: dict[str, Handler] = {
     "why": blame.why,
     "annotations": blame.annotations,
     "edits": blame.edits,
+    "changes": blame.changes,
+    "explainChange": blame.explain_change,
     "forget": extension.forget,
     "exclude": extension.exclude,
     "autoExport": extension.auto_export,

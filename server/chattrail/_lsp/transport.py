@@ -19,6 +19,7 @@ from pygls.protocol.json_rpc import JsonRPCRequestMessage, MsgId, RPCMessage, RP
 
 from chattrail._core.text import well_formed
 from chattrail._lsp import protocol
+from chattrail._lsp.text_documents import OpenDocuments
 
 
 @frozen
@@ -59,6 +60,11 @@ class Transport(LanguageServerProtocol):
         self, params: types.InitializeParams
     ) -> Generator[Any, Any, types.InitializeResult]:
         result = yield from super().lsp_initialize(params)
+        self._workspace = OpenDocuments(
+            self.workspace.root_uri,
+            workspace_folders=params.workspace_folders,
+            position_encoding=self.workspace.position_encoding,
+        )
         # pygls has no way to declare this capability.
         assert result.capabilities.workspace
         content = types.TextDocumentContentOptions(schemes=[protocol.SCHEME])

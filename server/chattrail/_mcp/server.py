@@ -130,7 +130,8 @@ class _Tools:
         """Tell which chat wrote which lines of a file, with the prompt that led to each edit.
 
         `path` is absolute, or relative to the project. Lines count from 1 and include `end`. Lines
-        that are not listed are not known to come from a chat.
+        that are not listed are not known to come from a chat. It reads the file from disk, so it
+        has no answer in a project on another machine; there, look for the chats about the file.
         """
         _require(1 <= start <= (start if end is None else end), "Give 1 <= start <= end")
 

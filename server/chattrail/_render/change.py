@@ -74,7 +74,7 @@ def _part(label: str, text: str) -> str:
     if not (text := printable(text).strip()):
         return ""
     cut = text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
-    quote = indent(isolate(_without_mentions(cut.expandtabs(4))), "> ", lambda _: True)
+    quote = indent(_without_mentions(isolate(cut.expandtabs(4))), "> ", lambda _: True)
     if len(text) <= _LONGEST_UNFOLDED and text.count("\n") < _MOST_UNFOLDED_LINES:
         return f"**{label}**\n\n{quote}"
     start = one_line(re.sub(r"(?m)^#+ |\*\*|`", "", text), _SUMMARY_LENGTH)

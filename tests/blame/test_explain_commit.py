@@ -1,0 +1,121 @@
+"""Explaining a commit or a change to someone who lacks the chats."""
+
+import pytest
+from markdown_it import MarkdownIt
+
+from chattrail._core.errors import UsageError
+from tests.blame.shop import BY_HAND, CART, SHIPPING
+from tests.support.cursor import edit, reply
+
+BOTH = f"{CART}\n\n{SHIPPING}"
+SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+
+
+def markdown(shop, rev="HEAD"):
+    shop.history.sync()
+    return shop.history._change_markdown(shop.root, shop.history.blame_commit(shop.root, rev))
+
+
+def commit_a_chat(shop, *messages):
+    shop.commit(hours=-1)
+    shop.chat("c", *messages)
+    shop.write(CART)
+    shop.commit()
+
+
+@pytest.fixture
+def two_commits(shop):
+    shop.commit(hours=-1)
+    shop.chat(
+        "c",
+        *("Total the cart", reply("I will sum it."), edit(shop.file, BY_HAND, CART)),
+        reply("Small orders have no total."),
+        *("What is a SKU?", reply("A product code.")),
+        *("Add shipping", reply("Shall I go by weight?")),
+        *("yes", edit(shop.file, CART, BOTH), reply("It goes by weight.")),
+    )
+    for text in (CART, BOTH):
+        shop.write(text)
+        shop.commit()
+    shop.history.sync()
+    return shop
+
+
+@pytest.mark.parametrize(
+    ("rev", "lines", "turns"),
+    [
+        ("HEAD~2", 6, []),
+        ("HEAD~1", 6, [("", "Total the cart", "Small orders have no total.")]),
+        ("HEAD", 3, [("Add shipping", "yes", "It goes by weight.")]),
+    ],
+)
+def test_a_commit_gets_only_the_turns_that_wrote_its_lines(two_commits, rev, lines, turns):
+    two_commits.write("# Rewritten since.\n")
+    change = two_commits.history.blame_commit(two_commits.root, rev)
+
+    assert change.lines == lines
+    assert [(t.request, t.prompt, t.explanation) for c in change.chats for t in c.turns] == turns
+
+
+def test_a_range_reads_as_its_prompts_and_replies_in_order(two_commits):
+    text = markdown(two_commits, "HEAD~2..HEAD")
+
+    assert [line.strip() for line in text.splitlines() if line][3:] == [
+        "- 9 lines in `src/cart.py`",
+        *("**Prompt**", "> Total the cart", "**Reply**", "> Small orders have no total."),
+        *("**Request**", "> Add shipping", "**Prompt**", "> yes"),
+        *("**Reply**", "> It goes by weight."),
+    ]
+
+
+def test_chat_text_is_masked_and_folded_and_stays_text(shop):
+    prompt = f"Ask @dana, with {SECRET} </details><img src=x>\n```\n@cache\n" + "more\n" * 2000
+    commit_a_chat(shop, prompt, edit(shop.file, BY_HAND, CART), reply("Done."))
+
+    text = markdown(shop)
+    html = MarkdownIt().render(text)
+
+    assert SECRET not in text + repr(shop.history.blame_commit(shop.root, "HEAD"))
+    assert (html.count("<details>"), html.count("</details>"), html.count("<img")) == (1, 1, 0)
+    assert ("@dana" in html, "@cache" in html) == (False, True)
+    assert "<p>Done.</p>" in html
+    assert len(text) < 10_000
+
+
+def test_many_turns_still_fit_a_pull_request(shop):
+    lines = [f"DISCOUNT_{n}_PERCENT = lookup_rate('region-{n}')\n" for n in range(20)]
+    texts = [BY_HAND + "".join(lines[:n]) for n in range(21)]
+    turns = (("Add one. " * 500, edit(shop.file, *texts[n : n + 2])) for n in range(20))
+    shop.commit(hours=-1)
+    shop.chat("c", *(message for turn in turns for message in turn))
+    shop.write(texts[-1])
+    shop.commit()
+
+    text = markdown(shop)
+
+    assert len(text) < 65_536
+    assert text.endswith(f"Left out for length: {20 - text.count('<details>')} turns.")
+
+
+def test_the_changes_to_choose_from(shop):
+    shop.repository.git("status")
+    assert shop.history._recent_changes(shop.root) == []
+
+    shop.commit()
+    shop.repository.git("checkout", "-q", "-b", "topic")
+    shop.commit()
+
+    branch, *commits = shop.history._recent_changes(shop.root)
+    assert branch == ("main..HEAD", "This branch: 1 commit")
+    assert [rev for rev, _ in commits] == shop.repository.git("log", "--format=%h").split()
+
+
+@pytest.mark.parametrize("rev", ["nowhere", "", "--output=stolen", "nowhere..HEAD", "HEAD:src"])
+def test_an_unknown_revision_or_a_folder_without_git_is_refused(shop, rev):
+    shop.chat_writes("total", CART)
+    with pytest.raises(UsageError, match="not in a git repository"):
+        markdown(shop, rev)
+
+    shop.commit()
+    with pytest.raises(UsageError, match="is not a branch or commit"):
+        markdown(shop, rev)
