@@ -48,7 +48,11 @@ def test_question_plan_and_todos_are_in_words(read_log):
             "questions": [question],
             "data": {"q": {"selectedValue": "d"}},
         },
-        {"kind": "planReview", "content": "# Save it"},
+        {
+            "kind": "planReview",
+            "content": "# Save it",
+            "data": {"rejected": True, "feedback": "No"},
+        },
         {
             "kind": "toolInvocationSerialized",
             "toolId": "manage_todo_list",
@@ -61,6 +65,7 @@ def test_question_plan_and_todos_are_in_words(read_log):
         (MessageKind.QUESTION, "Where?\n\n- Disk"),
         (MessageKind.ANSWER, "Disk"),
         (MessageKind.PLAN, "# Save it"),
+        (MessageKind.ANSWER, "No"),
     ]
     assert [(todo.text, todo.status) for todo in listed.todos] == [("Save", "in_progress")]
 

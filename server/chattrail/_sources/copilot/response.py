@@ -82,7 +82,10 @@ class _Response:
                     "edit", {"path": path}, ToolResult(edits=(Edit(path, action),))
                 )
             case "planReview":
-                self._add_part_as_call("create_plan", {"plan": text(part, "content")}, ToolResult())
+                review = mapping(part, "data")
+                status = ToolStatus.REJECTED if review.get("rejected") else ToolStatus.DONE
+                result = ToolResult(status, reason=text(review, "feedback"))
+                self._add_part_as_call("create_plan", {"plan": text(part, "content")}, result)
             case "questionCarousel":
                 self._add_part_as_call("ask_questions", *_carousel(part))
             case _ if kind not in _IGNORED_PARTS:
