@@ -111,7 +111,7 @@ def _range(start: int, count: int) -> str:
 
 
 def agent_name(agent: str) -> str:
-    return agent.replace("-", " ").title()
+    return agent.replace("-", " ").title().replace(" Cli", " CLI")
 
 
 def iso_time(ms: int) -> str:
