@@ -1,5 +1,7 @@
 """Copilot's corrected patches, questions and own requests, and its command line."""
 
+import json
+
 from chattrail import Filter
 from chattrail._core.model import MessageKind
 from chattrail._sources.source import StoreKind
@@ -104,3 +106,18 @@ def test_command_line(cursor, history):
         "thinking: Easy.",
         "assistant: Added.",
     ]
+
+
+def test_command_line_log_that_grows(cursor, history):
+    write(cursor.machine.settings_path, "other_agents = true\n")
+    log = write(cursor.home / ".copilot/session-state/s/events.jsonl", "")
+    events = [event("session.start", sessionId="s", context={"branch": "main"})]
+    for name in "ab":
+        events += [event("user.message", content=name), *call("bash", {"command": name})]
+    for each in events:
+        with log.open("a") as file:
+            file.write(json.dumps(each) + "\n")
+        history.sync()
+
+    assert outline(history.messages("s")) == ["user: a", "bash done: a", "user: b", "bash done: b"]
+    assert history.summary("s").branch == "main"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from attrs import evolve
+from attrs import Factory, define, evolve, field
 
 from chattrail._core.model import (
     Chat,
@@ -18,12 +18,13 @@ from chattrail._core.model import (
     Role,
     ToolStatus,
 )
-from chattrail._sources.source import ReadResult
+from chattrail._sources.source import ReadResult, Resumption
 from chattrail._sources.toolkit import dialogue, records
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.files import files_stamp, read_text
 from chattrail._sources.toolkit.folder_source import FolderSource
-from chattrail._sources.toolkit.jsonl import LogFormat, read_log, read_with
+from chattrail._sources.toolkit.growing_log import read_growing_log
+from chattrail._sources.toolkit.jsonl import LogFormat, read_with
 from chattrail._sources.toolkit.records import BadRecord, Record, mapping, mappings, number, text
 
 _EVENTS, _WORKSPACE = "events.jsonl", "workspace.yaml"
@@ -57,7 +58,13 @@ class CopilotCliSource(FolderSource):
         return f"{files_stamp(file)}/{files_stamp(file.with_name(_WORKSPACE))}"
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
-        result = read_log(file, FORMAT, chat_id)
+        return self._read(file, chat_id, None)
+
+    def resume_file(self, file: Path, chat_id: str, resumption: Resumption) -> ReadResult:
+        return self._read(file, chat_id, resumption)
+
+    def _read(self, file: Path, chat_id: str, resumption: Resumption | None) -> ReadResult:
+        result = read_growing_log(file, FORMAT, _Session, chat_id, resumption)
         return evolve(result, chat=result.chat and evolve(result.chat, title=_title(file)))
 
 
@@ -74,12 +81,16 @@ def _recognises(record: Record) -> bool:
     return record.get("type") in ("session.start", "user.message") and "data" in record
 
 
+@define
 class _Session:
-    def __init__(self) -> None:
-        self.dialogue = Dialogue()
-        self._id = self._model = ""
-        self._context: Record = {}
-        self._started_at: int | None = None
+    dialogue: Dialogue = field(factory=Dialogue, init=False)
+    _id: str = ""
+    _model: str = ""
+    _context: Record = Factory(dict)
+    _started_at: int | None = None
+
+    def to_save(self) -> "_Session":
+        return evolve(self)
 
     def add(self, record: Record) -> None:
         data, key = mapping(record, "data"), text(record, "id")
@@ -114,7 +125,7 @@ class _Session:
             return None
         first, last = dialogue.time_span(messages)
         cwd, host, repository = (
-            text(self._context, field) for field in ("cwd", "repositoryHost", "repository")
+            text(self._context, key) for key in ("cwd", "repositoryHost", "repository")
         )
         clues = {
             Evidence.WORKSPACE: cwd,
