@@ -21,8 +21,8 @@ async def test_a_bare_yes_comes_with_the_request_that_it_refers_to(start, cursor
     assert "> Add the VAT rate\n\nThen: “yes”" in await editor.hover(tax.as_uri(), 1)
 
     uncommitted, commit = await editor.ask("changes", folder=folder)
-    nothing = await editor.ask("explainChange", folder=folder, rev=uncommitted.rev)
-    explained = await editor.ask("explainChange", folder=folder, rev=commit.rev)
+    nothing = await editor.ask("explainChange", folder=folder, rev=uncommitted["rev"])
+    explained = await editor.ask("explainChange", folder=folder, rev=commit["rev"])
     assert nothing.markdown == ""
     assert "> Add the VAT rate" in explained.markdown
     with pytest.raises(JsonRpcInvalidParams, match="not in a git repository"):
