@@ -13,7 +13,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
@@ -24,7 +24,7 @@ from attrs import evolve
 from chattrail import types
 from chattrail._archive.connection import ArchiveDamaged
 from chattrail._core import paths, settings_edits
-from chattrail._core.errors import ArchiveError, UsageError
+from chattrail._core.errors import ArchiveError, NoDataError, UsageError
 from chattrail._core.machine import Machine
 from chattrail._core.model import EditStatus, FileAction, Message, Problem
 from chattrail._core.paths import Location, PathLike, Paths
@@ -369,10 +369,10 @@ class History:
 
     def _export_name(self, chat: types.ChatSummary) -> str:
         """Return the name, without a suffix, that an export gives the chat's file."""
-        from chattrail._core.redact import redact
         from chattrail._export.folder import file_names
 
-        return Path(file_names(evolve(chat, title=redact(chat.title)[0]), types.Format.MD)[0]).stem
+        masked = self._transcript(chat.id, Filter(deleted=True), "chat", redact=True, span=range(0))
+        return Path(file_names(masked.summary, types.Format.MD)[0]).stem
 
     def merge(
         self,
@@ -499,16 +499,30 @@ class History:
         *,
         moved: Mapping[str, str] | None = None,
         identity: PathLike | None = None,
+        workspace: PathLike | None = None,
     ) -> types.SyncResult:
-        """Merge a backup, or another Cursor folder, into the archive.
+        """Merge in a backup, another Cursor folder, or a file or folder of saved chats.
 
-        `moved` maps its folders to this machine's. `identity` is a file of age keys.
+        `moved` maps its folders to this machine's. `identity` is a file of age keys. Saved chats
+        join the project `workspace`, or else the one that holds their files.
         """
         from chattrail._backup.restore import restore
+        from chattrail._import.histories import import_histories, is_history
 
+        given, config = paths.local_path(path), self._config()
         key_file = None if identity is None else paths.local_path(identity)
+        links: Mapping[str, str] = {}
         with self._recovering():
-            result, links = restore(self._archive, self._config(), paths.local_path(path), key_file)
+            if is_history(given, config):
+                # Cursor's own chats come first, so that their saved copies are recognised.
+                with suppress(NoDataError):
+                    self.sync()
+                project = None if workspace is None else paths.resolve(workspace)
+                result = import_histories(self._archive, config, given, project)
+            elif workspace is not None:
+                raise UsageError(f"{given} names its own projects, so it cannot be given one")
+            else:
+                result, links = restore(self._archive, config, given, key_file)
         ours = self._config().settings.links
         theirs = {old: new for old, new in links.items() if old not in ours and new not in ours}
         for old, new in {**theirs, **(moved or {})}.items():

@@ -27,6 +27,7 @@ class ChatRow(NamedTuple):
     prompts_only: bool
     clues: str
     """The clues that decide its project, in a form that chats of one project mostly share."""
+    origin: str | None
 
     # The archive fills in the rest.
     number: int = 0

@@ -98,6 +98,7 @@ CREATE TABLE commits (
 """
 
 _FORMAT_2 = """
+ALTER TABLE chats ADD COLUMN origin TEXT;
 CREATE TABLE resume_points (
     chat INTEGER PRIMARY KEY,
     store INTEGER NOT NULL,

@@ -4,6 +4,7 @@ A header comes first, then a line for each chat, then a line that counts them.
 """
 
 import io
+import platform
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,8 @@ class BackupHeader:
     extras: dict[str, Any]
     """The rows of the durable tables, by name."""
     links: Mapping[str, str] = field(factory=dict)
+    machine: str = ""
+    """The name of the machine that wrote it."""
 
 
 def write(
@@ -41,7 +44,9 @@ def write(
     count = 0
     compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
     with compressor.stream_writer(out, closefd=False) as stream:
-        stream.write(codec.encode(BackupHeader(NAME, VERSION, extras, links)) + b"\n")
+        stream.write(
+            codec.encode(BackupHeader(NAME, VERSION, extras, links, platform.node())) + b"\n"
+        )
         for chat in chats:
             stream.write(codec.encode(chat) + b"\n")
             count += 1
@@ -96,7 +101,8 @@ def _lines(file: IO[bytes], name: Path) -> Iterator[Iterator[bytes]]:
         yield io.BufferedReader(_Frame(file))
     except _MALFORMED as error:
         raise ChattrailError(
-            f"{name} is damaged, cut short or not a Chattrail backup. Nothing was imported"
+            f"{name} is damaged, cut short or not a Chattrail backup, nor a saved chat of a kind"
+            " that Chattrail knows. Nothing was imported"
         ) from error
 
 

@@ -1,5 +1,6 @@
 """Merging a backup, or another Cursor folder, into the archive."""
 
+import platform
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -36,13 +37,20 @@ def restore(
                 age.decrypt(encrypted, file, identity, path)
             header = format.verify(file, path)
             with archive.writing() as db:
-                chats = format.read_chats(file, path)
+                chats = (_labelled(chat, header) for chat in format.read_chats(file, path))
                 counts = transfer.import_chats(db, config, chats, header.extras)
             return SyncResult(*counts), header.links
     except ChattrailError:
         raise
     except OSError as error:
         raise ChattrailError(f"Cannot read {error.filename or path}: {error.strerror}") from error
+
+
+def _labelled(one: transfer.BackupChat, header: format.BackupHeader) -> transfer.BackupChat:
+    """Give a chat from another machine's backup that machine as its origin."""
+    if one.chat.origin or header.machine in ("", platform.node()):
+        return one
+    return evolve(one, chat=evolve(one.chat, origin=header.machine))
 
 
 def _is_database(path: Path) -> bool:

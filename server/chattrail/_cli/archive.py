@@ -89,6 +89,13 @@ def backup_command(
     help="Where one of its folders is on this machine. Repeatable.",
 )
 @click.option("--identity", type=options.PATH, help="A file of age keys, to decrypt with.")
+@click.option(
+    "-w",
+    "--workspace",
+    type=options.TEXT_PATH,
+    metavar="PROJECT",
+    help="The project of saved chats. By default, the one that holds their files.",
+)
 @options.as_json
 @options.common
 def import_command(
@@ -96,10 +103,17 @@ def import_command(
     path: Path,
     moved: tuple[tuple[str, str], ...],
     identity: Path | None,
+    workspace: str | None,
     as_json: bool,
 ) -> None:
-    """Add a backup, or another Cursor folder, to the archive."""
-    result = invocation.history.import_(path, moved=dict(moved), identity=identity)
+    """Add a backup, a Cursor folder, or saved chats to the archive.
+
+    Saved chats are a file or a folder of SpecStory's Markdown, Cursor's Export Chat, or
+    Chattrail's JSON export.
+    """
+    result = invocation.history.import_(
+        path, moved=dict(moved), identity=identity, workspace=workspace
+    )
     invocation.report_sync(result)
     _print_counts(result, as_json)
 

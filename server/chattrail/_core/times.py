@@ -103,12 +103,20 @@ def _days(typed: str, now: int) -> tuple[date, date] | None:
     return day, day + timedelta(1)
 
 
+def possible_dates(first: int, second: int, third: int) -> set[date]:
+    """Return the dates that three numbers can mean, with the year either first or last."""
+    orders = [(third, first, second), (third, second, first), (first, second, third)]
+    readings: set[date] = set()
+    for year, month, day in orders:
+        with suppress(ValueError):
+            if year >= 1000:
+                readings.add(date(year, month, day))
+    return readings
+
+
 def _unambiguous_date(typed: str, first: int, second: int, year: int) -> date:
     """Return the date if it has just one reading, as either the day or the month may come first."""
-    readings: set[date] = set()
-    for month, day in ((first, second), (second, first)):
-        with suppress(ValueError):
-            readings.add(date(year, month, day))
+    readings = possible_dates(first, second, year)
     if len(readings) > 1:
         one, other = sorted(readings)
         raise UsageError(f"The date {typed} is ambiguous. Write {one} or {other}.")

@@ -94,6 +94,7 @@ class Catalog:
             here=self.is_here(number),
             reason=assignment.reason,
             worktree=assignment.worktree,
+            origin=row.origin,
             forked_from=self._index.original_id(number),
         )
 

@@ -71,13 +71,16 @@ class ChatSummary:
     worktree: str | None
     forked_from: str | None = None
     """The id of the chat that it began as a copy of. The archive may not have that chat."""
+    origin: str | None
+    """Where it was imported from: a machine's name, or a kind of file."""
 
     @property
     def labels(self) -> list[str]:
         """The words that set it apart from an ordinary chat, such as `archived`."""
+        is_imported = self.origin and self.state is ChatState.MISSING
         marks = {
             self.agent: self.agent != "cursor",
-            str(self.state): self.state is not ChatState.LIVE,
+            str(self.origin if is_imported else self.state): self.state is not ChatState.LIVE,
             "archived": self.archived,
             "fork": self.forked_from is not None,
             "prompts only": self.prompts_only,

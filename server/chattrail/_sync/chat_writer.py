@@ -160,6 +160,7 @@ def _row(chat: Chat, title: str, project_clues: str) -> chats.ChatRow:
         parent_id=chat.parent_id,
         prompts_only=chat.prompts_only,
         clues=project_clues,
+        origin=chat.origin,
     )
 
 

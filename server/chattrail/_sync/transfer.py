@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from chattrail._archive import (
     blocklist,
@@ -68,8 +68,14 @@ def _import_chat(db: Connection, incoming: BackupChat, project: Project) -> bool
     number = chats.number_of(db, chat_id)
     ours = None if number is None else contents.whole(db, number)
     chat = merge(ours, incoming.chat).chat
-    if chat is None or (ours is not None and chat.messages == ours.messages):
+    if chat is None:
         return False
+    if ours is not None:
+        # A file may be imported again to put its chat in another project.
+        is_moved = ours.origin is not None and chat.clues != ours.clues
+        if chat.messages == ours.messages and not is_moved:
+            return False
+        chat = evolve(chat, origin=ours.origin and chat.origin)
     packed = chat_writer.pack(copied.marked(db, chat), chat_metadata.about(db, chat_id))
     if project.excludes(project.assign(packed.row.clues)):
         return False

@@ -1,0 +1,1 @@
+"""Importing histories that were saved as files: Markdown, and our own JSON export."""

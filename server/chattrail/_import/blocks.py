@@ -1,0 +1,55 @@
+"""Splitting a Markdown history at its own marks, never at those that a code block quotes."""
+
+import re
+from collections.abc import Iterator
+
+_FENCE = re.compile(r"^( {0,3})(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
+_LONGEST_QUOTE = 100_000
+"""The number of characters after a mark within which a code block that quotes it has to end."""
+
+
+def outside_code(mark: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Yield the matches of `mark` that no fenced code block holds.
+
+    Real messages leave fences open, which by CommonMark's rules would hide the rest of the file.
+    So a block holds a mark only if the fences after the mark pair up better with that reading.
+    """
+    start = 0
+    while found := mark.search(text, start):
+        opening = _left_open(text, start, found.start())
+        closing = opening and _next_like(opening, text, found.end())
+        if closing and not closing[3].strip():
+            following = mark.search(text, closing.end())
+            if not _left_open(text, closing.end(), following.start() if following else len(text)):
+                start = closing.end()
+                continue
+        yield found
+        start = found.end()
+
+
+def code_blocks(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the start, the language and the content of each fenced code block."""
+    for opening, closing in _pairs(text, 0, len(text)):
+        if closing:
+            yield opening.start(), opening[3].strip(), text[opening.end() + 1 : closing.start() - 1]
+
+
+def _pairs(text: str, start: int, end: int) -> Iterator[tuple[re.Match[str], re.Match[str] | None]]:
+    """Yield each opening fence with its closing one. The last may have none."""
+    fences = _FENCE.finditer(text, start, end)
+    for opening in fences:
+        yield opening, next((f for f in fences if _is_like(opening, f) and not f[3].strip()), None)
+
+
+def _left_open(text: str, start: int, end: int) -> re.Match[str] | None:
+    return next((opening for opening, closing in _pairs(text, start, end) if not closing), None)
+
+
+def _next_like(opening: re.Match[str], text: str, start: int) -> re.Match[str] | None:
+    fences = _FENCE.finditer(text, start, start + _LONGEST_QUOTE)
+    return next((fence for fence in fences if _is_like(opening, fence)), None)
+
+
+def _is_like(opening: re.Match[str], fence: re.Match[str]) -> bool:
+    """Whether a fence is long enough to close this one. A diff indents the fences that it holds."""
+    return fence[2].startswith(opening[2]) and len(fence[1]) <= len(opening[1])

@@ -1,0 +1,103 @@
+"""Importing a file, or a folder of files, of saved chats."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from chattrail._archive.connection import Archive
+from chattrail._core import paths
+from chattrail._core.errors import NoDataError
+from chattrail._core.model import Chat, Problem, ProblemKind
+from chattrail._core.paths import Location
+from chattrail._core.text import open_text
+from chattrail._import import json_export, markdown, placing
+from chattrail._import.matching import matched
+from chattrail._sources.discover import SourceConfig, discover
+from chattrail._sources.toolkit import files
+from chattrail._sources.toolkit.records import BadRecord
+from chattrail._sync import transfer
+from chattrail._sync.request import SyncResult
+
+_SPECSTORY_FOLDER = ".specstory/history"
+_UNKNOWN = "not SpecStory's Markdown, Cursor's Export Chat or Chattrail's JSON export"
+
+
+class _NothingToImport(NoDataError):
+    """A path holds no chats. Unlike its base class, it gets no advice on where Cursor lives."""
+
+
+def is_history(path: Path, config: SourceConfig) -> bool:
+    """Whether a path is for `import_histories`, and not a backup or a folder of Cursor's."""
+    if path.is_dir():
+        return (path / _SPECSTORY_FOLDER).is_dir() or not (
+            discover(config.machine, only=(path.resolve(),)).stores
+        )
+    return path.is_file() and os.access(path, os.R_OK) and _is_known(_head(path))
+
+
+def import_histories(
+    archive: Archive, config: SourceConfig, path: Path, project: Location | None
+) -> SyncResult:
+    """Add the chats of every file at or under `path`. A file that cannot be read is skipped."""
+    problems: list[Problem] = []
+    read = 0
+    with archive.writing() as db:
+
+        def incoming() -> Iterator[transfer.BackupChat]:
+            nonlocal read
+            for file in _files(path.absolute()):
+                for chat in _read(file, problems):
+                    read += 1
+                    chat = _in_project(chat, project or placing.project_around(file), path)
+                    yield transfer.BackupChat(matched(db, chat))
+
+        added, updated = transfer.import_chats(db, config, incoming(), {})
+    if not read:
+        reason = f": {problems[0]}" if problems else ""
+        raise _NothingToImport(f"Found no chats to import in {path}{reason}. Nothing was imported")
+    return SyncResult(added, updated, len(problems), tuple(problems))
+
+
+def _files(path: Path) -> Iterator[Path]:
+    """Yield the files to read. Links are left out, since a repository could aim one anywhere."""
+    if not path.is_dir():
+        yield path
+        return
+    if (path / _SPECSTORY_FOLDER).is_dir():
+        path /= _SPECSTORY_FOLDER
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = sorted(n for n in subfolders if n[0] != "." or n == ".specstory")
+        found = (Path(folder, name) for name in sorted(names) if name[0] != ".")
+        yield from (file for file in found if file.is_file() and not file.is_symlink())
+
+
+def _read(file: Path, problems: list[Problem]) -> list[Chat]:
+    """Return a file's chats, or add to `problems` why it has none."""
+    try:
+        if not _is_known(head := _head(file)):
+            raise BadRecord(ProblemKind.UNKNOWN_LAYOUT, f"skipped, as it is {_UNKNOWN}")
+        text = files.read_text(file)
+        if json_export.is_history(head):
+            return list(json_export.read_json(text))
+        return [markdown.read_markdown(text, file.name)]
+    except BadRecord as error:
+        problems.append(error.problem(file))
+    except OSError as error:
+        problems.append(files.unreadable(file, error))
+    return []
+
+
+def _in_project(chat: Chat, project: Location | None, given: Path) -> Chat:
+    """Outside any project, a chat keeps the folders that it names, or else takes the given one."""
+    if project is None and chat.clues:
+        return chat
+    return placing.placed(chat, project or paths.resolve(given if given.is_dir() else given.parent))
+
+
+def _head(file: Path) -> str:
+    with open_text(file) as stream:
+        return stream.read(markdown.HEAD_SIZE)
+
+
+def _is_known(head: str) -> bool:
+    return json_export.is_history(head) or markdown.is_history(head)
