@@ -11,14 +11,41 @@ from chattrail._archive import chats, contents, files, turns
 from chattrail._archive.tail import Tail
 from chattrail._core import titles
 from chattrail._core.message_ids import with_ids
-from chattrail._core.model import Chat, FileRef, Message, Role
+from chattrail._core.model import Chat, FileRef, Gap, Message, Role
+from chattrail._sources.source import CannotResume, ReadResult, ResumePoint, Resumption, Source
+from chattrail._sync.merge import merge
 
 
-def archived_tail(db: Connection, number: int, position: int) -> Tail:
-    """Load a chat from the last section that begins before `position`."""
-    start = turns.start_before(db, number, position)
+def archived_tail(db: Connection, number: int, point: ResumePoint) -> Tail:
+    """Load a chat from the last section that begins before the point."""
+    start = turns.start_before(db, number, point.position)
     messages = tuple(contents.messages(db, number, start))
     return _tail(db, number, evolve(contents.head(db, number), messages=messages), start)
+
+
+def read_and_merge(source: Source, ours: Tail, point: ResumePoint) -> ReadResult:
+    """Read a copy from the point on. Return the result with its chat merged into our tail.
+
+    Raises CannotResume unless the copy has only grown, or changed its last messages.
+    """
+    as_read = evolve(ours.chat, messages=tuple(map(_not_copied, ours.chat.messages)))
+    shown = tuple(as_read.shown)
+    read = source.resume(as_read.id, Resumption(point, ours.start, shown, ours.earlier))
+    kept = point.position - ours.start
+    if read.chat is None or read.chat.messages[:kept] != shown[:kept]:
+        raise CannotResume
+    theirs = evolve(read.chat, id=as_read.id, source=as_read.source, reader=as_read.reader)
+    merged, whole = merge(as_read, theirs, in_use=True)
+    is_rewound = {m.key for m in shown if m.key} - {m.key for m in theirs.messages}
+    if is_rewound or not (whole and merged and follows(merged, theirs)):
+        raise CannotResume
+    return evolve(read, chat=merged)
+
+
+def follows(merged: Chat, copy: Chat) -> bool:
+    """Whether a merged chat has its messages where a whole copy does, as a resume point needs."""
+    present = sum(message.gap is not Gap.ABSENT for message in copy.shown)
+    return merged.source == copy.source and len(merged.shown) == present
 
 
 class Growth:
@@ -79,6 +106,10 @@ class Growth:
 
 def _tail(db: Connection, number: int, chat: Chat, start: int) -> Tail:
     return Tail(chat, start, partial(contents.backwards, db, number, start))
+
+
+def _not_copied(message: Message) -> Message:
+    return evolve(message, copied=False) if message.copied else message
 
 
 def _counted(messages: Iterable[Message]) -> int:

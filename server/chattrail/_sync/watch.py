@@ -77,7 +77,8 @@ class Watch:
             )
             due = self._has_changed(list(active))
         if due or (self._sweep_at is not None and now >= self._sweep_at):
-            self._sweep_at = None
+            # A sync may postpone a copy of a chat that is still running.
+            self._sweep_at = now + _SWEEP_SECONDS if due else None
             return True
         return False
 

@@ -15,6 +15,7 @@ from chattrail._archive import (
     folders,
     meta,
     prompts,
+    resume_points,
     stores,
     unknown,
 )
@@ -169,12 +170,17 @@ class _BatchWriter:
                 stores.mark_copies_outdated(db, chat_id)
 
     def _write_copies(self, result: JobResult) -> None:
-        for copy, whole, met, unknown_counts in result.copies:
+        number = chats.number_of(self._db, result.chat_id)
+        for copy in result.postponed:
+            self._plan.stamps[copy.store_number] = None
+        for copy, whole, met, unknown_counts, point in result.copies:
             stores.replace_problems(self._db, copy.store_number, result.chat_id, met)
             if whole is not None:
                 read = stores.SourceCopy(copy.fingerprint, whole)
                 stores.write_copy(self._db, result.chat_id, copy.store_number, read)
                 unknown.replace(self._db, copy.store_number, result.chat_id, unknown_counts)
+                if number is not None:
+                    resume_points.write(self._db, number, copy.store_number, point)
             if any(problem.kind in TRANSIENT_PROBLEMS for problem in met):
                 self._plan.stamps[copy.store_number] = None
 
