@@ -120,7 +120,9 @@ def test_a_turn_of_many_messages_is_written_from_its_last_section(cursor, histor
     with patch.object(contents, "_unpack_page", wraps=contents._unpack_page) as unpacked:
         history.sync()
     (first_page,) = run_sql(archive_path(cursor), "SELECT data FROM pages WHERE start = 0")[0]
-    lean_reads = [call.args[1] is None for call in unpacked.call_args_list if first_page in call.args]
+    lean_reads = [
+        call.args[1] is None for call in unpacked.call_args_list if first_page in call.args
+    ]
     assert all(lean_reads)
     assert_same_as_one_sync(cursor, history)
 

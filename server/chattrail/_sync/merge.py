@@ -216,7 +216,9 @@ def _is_from_better_store(theirs: Chat, ours: Chat) -> bool:
 
 
 def _goes_on(theirs: Chat, ours: Chat) -> bool:
-    """Whether theirs ends where ours does or on something new, whatever its clock says."""
+    """Whether theirs ends where ours does or on something new, or records a rewind of our end."""
+    if not _not_held(ours.shown[-1:], _dropped(theirs)):
+        return True
     last = [message for message in theirs.shown if versions.has_content(message)][-1:]
     return bool(_not_held(last, [*ours.shown[:-1], *_dropped(ours)]))
 
