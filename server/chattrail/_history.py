@@ -128,6 +128,13 @@ class History:
         with self._open(workspaces) as catalog:
             return search(catalog, query, catalog.top_level(), limit, every_word=False)
 
+    def _match_error(self, message: str, workspaces: Paths) -> tuple[str, types.Hit] | None:
+        """Return a query for an error message and its best hit, if a chat matches it well."""
+        from chattrail._search.search import match_error
+
+        with self._open(workspaces) as catalog:
+            return match_error(catalog, message, catalog.top_level())
+
     def _find_marks(self, query: str, text: str) -> list[tuple[int, int]]:
         """Return the spans of `text` that match the query."""
         from chattrail._search.query import find_marks
@@ -186,22 +193,24 @@ class History:
         ids: Iterable[str] | None = None,
         detail: str = "tools",
         redact: bool = True,
+        at: Iterable[int] = (),
     ) -> Iterator[dict[str, Any]]:
-        """Yield the entries of the JSON export, one chat at a time."""
+        """Yield the entries of the JSON export, one chat at a time. `at` is as for `export`."""
         from chattrail._core.masking import Masker
         from chattrail._export.results import ExportOptions
-        from chattrail._query.load_transcript import load_transcript
+        from chattrail._query.load_transcript import load_turns
         from chattrail._render.json_records import chat_record
 
-        level, masker = ExportOptions(detail=detail).detail, Masker() if redact else None
+        options, masker = ExportOptions(detail=detail, at=at), Masker() if redact else None
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             chosen = {n: catalog.rows[n].id for n in _select(catalog, where, ids)}
+        options.require_one_chat_for_turns(len(chosen))
         # Closed between chats, so that the caller's loop may sync or forget.
         for number, id in chosen.items():
             with self._open(where.workspaces, deleted=where.deleted) as catalog:
                 if number not in catalog.rows or catalog.rows[number].id != id:
                     continue
-                entry = chat_record(load_transcript(catalog, number, level, masker))
+                entry = chat_record(load_turns(catalog, number, options.at, options.detail, masker))
             yield entry
 
     def _transcript(
@@ -216,6 +225,17 @@ class History:
             number = catalog.number(id)
             stop = min(span.stop, catalog.rows[number].length)
             return load_range(catalog, number, span.start, stop, level, masker)
+
+    def _turns(
+        self, id: str, where: Filter, at: Sequence[int], detail: str, *, redact: bool
+    ) -> types.Transcript:
+        """Load the turns that hold the messages at these positions or, without any, the chat."""
+        from chattrail._core.masking import Masker
+        from chattrail._query.load_transcript import load_turns
+
+        level, masker = types.Detail(detail), Masker() if redact else None
+        with self._open(where.workspaces, deleted=where.deleted) as catalog:
+            return load_turns(catalog, catalog.number(id), at, level, masker)
 
     def _message_records(self, transcript: types.Transcript) -> list[dict[str, Any]]:
         """Return the transcript's messages as the JSON export has them."""
@@ -353,16 +373,18 @@ class History:
         detail: str = "tools",
         redact: bool = True,
         force: bool = False,
+        at: Iterable[int] = (),
     ) -> types.ExportResult:
         """Write chats to a folder, a file for each; or all to one file or stream.
 
         Without a `format`, a file's suffix chooses it, and otherwise it is Markdown.
+        `at` takes positions of messages in one chat, and keeps only the turns that hold them.
         """
         from chattrail._export.export import export
         from chattrail._export.results import ExportOptions
 
         _require_counts(limit=limit)
-        options = ExportOptions(format, detail, redact, force)
+        options = ExportOptions(format, detail, redact, force, at)
         target = paths.local_path(out).absolute() if isinstance(out, str | os.PathLike) else out
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             return export(catalog, _select(catalog, where, ids)[:limit], target, options)
@@ -433,7 +455,7 @@ class History:
         from chattrail._render.lists import FRONT_PAGE_ROWS, front_page
 
         limit = limit or FRONT_PAGE_ROWS
-        list_chats = partial(self.search, query) if query.strip() else self.chats
+        list_chats = partial(self.search, query, match="best") if query.strip() else self.chats
         found = list_chats(where, limit=limit)
         is_empty = isinstance(found, ChatList) and not found.chats and not is_syncing
         return front_page(

@@ -37,12 +37,15 @@ export function activate(context: vscode.ExtensionContext): void {
   const fileOf = (given?: vscode.Uri | string) =>
     typeof given === "string" ? vscode.Uri.parse(given) : (given ?? activeEditor().document.uri);
   const idsOf = (selection?: MenuTarget[]) => selection?.flatMap((node) => node?.id ?? []);
-  const search = (scope: ProjectScope, file?: vscode.Uri) => {
-    new Search(server, transcripts, scope, file).show();
+  const search = (scope: ProjectScope, file?: vscode.Uri, query?: string) => {
+    new Search(server, transcripts, scope, file).show(query);
   };
 
   const commands: Record<string, (...args: never[]) => unknown> = {
-    searchChats: (scope: unknown) => search(scope === "all" ? "all" : "project"),
+    searchChats: (scope: unknown, query: unknown) => {
+      const text = typeof query === "string" ? query : selectedText();
+      search(scope === "all" ? "all" : "project", undefined, text);
+    },
     toggleScope: () => Search.current?.toggleScope(),
     chatsAboutFile: (file?: vscode.Uri) => search("project", fileOf(file)),
     openChat: (uri: string) => transcripts.open(uri),
@@ -62,7 +65,8 @@ export function activate(context: vscode.ExtensionContext): void {
     exportSearch: async () => {
       if (!Search.latest)
         throw new Error("There are no search results to export. Run Search Chats first.");
-      await exportToFolder(server, { ids: idsOf((await server.ask("rows", Search.latest)).rows) });
+      const { rows } = await server.ask("rows", Search.latest);
+      await exportToFolder(server, { ids: idsOf(rows.filter((row) => !row.guess)) });
     },
     exportAll: () => exportToFolder(server, { scope: "all" }),
     toggleAutoExport: () => toggleAutoExport(server),
@@ -114,6 +118,11 @@ export function activate(context: vscode.ExtensionContext): void {
     mcp.refresh();
     refreshLaunchers(context);
   })();
+}
+
+function selectedText(): string {
+  const editor = vscode.window.activeTextEditor;
+  return editor?.document.getText(editor.selection) ?? "";
 }
 
 export async function deactivate(): Promise<void> {

@@ -26,6 +26,7 @@ export interface SearchArgs {
   query: string;
   scope?: ProjectScope;
   limit?: number;
+  match?: "all" | "best";
 }
 
 export interface ChatArgs {
@@ -83,6 +84,7 @@ export interface DisplayRow {
   description: string;
   detail: string;
   group: string;
+  guess: boolean;
 }
 
 export interface Rows {
@@ -108,12 +110,12 @@ export interface ChatDescription {
 
 export interface TranscriptArgs {
   uri: string;
-  query?: string;
 }
 
 export interface ChatPosition {
   id: string;
   message: number | null;
+  words: string;
 }
 
 export interface PartArgs {

@@ -22,6 +22,7 @@ const SCOPES = {
   },
 } as const;
 const EXPORT = button("export", "Export These Chats");
+const GUESSES = { label: "guesses", kind: vscode.QuickPickItemKind.Separator };
 
 /** One search, from opening the list to closing it. */
 export class Search {
@@ -33,6 +34,7 @@ export class Search {
   private readonly pick = vscode.window.createQuickPick<Item>();
   private request = new vscode.CancellationTokenSource();
   private previewTimer: NodeJS.Timeout | undefined;
+  private loading: Promise<void> | undefined;
   private hasMoved = false;
   private scope: ProjectScope;
 
@@ -45,12 +47,18 @@ export class Search {
     this.scope = vscode.workspace.workspaceFolders ? scope : "all";
   }
 
-  show(): void {
+  show(query = ""): void {
     const { pick } = this;
+    // The box holds one line, and would drop the line breaks of a trace.
+    pick.value = query.replace(/\s+/g, " ").trim();
     // The editor would sort rows by its own match of the titles; the server's rank is better.
     Object.assign(pick, { sortByLabel: false });
-    pick.placeholder = 'Words, "a phrase", -word, file:cart.py, since:3d, in:thinking';
-    pick.onDidChangeValue(() => void this.load());
+    pick.placeholder =
+      'Words, a question, an error, "a phrase", -word, file:cart.py, since:3d, in:thinking';
+    pick.onDidChangeValue(() => {
+      this.hasMoved = false;
+      this.load();
+    });
     pick.onDidChangeActive(([item]) => {
       this.preview(item);
     });
@@ -60,7 +68,7 @@ export class Search {
       else this.toggleScope();
     });
     const subscription = this.server.onDidChange(() => {
-      if (!this.hasMoved) void this.load();
+      if (!this.hasMoved) this.load();
     });
     pick.onDidHide(() => {
       subscription.dispose();
@@ -69,16 +77,22 @@ export class Search {
     Search.current = this;
     void vscode.commands.executeCommand("setContext", "chattrail.searching", true);
     pick.show();
-    void this.load();
+    this.load();
   }
 
   toggleScope(): void {
     if (!vscode.workspace.workspaceFolders) return;
     this.scope = SCOPES[this.scope].other;
-    void this.load();
+    this.load();
   }
 
-  private async load(): Promise<void> {
+  private load(): void {
+    const loading = (this.loading = this.fill().then(() => {
+      if (this.loading === loading) this.loading = undefined;
+    }));
+  }
+
+  private async fill(): Promise<void> {
     const { pick } = this;
     this.request.cancel();
     const { token } = (this.request = new vscode.CancellationTokenSource());
@@ -96,10 +110,12 @@ export class Search {
     pick.busy = true;
     const { rows, notice } = await this.server
       .ask("rows", { ...params, limit: MAX_ROWS }, token)
-      .catch((error: unknown) => ({ rows: [], notice: errorMessage(error) }));
+      .catch((error: unknown) => ({ rows: [] as DisplayRow[], notice: errorMessage(error) }));
     if (token.isCancellationRequested) return;
 
     const items: Item[] = rows.map(toPickItem);
+    const firstGuess = rows.findIndex((row) => row.guess);
+    if (firstGuess >= 0) items.splice(firstGuess, 0, GUESSES);
     if (this.scope === "project") items.push({ label: `$(globe) ${scope.switchText}` });
     this.hasMoved = false;
     pick.title = notice ? `${title}: ${notice}` : title;
@@ -110,26 +126,40 @@ export class Search {
   private preview(item: Item | undefined): void {
     clearTimeout(this.previewTimer);
     // The first row becomes active by itself with every answer, which is not a move.
-    this.hasMoved ||= item !== undefined && item !== this.pick.items[0];
+    this.hasMoved ||= item !== undefined && item !== this.firstItem();
     const row = item?.row;
     if (!row || !this.hasMoved) return;
     this.previewTimer = setTimeout(() => {
       // A page that loads may take the focus for a moment, which would close the list.
       this.pick.ignoreFocusOut = true;
-      void this.transcripts.preview(row.uri, this.pick.value);
+      void this.transcripts.preview(row.uri);
     }, PREVIEW_DELAY_MS);
   }
 
   private async accept(): Promise<void> {
-    const [item] = this.pick.selectedItems;
+    let [item] = this.pick.selectedItems;
+    if (this.loading && !this.hasMoved) {
+      // The rows on show answer an earlier text, so wait for the best hit of this one.
+      await this.loaded();
+      if (Search.current !== this) return;
+      item = this.pick.items.find((each) => each.row);
+    }
     if (item?.row) {
       clearTimeout(this.previewTimer);
-      const opening = this.transcripts.openChosen(item.row.uri, this.pick.value);
+      const opening = this.transcripts.openChosen(item.row.uri);
       this.pick.hide();
       await opening.catch(showError);
     } else if (item) {
       this.toggleScope();
     }
+  }
+
+  private async loaded(): Promise<void> {
+    while (this.loading) await this.loading;
+  }
+
+  private firstItem(): Item | undefined {
+    return this.pick.items.find((item) => item.kind !== GUESSES.kind);
   }
 
   private close(): void {

@@ -27,8 +27,6 @@ interface Tab {
 
 export class Transcripts implements vscode.CustomReadonlyEditorProvider {
   private readonly tabs = new Map<vscode.WebviewPanel, Tab>();
-  /** The words to mark in a tab that is about to open: the editor hands over only its URI. */
-  private readonly queries = new Map<string, string>();
   private previewing: { before: vscode.Tab[]; editor: vscode.TextEditor | undefined } | undefined;
   private lastPreview = Promise.resolve();
 
@@ -43,12 +41,11 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
     return [...this.tabs].find(([panel]) => panel.active)?.[1].id;
   }
 
-  /** Opens a chat at the URI's message with the query's words marked, in its tab if it has one. */
-  async open(uri: string, query = "", options: vscode.TextDocumentShowOptions = {}): Promise<void> {
-    const { id, message } = await this.server.ask("place", { uri });
+  /** Opens a chat at the URI's message with the URI's words marked, in its tab if it has one. */
+  async open(uri: string, options: vscode.TextDocumentShowOptions = {}): Promise<void> {
+    const { id, message, words } = await this.server.ask("place", { uri });
     const [panel, tab] = [...this.tabs].find(([, each]) => each.id === id) ?? [];
     const target = tab?.uri ?? vscode.Uri.parse(uri);
-    if (!panel) this.queries.set(target.toString(), query);
     const placement = { preview: false, viewColumn: panel?.viewColumn, ...options };
     await vscode.commands.executeCommand(
       "vscode.openWith",
@@ -56,20 +53,21 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
       TRANSCRIPT_VIEW_TYPE,
       placement,
     );
-    if (message !== null) await panel?.webview.postMessage({ type: "reveal", message, query });
+    if (message !== null)
+      await panel?.webview.postMessage({ type: "reveal", message, query: words });
   }
 
-  async preview(uri: string, query: string): Promise<void> {
+  async preview(uri: string): Promise<void> {
     this.previewing ??= { before: allTabs(), editor: vscode.window.activeTextEditor };
-    const show = () => this.open(uri, query, { preview: true, preserveFocus: true });
+    const show = () => this.open(uri, { preview: true, preserveFocus: true });
     await (this.lastPreview = this.lastPreview.then(show).catch((error) => void showError(error)));
   }
 
   /** Ends the previews, and opens the chat that the user chose. */
-  async openChosen(uri: string, query: string): Promise<void> {
+  async openChosen(uri: string): Promise<void> {
     this.previewing = undefined;
     await this.lastPreview;
-    await this.open(uri, query);
+    await this.open(uri);
   }
 
   /** Puts the window back as it was before the previews. */
@@ -96,8 +94,6 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
     panel: vscode.WebviewPanel,
   ): Promise<void> {
     const key = uri.toString();
-    const query = this.queries.get(key);
-    this.queries.delete(key);
     const { webview } = panel;
     const closed = new vscode.CancellationTokenSource();
     panel.onDidDispose(() => {
@@ -106,7 +102,7 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
     });
     const [{ id }, html] = await Promise.all([
       this.server.ask("place", { uri: key }),
-      this.server.ask("transcript", { uri: key, query }),
+      this.server.ask("transcript", { uri: key }),
     ]);
     if (closed.token.isCancellationRequested) return;
     this.tabs.set(panel, { id, uri });

@@ -50,6 +50,8 @@ class Field(IntEnum):
     """Too large to store twice: it is read from the chat when a query asks for it."""
     ERROR = 9
     """The error lines of the output."""
+    NOTE = 10
+    """The note on the user's pin."""
 
 
 INDEXED = frozenset(Field) - {Field.THINKING, Field.OUTPUT}
@@ -76,6 +78,10 @@ def tail_ranges(chat: int, start: int) -> list[tuple[int, int]]:
     ]
 
 
+def note_id(chat: int) -> int:
+    return _id(chat, False, Field.NOTE, _HEAD)
+
+
 def in_chat(passage_id: int, chat: int) -> int:
     """Return the id that a passage numbered for chat 0 has in `chat`."""
     return chat << _CHAT_SHIFT | passage_id
@@ -83,6 +89,14 @@ def in_chat(passage_id: int, chat: int) -> int:
 
 def chat_of(passage_id: int) -> int:
     return passage_id >> _CHAT_SHIFT
+
+
+def chats_of(passage_ids: Iterable[int]) -> list[int]:
+    return [id_ >> _CHAT_SHIFT for id_ in passage_ids]
+
+
+def titles_among(passage_ids: Iterable[int]) -> list[int]:
+    return [id_ for id_ in passage_ids if not id_ & _FIELD_BITS]
 
 
 def field_of(passage_id: int) -> int:

@@ -11,7 +11,7 @@ import click
 from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import print_json, print_line
-from chattrail._cli.search import report_query_changes
+from chattrail._cli.search import report_query_changes, suggest_best_match
 from chattrail._core.errors import ChattrailError, NoDataError, UsageError
 from chattrail._core.text import counted
 from chattrail.types import ExportResult, Filter, Format
@@ -37,6 +37,7 @@ _force = click.option(
     default="exports/",
     help="A folder, which gets a file a chat (default: exports/). Or one file, or - for stdout.",
 )
+@options.at
 @options.detail
 @options.redact
 @_force
@@ -62,6 +63,8 @@ def export_command(
     """
     if ids and query is not None:
         raise UsageError("Give either IDs or --search, not both")
+    if writing["at"] and len(ids) != 1:
+        raise UsageError("--at needs exactly one ID")
     if as_json and out == _STDOUT and format not in (None, Format.JSON):
         raise UsageError(f"--json and --format {format} cannot both have stdout")
     history = invocation.synced_history(where.workspaces, deep=deep)
@@ -69,6 +72,8 @@ def export_command(
     if query is not None:
         found = history.search(query, where, limit=limit)
         report_query_changes(found)
+        if not found.hits and limit != 0:
+            suggest_best_match(history, query, where, "chattrail search --match best")
         chosen = [hit.chat.id for hit in found.hits]
     target = sys.stdout.buffer if out == _STDOUT else out
     format = Format.JSON if as_json and out == _STDOUT else format

@@ -37,6 +37,13 @@ detail = click.option(
     help="chat: prompts and replies. tools (default): plus tool calls and diffs."
     " full: plus thinking and tool output.",
 )
+at = click.option(
+    "--at",
+    type=click.IntRange(min=0),
+    multiple=True,
+    metavar="N",
+    help="Only the turn that holds message N, as a search numbers it. Repeatable.",
+)
 
 
 def workspace(help: str) -> Decorator:

@@ -11,6 +11,7 @@ from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import is_terminal, local_time, print_json, print_rows
 from chattrail._core.text import counted
+from chattrail._history import History
 from chattrail.types import ChatSummary, Filter, Hit, SearchResult
 
 _CHATS_ON_A_TERMINAL = 30
@@ -61,12 +62,23 @@ class _SearchCommand(click.Command):
 
 @click.command("search", cls=_SearchCommand)
 @click.argument("words", nargs=-1, required=True, metavar="QUERY...")
+@click.option(
+    "--match",
+    type=click.Choice(["best", "all"], case_sensitive=False),
+    help="best: by relevance, whatever words are missing (default on a terminal)."
+    " all: only chats with every word (default when piped and for --json).",
+)
 @options.filters
 @options.query
 def search_command(
-    invocation: Invocation, words: Sequence[str], where: Filter, limit: int | None, as_json: bool
+    invocation: Invocation,
+    words: Sequence[str],
+    match: str | None,
+    where: Filter,
+    limit: int | None,
+    as_json: bool,
 ) -> None:
-    """Search what the chats say, best first.
+    """Search what the chats say, best first. Ask in your own words, or paste an error.
 
     \b
     A query takes words, "phrases", -word, and these filters:
@@ -75,23 +87,38 @@ def search_command(
       is:missing  in:thinking  in:output
     """
     history = invocation.synced_history(where.workspaces)
-    result = history.search(" ".join(words), where, limit=_DEFAULT_HITS if limit is None else limit)
+    query = " ".join(words)
+    match = match or ("best" if is_terminal() and not as_json else "all")
+    limit = _DEFAULT_HITS if limit is None else limit
+    result = history.search(query, where, limit=limit, match=match)
     report_query_changes(result)
     if as_json:
         print_json([_as_json(hit) for hit in result.hits])
     elif not is_terminal():
-        print_rows((*_row(hit.chat, hit.labels), hit.message, hit.snippet) for hit in result.hits)
+        print_rows(
+            (*_row(hit.chat, hit.labels_with_guess), hit.message, hit.snippet)
+            for hit in result.hits
+        )
     elif result.hits:
         from chattrail._cli import terminal
 
         terminal.show_hits(result.hits)
-    if result.more:
-        stderr.note(f"Showing the best {len(result.hits):,}; there are more. See --limit.")
-    elif result.elsewhere:
+    if result.elsewhere:
         others = counted(result.elsewhere, "chat")
-        stderr.note(f"No match here, but {others} in other projects. Leave out --workspace.")
+        here = "Only guesses" if result.hits else "No match"
+        stderr.note(f"{here} here, but {others} in other projects. Leave out --workspace.")
+    elif result.more:
+        stderr.note(f"Showing the best {len(result.hits):,}; there are more. See --limit.")
     elif not result.hits:
         invocation.explain_empty(where.workspaces, "No chat matches.")
+    if match == "all" and not (result.hits or result.more):
+        suggest_best_match(history, query, where, "--match best")
+
+
+def suggest_best_match(history: History, query: str, where: Filter, command: str) -> None:
+    """Say so if a query that no chat holds all of would find some by relevance."""
+    if history.search(query, where, limit=1, match="best").hits:
+        stderr.note(f"No chat holds every word, but some hold a part. To see them, use {command}.")
 
 
 def report_query_changes(result: SearchResult) -> None:

@@ -4,6 +4,7 @@ Commands import this only when stdout is a terminal, because rich adds a sixth t
 """
 
 import os
+import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from chattrail._cli.output import field, short_ids
 from chattrail._core import paths
 from chattrail._core.machine import Machine
 from chattrail._core.times import age
-from chattrail.types import ChatSummary, Hit
+from chattrail.types import ChatState, ChatSummary, Detail, Hit, Match
 
 MARK = "bold yellow"
 ID = "cyan"
@@ -110,16 +111,24 @@ def show_chats(chats: Sequence[ChatSummary], *, with_project: bool) -> None:
 def show_hits(hits: Sequence[Hit]) -> None:
     ids = short_ids([hit.chat.id for hit in hits])
     with paged() as console:
+        first_guess = next((hit for hit in hits if hit.match is Match.WEAK), None)
         for hit in hits:
+            if hit is first_guess:
+                console.rule(
+                    Text("Guesses, which hold few of the words", "dim"), style="dim", align="left"
+                )
             chat, id_ = hit.chat, field(ids[hit.chat.id])
             title = labelled(marked(chat.title, hit.title_marks, "bold"), hit.labels)
             facts = [Text() if chat.here else _project(chat), Text(_age(chat))]
             heading = table(Column(style=ID), Column(ratio=1), Column(style="dim", justify="right"))
             heading.add_row(id_, title, Text(" · ").join(filter(None, facts)))
             console.print(heading)
-            if hit.snippet != chat.title:
-                snippet = marked(hit.snippet, hit.marks)
-                console.print(Padding(snippet, (0, 0, 0, min(len(id_), 8) + 2), expand=False))
+            detail = f" --detail {hit.detail}" if hit.detail is Detail.FULL else ""
+            command = f"chattrail view {shlex.quote(id_)} --at {hit.message}{detail}"
+            command += " --deleted" if chat.state is ChatState.DELETED else ""
+            lines = [marked(hit.snippet, hit.marks)] if hit.snippet != chat.title else []
+            for line in (*lines, Text(command, "dim")):
+                console.print(Padding(line, (0, 0, 0, min(len(id_), 8) + 2), expand=False))
             if hit is not hits[-1]:
                 console.print()
 

@@ -15,6 +15,7 @@ _ACTION_COLOURS = {"created": "green", "edited": "yellow", "deleted": "red"}
 
 @click.command("view")
 @options.chat_ids("id")
+@options.at
 @options.detail
 @options.redact
 @options.project
@@ -23,6 +24,7 @@ _ACTION_COLOURS = {"created": "green", "edited": "yellow", "deleted": "red"}
 def view_command(
     invocation: Invocation,
     id: str,
+    at: tuple[int, ...],
     detail: str,
     redact: bool,
     workspaces: tuple[str, ...],
@@ -33,14 +35,14 @@ def view_command(
     history = invocation.synced_history(workspaces)
     where = Filter(workspaces=workspaces, deleted=deleted)
     if as_json:
-        print_json(*history.conversations(where, ids=[id], detail=detail, redact=redact))
+        print_json(*history.conversations(where, ids=[id], detail=detail, redact=redact, at=at))
     elif is_terminal():
         from chattrail._cli.transcript import show_transcript  # Rich is slow to import.
 
-        show_transcript(history._transcript(id, where, detail, redact=redact))
+        show_transcript(history._turns(id, where, at, detail, redact=redact))
     else:
         history.export(
-            sys.stdout.buffer, where, ids=[id], format="txt", detail=detail, redact=redact
+            sys.stdout.buffer, where, ids=[id], format="txt", detail=detail, redact=redact, at=at
         )
 
 

@@ -10,7 +10,8 @@ _MESSAGE = re.compile(
     r"""
     \b(?: [\w.]{0,80} (?:Error|Exception) (?:\ \[\w+\])? :(?!:)\ +\S   # Python, JavaScript, Java
         | (?i: error | fatal | panic ) (?: \[\w+\] | \ [A-Z]+\d+ )? :\ +\S  # compilers, git, Go
-        | panicked\ at\b | npm\ (?:ERR!|error)\ | Exception\ in\ thread\b )
+        | panicked\ at\b | npm\ (?:ERR!|error)\ | Exception\ in\ thread\b
+        | go:\d+:\d+:\ \S )
     """,
     re.VERBOSE,
 )
@@ -22,7 +23,7 @@ _OTHER_SIGNS = re.compile(
     | ^\s*\d+:\d+\ +error\ | \ error\ -\ | \ \([\w:]+ (?:Error|Exception) \)\s*$  # ESLint, Ruby
     | (?: command|Module|module )\ not\ found | No\ such\ file\ or | [Pp]ermission\ denied
     | Segmentation\ fault | is\ not\ recognized\ as | undefined\ reference\ to
-    | ^E\ {3}\S | ^\s*[●✕×✗]\ | ^\S+\.go:\d+:\d+:\   # pytest, Jest and Vitest, Go
+    | ^E\ {3}\S | ^\s*[●✕×✗]\   # pytest, Jest and Vitest
     """,
     re.VERBOSE,
 )
@@ -34,7 +35,9 @@ _CLUES = (
 _SOURCE_CODE = re.compile(r"[\s+-]*(?:except|raise|throw|catch|class|if|elif|return|#|//)\s")
 
 _FRAME = re.compile(r' at (?:\S+ ){0,3}\(?\S+:\d+| File "| Traceback \(| --> | goroutine \d')
-_PLACE_OR_NUMBER = re.compile(r"[/\\]|\.\w{1,4}[:(]\d|^\W*(?:0x[\da-f]+|[\d.:,-]+\w{0,2})\W*$")
+_PLACE_OR_NUMBER = re.compile(
+    r"[/\\]|[a-z][:(]\d+[:,)]|\.\w{1,4}:\d|^\W*(?:0x[\da-f]+|[\d.:,-]+\w{0,2})\W*$"
+)
 
 
 def error_lines(output: str) -> list[str]:
@@ -63,9 +66,13 @@ def pasted_messages(text: str) -> list[str]:
         lines = error_lines(text)
     else:
         lines = [text[found.start() :][:_LONGEST_LINE]] if (found := _MESSAGE.search(text)) else []
-    messages = (_FRAME.split(line, maxsplit=1)[0].split() for line in lines)
-    plain = (" ".join(w for w in words if not _PLACE_OR_NUMBER.search(w)) for words in messages)
-    return list(dict.fromkeys(filter(None, plain)))
+    messages = (without_places(_FRAME.split(line, maxsplit=1)[0]) for line in lines)
+    return list(dict.fromkeys(filter(None, messages)))
+
+
+def without_places(message: str) -> str:
+    """Return an error message without the paths and numbers that differ from run to run."""
+    return " ".join(word for word in message.split() if not _PLACE_OR_NUMBER.search(word))
 
 
 def uncoloured(output: str) -> str:

@@ -1,5 +1,6 @@
 """What an export is asked to write, and what it reports."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import TypeVar
@@ -38,6 +39,10 @@ def _detail(name: str) -> Detail:
     return _choice(Detail, name)
 
 
+def _positions(positions: Iterable[int]) -> tuple[int, ...]:
+    return tuple(sorted(set(positions)))
+
+
 @frozen
 class ExportOptions:
     format: Format | None = field(default=None, converter=_format)
@@ -45,6 +50,12 @@ class ExportOptions:
     detail: Detail = field(default=Detail.TOOLS, converter=_detail)
     redact: bool = True
     force: bool = False
+    at: tuple[int, ...] = field(default=(), converter=_positions)
+    """If any, only the turns that hold the messages at these positions are written."""
+
+    def require_one_chat_for_turns(self, chats: int) -> None:
+        if self.at and chats != 1:
+            raise UsageError(f"A message's position needs exactly one chat, not {chats:,}")
 
 
 @frozen

@@ -20,15 +20,18 @@ def list_chats(context: Context, args: p.ListArgs) -> p.JsonObject:
 
 
 def search(context: Context, args: p.SearchArgs) -> p.JsonObject:
-    found = context.history.search(args.query, context.where(args.scope), limit=args.limit)
+    where = context.where(args.scope)
+    found = context.history.search(args.query, where, limit=args.limit, match=args.match)
     hits = [
-        _chat(context, hit.chat, hit.message) | {"message": hit.message, "snippet": hit.snippet}
+        _chat(context, hit.chat, hit.message)
+        | {"message": hit.message, "snippet": hit.snippet, "match": hit.match.value}
         for hit in found.hits
     ]
     return {
         "hits": hits,
         "more": found.more,
         "corrected": found.corrected,
+        "ignored": found.ignored,
         "elsewhere": found.elsewhere,
         "complete": context.complete,
     }

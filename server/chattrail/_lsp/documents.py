@@ -15,7 +15,7 @@ from chattrail._lsp import uris
 from chattrail._lsp.context import Context, line_start
 from chattrail._lsp.rows import joined
 from chattrail._lsp.session import EditorSession
-from chattrail.types import ChatSummary, EditRef, Hit
+from chattrail.types import ChatSummary, EditRef, Hit, Match
 
 _MAX_HITS = 30
 
@@ -25,7 +25,7 @@ def symbols(context: Context, params: types.WorkspaceSymbolParams) -> list[types
     where = context.where("project")
     if not params.query.strip():
         return [_symbol(context, chat) for chat in context.history.chats(where).chats]
-    found = context.history.search(params.query, where, limit=_MAX_HITS)
+    found = context.history.search(params.query, where, limit=_MAX_HITS, match="best")
     return [_hit_symbol(context, hit) for hit in found.hits]
 
 
@@ -84,10 +84,12 @@ def _hit_symbol(context: Context, hit: Hit) -> types.SymbolInformation:
     chat, symbol = hit.chat, _symbol(context, hit.chat)
     if not context.is_extension:
         symbol.location.range = _start_of(context, chat, hit.message)
-        symbol.container_name = joined(*hit.labels, hit.snippet)
+        symbol.container_name = joined(*hit.labels_with_guess, hit.snippet)
         return symbol
     # A custom editor is told the URI alone, not the range.
-    symbol.location.uri = context.chat_uri(chat.id, chat.title, hit.message)
+    symbol.location.uri = context.chat_uri(chat.id, chat.title, hit.message, hit.words)
+    if hit.match is Match.WEAK:
+        symbol.container_name = joined("guess", symbol.container_name)
     # VS Code drops a symbol whose name does not hold what was typed.
     if not hit.title_marks and hit.marks:
         symbol.name += f" — …{hit.snippet[hit.marks[0][0] :]}"

@@ -34,13 +34,13 @@ def place(_context: Context, args: p.TranscriptArgs) -> p.ChatPosition:
     """Return the chat and the message that a URI names."""
     if (chat := uris.parse_chat(args.uri)) is None:
         raise UsageError(f"{args.uri} is not a chat")
-    return p.ChatPosition(chat.id, chat.message)
+    return p.ChatPosition(chat.id, chat.message, chat.words)
 
 
 def transcript(context: Context, args: p.TranscriptArgs) -> str:
     """Return the HTML page of a chat's panel."""
     chat = place(context, args)
-    return context.history._transcript_page(chat.id, context.folders, chat.message, args.query)
+    return context.history._transcript_page(chat.id, context.folders, chat.message, chat.words)
 
 
 def part(context: Context, args: p.PartArgs) -> p.JsonObject:

@@ -67,6 +67,7 @@ class SearchArgs:
     query: str
     scope: ProjectScope = "project"
     limit: int = field(default=50, validator=_non_negative)
+    match: Literal["all", "best"] = "all"
 
 
 @frozen
@@ -138,6 +139,8 @@ class DisplayRow:
     description: str
     detail: str
     group: str
+    guess: bool
+    """A search hit that holds few of the words."""
 
 
 @frozen
@@ -176,13 +179,13 @@ class ChatDescription:
 @frozen
 class TranscriptArgs:
     uri: str
-    query: str = ""
 
 
 @frozen
 class ChatPosition:
     id: str
     message: int | None
+    words: str
 
 
 @frozen

@@ -10,7 +10,7 @@ from chattrail._core.text import counted, one_line
 from chattrail._core.times import age, local_day
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of
-from chattrail.types import ChatList, ChatSummary, Condition, Hit, SearchResult
+from chattrail.types import ChatList, ChatSummary, Condition, Hit, Match, SearchResult
 
 _EMPTY_REASONS: dict[Condition, p.EmptyReason] = {
     Condition.OK: "noChatsHere",
@@ -40,7 +40,8 @@ def rows(context: Context, args: p.RowsArgs) -> p.Rows:
     file = file_of(args.file) if args.file else None
     where = evolve(context.where(args.scope), file=file)
     if args.query.strip():
-        return _hit_rows(context, context.history.search(args.query, where, limit=args.limit))
+        hits = context.history.search(args.query, where, limit=args.limit, match="best")
+        return _hit_rows(context, hits)
     found = context.history.chats(where, limit=args.limit)
     if found.chats:
         return _chat_rows(context, found)
@@ -86,6 +87,7 @@ def chat_row(
         description=joined(project, *(chat.labels if labels is None else labels), age(time, now)),
         detail=detail,
         group=_day_name(time, now),
+        guess=False,
     )
 
 
@@ -106,13 +108,21 @@ def _chat_rows(context: Context, found: ChatList) -> p.Rows:
 
 def _hit_rows(context: Context, found: SearchResult) -> p.Rows:
     listed = [
-        chat_row(context, hit.chat, _snippet(hit), message=hit.message, labels=hit.labels)
+        evolve(
+            chat_row(context, hit.chat, _snippet(hit), labels=hit.labels),
+            uri=context.chat_uri(hit.chat.id, hit.chat.title, hit.message, hit.words),
+            guess=hit.match is Match.WEAK,
+        )
         for hit in found.hits
     ]
-    nothing = f"none here, {found.elsewhere:,} in other projects" if found.elsewhere else "no match"
+    if found.elsewhere:
+        here = "only guesses" if listed else "none"
+        nothing = f"{here} here, {found.elsewhere:,} in other projects"
+    else:
+        nothing = "only guesses" if listed else "no match"
     notice = joined(
         f"showing results for “{found.corrected}”" if found.corrected else "",
-        "" if listed else nothing,
+        nothing if all(row.guess for row in listed) else "",
         f"the best {len(listed)}" if found.more else "",
         "" if context.complete else _EMPTY_NOTICES["syncing"],
         *found.ignored,

@@ -21,6 +21,7 @@ from chattrail._history import History
 from chattrail._lsp import (
     arguments,
     blame,
+    code_actions,
     commands,
     documents,
     extension,
@@ -46,6 +47,7 @@ _STANDARD: dict[str, Handler] = {
     types.TEXT_DOCUMENT_DEFINITION: navigation.definition,
     types.TEXT_DOCUMENT_HOVER: blame.hover,
     types.TEXT_DOCUMENT_CODE_LENS: blame.lenses,
+    types.TEXT_DOCUMENT_CODE_ACTION: code_actions.code_actions,
 }
 COMMANDS: dict[str, Handler] = {
     "list": commands.list_chats,

@@ -23,10 +23,11 @@ _EDIT = re.compile(r"([0-9]{1,9})\.([0-9]{1,9})")
 
 @frozen
 class ChatUri:
-    """A chat, to be opened at a message."""
+    """A chat, to be opened at a message with some words marked."""
 
     id: str
     message: int | None = None
+    words: str = ""
 
 
 @frozen
@@ -48,10 +49,13 @@ class VersionUri:
     side: Side
 
 
-def chat(id_: str, title: str, message: int | None, suffix: str) -> str:
+def chat(id_: str, title: str, message: int | None, suffix: str, words: str = "") -> str:
     """Return a chat's URI, which ends in its title and `suffix`."""
     name = re.sub(r"[/\\]", "∕", one_line(title, _TITLE_LENGTH))
-    return _uri("chat", id_, name + suffix) + ("" if message is None else f"#{message}")
+    place = (
+        "" if message is None else f"#{message}" + (quote(f":{words}", safe="") if words else "")
+    )
+    return _uri("chat", id_, name + suffix) + place
 
 
 def last_seen(file: LastSeenUri, name: str) -> str:
@@ -71,7 +75,8 @@ def parse(uri: str) -> ChatUri | LastSeenUri | VersionUri:
     found = _PATH.fullmatch(unquote(parts.path)) if parts.scheme == SCHEME else None
     kind, id_ = found.groups() if found else ("", "")
     if kind == "chat":
-        return ChatUri(id_, _number(parts.fragment))
+        message, _, words = unquote(parts.fragment).partition(":")
+        return ChatUri(id_, _number(message), words)
     if kind == "last-seen":
         message, _, path = unquote(parts.query).partition(":")
         return LastSeenUri(id_, path, _number(message))

@@ -18,9 +18,11 @@ from chattrail._history import History
 from chattrail.types import (
     BlameRange,
     ChatSummary,
+    Detail,
     EditRef,
     Filter,
     Hit,
+    Match,
     Transcript,
     TranscriptEntry,
 )
@@ -32,6 +34,11 @@ _MESSAGES_AT_ONCE = 64
 _MAX_SUBAGENTS = 50
 _QUOTE_LENGTH = 600
 _SNIPPET_LEAD = 60
+_QUERY_LENGTH = 200
+_NOT_FOUND = (
+    "No chat matches well. Try other words for the same thing, an identifier, a file's name or the"
+    " error's text; leave out filters and quotes; or add in:output or in:thinking."
+)
 
 
 class AgentView:
@@ -42,11 +49,16 @@ class AgentView:
         self._history = history
         self._workspaces = workspaces
 
-    def search(self, query: str, offset: int, limit: int) -> tuple[str | None, Iterator[Item]]:
-        """Return the corrected query, if it had a typo, and the hits."""
+    def search(self, query: str, offset: int, limit: int) -> tuple[Item, Iterator[Item]]:
+        """Return what the agent should know about the search, and the hits."""
         result = self._history._search_here(query, self._workspaces, offset + limit)
-        hits = (self._hit(hit, result.corrected or query) for hit in result.hits[offset:])
-        return result.corrected, hits
+        is_found = any(hit.match is not Match.WEAK for hit in result.hits)
+        about = _without_empty(
+            searched_for=result.corrected and result.corrected[:_QUERY_LENGTH],
+            ignored=[one_line(sentence, _QUERY_LENGTH) for sentence in result.ignored[:5]],
+            hint=None if is_found else _NOT_FOUND,
+        )
+        return about, map(self._hit, result.hits[offset:])
 
     def chat(self, id: str) -> Item:
         chat = self._require_chat(id)
@@ -99,7 +111,7 @@ class AgentView:
                     "explanation": _quote(why.explanation),
                 }
 
-    def _hit(self, hit: Hit, query: str) -> Item:
+    def _hit(self, hit: Hit) -> Item:
         chat = self._require_chat(hit.subagent_id) if hit.subagent_id else hit.chat
         position = (hit.subagent_message or 0) if hit.subagent_id else hit.message
         # A snippet may start in the middle of a secret, so look for secrets in the whole message.
@@ -108,9 +120,11 @@ class AgentView:
         masked = "".join(map(all_text, masker.mask(message)))
         snippet = _quote(hit.snippet)
         if masker.count:
-            first = next((start for start, _ in self._history._find_marks(query, masked)), 0)
+            first = next((start for start, _ in self._history._find_marks(hit.words, masked)), 0)
             snippet = one_line(masked[max(first - _SNIPPET_LEAD, 0) :])
-        return self._describe(chat) | {"message": position, "snippet": snippet}
+        place: Item = {"message": position, "snippet": snippet, "match": hit.match.value}
+        detail = {"detail": hit.detail.value} if hit.detail is Detail.FULL else {}
+        return self._describe(chat) | place | detail
 
     def _describe(self, chat: ChatSummary) -> Item:
         """Return the fields that name a chat in every reply."""

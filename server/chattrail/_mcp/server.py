@@ -75,15 +75,19 @@ class _Tools:
         self._sync = sync
 
     async def search_chats(self, query: str, offset: int = 0) -> str:
-        """Search earlier chats, best first. Give a hit's `id` and `message` to read_chat.
+        """Search earlier chats, best first. Give read_chat a hit's `id`, `message` and `detail`.
 
-        `query` takes words, "phrases", -word, file:NAME, since:3d, until:DATE and agent:NAME.
+        `query` takes a question, keywords or a pasted error. A hit may lack some words: its `match`
+        is "all", "partial", or "weak" for a mere guess. A "quoted phrase" must be there, and a
+        -word must not. Filters: file:cart.py, since:3d, until:2026-11, branch:main, agent:codex,
+        model:sonnet, role:user, role:assistant and role:tool. in:thinking and in:output search
+        those too, slowly, for every word. Example: why retry backoff file:client.py since:2w
         """
         _require(offset >= 0, "offset counts from 0")
 
         def answer(head: Item) -> str:
-            corrected, hits = self._view.search(query, offset, MAX_ITEMS + 1)
-            head |= {"searched_for": corrected[:200]} if corrected else {}
+            about, hits = self._view.search(query, offset, MAX_ITEMS + 1)
+            head |= about
             return _page(head, "hits", hits, lambda shown, _: {"offset": offset + shown})
 
         return await self._ask(answer)
@@ -94,13 +98,16 @@ class _Tools:
         message: int = 0,
         part: int = 0,
         detail: Literal["chat", "tools", "full"] = "tools",
+        limit: int | None = None,
     ) -> str:
         """Read an earlier chat, from the position `message` on. A long message comes in parts.
 
         `detail` is "chat" for prompts and replies, "tools" to add tool calls and diffs, or "full"
-        to add thinking and tool output too.
+        to add thinking and tool output too. `limit` is the most messages to return: a few are
+        usually enough to judge a search hit.
         """
         _require(message >= 0 and part >= 0, "message and part count from 0")
+        _require(limit is None or limit > 0, "limit must be at least 1")
 
         def answer(head: Item) -> str:
             return _page(
@@ -108,7 +115,7 @@ class _Tools:
                 "messages",
                 _split_long_messages(self._view.messages(id, message, detail), message, part),
                 lambda _, item: {"message": item["message"], "part": item.get("part", 0)},
-                limit=None,
+                limit=limit,
             )
 
         return await self._ask(answer)

@@ -1,10 +1,13 @@
 """Loading a chat and its subagents from the archive as a `Transcript`, whole or in part."""
 
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import pairwise
 
 from attrs import evolve
 
+from chattrail._core.errors import UsageError
 from chattrail._core.masking import Masker
 from chattrail._core.model import Message, Role
 from chattrail._core.paths import md5
@@ -24,6 +27,27 @@ def load_transcript(
 ) -> Transcript:
     """Load a whole chat. With a `masker`, the secrets in all its fields are masked."""
     return load_range(catalog, number, 0, catalog.rows[number].length, detail, masker)
+
+
+def load_turns(
+    catalog: Catalog, number: int, at: Sequence[int], detail: Detail, masker: Masker | None = None
+) -> Transcript:
+    """Load the turns that hold the messages at these positions or, without any, the whole chat."""
+    if not at:
+        return load_transcript(catalog, number, detail, masker)
+    messages = catalog.messages(number, lean=True)
+    if outside := [position for position in at if not 0 <= position < len(messages)]:
+        raise UsageError(
+            f"The chat has no message {outside[0]}. Its messages are 0 to {len(messages) - 1}"
+        )
+    pairs = enumerate(pairwise(messages), 1)
+    starts = [n for n, (before, one) in pairs if one.is_prompt or one.dropped != before.dropped]
+    edges = [0, *starts, len(messages)]
+    turns = [
+        load_range(catalog, number, edges[turn], edges[turn + 1], detail, masker)
+        for turn in sorted({bisect_right(starts, position) for position in at})
+    ]
+    return evolve(turns[0], items=tuple(item for turn in turns for item in turn.items))
 
 
 def load_range(

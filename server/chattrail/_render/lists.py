@@ -9,7 +9,7 @@ from chattrail._core import paths
 from chattrail._core.text import counted
 from chattrail._query.results import ChatList, ChatSummary
 from chattrail._render.html import Host, templates, with_marks
-from chattrail._search.results import Hit, SearchResult
+from chattrail._search.results import Hit, Match, SearchResult
 
 FRONT_PAGE_ROWS = 50
 """How many chats the front page lists at first, and how many "Show more" adds."""
@@ -40,13 +40,15 @@ def front_page(
 ) -> str:
     """Render the newest chats or a search's hits, beside the `projects` and their chat counts."""
     if isinstance(found, SearchResult):
-        rows = [_hit_row(hit, found.corrected or query) for hit in found.hits]
+        rows = list(map(_hit_row, found.hits))
+        guesses = sum(hit.match is Match.WEAK for hit in found.hits)
         notes, has_more = _search_notes(found, query), found.more
     else:
-        rows = list(map(_chat_row, found.chats))
+        rows, guesses = list(map(_chat_row, found.chats)), 0
         notes, has_more = [] if rows else [why_empty], found.total > len(rows)
     return templates.get_template("front.html").render(
         rows=rows,
+        matches=len(rows) - guesses,
         notes=["Reading your chats…"] if is_syncing and not rows else notes,
         more=len(rows) + FRONT_PAGE_ROWS if has_more else None,
         projects=projects,
@@ -67,7 +69,8 @@ def _search_notes(result: SearchResult, query: str) -> list[str]:
     if result.corrected:
         notes.append(f"Nothing matches “{query}”. These match “{result.corrected}”.")
     elif result.elsewhere:
-        notes.append(f"No match here, but {counted(result.elsewhere, 'chat')} in other projects.")
+        here = "Only guesses" if result.hits else "No match"
+        notes.append(f"{here} here, but {counted(result.elsewhere, 'chat')} in other projects.")
     elif not result.hits:
         notes.append("No chat matches.")
     return notes
@@ -79,9 +82,9 @@ def _chat_row(chat: ChatSummary) -> ListRow:
     return ListRow(href, chat.title, time, project, chat.message_count, chat.labels)
 
 
-def _hit_row(hit: Hit, query: str) -> ListRow:
+def _hit_row(hit: Hit) -> ListRow:
     row = _chat_row(hit.chat)
-    href = f"{row.href}&{urlencode({'message': hit.message, 'q': query})}"
+    href = f"{row.href}&{urlencode({'message': hit.message, 'q': hit.words})}"
     title, snippet = with_marks(hit.chat.title, hit.title_marks), with_marks(hit.snippet, hit.marks)
     return row._replace(href=href, title=title, labels=hit.labels, snippet=snippet)
 

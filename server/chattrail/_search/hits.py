@@ -1,5 +1,6 @@
 """Turning a matching chat into a hit: its best turn, the best place in that, and a snippet."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,7 @@ from chattrail._archive.search_passages import (
 )
 from chattrail._core import words
 from chattrail._query.catalog import Catalog
+from chattrail._query.transcript import Detail
 from chattrail._search.matching import ChatReader
 from chattrail._search.query import SearchQuery, term_marks
 from chattrail._search.ranking import Ranking, passage_weight
@@ -26,6 +28,8 @@ from chattrail._search.terms import Term, TextSpan, ranking_words
 _LITERAL_BONUS = 1.0
 _ENOUGH = 0.5
 """The share of the words, by rarity, that one turn must hold for a hit to be more than a guess."""
+_FULL_ONLY = (Field.THINKING, Field.OUTPUT, Field.ERROR)
+_MOST_MARKED = 8
 _LITERAL_READS = 8
 _PLACES_TRIED = 8
 _LEAD = 40
@@ -42,26 +46,35 @@ class _Place(NamedTuple):
     span: TextSpan
 
 
+class ScoredHit(NamedTuple):
+    hit: Hit
+    score: float
+    share: float
+    """The most of the query's words, by rarity, that one turn holds along with the title."""
+
+
 def scored_hit(
     reader: ChatReader, query: SearchQuery, ranking: Ranking, *, holds_all: bool
-) -> tuple[float, Hit]:
-    """Return a chat's final score and its hit."""
+) -> ScoredHit:
+    """Return a chat's hit, with its final score."""
     catalog, top = reader.catalog, reader.top
     held: _Held = defaultdict(set)
     for word in query.ranking_words:
         for id_ in reader.indexed_with(word):
             held[id_].add(word)
-    marked = _marked_terms(reader, query, held, holds_all=holds_all)
-    literal = _literal_place(reader, query, held)
+    marked = _marked_terms(reader, query, ranking, held)
+    literal = _literal_place(reader, query, held) if holds_all else None
     place = literal if literal and field_of(literal.passage) != Field.TITLE else None
     place = place or _best_place(reader, ranking, marked, held)
 
     position, snippet = _snippet(reader, place) if place else (0, "")
     number = chat_of(place.passage) if place else top
     in_subagent = number != top
+    share = _share(query, ranking, held)
     hit = Hit(
         chat=catalog.summary(top),
-        match=Match.ALL if holds_all else _partial_match(query, ranking, held),
+        match=Match.ALL if holds_all else Match.PARTIAL if share >= _ENOUGH else Match.WEAK,
+        detail=Detail.FULL if place and field_of(place.passage) in _FULL_ONLY else Detail.TOOLS,
         message=_call_to(catalog, top, number) if in_subagent else position,
         snippet=snippet,
         marks=tuple(term_marks(marked, snippet)),
@@ -71,33 +84,34 @@ def scored_hit(
         subagent_id=catalog.rows[number].id if in_subagent else None,
         subagent_message=position if in_subagent else None,
     )
-    return ranking.scores.get(top, 0) + _LITERAL_BONUS * bool(literal), hit
+    return ScoredHit(hit, ranking.scores.get(top, 0) + _LITERAL_BONUS * bool(literal), share)
 
 
 def _marked_terms(
-    reader: ChatReader, query: SearchQuery, held: _Held, *, holds_all: bool
-) -> list[Term]:
-    """Return the typed terms that the chat holds and, of the others, the words that it does."""
+    reader: ChatReader, query: SearchQuery, ranking: Ranking, held: _Held
+) -> dict[Term, float]:
+    """Return the rarest terms that the chat holds, with their rarity.
+
+    Where it lacks a typed term, such as a sentence of Chinese, the words of it that it has count.
+    """
     present = set[Term]().union(*held.values())
-    marked: list[Term] = []
+    found: list[Term] = []
     for term in query.telling_terms:
-        own = ranking_words(term)
-        if holds_all or (present.intersection(own) and reader.passages_with(term)):
-            marked.append(term)
-        else:
-            marked += [word for word in own if word in present]
-    return list(dict.fromkeys(marked))
+        own = [word for word in ranking_words(term) if word in present]
+        found += [term] if reader.passages_with(term) else own
+    rarity = {t: sum(ranking.rarity.get(w, 0) for w in ranking_words(t)) or 1 for t in found}
+    rarest = sorted(rarity, key=lambda term: -rarity[term])[:_MOST_MARKED]
+    return {term: rarity[term] for term in rarity if term in rarest}
 
 
-def _partial_match(query: SearchQuery, ranking: Ranking, held: _Held) -> Match:
-    """Return whether one turn, with the title, holds enough of the words."""
+def _share(query: SearchQuery, ranking: Ranking, held: _Held) -> float:
     title = set[Term]().union(*(held[id_] for id_ in held if field_of(id_) == Field.TITLE))
     sections: dict[int, set[Term]] = defaultdict(title.copy)
     for id_, found in held.items():
         sections[section_of(id_)] |= found
     rarity = {word: one for word, one in ranking.rarity.items() if word not in query.symbols}
     most = max((sum(rarity.get(w, 0) for w in found) for found in sections.values()), default=0)
-    return Match.PARTIAL if most >= _ENOUGH * sum(rarity.values()) else Match.WEAK
+    return most / (sum(rarity.values()) or 1)
 
 
 def _literal_place(reader: ChatReader, query: SearchQuery, held: _Held) -> _Place | None:
@@ -113,14 +127,10 @@ def _literal_place(reader: ChatReader, query: SearchQuery, held: _Held) -> _Plac
 
 
 def _best_place(
-    reader: ChatReader, ranking: Ranking, marked: list[Term], held: _Held
+    reader: ChatReader, ranking: Ranking, marked: Mapping[Term, float], held: _Held
 ) -> _Place | None:
     """Return the place in the best turn with most of the rare words near it."""
-    weights = {
-        term: sum(ranking.rarity.get(word, 0) for word in ranking_words(term)) or 1
-        for term in marked
-    }
-    scores = ranking.sections.get(reader.top, {})
+    scores = ranking.section_scores(reader.top)
     # A hit shows its title anyway.
     body = [id_ for id_ in held if field_of(id_) != Field.TITLE]
     best = max(sorted(map(section_of, body)), key=lambda one: scores.get(one, 0), default=None)
@@ -130,13 +140,21 @@ def _best_place(
         found
         for id_ in sorted(passages, key=lambda id_: _order(reader, id_))
         if field_of(id_) != Field.TITLE
-        for found in _rated_places(reader, id_, weights)
+        for found in _rated_places(
+            reader, id_, {t: r for t, r in marked.items() if _may_hold(t, held.get(id_))}
+        )
     ]
     if rated:
         return max(rated, key=lambda found: found[0])[1]
     in_title = (id_ for id_ in held if field_of(id_) == Field.TITLE)
     opening = (id_ for id_ in reader.passage_ids if field_of(id_) != Field.TITLE)
     return next((_Place(id_, (0, 0)) for id_ in (*in_title, *islice(opening, 1))), None)
+
+
+def _may_hold(term: Term, words: set[Term] | None) -> bool:
+    """Whether a term is worth looking for in a passage that the index shows these words in."""
+    own = ranking_words(term)
+    return not (own and words) or not words.isdisjoint(own)
 
 
 def _order(reader: ChatReader, passage_id: int) -> tuple[bool, float, int]:
@@ -150,11 +168,13 @@ def _rated_places(
     """Yield each place of a term, with the weight of the terms that its snippet would show."""
     text = reader.text(passage_id)
     found = [(span, term) for term in weights for span in islice(term.find(text), _PLACES_TRIED)]
-    for span, _ in sorted(found, key=lambda one: one[0]):
-        first, last = _message_around(text.plain, span)
-        start, stop = max(first, span[0]), min(last, span[0] - _LEAD + _WIDTH)
-        shown = {term for (at, _), term in found if start <= at < stop}
-        yield sum(weights[term] for term in weights if term in shown), _Place(passage_id, span)
+    found.sort(key=lambda one: one[0])
+    for first, (span, _) in enumerate(found):
+        stop = span[0] - _LEAD + _WIDTH
+        if (end := text.plain.find(SEPARATOR, span[0], stop)) >= 0:
+            stop = end
+        shown = dict.fromkeys(term for (at, _), term in found[first:] if at < stop)
+        yield math.fsum(map(weights.__getitem__, shown)), _Place(passage_id, span)
 
 
 def _call_to(catalog: Catalog, top: int, subagent: int) -> int:

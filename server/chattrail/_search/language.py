@@ -9,10 +9,13 @@ STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
         """
-        a about an and any are as at be been but by can could d did didn do does doesn don for from
-        had has have how i if in into is isn it its ll m me my no not of on or our s should so t
-        than that the their them then there these they this those to us ve was wasn we were weren
-        what when where which who why will with would you your
+        a about after again all also am an and any are aren as at be because been before being both
+        but by can could couldn d did didn do does doesn doing don during each for from had has hasn
+        have haven having he her here him his how i if in into is isn it its just ll m me more most
+        my no nor not now of on only or other our out over own re s same she should shouldn so some
+        such t than that the their them then there these they this those through to too under until
+        up us ve very was wasn we were weren what when where which while who why will with won would
+        wouldn you your
         """,
     )
 )

@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from attrs import frozen
 
 from chattrail._archive import search_index
-from chattrail._archive.search_passages import INDEXED, Field, chat_of, field_of, id_range
+from chattrail._archive.search_passages import INDEXED, Field, chats_of, field_of, id_range
 from chattrail._query.catalog import Catalog
 from chattrail._search.cache import per_revision
 from chattrail._search.terms import Term
@@ -36,9 +36,6 @@ class Lookup:
     def is_absent(self) -> bool:
         return not (self.sure or self.unknown)
 
-    def chats(self) -> set[int]:
-        return set(map(chat_of, self.sure + self.maybe))
-
 
 @per_revision
 def look_up(catalog: Catalog, term: Term, fields: frozenset[Field]) -> Lookup:
@@ -60,10 +57,21 @@ def look_up(catalog: Catalog, term: Term, fields: frozenset[Field]) -> Lookup:
     return Lookup(term, fields, whole, sure, maybe, fields - INDEXED if is_known else fields)
 
 
+@per_revision
+def possible_chats(catalog: Catalog, term: Term, fields: frozenset[Field]) -> set[int]:
+    """Return the top-level chats that may hold a term, if the index knows all the fields."""
+    lookup = look_up(catalog, term, fields)
+    chats = {*chats_of(lookup.sure), *chats_of(lookup.maybe), *catalog.unindexed}
+    rows = catalog.rows
+    return {n if rows[n].parent is None else catalog.top(n) for n in chats & rows.keys()}
+
+
 def ids_in(ids: list[int], chats: Sequence[int]) -> list[int]:
     """Return those of the ascending passage ids that are of these chats."""
-    ranges = map(id_range, chats)
-    return [id_ for lo, hi in ranges for id_ in ids[bisect_left(ids, lo) : bisect_right(ids, hi)]]
+    found = []
+    for first, last in map(id_range, chats):
+        found += ids[bisect_left(ids, first) : bisect_right(ids, last)]
+    return found
 
 
 def _uncommon(db: Connection, prefixes: Sequence[str]) -> list[str]:

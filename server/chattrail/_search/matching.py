@@ -20,6 +20,7 @@ class ChatReader:
         self.top = top
         self._fields = fields
         self._members = catalog.family(top)
+        self._indexed: dict[Term, list[int]] = {}
         self._found: dict[Term, list[int]] = {}
         self._texts: dict[int, FoldedText] = {}
         self._passages: dict[int, Passage] = {}
@@ -37,7 +38,10 @@ class ChatReader:
 
     def indexed_with(self, term: Term) -> list[int]:
         """Return the passages that the index is sure of."""
-        return ids_in(look_up(self.catalog, term, self._fields).sure, self._members)
+        if term not in self._indexed:
+            lookup = look_up(self.catalog, term, self._fields)
+            self._indexed[term] = ids_in(lookup.sure, self._members)
+        return self._indexed[term]
 
     def passage(self, passage_id: int) -> Passage:
         if passage_id not in self._passages:

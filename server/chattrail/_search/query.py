@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from chattrail._archive.search_passages import Field
 from chattrail._core import words
-from chattrail._core.error_lines import pasted_messages
+from chattrail._core.error_lines import pasted_messages, without_places
 from chattrail._core.text import well_formed
 from chattrail._query.filters import FILTERS
 from chattrail._search.terms import (
@@ -144,7 +144,7 @@ def parse_query(typed: str) -> SearchQuery:
 def parse_paste(typed: str) -> SearchQuery | None:
     """Return the query for the error messages of a pasted trace, or None if the text is none.
 
-    Its quotes and dashes are not operators. Filters after its end still apply.
+    Filters after its end still apply.
     """
     text = well_formed(typed[-_LONGEST_PASTE:])
     pieces = text.split()
@@ -155,14 +155,19 @@ def parse_paste(typed: str) -> SearchQuery | None:
         text = text.rstrip().removesuffix(piece)
     if not (message := " ".join(pasted_messages(text))):
         return None
-    query = parse_query(_without_operators(message))
-    quoted = parse_query(_without_operators(" ".join(_SYMBOL.findall(message))))
+    query = parse_error(message)
     return evolve(
         query,
         filters=parse_query(" ".join(trailing)).filters,
-        symbols=frozenset(quoted.ranking_words),
         notes=query.notes + (_PASTE_CUT,) * (len(typed) > _LONGEST_PASTE),
     )
+
+
+def parse_error(message: str) -> SearchQuery:
+    """Return the query for an error message, whose quotes and dashes are not operators."""
+    message = without_places(message[: _LONGEST_QUERY + 1])
+    quoted = parse_query(_without_operators(" ".join(_SYMBOL.findall(message))))
+    return evolve(parse_query(_without_operators(message)), symbols=frozenset(quoted.ranking_words))
 
 
 def _without_operators(text: str) -> str:

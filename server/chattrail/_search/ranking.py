@@ -1,31 +1,47 @@
 """Ranking chats from the index alone: BM25 over whole chats and over turns, and the titles.
 
 The index keeps no positions, so FTS5's own `bm25` cannot run on it. A word's frequency is here the
-weight of the passages that hold it, which ranks as well and takes a third of the space.
+number of passages that hold it, which ranks as well and takes a third of the space.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
-from itertools import groupby
 from operator import attrgetter
-
-from attrs import frozen
+from typing import NamedTuple
 
 from chattrail._archive.chats import ChatRow
-from chattrail._archive.search_passages import Field, chat_of, field_of, is_dropped, section_of
+from chattrail._archive.search_passages import (
+    Field,
+    chat_of,
+    chats_of,
+    field_of,
+    is_dropped,
+    section_of,
+    titles_among,
+)
 from chattrail._core.times import DAY
 from chattrail._query.catalog import Catalog
 from chattrail._search.cache import per_revision
-from chattrail._search.lookup import look_up
+from chattrail._search.lookup import ids_in, look_up
 from chattrail._search.terms import Term
 
 # BM25's usual constants: how soon repeats stop counting, and how much length counts against.
 _K1 = 1.2
 _B = 0.75
+_ONE_TURN = 2
+"""The least length of a chat, in messages: a prompt that only got tool calls is no shorter."""
 _TITLE_SHARE = 0.2
+_SHORTLIST = 100
+"""How many of the chats that are best as a whole have their turns scored too."""
 
-_FIELD_WEIGHTS: dict[int, float] = {Field.TITLE: 3, Field.PROMPT: 2, Field.REPLY: 1, Field.ERROR: 1}
+_FIELD_WEIGHTS: dict[int, float] = {
+    Field.TITLE: 3,
+    Field.NOTE: 3,
+    Field.PROMPT: 2,
+    Field.REPLY: 1,
+    Field.ERROR: 1,
+}
 _OTHER_FIELDS = 0.7
 _SECOND_HAND = 0.4
 """The factor for a word's mere beginning, for a dropped turn, and for a subagent."""
@@ -33,66 +49,73 @@ _FRESH_BONUS = 0.05
 _HALF_FRESH = 30 * DAY
 
 
-@frozen
-class _Occurrences:
-    """Where one word is, by top-level chat."""
+class _Spread(NamedTuple):
+    """How one word is spread over the top-level chats."""
 
-    frequency: dict[int, float]
-    sections: dict[int, dict[int, float]]
-    """For each section that holds the word, its saturated frequency."""
+    passages: Counter[int]
+    """For each chat that holds it, in how many passages."""
+    saturated: dict[int, float]
+    """For each of those, BM25's term frequency."""
     titles: set[int]
 
 
-@frozen
 class Ranking:
-    scores: dict[int, float]
-    """For each chat that holds any of the words, a score of up to about 1."""
-    sections: dict[int, dict[int, float]]
-    """For each of those chats, the score of each section that holds any."""
-    rarity: dict[Term, float]
-    """For each word, its inverse frequency among turns."""
+    """The chats that hold any of a query's words, scored."""
 
+    def __init__(
+        self, catalog: Catalog, words: Sequence[Term], fields: frozenset[Field], among: Set[int]
+    ) -> None:
+        """Rarity is measured `among` the chats that are searched."""
+        self._catalog = catalog
+        self._lookups = {word: look_up(catalog, word, fields) for word in words}
+        self._sections: dict[int, dict[int, float]] = {}
+        self.rarity: dict[Term, float] = {}
+        """For each word, its inverse frequency among messages."""
 
-def rank(
-    catalog: Catalog, words: Sequence[Term], fields: frozenset[Field], among: Set[int]
-) -> Ranking:
-    """Score the chats that hold any of the words. Rarity is measured among these chats."""
-    rows = catalog.rows
-    messages = sum(map(attrgetter("message_count"), map(rows.__getitem__, among))) or 1
-    mean_length = messages / max(len(among), 1)
-    whole: dict[int, float] = defaultdict(float)
-    titles: dict[int, float] = defaultdict(float)
-    sections: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
-    rarity = {}
-    for word in words:
-        found = _occurrences(catalog, word, fields)
-        chats = found.frequency.keys() & among
-        in_chats = _idf(len(chats), len(among))
-        turns = sum(len(found.sections[chat]) for chat in chats)
-        in_turns = rarity[word] = _idf(turns, max(messages // 2, turns))
-        for chat in chats:
-            length = rows[chat].message_count / mean_length
-            whole[chat] += in_chats * _saturated(found.frequency[chat], length)
-            scores = sections[chat]
-            for section, frequency in found.sections[chat].items():
-                scores[section] += in_turns * frequency
-        for chat in found.titles & chats:
-            titles[chat] += in_chats
+        messages = _message_count(catalog, among)
+        whole: dict[int, float] = defaultdict(float)
+        titles: dict[int, float] = defaultdict(float)
+        for word in words:
+            spread = _spread(catalog, word, fields)
+            chats = spread.saturated.keys() & among
+            passages = sum(map(spread.passages.__getitem__, chats))
+            self.rarity[word] = _idf(passages, max(messages, passages))
+            in_chats, saturated = _idf(len(chats), len(among)), spread.saturated
+            for chat in chats:
+                whole[chat] += in_chats * saturated[chat]
+            for chat in spread.titles & chats:
+                titles[chat] += in_chats
 
-    best_turns = {chat: max(scores.values()) for chat, scores in sections.items()}
-    top_whole, top_turn, top_title = (
-        max(scores.values(), default=1) for scores in (whole, best_turns, titles)
-    )
-    now = catalog.machine.now()
-    totals = {
-        chat: _freshness(rows[chat], now)
-        * (
-            (score / top_whole + best_turns[chat] / top_turn) / 2
-            + _TITLE_SHARE * titles.get(chat, 0) / top_title
-        )
-        for chat, score in whole.items()
-    }
-    return Ranking(totals, dict(sections), rarity)
+        self.scores = _scaled(whole, 0.5)
+        """For each chat, a score of up to about 1 once `best_first` has added its best turn's."""
+        for chat, score in _scaled(titles, _TITLE_SHARE).items():
+            self.scores[chat] += score
+
+    def best_first(self, eligible: Set[int] | None) -> list[int]:
+        """Return the scored chats in order, or those of them that are eligible."""
+        scores, rows, now = self.scores, self._catalog.rows, self._catalog.machine.now()
+        chats = sorted(scores if eligible is None else scores.keys() & eligible, reverse=True)
+        chats.sort(key=scores.__getitem__, reverse=True)
+        turns = {chat: max(self.section_scores(chat).values()) for chat in chats[:_SHORTLIST]}
+        for chat, score in _scaled(turns, 0.5).items():
+            scores[chat] = (scores[chat] + score) * _freshness(rows[chat], now)
+        chats[:_SHORTLIST] = sorted(turns, key=lambda chat: (-scores[chat], rows[chat].id))
+        return chats
+
+    def section_scores(self, top: int) -> dict[int, float]:
+        """Return the score of each section, of the chat or its subagents, that holds a word."""
+        if top not in self._sections:
+            scores = self._sections[top] = defaultdict(float)
+            family = self._catalog.family(top)
+            for word, lookup in self._lookups.items():
+                weights: dict[int, float] = defaultdict(float)
+                whole = set(ids_in(lookup.whole, family))
+                for id_ in ids_in(lookup.sure, family):
+                    share = 1 if id_ in whole and chat_of(id_) == top else _SECOND_HAND
+                    weights[section_of(id_)] += share * passage_weight(id_)
+                for section, weight in weights.items():
+                    scores[section] += self.rarity[word] * weight / (weight + _K1)
+        return self._sections[top]
 
 
 def passage_weight(passage_id: int) -> float:
@@ -102,30 +125,34 @@ def passage_weight(passage_id: int) -> float:
 
 
 @per_revision
-def _occurrences(catalog: Catalog, word: Term, fields: frozenset[Field]) -> _Occurrences:
-    lookup = look_up(catalog, word, fields)
-    whole = set(lookup.whole)
-    found = _Occurrences(defaultdict(float), defaultdict(dict), set())
-    for chat, ids in groupby(lookup.sure, chat_of):
-        if (row := catalog.rows.get(chat)) is None:
-            continue
-        top, share = (chat, 1) if row.parent is None else (catalog.top(chat), _SECOND_HAND)
-        weights: dict[int, float] = defaultdict(float)
-        for id_ in ids:
-            weights[section_of(id_)] += passage_weight(id_) * (1 if id_ in whole else _SECOND_HAND)
-            if field_of(id_) == Field.TITLE and chat == top:
-                found.titles.add(top)
-        found.frequency[top] += share * sum(weights.values())
-        found.sections[top] |= {key: _saturated(share * one) for key, one in weights.items()}
-    return found
+def _spread(catalog: Catalog, word: Term, fields: frozenset[Field]) -> _Spread:
+    lookup, rows = look_up(catalog, word, fields), catalog.rows
+    passages, whole = Counter(chats_of(lookup.sure)), Counter(chats_of(lookup.whole))
+    for chat in [chat for chat in passages if chat not in rows or rows[chat].parent is not None]:
+        count = passages.pop(chat)
+        if chat in rows:
+            passages[catalog.top(chat)] += count
+    mean_length = _message_count(catalog, rows.keys()) / max(len(rows), 1) or 1
+    saturated = {}
+    for chat, count in passages.items():
+        frequency = _SECOND_HAND * count + (1 - _SECOND_HAND) * whole.get(chat, 0)
+        length = max(rows[chat].message_count, _ONE_TURN) / mean_length
+        saturated[chat] = frequency / (frequency + _K1 * (1 - _B + _B * length))
+    return _Spread(passages, saturated, set(chats_of(titles_among(lookup.sure))))
+
+
+def _message_count(catalog: Catalog, chats: Set[int]) -> int:
+    return sum(map(attrgetter("message_count"), map(catalog.rows.__getitem__, chats)))
+
+
+def _scaled(scores: dict[int, float], top: float) -> dict[int, float]:
+    """Return the scores in proportion, with `top` for the best."""
+    factor = top / max(scores.values(), default=1)
+    return {chat: score * factor for chat, score in scores.items()}
 
 
 def _idf(holding: int, total: int) -> float:
     return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
-
-
-def _saturated(frequency: float, relative_length: float = 1) -> float:
-    return frequency / (frequency + _K1 * (1 - _B + _B * relative_length))
 
 
 def _freshness(row: ChatRow, now: int) -> float:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from attrs import frozen
 
 from chattrail._query.results import ChatSummary
+from chattrail._query.transcript import Detail
 
 
 class Match(StrEnum):
@@ -35,6 +36,8 @@ class Hit:
     subagent_id: str | None
     subagent_message: int | None
     match: Match = Match.ALL
+    detail: Detail = Detail.TOOLS
+    """The detail at which the message shows the match: `full` for thinking and tool output."""
     words: str = ""
     """The words that the chat holds, as a query: what to mark when it is opened."""
 
@@ -43,6 +46,11 @@ class Hit:
         """The chat's labels, and those that say where in it the match is."""
         marks = {"dropped turn": self.dropped, "in a subagent": self.subagent_id is not None}
         return self.chat.labels + [label for label, applies in marks.items() if applies]
+
+    @property
+    def labels_with_guess(self) -> list[str]:
+        """The labels for a list that has no way to set the guesses apart."""
+        return ["guess"] * (self.match is Match.WEAK) + self.labels
 
 
 @frozen(kw_only=True)

@@ -2,24 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from chattrail._archive.search_passages import INDEXED, Field
 from chattrail._core.errors import UsageError
 from chattrail._query import filters
 from chattrail._query.catalog import Catalog
 from chattrail._search import hits, typos
-from chattrail._search.lookup import look_up
+from chattrail._search.lookup import look_up, possible_chats
 from chattrail._search.matching import ChatReader
-from chattrail._search.query import FIELD_KEYS, QueryFilter, SearchQuery, parse_paste, parse_query
-from chattrail._search.ranking import rank
-from chattrail._search.results import Match, SearchResult
+from chattrail._search.query import (
+    FIELD_KEYS,
+    QueryFilter,
+    SearchQuery,
+    parse_error,
+    parse_paste,
+    parse_query,
+)
+from chattrail._search.ranking import Ranking
+from chattrail._search.results import Hit, Match, SearchResult
 from chattrail._search.terms import Term
 
 _RERANKED = 24
 """How many of the first chats are ordered again, once their text shows a literal match."""
+_NEARLY_ALL = 0.9
 
 
 @frozen
@@ -34,7 +42,7 @@ class _Scope:
         self, query: SearchQuery, chats: Iterable[int], terms: Sequence[Term]
     ) -> Iterator[ChatReader]:
         """Yield, of the chats, those that hold the terms and none that the query excludes."""
-        possible = self._possible(terms)
+        possible = self.possible(terms)
         for chat in chats if possible is None else filter(possible.__contains__, chats):
             reader = ChatReader(self.catalog, chat, self.fields)
             if all(map(reader.passages_with, terms)) and not any(
@@ -45,14 +53,13 @@ class _Scope:
     def with_every_word(self, query: SearchQuery) -> Iterator[ChatReader]:
         return self.matching(query, self.chats, query.terms)
 
-    def _possible(self, terms: Sequence[Term]) -> set[int] | None:
+    def possible(self, terms: Sequence[Term]) -> set[int] | None:
         """Return the chats that the index leaves open, or None if it rules none out."""
-        catalog, possible = self.catalog, None
+        possible = None
         for term in terms:
-            if possible != set() and not (lookup := look_up(catalog, term, self.fields)).unknown:
-                chats = (lookup.chats() | catalog.unindexed) & catalog.rows.keys()
-                tops = set(map(catalog.top, chats))
-                possible = tops if possible is None else possible & tops
+            if possible != set() and not look_up(self.catalog, term, self.fields).unknown:
+                chats = possible_chats(self.catalog, term, self.fields)
+                possible = chats if possible is None else possible & chats
         return possible
 
 
@@ -77,31 +84,41 @@ def search(
         corrected = None
     meant = parse_query(corrected) if corrected else query
     is_meant_here = bool(corrected) and any(scope.with_every_word(meant))
-    result = _hits(scope, meant if is_meant_here else query, limit, every_word=every_word)
+    found = _hits(scope, meant if is_meant_here else query, limit, every_word=every_word)
 
     elsewhere = 0
-    if result.hits[0].match is Match.WEAK if result.hits else not result.more:
+    if all(one.hit.match is Match.WEAK for one in found):
         # Reading the output of every other project would take longer than the search itself.
         beyond = _Scope(catalog, passes(others()), fields - {Field.OUTPUT})
         elsewhere = sum(1 for _ in beyond.with_every_word(meant)) if beyond.chats else 0
-    return evolve(
-        result,
-        corrected=corrected if is_meant_here or (elsewhere and not result.hits) else None,
+    shown = tuple(one.hit for one in found[:limit])
+    return SearchResult(
+        hits=shown,
+        more=len(found) > len(shown),
+        corrected=corrected if is_meant_here or (elsewhere and not found) else None,
         elsewhere=elsewhere,
         ignored=(*ignored, *query.notes),
     )
 
 
+def match_error(catalog: Catalog, message: str, among: Sequence[int]) -> tuple[str, Hit] | None:
+    """Return a query for an error message and its best hit, if one turn has nearly all of it."""
+    query = parse_error(message)
+    found = _hits(_Scope(catalog, among, INDEXED), query, 1, every_word=False)
+    return next(((query.text, one.hit) for one in found if one.share >= _NEARLY_ALL), None)
+
+
 def _hits(
     scope: _Scope, query: SearchQuery, limit: int | None, *, every_word: bool
-) -> SearchResult:
-    rows = scope.catalog.rows
-    ranking = rank(scope.catalog, query.ranking_words, scope.fields, set(scope.chats))
-    ranked = sorted(ranking.scores, key=lambda chat: (-ranking.scores[chat], rows[chat].id))
+) -> list[hits.ScoredHit]:
+    """Return the best hits, guesses last: more than `limit` of them, if there are more."""
+    required = query.terms if every_word else query.phrases
+    ranking = Ranking(scope.catalog, query.ranking_words, scope.fields, set(scope.chats))
+    ranked = ranking.best_first(scope.possible(required))
     # The index may not show a chat's words: punctuation, thinking, or a very common prefix.
-    unranked = (chat for chat in scope.chats if chat not in ranking.scores)
+    unranked = filterfalse(ranking.scores.__contains__, scope.chats)
     readers = chain(
-        scope.matching(query, ranked, query.terms if every_word else query.phrases),
+        scope.matching(query, ranked, required),
         scope.matching(query, unranked, query.terms),
     )
     taken = None if limit is None else max(min(limit, len(scope.chats)) + 1, _RERANKED)
@@ -109,9 +126,8 @@ def _hits(
         hits.scored_hit(one, query, ranking, holds_all=all(map(one.passages_with, query.terms)))
         for one in islice(readers, taken)
     ]
-    found[:_RERANKED] = sorted(found[:_RERANKED], key=lambda scored: -scored[0])
-    best = sorted((hit for _, hit in found), key=lambda hit: hit.match is Match.WEAK)[:limit]
-    return SearchResult(hits=tuple(best), more=len(found) > len(best))
+    found[:_RERANKED] = sorted(found[:_RERANKED], key=lambda one: -one.score)
+    return sorted(found, key=lambda one: one.hit.match is Match.WEAK)
 
 
 def _apply_filters(

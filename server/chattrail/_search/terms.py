@@ -40,7 +40,7 @@ class RequiredKeys:
     prefixes: tuple[str, ...] = ()
 
 
-@frozen
+@frozen(cache_hash=True)
 class Term:
     """A word, an identifier or a phrase to look for."""
 
