@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chattrail import History
-from chattrail._archive import contents, tail
+from chattrail._archive import chats, contents, tail
 from chattrail._archive.connection import read_only
 from chattrail._sources.cursor.editor import bubble_rows
 from chattrail._sync import read
@@ -61,8 +61,8 @@ def stored(history):
         tables = {name: sorted(db.execute(f"SELECT * FROM {name}")) for name in _COMPARED_TABLES}
         edits = db.execute("SELECT * FROM edits ORDER BY message, position")
         tables["edits"] = [row[1:] for row in edits]
-        tables["chats"] = [row[:-1] for row in db.execute("SELECT * FROM chats")]
-        tables["heads"] = [contents.head(db, row[0]) for row in tables["chats"]]
+        tables["chats"] = [row._replace(revision=0) for row in chats.rows(db).values()]
+        tables["heads"] = [contents.head(db, row.number) for row in tables["chats"]]
     searches = [history.search(word).hits for word in ("tax", "rounds", "more", "built", "make")]
     return everything(history) | tables | {"searches": searches}
 
