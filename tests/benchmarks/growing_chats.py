@@ -1,0 +1,146 @@
+"""What it costs to follow a chat that grows, in CPU time of all our processes."""
+
+import random
+import resource
+import shutil
+import subprocess
+import time
+from itertools import islice
+from statistics import median
+from typing import NamedTuple
+
+from tests.benchmarks.corpus import Corpus
+from tests.benchmarks.processes import (
+    CHATTRAIL,
+    Server,
+    cpu_seconds,
+    memory_samples,
+    process_tree,
+    repeating,
+)
+from tests.benchmarks.profiles import set_journal_mode
+from tests.support.archives import write_settings
+from tests.support.cursor import FakeCursor, edit, read, reply, user
+from tests.support.growth import FILES, ClaudeCodeLog
+
+_STREAM_SECONDS = 30
+_CHUNK_SECONDS = 0.2
+_CHUNK_CHARACTERS = 30
+"""With `_CHUNK_SECONDS`, 9 KB a minute."""
+_RARE_WORDS = ("quokka", "narwhal", "axolotl", "pangolin", "capybara")
+_LOG_BYTES = 200_000_000
+
+
+class Streaming(NamedTuple):
+    core_share: float
+    megabytes_a_minute: float
+    """All that our processes pass to a write call, whether or not it reaches the disk."""
+    longest_wait: float
+    """Seconds until a word could be found, the worst of five."""
+
+
+class Cost(NamedTuple):
+    cpu_seconds: float
+    peak_megabytes: float
+
+
+def streaming_reply(home, messages):
+    """Measure a server while a reply streams into a Cursor chat of this many messages."""
+    cursor, corpus = _empty_home(home), Corpus(random.Random(1))
+    chat = cursor.add_chat("Long", *islice(_messages(corpus), messages - 1), reply("It"))
+    set_journal_mode(cursor, "WAL")
+    key = cursor.bubble_keys(chat)[-1]
+    row, prose, waiting = cursor.get(key), iter(corpus.prose(50_000)), []
+    subprocess.run([*CHATTRAIL, "sync"], env=cursor.env, capture_output=True, check=True)
+
+    def stream():
+        words = [f" {waiting.pop()} "] if waiting else islice(prose, _CHUNK_CHARACTERS)
+        row["text"] += "".join(words)
+        cursor.put(key, row)
+
+    with Server(cursor.env, home) as server, repeating(stream, _CHUNK_SECONDS):
+        server.command("sync")
+        time.sleep(3)
+        cpu, written = cpu_seconds(server.pid), _bytes_written(server.pid)
+        time.sleep(_STREAM_SECONDS)
+        cpu, written = cpu_seconds(server.pid) - cpu, _bytes_written(server.pid) - written
+        waits = []
+        for word in _RARE_WORDS:
+            time.sleep(0.37)
+            waiting.append(word)
+            while waiting:
+                time.sleep(0.01)
+            waits.append(_wait_until_found(server, word))
+    return Streaming(cpu / _STREAM_SECONDS, written / 1e6 * 60 / _STREAM_SECONDS, max(waits))
+
+
+def one_more_line(home):
+    """Return the costs of a 200 MB log's first sync, and of a line more by the CLI and a server."""
+    cursor, corpus = _empty_home(home), Corpus(random.Random(1))
+    write_settings(cursor, "other_agents = true")
+    log = ClaudeCodeLog(cursor)
+    while not log.path.exists() or log.path.stat().st_size < _LOG_BYTES:
+        log.prompt(corpus.prose(300))
+        for path in FILES * 2:
+            log.look(path, corpus.code(16_000))
+            log.reply(corpus.prose(600))
+    first = _sync_cost(cursor)
+    from_cli = []
+    for _ in range(5):
+        log.reply(corpus.prose(600))
+        from_cli.append(_sync_cost(cursor))
+    in_server = []
+    with Server(cursor.env, home) as server:
+        server.command("sync")
+        for word in _RARE_WORDS:
+            cpu = cpu_seconds(server.pid)
+            with memory_samples(server.pid) as memory:
+                log.reply(f"It is a {word}.")
+                # Asking again and again would cost more than the sync.
+                time.sleep(4)
+            in_server.append(Cost(cpu_seconds(server.pid) - cpu, max(memory)))
+            assert server.command("search", query=f'"{word}"', scope="all")["hits"]
+    return first, _typical(from_cli), _typical(in_server)
+
+
+def _empty_home(home):
+    shutil.rmtree(home, ignore_errors=True)
+    return FakeCursor(home)
+
+
+def _messages(corpus):
+    while True:
+        path, before = random.Random(corpus.prose(20)).choice(FILES), corpus.code(3000)
+        yield user(corpus.prose(300))
+        for _ in range(3):
+            yield read(path, corpus.code(6000))
+            yield reply(corpus.prose(400))
+        yield edit(path, before, before + corpus.code(300))
+        yield from (reply(corpus.prose(400)), reply(corpus.prose(900)))
+
+
+def _wait_until_found(server, word):
+    started = time.perf_counter()
+    while not server.command("search", query=f'"{word}"', scope="all")["hits"]:
+        time.sleep(0.05)
+    return time.perf_counter() - started
+
+
+def _bytes_written(pid):
+    return sum(process.io_counters().write_chars for process in process_tree(pid))
+
+
+def _sync_cost(cursor):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    with (
+        subprocess.Popen([*CHATTRAIL, "sync"], env=cursor.env, stdout=subprocess.DEVNULL) as sync,
+        memory_samples(sync.pid) as memory,
+    ):
+        assert sync.wait() == 0
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Cost(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, max(memory))
+
+
+def _typical(costs):
+    """Return the median time, with the most memory."""
+    return Cost(median(cost.cpu_seconds for cost in costs), max(c.peak_megabytes for c in costs))
