@@ -151,6 +151,12 @@ def test_old_reading_is_replaced_in_a_chat_that_has_gone_on():
     assert said(merged) == ["ask", "plan", "answer", "more", "done"]
 
 
+def test_unsent_draft_goes_unless_the_chat_has_been_active_since():
+    ours = reading(1, *NEW, MORE[0])
+    assert said(merge(ours, reading(2, *NEW), in_use=True)) == ["ask", "plan", "answer"]
+    assert said(merge(ours, reading(2, *NEW, at=2), in_use=True))[3:] == ["(more)"]
+
+
 def test_better_reading_of_an_old_backup_keeps_the_turns_that_it_lacks():
     merged = merge(reading(1, *OLD, *MORE, at=2), reading(2, *NEW))
     assert (said(merged), merged.whole) == (["ask", "plan", "answer", "more", "done"], False)

@@ -27,7 +27,9 @@ def reread(old: Chat, new: Chat, *, unchanged: bool) -> Chat:
         before, now = run.first, [message for message in run.second if not message.gap]
         records = {message.key: message for message in now if message.key}
         kept = [message for message in before if not _is_read_anew(message, records)]
-        if run is runs[-1] and not unchanged:
+        # A fingerprint can change without its chat, as when several chats share one record.
+        is_idle = old.updated_at == new.updated_at and not (run.second or _has_reply(kept))
+        if run is runs[-1] and not (unchanged or is_idle):
             # Past the last message that both share, only a key shows that a record is the same.
             keys = {message.key for message in before if message not in kept}
             now = [message for message in now if message.key in keys]
