@@ -279,6 +279,15 @@ def test_renamed_and_grown_file_updates_its_chat(history, project):
     assert said(only_chat(history, project)[1]) == [PROMPT, REPLY, "Thanks"]
 
 
+def test_two_generations_of_one_chat_settle(history, project):
+    save(project, LATEST, "new.md")
+    save(project, MID.replace("-->", "-->\n<!-- cursor Session fare-chat -->", 1), "old.md")
+    history.import_(project)
+
+    assert history.import_(project).updated == 0
+    assert not any(message.dropped for message in only_chat(history, project)[1])
+
+
 def test_forgotten_chat_does_not_come_back_through_a_file(cursor, history, project):
     cursor.add_chat("Fares", PROMPT, REPLY, id="fare-chat", workspace=str(project))
     history.sync()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from chattrail._archive.connection import Archive
@@ -40,21 +41,18 @@ def import_histories(
 ) -> SyncResult:
     """Add the chats of every file at or under `path`. A file that cannot be read is skipped."""
     problems: list[Problem] = []
-    read = 0
-    with archive.writing() as db:
-
-        def incoming() -> Iterator[transfer.BackupChat]:
-            nonlocal read
-            for file in _files(path.absolute()):
-                for chat in _read(file, problems):
-                    read += 1
-                    chat = _in_project(chat, project or placing.project_around(file), path)
-                    yield transfer.BackupChat(matched(db, chat))
-
-        added, updated = transfer.import_chats(db, config, incoming(), {})
-    if not read:
+    chats = (
+        _in_project(chat, project or placing.project_around(file), path)
+        # Of two files of one chat, the first one read counts, and the larger has more of it.
+        for file in sorted(_files(path.absolute()), key=os.path.getsize, reverse=True)
+        for chat in _read(file, problems)
+    )
+    if (first := next(chats, None)) is None:
         reason = f": {problems[0]}" if problems else ""
         raise _NothingToImport(f"Found no chats to import in {path}{reason}. Nothing was imported")
+    with archive.writing() as db:
+        incoming = (transfer.BackupChat(matched(db, chat)) for chat in chain([first], chats))
+        added, updated = transfer.import_chats(db, config, incoming, {})
     return SyncResult(added, updated, len(problems), tuple(problems))
 
 

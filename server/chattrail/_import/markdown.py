@@ -60,7 +60,7 @@ def _read_specstory(text: str, file_name: str) -> Chat:
     session = _SESSION.search(head)
     written = (session and session[3]) or written
     first, last = time_span(messages)
-    created_at = read_time(written, file_name) or first
+    created_at = min(filter(None, (read_time(written, file_name), first)), default=None)
     return Chat(
         id=session[2] if session else _content_id(messages, written),
         source=StoreKind.SPECSTORY,

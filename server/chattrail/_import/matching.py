@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from itertools import pairwise
 from sqlite3 import Connection
 
@@ -25,15 +26,38 @@ def matched(db: Connection, chat: Chat) -> Chat:
     if (number := chats.number_of(db, chat.id)) is None:
         return chat
     ours = contents.whole(db, number)
-    if registry.rank(ours.source) >= registry.rank(chat.source):
+    if registry.rank(ours.source) > registry.rank(chat.source):
         return chat
-    # A file words a turn its own way, which must not pass for another version of that turn.
-    known = {_prompt_key(turn[0]): turn for turn in _turns(ours.messages)}
-    turns = _turns(chat.messages)
-    if all(_prompt_key(turn[0]) in known for turn in turns):
-        return ours
-    messages = (one for turn in turns for one in known.get(_prompt_key(turn[0]), turn))
-    return evolve(chat, messages=tuple(messages))
+    if (messages := _with_our_turns(chat, ours)) is not None:
+        return evolve(chat, messages=messages, title=chat.title or ours.title)
+    return evolve(ours, clues=chat.clues) if ours.source == chat.source else ours
+
+
+def _with_our_turns(chat: Chat, ours: Chat) -> tuple[Message, ...] | None:
+    """Return the chat's messages with our version of each turn, or None if it has nothing new.
+
+    Every file words a turn its own way, which must not pass for another version of that turn.
+    """
+    held, turns = _turns(ours.shown), _turns(chat.shown)
+    held_keys, keys = ([_prompt_key(turn[0]) for turn in each] for each in (held, turns))
+    known = {_prompt_key(message) for message in ours.messages if message.dropped} - {None}
+    same = SequenceMatcher(None, keys, held_keys, autojunk=False).get_matching_blocks()
+    paired = {at + step: to + step for at, to, size in same for step in range(size)}
+    has_news = False
+    for at, turn in enumerate(turns):
+        if at not in paired:
+            has_news |= keys[at] not in known
+        elif ours.source == chat.source and _has_grown(held[paired[at]], turn):
+            has_news = True
+        else:
+            turns[at] = held[paired[at]]
+    return tuple(message for turn in turns for message in turn) if has_news else None
+
+
+def _has_grown(ours: Sequence[Message], theirs: Sequence[Message]) -> bool:
+    """Whether a turn that was still being written when we imported it has gone on since."""
+    before, after = ("".join(message.text for message in turn) for turn in (ours, theirs))
+    return after.startswith(before) and (len(after), len(theirs)) > (len(before), len(ours))
 
 
 def _id_by_content(db: Connection, chat: Chat) -> str | None:

@@ -1,6 +1,7 @@
 """What the server shows the user unasked: warnings, offers, and the progress of a sync."""
 
 import asyncio
+import os
 from collections.abc import Iterable
 from uuid import uuid4
 
@@ -9,7 +10,8 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.progress import Progress
 
-from chattrail._core import settings_edits
+from chattrail._core import paths, settings_edits
+from chattrail._core.errors import ChattrailError
 from chattrail._core.markdown import notification_text
 from chattrail._core.model import Problem, ProblemKind
 from chattrail._core.text import counted
@@ -53,12 +55,13 @@ class Notices:
             self.show_once(warning)
 
     async def make_offers(self, folders: tuple[str, ...]) -> None:
-        """Offer to link folders that have moved, and to read other agents' chats."""
+        """Offer to link folders that have moved, import saved chats, and read other agents'."""
         window = self._server.client_capabilities.window
         if window is None or window.show_message is None:
             return
         moves = await asyncio.to_thread(self._history._moved_folders, folders)
-        await asyncio.gather(*map(self._offer_link, moves), self._offer_agents())
+        offers = (*map(self._offer_link, moves), *map(self._offer_import, folders))
+        await asyncio.gather(*offers, self._offer_agents())
 
     async def _offer_link(self, moved: MovedFolder) -> None:
         question = (
@@ -67,6 +70,23 @@ class Notices:
         )
         if await self._ask_once(f"link {moved.old} {moved.new}", question, "Link"):
             await asyncio.to_thread(self._history.link, moved.old, moved.new)
+
+    async def _offer_import(self, folder: str) -> None:
+        project = paths.resolve(folder)
+        saved = project.join(".specstory/history").local
+        if saved is None or not await asyncio.to_thread(os.path.isdir, saved):
+            return
+        question = f"{project.name} has chats that SpecStory saved. Add them to your history?"
+        if not await self._ask_once(f"import {project}", question, "Import"):
+            return
+        try:
+            result = await asyncio.to_thread(self._history.import_, saved)
+        except ChattrailError as error:
+            self.show_once(f"Chattrail: {error}")
+            return
+        skipped = "".join(f" {problem}." for problem in result.warnings)
+        added = f"Imported {counted(result.added, 'new chat')} from SpecStory."
+        self.show_once(added + skipped, types.MessageType.Info)
 
     async def _offer_agents(self) -> None:
         agents = await asyncio.to_thread(self._history._unread_agents)
