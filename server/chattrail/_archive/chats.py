@@ -41,6 +41,7 @@ _GIVEN = ChatRow._fields.index("number")
 _COLUMNS = ", ".join(ChatRow._fields[:_GIVEN])
 _PLACEHOLDERS = ", ".join("?" * _GIVEN)
 _REVISION = "(SELECT value FROM meta WHERE key = 'revision')"
+_UNPINNED = "id NOT IN (SELECT chat_id FROM pins)"
 
 
 def write(db: Connection, row: ChatRow) -> int:
@@ -115,10 +116,11 @@ def last_message_if_live(db: Connection, chat_id: str) -> tuple[int, int] | None
 
 
 def deleted(db: Connection, *, only_held: bool = False) -> list[str]:
-    """Return the chats that were deleted in Cursor, without subagents that went with them."""
+    """Return the unpinned chats that were deleted in Cursor, without their subagents."""
     found = db.execute(
         "SELECT id FROM chats WHERE state = 'deleted' AND (deleted_at IS NULL OR NOT ?)"
-        " AND coalesce(parent_id, '') NOT IN (SELECT id FROM chats WHERE state = 'deleted')",
+        " AND coalesce(parent_id, '') NOT IN (SELECT id FROM chats WHERE state = 'deleted')"
+        f" AND {_UNPINNED}",
         (only_held,),
     )
     return [row[0] for row in found]
@@ -130,7 +132,19 @@ def hold_deleted(db: Connection) -> None:
 
 
 def deleted_before(db: Connection, time: int) -> list[str]:
-    return [row[0] for row in db.execute("SELECT id FROM chats WHERE deleted_at <= ?", (time,))]
+    """Return the chats that were deleted by then, unless they or their parents are pinned."""
+    found = db.execute(
+        f"SELECT id FROM chats WHERE deleted_at <= ? AND {_UNPINNED}"
+        " AND coalesce(parent_id, '') NOT IN (SELECT chat_id FROM pins)",
+        (time,),
+    )
+    return [row[0] for row in found]
+
+
+def restart_expiry(db: Connection, chat_id: str, now: int) -> None:
+    """Count a deleted chat's days from now, unless it is held."""
+    query = "UPDATE chats SET deleted_at = ? WHERE id = ? AND deleted_at IS NOT NULL"
+    db.execute(query, (now, chat_id))
 
 
 def mark_stale(db: Connection, chat_ids: Iterable[str]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from attrs import frozen
 
-from chattrail._archive import blocklist, chat_metadata, chats, folders, prompts, stats_index
+from chattrail._archive import blocklist, chat_metadata, chats, folders, pins, prompts, stats_index
 from chattrail._archive.blocklist import BlockReason
 from chattrail._sources.source import ChatMetadata, ScoredCommit
 
@@ -60,6 +60,14 @@ def _load_prompts(db: Connection, digests: Mapping[str, Sequence[int]]) -> None:
         prompts.write(db, chat_id, of_chat, log=None)
 
 
+def _load_pins(db: Connection, theirs: pins.Pins) -> None:
+    """Our own notes stay. A chat that was erased for good gets no pin, as its note may quote it."""
+    ours = pins.read(db)
+    erased = {*_dump_forgotten(db), *chat_metadata.deleted(db)} - chats.ids(db)
+    for chat_id in theirs.keys() - erased:
+        pins.write(db, chat_id, ours.get(chat_id) or theirs[chat_id])
+
+
 TABLES: tuple[DurableTable[Any], ...] = (
     DurableTable("forgotten", list[str], _dump_forgotten, _load_forgotten),
     DurableTable("deleted", list[str], _dump_deleted, _load_deleted, chat_metadata.erase),
@@ -71,6 +79,7 @@ TABLES: tuple[DurableTable[Any], ...] = (
         "commits", list[ScoredCommit], stats_index.read_commits, stats_index.write_commits
     ),
     DurableTable("prompts", dict[str, list[int]], prompts.of_erased_chats, _load_prompts),
+    DurableTable("pins", pins.Pins, pins.read, _load_pins, pins.erase),
 )
 
 

@@ -113,6 +113,7 @@ CREATE TABLE copied (
     message_count INTEGER NOT NULL,
     PRIMARY KEY (chat_id, start)
 ) WITHOUT ROWID;
+CREATE TABLE pins (chat_id TEXT PRIMARY KEY, note TEXT) WITHOUT ROWID;
 CREATE TABLE unknown (
     chat_id TEXT NOT NULL,
     store INTEGER NOT NULL,

@@ -20,7 +20,7 @@ from chattrail._core.errors import ChattrailError
 from chattrail._sync.transfer import BackupChat
 
 NAME = "chattrail-backup"
-VERSION = 1
+VERSION = 2
 _MAGIC = orjson.dumps({"format": NAME})[:-1]
 _MALFORMED = (zstandard.ZstdError, ValueError, TypeError, KeyError, AttributeError)
 

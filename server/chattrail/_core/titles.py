@@ -67,6 +67,14 @@ def usable_name(name: str | None) -> str:
     return "" if _SESSION_COMMAND.match(name) or _PLAN_WRAPPER.match(name) else name
 
 
+def is_plan(message: Message) -> bool:
+    """Whether it is the agent's plan, or a prompt by which an earlier chat handed one over."""
+    handed_over = _PLAN_WRAPPER.match(message.text) if message.is_prompt else None
+    return message.kind is MessageKind.PLAN or bool(
+        handed_over and message.text[handed_over.end() :]
+    )
+
+
 def is_copied(title_: str, messages: Sequence[Message]) -> bool:
     """Whether a title was cut from copied messages, so that a search should not find it twice."""
     copies = [message for message in messages if message.copied]
@@ -78,6 +86,13 @@ def source(title_: str, messages: Sequence[Message]) -> str:
     if title_ == title(None, messages):
         return _subject(messages)
     return next((m.text for m in messages if m.role is Role.USER and m.text), "")
+
+
+def without_preamble(prompt: str) -> str:
+    """Return a prompt without what its agent's program put in, such as "Implement this plan:"."""
+    text = _PLACEHOLDER.sub("", prompt).lstrip()
+    found = _PLAN_WRAPPER.match(text)
+    return text[found.end() :] if found else text
 
 
 def _subject(messages: Sequence[Message]) -> str:
@@ -101,10 +116,9 @@ def _candidates(messages: Sequence[Message]) -> Iterable[str]:
 
 def _gist(text: str) -> str:
     """Return a message from where it gets to its point. Of a document, return its heading."""
-    text = _PLACEHOLDER.sub("", text.lstrip()[:_LONGEST_SUBJECT]).lstrip()
-    for preamble in (_PLAN_WRAPPER, _LEADING_CODE):
-        if found := preamble.match(text):
-            text = text[found.end() :]
+    text = without_preamble(text.lstrip()[:_LONGEST_SUBJECT])
+    if found := _LEADING_CODE.match(text):
+        text = text[found.end() :]
     while heading := _HEADING.match(text):
         if not _GENERIC_HEADING.fullmatch(heading[1].strip()):
             return heading[1]

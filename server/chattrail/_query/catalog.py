@@ -35,6 +35,7 @@ class Catalog:
         self.rows: dict[int, ChatRow] = index.rows if deleted else index.undeleted
         """Every chat that may be shown, subagents included, newest first."""
         self.renames = Renames(self.project, self.rows.values())
+        self.pins, self.unfinished = index.pins, index.unfinished
         self.top, self.assignment = index.top, index.assignment
         self.local_path, self.exists = self.project.local_path, self.project.exists
         self._index = index
@@ -96,6 +97,9 @@ class Catalog:
             worktree=assignment.worktree,
             origin=row.origin,
             forked_from=self._index.original_id(number),
+            unfinished=number in self.unfinished,
+            pinned=row.id in self.pins,
+            note=self.pins.get(row.id),
         )
 
     def original(self, number: int) -> int | None:

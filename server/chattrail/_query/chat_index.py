@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from sqlite3 import Connection
 from typing import Generic, TypeVar
 
-from chattrail._archive import chats, copied, files, folders, meta, turns
+from chattrail._archive import chats, copied, files, folders, meta, pins, turns, unfinished
 from chattrail._archive.chats import ChatRow
 from chattrail._core.machine import Machine
 from chattrail._core.model import ChatState, FileAction
@@ -72,6 +72,8 @@ class ChatIndex:
         opt_in = set(filter(registry.is_opt_in, sources))
         turned_off = () if project.settings.other_agents else opt_in
         keeps_deleted = project.settings.deleted_chats == "keep"
+        self.pins = pins.read(db)
+        self.unfinished = unfinished.read(db)
 
         self.rows: dict[int, ChatRow] = {}
         """The chats that the settings let us show."""
@@ -83,7 +85,7 @@ class ChatIndex:
             if row.source in turned_off or (self._excluded and self.is_excluded(row)):
                 continue
             self.rows[number] = row
-            if keeps_deleted or all(one.state != ChatState.DELETED for one in self.lineage(row)):
+            if keeps_deleted or not self._is_deleted_and_unpinned(row):
                 self.undeleted[number] = row
             if row.parent is None and (
                 row.clues in owned or (row.clues in around and self._worked_here(db, number))
@@ -103,8 +105,12 @@ class ChatIndex:
     def copied_ranges(self, number: int) -> list[copied.CopiedRange]:
         return self._copied.get(self.everything[number].id, [])
 
+    def _is_deleted_and_unpinned(self, row: ChatRow) -> bool:
+        line = self.lineage(row)
+        return any(one.state == ChatState.DELETED for one in line) and line[-1].id not in self.pins
+
     def _is_pure_copy(self, number: int | None) -> bool:
-        if number is None:
+        if number is None or self.rows[number].id in self.pins:
             return False
         ranges = self.copied_ranges(number)
         originals = [self.numbers.get(one.original_id) for one in ranges]

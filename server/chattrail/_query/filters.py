@@ -88,11 +88,17 @@ def _file_typed(catalog: Catalog, text: str) -> ChatTest:
     return lambda row: row.number in tops or is_about(row)
 
 
-def _state(_catalog: Catalog, text: str) -> ChatTest:
+def _pinned(catalog: Catalog, wanted: bool) -> ChatTest:
+    return lambda row: (row.id in catalog.pins) == wanted
+
+
+def _state(catalog: Catalog, text: str) -> ChatTest:
     states: dict[str, ChatTest] = {
         "archived": lambda row: bool(row.archived),
         "deleted": lambda row: row.state == ChatState.DELETED,
         "missing": lambda row: row.state == ChatState.MISSING,
+        "pinned": _pinned(catalog, wanted=True),
+        "unfinished": lambda row: row.number in catalog.unfinished,
     }
     return choose(text, states)
 
@@ -144,6 +150,7 @@ FILTERS = {
     "since": ChatFilter(_since, _typed_time),
     "until": ChatFilter(_until, partial(_typed_time, end=True)),
     "is": ChatFilter(_state),
+    "pinned": ChatFilter(_pinned, in_queries=False),
     "agent": ChatFilter(partial(_column, "agent"), one_per_chat=True),
     "mode": ChatFilter(partial(_column, "mode"), one_per_chat=True),
     "model": ChatFilter(partial(_column, "model"), one_per_chat=True),

@@ -41,6 +41,8 @@ class Filter:
     """A file that the chat changed, read, attached or named, also before git renamed it."""
     deleted: bool = False
     """Take the chats that the user deleted in Cursor too."""
+    pinned: bool | None = None
+    """Only the pinned chats, or only the others."""
 
 
 @frozen(kw_only=True)
@@ -73,6 +75,16 @@ class ChatSummary:
     """The id of the chat that it began as a copy of. The archive may not have that chat."""
     origin: str | None
     """Where it was imported from: a machine's name, or a kind of file."""
+    unfinished: bool = False
+    """It was cut off, or has open to-dos."""
+    pinned: bool = False
+    note: str | None = None
+    """What the user wrote on pinning it."""
+
+    @property
+    def reminders(self) -> list[str]:
+        """`pinned` and `unfinished`, where they apply. Lists show them, and exports do not."""
+        return ["pinned"] * self.pinned + ["unfinished"] * self.unfinished
 
     @property
     def labels(self) -> list[str]:
@@ -94,6 +106,20 @@ class ChatList:
     chats: tuple[ChatSummary, ...]
     total: int
     """How many there are before `limit` and `offset`."""
+
+
+@frozen(kw_only=True)
+class Recap:
+    """Where a chat left off. Each text is the start of the whole, on one line."""
+
+    chat: ChatSummary
+    asked: str
+    """Its first prompt that says something."""
+    last_reply: str
+    todos: tuple[str, ...]
+    """The open ones."""
+    files: tuple[str, ...]
+    """Those that it changed, relative to its project where they are in it."""
 
 
 @frozen

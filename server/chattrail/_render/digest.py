@@ -1,32 +1,35 @@
 """A short summary of a chat, to paste into a new chat that continues it."""
 
-from chattrail._core.model import FileAction, Role
+from chattrail._core import ending, titles
+from chattrail._core.model import FileAction
 from chattrail._core.text import one_line, printable
 from chattrail._query.transcript import Transcript
 
 _MOST_PROMPTS = 6
-_MOST_BULLETS = 12
+_MOST_FILES = 12
+_MOST_TODOS = 50
 _PROMPT_LENGTH = 300
 _REPLY_LENGTH = 1200
+_PLAN_LENGTH = 6000
 
 
 def digest(transcript: Transcript) -> str:
-    """Return the chat's prompts, files, to-dos and last reply. Load it masked: a model reads it."""
+    """Return a chat's prompts, plan, files, to-dos and last reply. Load it masked, for a model."""
     messages = [entry.message for entry in transcript.entries if not entry.message.dropped]
-    prompts = [m.text for m in messages if m.is_prompt and m.text.strip()]
-    replies = [m.text for m in messages if m.role is Role.ASSISTANT and m.text.strip()]
+    prompts = [prompt.text for prompt in ending.real_prompts(messages)]
+    plan = next((message.text for message in reversed(messages) if titles.is_plan(message)), "")
+    reply = ending.last_reply(message for message in messages if not titles.is_plan(message))
     changed = [transcript.label(file.path) for file in transcript.changed_files]
     looked_at = (FileAction.READ, FileAction.ATTACHED)
     files = (file for message in messages for file in message.files if file.action in looked_at)
     seen = dict.fromkeys(transcript.label(file.path) for file in files)
-    todos = next((message.todos for message in reversed(messages) if message.todos), ())
-    still_open = [todo.text for todo in todos if todo.is_open]
     sections = {
         "What I asked": _prompt_list(prompts),
+        "The plan": _quoted(titles.without_preamble(plan), _PLAN_LENGTH),
         "Files it changed": _bullet_list(changed),
         "Other files it looked at": _bullet_list([path for path in seen if path not in changed]),
-        "Still to do": _bullet_list(still_open),
-        "Its last reply": _quoted(replies[-1]) if replies else "",
+        "Still to do": _bullet_list(ending.open_todos(messages), most=_MOST_TODOS),
+        "Its last reply": _quoted(reply, _REPLY_LENGTH),
     }
     chat = transcript.summary
     opening = f'This continues an earlier chat, "{one_line(chat.title)}" ({one_line(chat.id)}).'
@@ -42,13 +45,13 @@ def _prompt_list(prompts: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _bullet_list(items: list[str]) -> str:
-    more = [f"({len(items) - _MOST_BULLETS} more)"] if len(items) > _MOST_BULLETS else []
-    return "\n".join([f"- {one_line(item)}" for item in items[:_MOST_BULLETS]] + more)
+def _bullet_list(items: list[str], most: int = _MOST_FILES) -> str:
+    more = [f"({len(items) - most} more)"] if len(items) > most else []
+    return "\n".join([f"- {one_line(item)}" for item in items[:most]] + more)
 
 
-def _quoted(reply: str) -> str:
-    text = printable(reply).strip()
-    if len(text) > _REPLY_LENGTH:
-        text = text[:_REPLY_LENGTH].rsplit(maxsplit=1)[0] + " …"
-    return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
+def _quoted(message: str, limit: int) -> str:
+    text = printable(message).strip()
+    if len(text) > limit:
+        text = text[:limit].rsplit(maxsplit=1)[0] + " …"
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())

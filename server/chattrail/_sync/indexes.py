@@ -7,6 +7,7 @@ from chattrail._archive.files import FileIndex
 from chattrail._archive.search_index import SearchIndex
 from chattrail._archive.stats_index import StatsIndex
 from chattrail._archive.turns import TurnIndex
+from chattrail._archive.unfinished import UnfinishedIndex
 from chattrail._blame.edit_index import EditIndex
 
 INDEXES: tuple[DerivedIndex[Any], ...] = (
@@ -15,4 +16,5 @@ INDEXES: tuple[DerivedIndex[Any], ...] = (
     EditIndex(),
     StatsIndex(),
     TurnIndex(),
+    UnfinishedIndex(),
 )

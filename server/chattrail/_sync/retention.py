@@ -13,6 +13,7 @@ from chattrail._archive import (
     contents,
     durable_tables,
     folders,
+    pins,
     stores,
 )
 from chattrail._archive.blocklist import BlockReason
@@ -78,10 +79,10 @@ def excluded(db: Connection, config: SourceConfig) -> set[str]:
 
 
 def only_here(db: Connection, chat_ids: Collection[str]) -> set[str]:
-    """Return those of the chats that no store could give back in full, with their relatives."""
+    """Return the chats that no store could give back in full or pinned, with their relatives."""
     if not chat_ids:
         return set()
-    whole = stores.chats_with_whole_copy(db)
+    whole = stores.chats_with_whole_copy(db) - pins.read(db).keys()
     found = {id_ for id_ in chat_ids if id_ not in whole or not _is_as_its_store_has_it(db, id_)}
     parents = {id_: parent for id_, parent in chats.parents(db).items() if parent in chat_ids}
     while above := {parents[id_] for id_ in found if id_ in parents} - found:

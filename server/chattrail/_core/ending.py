@@ -1,0 +1,60 @@
+"""How a chat ended: what was last said in it, what is left to do, and whether it was cut off."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from chattrail._core.model import Chat, Message, MessageKind, Role, ToolStatus
+from chattrail._core.titles import is_meaningful
+
+_STOPPED = re.compile(r"\W*(?:cancell?ed|aborted|interrupted)\W*\Z|API Error\b", re.IGNORECASE)
+"""What an agent's program writes in place of the reply that never came."""
+_SIGN_OFF = re.compile(r"(?:exit|quit|no response requested)\W*\Z", re.IGNORECASE)
+
+
+def is_cut_off(chat: Chat, last_first: Iterable[Message]) -> bool:
+    """Whether a chat stops before the agent's answer, or at a question that got none."""
+    if chat.prompts_only or chat.status in ("aborted", "error"):
+        return not chat.prompts_only
+    last = next(filter(_could_be_the_end, last_first), None)
+    if last is None:
+        return False
+    if _STOPPED.match(last.text) and last.role is not Role.TOOL:
+        return True
+    if last.role is Role.ASSISTANT:
+        is_waiting = last.tool is not None and last.tool.status is not ToolStatus.DONE
+        return last.kind is MessageKind.QUESTION and is_waiting
+    return chat.status != "completed"
+
+
+def open_todos(messages: Sequence[Message]) -> list[str]:
+    """Return the open items of the last to-do list."""
+    todos = next((message.todos for message in reversed(messages) if message.todos), ())
+    return [todo.text for todo in todos if todo.is_open]
+
+
+def real_prompts(messages: Iterable[Message]) -> list[Message]:
+    """Return the prompts that say something, unlike "continue"; or all, if none does."""
+    prompts = [message for message in messages if message.is_prompt and message.text.strip()]
+    return list(filter(_says_something, prompts)) or prompts
+
+
+def last_reply(messages: Iterable[Message]) -> str:
+    """Return the last reply that says something, unlike "Cancelled". It is empty without one."""
+    replies = [message for message in messages if message.role is Role.ASSISTANT]
+    return next((reply.text for reply in reversed(replies) if _says_something(reply)), "")
+
+
+def _says_something(message: Message) -> bool:
+    text = message.text
+    return is_meaningful(text) and not (_STOPPED.match(text) or _SIGN_OFF.match(text))
+
+
+def _could_be_the_end(message: Message) -> bool:
+    """Pass over what may follow a whole answer: a thank-you, "/exit", a last tick on the list."""
+    if message.dropped or message.gap or (message.todos and message.role is Role.TOOL):
+        return False
+    if message.is_prompt:
+        return is_meaningful(message.text) and not _SIGN_OFF.match(message.text)
+    if message.role is Role.ASSISTANT:
+        return bool(message.text or message.edits) and not _SIGN_OFF.match(message.text)
+    return message.tool is not None or bool(message.text)

@@ -1,0 +1,36 @@
+"""Where a chat left off: its request, its last reply, its open to-dos and its changed files."""
+
+from attrs import evolve
+
+from chattrail._core import ending, titles
+from chattrail._core.masking import Masker
+from chattrail._core.text import one_line
+from chattrail._query.catalog import Catalog
+from chattrail._query.load_transcript import load_transcript
+from chattrail._query.results import Recap
+from chattrail._query.transcript import Detail
+
+_QUOTE_LENGTH = 500
+
+
+def recap(catalog: Catalog, number: int, masker: Masker | None) -> Recap:
+    """Sum up a chat. Only what is quoted is masked, since masking it all would take far longer."""
+
+    def quote(text: str) -> str:
+        return one_line(masker.text(text) if masker else text, _QUOTE_LENGTH)
+
+    transcript = load_transcript(catalog, number, Detail.TOOLS)
+    messages = [entry.message for entry in transcript.entries if not entry.message.dropped]
+    # A fork's own prompts set it apart from its original.
+    prompts = sorted(ending.real_prompts(messages), key=lambda prompt: prompt.copied)
+    files = [transcript.locate(file.path) for file in transcript.changed_files]
+    chat = transcript.summary
+    if masker:
+        chat = evolve(chat, title=masker.title(chat.title, catalog.title_source(number)))
+    return Recap(
+        chat=masker.mask(chat) if masker else chat,
+        asked=quote(titles.without_preamble(prompts[0].text)) if prompts else "",
+        last_reply=quote(ending.last_reply(messages)),
+        todos=tuple(map(quote, ending.open_todos(messages))),
+        files=tuple(quote(file.label) for file in sorted(files, key=lambda file: not file.root)),
+    )

@@ -1,0 +1,42 @@
+"""Recaps of recent chats, cut down to be read at a glance."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from attrs import evolve
+
+from chattrail._core.text import one_line
+from chattrail._query.results import ChatSummary, Recap
+
+BUDGET = 4000
+"""The bytes within which a recap stays, unless the user asks for a number of chats."""
+
+
+def brief(recap: Recap) -> Recap:
+    """Shorten a recap, so that even the longest leaves room in `BUDGET`."""
+    note = recap.chat.note and _cut(recap.chat.note, 200)
+    return Recap(
+        chat=evolve(recap.chat, title=_cut(recap.chat.title, 120), note=note),
+        asked=_cut(recap.asked, 220),
+        last_reply=_cut(recap.last_reply, 280),
+        todos=_first(recap.todos, 12),
+        files=_first(recap.files, 5),
+    )
+
+
+def recap_page(recaps: Iterable[Recap], chat_uri: Callable[[ChatSummary], str]) -> str:
+    """Render the editor's page. Its links run the extension's commands."""
+    from chattrail._render.html import Host, templates
+
+    page = templates.get_template("recap.html")
+    return page.render(recaps=list(recaps), chat_uri=chat_uri, host=Host.EDITOR)
+
+
+def _first(items: Sequence[str], most: int) -> tuple[str, ...]:
+    more = [f"({len(items) - most} more)"] if len(items) > most else []
+    return (*(_cut(item, 100) for item in items[:most]), *more)
+
+
+def _cut(text: str, size: int) -> str:
+    """Return the start of the text on one line, in about `size` bytes of UTF-8."""
+    line = one_line(text, size)
+    return one_line(line, len(line.encode()[:size].decode(errors="ignore")))
