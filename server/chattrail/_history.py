@@ -161,6 +161,49 @@ class History:
             roots = (root for number in catalog.top_level() for root in catalog.roots(number))
             return {str(root): count for root, count in Counter(roots).items()}
 
+    # Picking work up again
+
+    def recap(
+        self, where: Filter = _ALL, *, limit: int | None = 5, offset: int = 0, redact: bool = True
+    ) -> list[types.Recap]:
+        """Tell where the chats that pass the filter left off, newest first."""
+        from chattrail._core.masking import Masker
+        from chattrail._query.recap import recap
+
+        _require_counts(limit=limit, offset=offset)
+        masker = Masker() if redact else None
+        with self._open(where.workspaces, deleted=where.deleted) as catalog:
+            return [recap(catalog, n, masker) for n in _select(catalog, where)[offset:][:limit]]
+
+    def _brief(self, recap: types.Recap) -> types.Recap:
+        """Shorten a recap's texts and lists, for a reader with little room."""
+        from chattrail._render.recap import brief
+
+        return brief(recap)
+
+    def pin(self, id: str, *, note: str | None = None) -> types.ChatSummary:
+        """Pin a chat, and return it. Without `note` it keeps its note, and "" removes that."""
+        from chattrail._sync.pinning import pin
+
+        chat_id = self._listed_id(id)
+        with self._recovering(), self._archive.writing() as db:
+            pin(db, chat_id, note)
+        return self.summary(chat_id)
+
+    def unpin(self, id: str) -> types.ChatSummary:
+        """Remove a chat's pin and its note, if it has them. Return the chat."""
+        from chattrail._sync.pinning import unpin
+
+        chat_id = self._listed_id(id)
+        with self._recovering(), self._archive.writing() as db:
+            unpin(db, chat_id, self._machine.now())
+        return self.summary(chat_id, deleted=True)
+
+    def _listed_id(self, id: str) -> str:
+        """Return a chat's whole id or, for a subagent, that of the chat that holds it."""
+        with self._open(deleted=True) as catalog:
+            return catalog.rows[catalog.top(catalog.number(id))].id
+
     # Reading a chat
 
     def summary(
@@ -449,6 +492,13 @@ class History:
 
         project = () if where.everywhere else _locations(where.workspaces)
         return stats_page(self.stats(where), project, Host(host))
+
+    def _recap_page(
+        self, where: Filter, limit: int, chat_uri: Callable[[types.ChatSummary], str]
+    ) -> str:
+        from chattrail._render.recap import recap_page
+
+        return recap_page(self.recap(where, limit=limit, redact=False), chat_uri)
 
     def _front_page(self, where: Filter, query: str, limit: int | None, is_syncing: bool) -> str:
         """Render the web viewer's list of the newest chats, or of those that match `query`."""

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from chattrail._core.errors import UsageError
 from chattrail._core.masking import all_text
+from chattrail._core.paths import md5
 from chattrail._query.catalog import Catalog
 from chattrail._query.load_transcript import load_range, load_transcript, transcript_version
 from chattrail._query.transcript import Detail, Transcript, TranscriptEntry
@@ -35,7 +36,7 @@ def transcript_page(
         "message": message,
         "query": query,
         "chunkSize": CHUNK_SIZE,
-        "version": transcript_version(catalog, number),
+        "version": _version(catalog, number),
     }
     chunks = {first: _chunk(catalog, number, first, query, host)}
     return view.render("transcript.html", chunks=chunks, count=count, start=start)
@@ -49,7 +50,7 @@ def transcript_part(
         case {"kind": "chunk", "index": int(index), "query": str(query)} if 0 <= index < 2**31:
             return {"html": str(_chunk(catalog, number, index, query, host))}
         case {"kind": "head", "version": str(known), "query": str(query)}:
-            version = transcript_version(catalog, number)
+            version = _version(catalog, number)
             if version == known:
                 return {"version": version}
             view = _view(load_transcript(catalog, number, Detail.TOOLS), query, host)
@@ -95,3 +96,9 @@ def _matches_by_chunk(transcript: Transcript, text: str) -> list[int]:
         else:
             counts[chunk] += sum(_matches_by_chunk(item, text))
     return counts
+
+
+def _version(catalog: Catalog, number: int) -> str:
+    """Return the transcript's version, joined by its pin, which a page shows but no export."""
+    pin = catalog.pins.get(catalog.rows[number].id, False)
+    return md5(repr((transcript_version(catalog, number), pin)))

@@ -33,6 +33,16 @@ export interface ChatArgs {
   id: string;
 }
 
+export interface RecapArgs {
+  scope?: ProjectScope;
+  limit?: number;
+}
+
+export interface PinArgs {
+  id: string;
+  note?: string | null;
+}
+
 export interface PageArgs {
   id: string;
   offset?: number;
@@ -64,6 +74,12 @@ export interface Exported {
   skipped: string[];
 }
 
+export interface Pin {
+  id: string;
+  pinned: boolean;
+  note: string | null;
+}
+
 export interface Synced {
   added: number;
   updated: number;
@@ -85,6 +101,8 @@ export interface DisplayRow {
   detail: string;
   group: string;
   guess: boolean;
+  pinned: boolean;
+  unfinished: boolean;
 }
 
 export interface Rows {
@@ -105,6 +123,8 @@ export interface ChatDescription {
   title: string;
   fileStem: string;
   reason: string;
+  pinned: boolean;
+  note: string;
   inCursor: boolean;
 }
 
@@ -216,6 +236,9 @@ export interface OpenArgs {
 export interface Commands {
   list: { params: ListArgs; result: Record<string, unknown> };
   search: { params: SearchArgs; result: Record<string, unknown> };
+  recap: { params: RecapArgs; result: Record<string, unknown> };
+  pin: { params: PinArgs; result: Pin };
+  unpin: { params: ChatArgs; result: Pin };
   getChat: { params: PageArgs; result: Record<string, unknown> };
   files: { params: ChatArgs; result: Record<string, unknown> };
   blame: { params: DocumentArgs; result: Record<string, unknown> };
@@ -233,6 +256,7 @@ export interface Requests {
   transcript: { params: TranscriptArgs; result: string };
   part: { params: PartArgs; result: Record<string, unknown> };
   statistics: { params: ScopeArgs; result: string };
+  recapPage: { params: RecapArgs; result: string };
   jump: { params: JumpArgs; result: Jump };
   versions: { params: EditArgs; result: VersionUris };
   touched: { params: DocumentArgs; result: boolean };

@@ -10,7 +10,16 @@ from typing import Any, Generic, TypeVar
 
 from attrs import frozen
 
-from chattrail._archive import blocklist, chat_metadata, chats, folders, pins, prompts, stats_index
+from chattrail._archive import (
+    blocklist,
+    chat_metadata,
+    chats,
+    folders,
+    pins,
+    prompts,
+    search_index,
+    stats_index,
+)
 from chattrail._archive.blocklist import BlockReason
 from chattrail._sources.source import ChatMetadata, ScoredCommit
 
@@ -66,6 +75,7 @@ def _load_pins(db: Connection, theirs: pins.Pins) -> None:
     erased = {*_dump_forgotten(db), *chat_metadata.deleted(db)} - chats.ids(db)
     for chat_id in theirs.keys() - erased:
         pins.write(db, chat_id, ours.get(chat_id) or theirs[chat_id])
+        search_index.refresh_note(db, chat_id)
 
 
 TABLES: tuple[DurableTable[Any], ...] = (

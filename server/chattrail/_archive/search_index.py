@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import orjson
 
-from chattrail._archive import search_passages
+from chattrail._archive import chats, pins, search_passages
 from chattrail._archive.contents import compress, decompress
 from chattrail._archive.derived_index import TailIndex
 from chattrail._archive.search_passages import INDEXED, Passage, field_of, id_range
@@ -49,10 +49,7 @@ class SearchIndex(TailIndex[SearchEntry]):
     )
 
     def build(self, tail: Tail) -> SearchEntry:
-        rows = []
-        for id_, (positions, text) in search_passages.split_chat(tail, 0).items():
-            extra = words.extra_keys(text) if field_of(id_) in INDEXED else ""
-            rows.append((id_, compress(orjson.dumps(positions) + f"\t{extra}\n{text}".encode())))
+        rows = [_row(*item) for item in search_passages.split_chat(tail, 0).items()]
         subagents = {
             message.tool.subagent_id: position
             for position, message in tail.messages()
@@ -62,22 +59,14 @@ class SearchIndex(TailIndex[SearchEntry]):
 
     def write(self, db: Connection, chat: int, entry: SearchEntry) -> None:
         rows = [(search_passages.in_chat(id_, chat), text) for id_, text in entry.passages]
-        db.executemany("INSERT INTO search_passages VALUES (?, ?)", rows)
-        db.executemany("INSERT INTO search_keys (rowid, keys) VALUES (?, ?)", _keys(rows))
+        _insert(db, rows + _note_rows(db, chat))
         _put_subagent_calls(db, chat, subagent_calls(db, chat) | entry.subagents)
 
     def erase(self, db: Connection, chat: int, start: int = 0) -> None:
         found = db.execute("SELECT extra_keys FROM search_chats WHERE chat = ?", (chat,)).fetchone()
         if found is None:
             return
-        ranges = search_passages.tail_ranges(chat, start)
-        query = "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id"
-        rows = [row for ids in ranges for row in db.execute(query, ids)]
-        db.executemany(
-            "INSERT INTO search_keys (search_keys, rowid, keys) VALUES ('delete', ?, ?)",
-            _keys(rows, format_1_extra_keys=found[0]),
-        )
-        db.executemany("DELETE FROM search_passages WHERE id BETWEEN ? AND ?", ranges)
+        _delete(db, search_passages.tail_ranges(chat, start), format_1_extra_keys=found[0])
         if start:
             kept = {id_: at for id_, at in subagent_calls(db, chat).items() if at < start}
             _put_subagent_calls(db, chat, kept)
@@ -87,6 +76,16 @@ class SearchIndex(TailIndex[SearchEntry]):
     def purge(self, db: Connection) -> None:
         """Merge FTS5's segments, since erasing only marks their keys as deleted."""
         db.execute("INSERT INTO search_keys (search_keys) VALUES ('optimize')")
+
+
+def refresh_note(db: Connection, chat_id: str) -> None:
+    """Index the note that a chat's pin has now. A chat yet to be indexed gets it then."""
+    chat = chats.number_of(db, chat_id)
+    query = "SELECT 1 FROM search_chats WHERE chat = ? AND extra_keys IS NULL"
+    if chat is not None and db.execute(query, (chat,)).fetchone():
+        id_ = search_passages.note_id(chat)
+        _delete(db, [(id_, id_)])
+        _insert(db, _note_rows(db, chat))
 
 
 def unindexed_chats(db: Connection) -> frozenset[int]:
@@ -148,6 +147,34 @@ def subagent_calls(db: Connection, chat: int) -> dict[str, int]:
     row = db.execute("SELECT subagents FROM search_chats WHERE chat = ?", (chat,)).fetchone()
     calls: dict[str, int] = orjson.loads(row[0]) if row else {}
     return calls
+
+
+def _row(passage_id: int, passage: Passage) -> _Row:
+    positions, text = passage
+    extra = words.extra_keys(text) if field_of(passage_id) in INDEXED else ""
+    return passage_id, compress(orjson.dumps(positions) + f"\t{extra}\n{text}".encode())
+
+
+def _note_rows(db: Connection, chat: int) -> list[_Row]:
+    note = pins.note_of(db, chat)
+    return [_row(search_passages.note_id(chat), Passage([0], note))] if note else []
+
+
+def _insert(db: Connection, rows: list[_Row]) -> None:
+    db.executemany("INSERT INTO search_passages VALUES (?, ?)", rows)
+    db.executemany("INSERT INTO search_keys (rowid, keys) VALUES (?, ?)", _keys(rows))
+
+
+def _delete(
+    db: Connection, ranges: list[tuple[int, int]], format_1_extra_keys: bytes | None = None
+) -> None:
+    query = "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id"
+    rows = [row for ids in ranges for row in db.execute(query, ids)]
+    db.executemany(
+        "INSERT INTO search_keys (search_keys, rowid, keys) VALUES ('delete', ?, ?)",
+        _keys(rows, format_1_extra_keys),
+    )
+    db.executemany("DELETE FROM search_passages WHERE id BETWEEN ? AND ?", ranges)
 
 
 def _put_subagent_calls(db: Connection, chat: int, calls: dict[str, int]) -> None:

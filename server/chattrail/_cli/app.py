@@ -23,13 +23,23 @@ from chattrail._core.text import is_well_formed
 from chattrail._core.version import __version__
 
 SECTIONS = {
-    "Find and read": ["list", "search", "view", "files", "blame", "stats"],
+    "Find and read": ["list", "search", "recap", "view", "files", "blame", "stats"],
     "Take with you": ["export", "merge", "backup", "import"],
-    "Look after the archive": ["sync", "link", "forget", "scan", "info"],
+    "Look after the archive": ["sync", "pin", "unpin", "link", "forget", "scan", "info"],
     "Connect": ["serve", "lsp", "mcp", "completion"],
 }
 """Every command, under its heading in `chattrail --help`."""
-_MODULES = ("search", "archive", "view", "blame", "stats", "export", "diagnostics", "servers")
+_MODULES = (
+    "search",
+    "archive",
+    "view",
+    "recap",
+    "blame",
+    "stats",
+    "export",
+    "diagnostics",
+    "servers",
+)
 """Where commands are looked for. The most used come first, so that they import no others."""
 _FAILURE, _USAGE_ERROR, _INTERRUPTED = 1, 2, 130
 _HINTS: dict[type[ChattrailError], str] = {

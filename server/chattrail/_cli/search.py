@@ -84,7 +84,7 @@ def search_command(
     A query takes words, "phrases", -word, and these filters:
       file:cart.py  model:gpt  mode:agent  status:aborted  branch:main
       agent:codex  role:user  since:2w  until:2026-11  is:archived
-      is:missing  in:thinking  in:output
+      is:missing  is:pinned  is:unfinished  in:thinking  in:output
     """
     history = invocation.synced_history(where.workspaces)
     query = " ".join(words)

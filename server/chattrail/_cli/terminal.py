@@ -99,7 +99,7 @@ def show_chats(chats: Sequence[ChatSummary], *, with_project: bool) -> None:
     for chat in chats:
         rows.add_row(
             field(ids[chat.id]),
-            labelled(Text(field(chat.title)), chat.labels),
+            labelled(Text(field(chat.title)), chat.reminders + chat.labels),
             *[_project(chat)] * with_project,
             f"{chat.message_count:,}",
             _age(chat),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from chattrail._core.model import Chat, Message, MessageKind, Role, ToolStatus
-from chattrail._core.titles import is_meaningful
+from chattrail._core.titles import is_meaningful, without_preamble
 
 _STOPPED = re.compile(r"\W*(?:cancell?ed|aborted|interrupted)\W*\Z|API Error\b", re.IGNORECASE)
 """What an agent's program writes in place of the reply that never came."""
@@ -36,6 +36,13 @@ def real_prompts(messages: Iterable[Message]) -> list[Message]:
     """Return the prompts that say something, unlike "continue"; or all, if none does."""
     prompts = [message for message in messages if message.is_prompt and message.text.strip()]
     return list(filter(_says_something, prompts)) or prompts
+
+
+def request(messages: Sequence[Message]) -> str:
+    """Return the first real prompt, or the plan that the chat began with. A fork's own win."""
+    plans = (message for message in messages[:1] if message.kind is MessageKind.PLAN)
+    requests = sorted([*plans, *real_prompts(messages)], key=lambda message: message.copied)
+    return without_preamble(requests[0].text) if requests else ""
 
 
 def last_reply(messages: Iterable[Message]) -> str:

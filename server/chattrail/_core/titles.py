@@ -67,14 +67,6 @@ def usable_name(name: str | None) -> str:
     return "" if _SESSION_COMMAND.match(name) or _PLAN_WRAPPER.match(name) else name
 
 
-def is_plan(message: Message) -> bool:
-    """Whether it is the agent's plan, or a prompt by which an earlier chat handed one over."""
-    handed_over = _PLAN_WRAPPER.match(message.text) if message.is_prompt else None
-    return message.kind is MessageKind.PLAN or bool(
-        handed_over and message.text[handed_over.end() :]
-    )
-
-
 def is_copied(title_: str, messages: Sequence[Message]) -> bool:
     """Whether a title was cut from copied messages, so that a search should not find it twice."""
     copies = [message for message in messages if message.copied]

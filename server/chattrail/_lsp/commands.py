@@ -1,5 +1,6 @@
 """Handlers of the public `workspace/executeCommand` commands. docs/lsp.md describes each."""
 
+import asyncio
 from pathlib import Path
 
 from attrs import asdict, filters
@@ -35,6 +36,26 @@ def search(context: Context, args: p.SearchArgs) -> p.JsonObject:
         "elsewhere": found.elsewhere,
         "complete": context.complete,
     }
+
+
+def recap(context: Context, args: p.RecapArgs) -> p.JsonObject:
+    recaps = context.history.recap(context.where(args.scope), limit=args.limit, redact=False)
+    chats = [
+        _chat(context, one.chat) | asdict(one, filter=filters.exclude("chat")) for one in recaps
+    ]
+    return {"chats": chats, "complete": context.complete}
+
+
+async def pin(session: EditorSession, args: p.PinArgs) -> p.Pin:
+    chat = await asyncio.to_thread(session.history.pin, args.id, note=args.note)
+    session.announce_change()
+    return p.Pin(chat.id, chat.pinned, chat.note)
+
+
+async def unpin(session: EditorSession, args: p.ChatArgs) -> p.Pin:
+    chat = await asyncio.to_thread(session.history.unpin, args.id)
+    session.announce_change()
+    return p.Pin(chat.id, chat.pinned, chat.note)
 
 
 def get_chat(context: Context, args: p.PageArgs) -> p.JsonObject:

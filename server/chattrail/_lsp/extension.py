@@ -22,6 +22,8 @@ def describe(context: Context, args: p.ChatArgs) -> p.ChatDescription:
         title=one_line(chat.title),
         fileStem=context.history._export_name(chat),
         reason=chat.reason or "Nothing ties this chat to a project.",
+        pinned=chat.pinned,
+        note=chat.note or "",
         inCursor=chat.source in _EDITOR_SOURCES and chat.state is ChatState.LIVE,
     )
 
@@ -50,6 +52,11 @@ def part(context: Context, args: p.PartArgs) -> p.JsonObject:
 
 def statistics(context: Context, args: p.ScopeArgs) -> str:
     return context.history._stats_page(context.where(args.scope))
+
+
+def recap_page(context: Context, args: p.RecapArgs) -> str:
+    where = context.where(args.scope)
+    return context.history._recap_page(where, args.limit, lambda c: context.chat_uri(c.id, c.title))
 
 
 async def forget(session: EditorSession, args: p.IdsArgs) -> None:

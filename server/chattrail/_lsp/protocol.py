@@ -76,6 +76,18 @@ class ChatArgs:
 
 
 @frozen
+class RecapArgs:
+    scope: ProjectScope = "project"
+    limit: int = field(default=5, validator=_non_negative)
+
+
+@frozen
+class PinArgs:
+    id: str
+    note: str | None = None
+
+
+@frozen
 class PageArgs:
     id: str
     offset: int = field(default=0, validator=_non_negative)
@@ -112,6 +124,13 @@ class Exported:
 
 
 @frozen
+class Pin:
+    id: str
+    pinned: bool
+    note: str | None
+
+
+@frozen
 class Synced:
     added: int
     updated: int
@@ -141,6 +160,8 @@ class DisplayRow:
     group: str
     guess: bool
     """A search hit that holds few of the words."""
+    pinned: bool
+    unfinished: bool
 
 
 @frozen
@@ -172,6 +193,8 @@ class ChatDescription:
     fileStem: str
     reason: str
     """Why it belongs to its project."""
+    pinned: bool
+    note: str
     inCursor: bool
     """Cursor's chat panel may still be able to open it."""
 

@@ -36,15 +36,16 @@ _LETTERS = re.compile(r"[a-z]+")
 
 
 def rows(context: Context, args: p.RowsArgs) -> p.Rows:
-    """List the hits of a query or, without one, the newest chats."""
+    """List the hits of a query or, without one, the pinned chats and then the newest."""
     file = file_of(args.file) if args.file else None
     where = evolve(context.where(args.scope), file=file)
     if args.query.strip():
         hits = context.history.search(args.query, where, limit=args.limit, match="best")
         return _hit_rows(context, hits)
-    found = context.history.chats(where, limit=args.limit)
-    if found.chats:
-        return _chat_rows(context, found)
+    pinned = context.history.chats(evolve(where, pinned=True))
+    others = context.history.chats(evolve(where, pinned=False), limit=args.limit)
+    if chats := pinned.chats + others.chats:
+        return _chat_rows(context, ChatList(chats, pinned.total + others.total))
     if file and context.complete:
         return p.Rows([], "none")
     empty = _empty_reason(context)
@@ -88,6 +89,8 @@ def chat_row(
         detail=detail,
         group=_day_name(time, now),
         guess=False,
+        pinned=chat.pinned,
+        unfinished=chat.unfinished,
     )
 
 
@@ -96,14 +99,17 @@ def joined(*parts: str | None) -> str:
 
 
 def _chat_rows(context: Context, found: ChatList) -> p.Rows:
-    listed = [
-        chat_row(context, c, joined(counted(c.message_count, "message"), c.model, c.branch))
-        for c in found.chats
-    ]
+    listed = [_list_row(context, chat) for chat in found.chats]
     if not context.complete:
         return p.Rows(listed, _EMPTY_NOTICES["syncing"])
     cut = len(listed) < found.total
     return p.Rows(listed, f"the newest {len(listed)} of {found.total:,}" if cut else "")
+
+
+def _list_row(context: Context, chat: ChatSummary) -> p.DisplayRow:
+    detail = joined(chat.note, counted(chat.message_count, "message"), chat.model, chat.branch)
+    row = chat_row(context, chat, detail, labels=["unfinished"] * chat.unfinished + chat.labels)
+    return evolve(row, group="Pinned") if chat.pinned else row
 
 
 def _hit_rows(context: Context, found: SearchResult) -> p.Rows:

@@ -52,6 +52,9 @@ _STANDARD: dict[str, Handler] = {
 COMMANDS: dict[str, Handler] = {
     "list": commands.list_chats,
     "search": commands.search,
+    "recap": commands.recap,
+    "pin": commands.pin,
+    "unpin": commands.unpin,
     "getChat": commands.get_chat,
     "files": commands.files,
     "blame": commands.blame,
@@ -68,6 +71,7 @@ REQUESTS: dict[str, Handler] = {
     "transcript": extension.transcript,
     "part": extension.part,
     "statistics": extension.statistics,
+    "recapPage": extension.recap_page,
     "jump": navigation.jump,
     "versions": navigation.versions,
     "touched": blame.touched,

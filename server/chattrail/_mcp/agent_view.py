@@ -3,7 +3,10 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import count
 from typing import Any, assert_never
+
+from attrs import asdict, filters
 
 from chattrail._core import message_parts as parts
 from chattrail._core import paths, titles, wording
@@ -59,6 +62,21 @@ class AgentView:
             hint=None if is_found else _NOT_FOUND,
         )
         return about, map(self._hit, result.hits[offset:])
+
+    def recent_work(self, offset: int) -> Iterator[Item]:
+        """Yield where each chat left off, newest first."""
+        where = Filter(workspaces=self._workspaces)
+        for at in count(offset):
+            check_cancelled()
+            if not (found := self._history.recap(where, limit=1, offset=at)):
+                return
+            recap = self._history._brief(found[0])
+            chat = recap.chat
+            yield (
+                self._describe(self._require_chat(chat.id))
+                | _without_empty(branch=chat.branch, unfinished=chat.unfinished, note=chat.note)
+                | asdict(recap, filter=filters.exclude("chat"))
+            )
 
     def chat(self, id: str) -> Item:
         chat = self._require_chat(id)

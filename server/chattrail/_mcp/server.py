@@ -36,6 +36,7 @@ NOTICE = (
 )
 
 _PART_LENGTH = 4_000
+_RECAP_LENGTH = 4_000
 _ROOM_FOR_NEXT = 200
 
 
@@ -60,7 +61,13 @@ def run(history: History, workspaces: Sequence[str]) -> None:
     )
     tools = _Tools(AgentView(history, workspaces), sync.sync)
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    for tool in (tools.search_chats, tools.read_chat, tools.chats_about_file, tools.blame_lines):
+    for tool in (
+        tools.recent_work,
+        tools.search_chats,
+        tools.read_chat,
+        tools.chats_about_file,
+        tools.blame_lines,
+    ):
         server.add_tool(
             tool, description=getdoc(tool), annotations=read_only, structured_output=False
         )
@@ -73,6 +80,26 @@ class _Tools:
     def __init__(self, view: AgentView, sync: Callable[[], Awaitable[object]]) -> None:
         self._view = view
         self._sync = sync
+
+    async def recent_work(self, offset: int = 0) -> str:
+        """Tell where the latest chats left off, newest first. Start here to pick up earlier work.
+
+        Each has what was `asked`, its `last_reply`, its open `todos` and the `files` it changed.
+        It is `unfinished` if it was cut off or has open to-dos. A `note` is the user's own.
+        """
+        _require(offset >= 0, "offset counts from 0")
+
+        def answer(head: Item) -> str:
+            chats = self._view.recent_work(offset)
+            return _page(
+                head,
+                "chats",
+                chats,
+                lambda shown, _: {"offset": offset + shown},
+                size=_RECAP_LENGTH,
+            )
+
+        return await self._ask(answer)
 
     async def search_chats(self, query: str, offset: int = 0) -> str:
         """Search earlier chats, best first. Give read_chat a hit's `id`, `message` and `detail`.
@@ -175,14 +202,15 @@ def _page(
     items: Iterable[Item],
     resume: Callable[[int, Item], Item],
     limit: int | None = MAX_ITEMS,
+    size: int = MAX_REPLY,
 ) -> str:
-    """Return the JSON of a reply: `head`, and under `name` as many items as fit.
+    """Return the JSON of a reply: `head`, and under `name` as many items as fit in `size`.
 
     `resume` gets the number of items shown and the first one left out, and returns `next`.
     """
     shown: list[Item] = []
     reply = {"notice": NOTICE, **head, name: shown}
-    room = MAX_REPLY - _ROOM_FOR_NEXT - len(_to_json(reply))
+    room = size - _ROOM_FOR_NEXT - len(_to_json(reply))
     for item in items:
         room -= len(_to_json(item)) + 1
         if shown and (room < 0 or len(shown) == limit):

@@ -2,7 +2,7 @@
 
 from attrs import evolve
 
-from chattrail._core import ending, titles
+from chattrail._core import ending
 from chattrail._core.masking import Masker
 from chattrail._core.text import one_line
 from chattrail._query.catalog import Catalog
@@ -21,15 +21,13 @@ def recap(catalog: Catalog, number: int, masker: Masker | None) -> Recap:
 
     transcript = load_transcript(catalog, number, Detail.TOOLS)
     messages = [entry.message for entry in transcript.entries if not entry.message.dropped]
-    # A fork's own prompts set it apart from its original.
-    prompts = sorted(ending.real_prompts(messages), key=lambda prompt: prompt.copied)
     files = [transcript.locate(file.path) for file in transcript.changed_files]
     chat = transcript.summary
     if masker:
         chat = evolve(chat, title=masker.title(chat.title, catalog.title_source(number)))
     return Recap(
         chat=masker.mask(chat) if masker else chat,
-        asked=quote(titles.without_preamble(prompts[0].text)) if prompts else "",
+        asked=quote(ending.request(messages)),
         last_reply=quote(ending.last_reply(messages)),
         todos=tuple(map(quote, ending.open_todos(messages))),
         files=tuple(quote(file.label) for file in sorted(files, key=lambda file: not file.root)),

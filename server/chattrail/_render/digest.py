@@ -1,7 +1,7 @@
 """A short summary of a chat, to paste into a new chat that continues it."""
 
-from chattrail._core import ending, titles
-from chattrail._core.model import FileAction
+from chattrail._core import ending
+from chattrail._core.model import FileAction, MessageKind
 from chattrail._core.text import one_line, printable
 from chattrail._query.transcript import Transcript
 
@@ -17,15 +17,15 @@ def digest(transcript: Transcript) -> str:
     """Return a chat's prompts, plan, files, to-dos and last reply. Load it masked, for a model."""
     messages = [entry.message for entry in transcript.entries if not entry.message.dropped]
     prompts = [prompt.text for prompt in ending.real_prompts(messages)]
-    plan = next((message.text for message in reversed(messages) if titles.is_plan(message)), "")
-    reply = ending.last_reply(message for message in messages if not titles.is_plan(message))
+    plan = next((m.text for m in reversed(messages) if m.kind is MessageKind.PLAN), "")
+    reply = ending.last_reply(m for m in messages if m.kind is not MessageKind.PLAN)
     changed = [transcript.label(file.path) for file in transcript.changed_files]
     looked_at = (FileAction.READ, FileAction.ATTACHED)
     files = (file for message in messages for file in message.files if file.action in looked_at)
     seen = dict.fromkeys(transcript.label(file.path) for file in files)
     sections = {
         "What I asked": _prompt_list(prompts),
-        "The plan": _quoted(titles.without_preamble(plan), _PLAN_LENGTH),
+        "The plan": _quoted(plan, _PLAN_LENGTH),
         "Files it changed": _bullet_list(changed),
         "Other files it looked at": _bullet_list([path for path in seen if path not in changed]),
         "Still to do": _bullet_list(ending.open_todos(messages), most=_MOST_TODOS),

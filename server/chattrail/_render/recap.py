@@ -7,12 +7,9 @@ from attrs import evolve
 from chattrail._core.text import one_line
 from chattrail._query.results import ChatSummary, Recap
 
-BUDGET = 4000
-"""The bytes within which a recap stays, unless the user asks for a number of chats."""
-
 
 def brief(recap: Recap) -> Recap:
-    """Shorten a recap, so that even the longest leaves room in `BUDGET`."""
+    """Shorten a recap, so that even the longest takes well under 4 KB."""
     note = recap.chat.note and _cut(recap.chat.note, 200)
     return Recap(
         chat=evolve(recap.chat, title=_cut(recap.chat.title, 120), note=note),
@@ -28,7 +25,7 @@ def recap_page(recaps: Iterable[Recap], chat_uri: Callable[[ChatSummary], str]) 
     from chattrail._render.html import Host, templates
 
     page = templates.get_template("recap.html")
-    return page.render(recaps=list(recaps), chat_uri=chat_uri, host=Host.EDITOR)
+    return page.render(recaps=map(brief, recaps), chat_uri=chat_uri, host=Host.EDITOR)
 
 
 def _first(items: Sequence[str], most: int) -> tuple[str, ...]:
