@@ -115,6 +115,20 @@ def test_the_oldest_fork_takes_over_when_the_original_goes(cursor, history, shop
     assert blamed(history, shop) == {"chat1"}
 
 
+def test_a_rewind_deep_in_the_original_hands_that_turn_to_the_fork(cursor, history):
+    turns = [text for n in range(200) for text in (f"ask about item{n}x", "Answered.")]
+    original = cursor.add_chat("Long", *turns, at=START)
+    cursor.add_chat("Copy", *turns, at=START, createdAt=START + HOUR)
+    history.sync()
+    assert titles(history) == ["Long"]
+
+    cursor.rewind(original, 398)
+    history.sync()
+
+    assert sorted(titles(history)) == ["Copy", "Long"]
+    assert history.stats().messages == 400
+
+
 def test_an_edit_that_only_the_fork_applied_is_its_own(cursor, history, shop):
     for chat, status in (("original", "rejected"), ("fork", "completed")):
         change = edit(shop / "cart.py", "", CART, status=status, form="replace")

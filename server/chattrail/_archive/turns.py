@@ -1,7 +1,7 @@
 """The turn index: checksums of every message, by which a fork's copied turns are recognised."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -52,8 +52,8 @@ class ChatTurns(NamedTuple):
     turns: list[Turn]
 
 
-_Entry = tuple[str | None, list[Turn]]
-"""The original that the chat's store names, and the turns."""
+_Entry = tuple[str | None, int, list[Turn]]
+"""The original that the chat's store names, where the tail starts, and its turns."""
 
 
 class TurnIndex(TailIndex[_Entry]):
@@ -72,15 +72,22 @@ class TurnIndex(TailIndex[_Entry]):
     ) WITHOUT ROWID""",
         "CREATE INDEX turns_by_digest ON turns (digest)",
         "CREATE TABLE forks (chat INTEGER PRIMARY KEY, original_id TEXT NOT NULL)",
+        "CREATE TABLE unchecked_turns (chat INTEGER PRIMARY KEY, start INTEGER NOT NULL)",
+        "CREATE TABLE shared_turns (chat INTEGER PRIMARY KEY, stop INTEGER NOT NULL)",
     )
 
     def build(self, tail: Tail) -> _Entry:
         sections = () if tail.chat.prompts_only else tail.sections()
         turns = [_turn(start, section) for start, section in sections if not section[0].dropped]
-        return tail.chat.forked_from, turns
+        return tail.chat.forked_from, tail.start, turns
 
     def write(self, db: Connection, chat: int, entry: _Entry) -> None:
-        original_id, turns = entry
+        original_id, start, turns = entry
+        db.execute(
+            "INSERT INTO unchecked_turns VALUES (?, ?)"
+            " ON CONFLICT DO UPDATE SET start = min(start, excluded.start)",
+            (chat, start),
+        )
         if original_id:
             db.execute("INSERT INTO forks VALUES (?, ?)", (chat, original_id))
         rows = ((chat, *turn) for turn in turns)
@@ -89,6 +96,41 @@ class TurnIndex(TailIndex[_Entry]):
     def erase(self, db: Connection, chat: int, start: int = 0) -> None:
         db.execute("DELETE FROM forks WHERE chat = ?", (chat,))
         db.execute("DELETE FROM turns WHERE chat = ? AND start >= ?", (chat, start))
+        for table in () if start else ("unchecked_turns", "shared_turns"):
+            db.execute(f"DELETE FROM {table} WHERE chat = ?", (chat,))
+
+
+def to_check(db: Connection) -> set[str]:
+    """Return the chats whose latest writes may have changed what they share with another.
+
+    A chat that only gained turns of its own is not among them, so that growing stays cheap.
+    """
+    found = db.execute(
+        """SELECT id FROM unchecked_turns AS new CROSS JOIN chats ON number = new.chat
+        LEFT JOIN shared_turns AS shared USING (chat)
+        WHERE new.start <= coalesce(shared.stop, 0) OR EXISTS (
+            SELECT 1 FROM turns AS own CROSS JOIN turns AS other USING (digest)
+            WHERE own.chat = new.chat AND own.start >= new.start AND other.chat != new.chat
+        )"""
+    )
+    return {row[0] for row in found}
+
+
+def mark_checked(db: Connection, shared_stops: Mapping[str, int]) -> None:
+    """Record that all turns were compared, and where these chats' shared messages end."""
+    db.execute("DELETE FROM unchecked_turns")
+    db.executemany(
+        "INSERT OR REPLACE INTO shared_turns SELECT number, ? FROM chats WHERE id = ?",
+        ((stop, chat_id) for chat_id, stop in shared_stops.items()),
+    )
+
+
+def deleted(db: Connection) -> set[str]:
+    """Return the deleted chats among those that may share turns with another."""
+    found = db.execute(
+        "SELECT id FROM shared_turns CROSS JOIN chats ON number = chat WHERE state = 'deleted'"
+    )
+    return {row[0] for row in found}
 
 
 def read(db: Connection, chat: int) -> ChatTurns:

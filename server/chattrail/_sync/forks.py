@@ -4,11 +4,13 @@ Few stores say that a chat is a fork, so turns are compared by content. The resu
 the chats in the archive, not on the order in which they came.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from operator import eq, le
 from sqlite3 import Connection
+
+import orjson
 
 from chattrail._archive import chat_metadata, chats, contents, copied, meta, turns
 from chattrail._archive.copied import CopiedRange
@@ -16,7 +18,8 @@ from chattrail._archive.turns import CHECKSUM_SIZE, ChatTurns, Turn
 from chattrail._core.model import ChatState
 from chattrail._sync import chat_writer
 
-_CHECKED_REVISION = "forks"
+_HIDDEN = "forks:hidden"
+"""The `meta` key of the deleted chats that the last comparison left out."""
 _MOST_CANDIDATES = 50
 """How many earlier turns one is compared with. A script may send one prompt thousands of times."""
 
@@ -24,12 +27,10 @@ _Age = tuple[int, list[tuple[int, int]], str]
 
 
 def update(db: Connection) -> None:
-    """Mark the copied messages around every chat that changed or was erased since the last call.
-
-    Call it last in a transaction.
-    """
+    """Mark the copied messages around each chat that changed or was erased since the last call."""
     before = copied.read_all(db)
-    changed = set(chats.changed_since(db, int(meta.get(db, _CHECKED_REVISION) or 0)))
+    was_hidden = set(orjson.loads(meta.get(db, _HIDDEN) or "[]"))
+    changed = turns.to_check(db) | (was_hidden ^ _hidden(db))
     affected = {
         chat_id
         for chat_id, ranges in before.items()
@@ -37,13 +38,24 @@ def update(db: Connection) -> None:
         if other in changed or chats.number_of(db, other) is None
     }
     family = [turns.read(db, number) for number in _with_relatives(db, changed | affected)]
-    # A deleted chat is hidden, so its forks keep what they copied.
-    found = _copied_ranges({chat.id: chat for chat in family if chat.state != ChatState.DELETED})
+    hides = _hides_deleted(db)
+    shown = {chat.id: chat for chat in family if not (hides and chat.state == ChatState.DELETED)}
+    found, shared_stops = _copied_ranges(shown)
     for chat_id in sorted(affected | {chat.id for chat in family}):
         ranges = found.get(chat_id, [])
         if ranges != [one._replace(message_count=0) for one in before.get(chat_id, ())]:
             _rewrite(db, chat_id, ranges)
-    meta.put(db, _CHECKED_REVISION, str(meta.revision(db).number))
+    turns.mark_checked(db, {chat.id: shared_stops[chat.id] for chat in family})
+    meta.put(db, _HIDDEN, orjson.dumps(sorted(_hidden(db))).decode())
+
+
+def _hides_deleted(db: Connection) -> bool:
+    """Whether deleted chats are out of sight, so that their forks must keep what they copied."""
+    return meta.get(db, "deleted_chats") != "keep"
+
+
+def _hidden(db: Connection) -> set[str]:
+    return turns.deleted(db) if _hides_deleted(db) else set()
 
 
 def _with_relatives(db: Connection, chat_ids: set[str]) -> set[int]:
@@ -55,10 +67,13 @@ def _with_relatives(db: Connection, chat_ids: set[str]) -> set[int]:
     return family
 
 
-def _copied_ranges(family: Mapping[str, ChatTurns]) -> dict[str, list[CopiedRange]]:
-    """Return the ranges that each chat shares with older ones."""
+def _copied_ranges(
+    family: Mapping[str, ChatTurns],
+) -> tuple[dict[str, list[CopiedRange]], Counter[str]]:
+    """Return the ranges that each chat copied, and where the messages that each shares end."""
     earlier: defaultdict[tuple[str, bytes] | int, list[tuple[str, Turn]]] = defaultdict(list)
     found = {}
+    shared_stops = Counter[str]()
     for chat in sorted(family.values(), key=lambda chat: _seniority(chat, family)):
         oldest = _lineage(chat, family)[-1]
         root = oldest.forked_from or oldest.id
@@ -73,6 +88,9 @@ def _copied_ranges(family: Mapping[str, ChatTurns]) -> dict[str, list[CopiedRang
             # A fork that names its original may have given the turns that it began with new times.
             sources += earlier[root, turn.opening][:_MOST_CANDIDATES] if is_replay else []
             is_replay = is_replay and (bool(sources) or not ranges)
+            for id_, shared in [*sources, (chat.id, turn)] if sources else ():
+                stop = shared.start + len(shared.checksums) // CHECKSUM_SIZE
+                shared_stops[id_] = max(shared_stops[id_], stop)
             for one in _shared_ranges(turn, sources):
                 joins = ranges and ranges[-1][1:3] == (one.start, one.original_id)
                 ranges.append(ranges.pop()._replace(stop=one.stop) if joins else one)
@@ -80,7 +98,7 @@ def _copied_ranges(family: Mapping[str, ChatTurns]) -> dict[str, list[CopiedRang
             earlier[turn.digest].append((chat.id, turn))
             earlier[root, turn.opening].append((chat.id, turn))
         found[chat.id] = ranges
-    return found
+    return found, shared_stops
 
 
 def _is_copy(chat: ChatTurns, turn: Turn, earlier: Turn) -> bool:
