@@ -115,6 +115,18 @@ def test_the_oldest_fork_takes_over_when_the_original_goes(cursor, history, shop
     assert blamed(history, shop) == {"chat1"}
 
 
+def test_a_deleted_original_that_is_kept_still_owns_its_turns(cursor, history, shop):
+    original = add(cursor, shop, "Cart", 0)
+    add(cursor, shop, "Discount", 1, "add a discount", "Added.")
+    history.sync()
+    cursor.delete(original)
+    history.sync()
+    write_settings(cursor, 'deleted_chats = "keep"')
+    history.sync()
+
+    assert found(history, "basket") == ["Cart"]
+
+
 def test_a_rewind_deep_in_the_original_hands_that_turn_to_the_fork(cursor, history):
     turns = [text for n in range(200) for text in (f"ask about item{n}x", "Answered.")]
     original = cursor.add_chat("Long", *turns, at=START)

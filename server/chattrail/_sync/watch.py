@@ -28,7 +28,7 @@ def changed_stores(db: Connection, present: Sequence[Store]) -> dict[Store, str]
 
 
 def outdated_inputs(db: Connection, settings: Settings) -> dict[str, str]:
-    """Return the reader version and the exclusions, by `meta` key, where they have changed.
+    """Return the reader version and the settings that a sync obeys, by `meta` key, if changed.
 
     A reader version from a later release stays: that release would otherwise read all again.
     """
@@ -38,6 +38,8 @@ def outdated_inputs(db: Connection, settings: Settings) -> dict[str, str]:
     exclusions = (settings.exclude, sorted(settings.links.items())) if settings.exclude else ()
     if meta.get(db, "exclusions") != repr(exclusions):
         outdated["exclusions"] = repr(exclusions)
+    if (meta.get(db, "deleted_chats") or "hide") != settings.deleted_chats:
+        outdated["deleted_chats"] = settings.deleted_chats
     return outdated
 
 
