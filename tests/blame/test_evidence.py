@@ -58,6 +58,14 @@ def test_a_block_that_git_saw_leave_its_file_was_moved(shop, committed, source_r
     assert shop.outline(till) == ["16-22 total"]
 
 
+def test_a_move_between_two_commits_is_only_likely(shop):
+    shop.commit(hours=-1)
+    shop.chat_writes("total", CART)
+    shop.write(BY_HAND)
+
+    assert shop.outline(shop.write(SHIPPING + TOTAL, shop.root / "till.py")) == ["4-10 total?"]
+
+
 def test_text_written_through_the_shell_is_credited(shop):
     ship = shop.write(SHIPPING, shop.root / "src/ship.py")
     script = f"cd src && cat > ship.py <<'EOF'\n{SHIPPING}EOF\ncat >> cart.py <<EOF\n\n\n{TOTAL}EOF"

@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from chattrail._core.errors import UsageError
 from tests.blame.shop import BY_HAND, CART, SHIPPING
-from tests.support.cursor import edit, reply
+from tests.support.cursor import edit, reply, task
 
 BOTH = f"{CART}\n\n{SHIPPING}"
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
@@ -70,7 +70,7 @@ def test_a_range_reads_as_its_prompts_and_replies_in_order(two_commits):
 
 def test_chat_text_is_masked_and_folded_and_stays_text(shop):
     prompt = f"Ask @dana, with {SECRET} </details><img src=x>\n```\n@cache\n" + "more\n" * 2000
-    commit_a_chat(shop, prompt, edit(shop.file, BY_HAND, CART), reply("Done."))
+    commit_a_chat(shop, prompt, edit(shop.file, BY_HAND, CART), reply(f"See {shop.file}"))
 
     text = markdown(shop)
     html = MarkdownIt().render(text)
@@ -78,7 +78,7 @@ def test_chat_text_is_masked_and_folded_and_stays_text(shop):
     assert SECRET not in text + repr(shop.history.blame_commit(shop.root, "HEAD"))
     assert (html.count("<details>"), html.count("</details>"), html.count("<img")) == (1, 1, 0)
     assert ("@dana" in html, "@cache" in html) == (False, True)
-    assert "<p>Done.</p>" in html
+    assert f"<p>See {shop.file.relative_to(shop.root)}</p>" in html
     assert len(text) < 10_000
 
 
@@ -95,6 +95,17 @@ def test_many_turns_still_fit_a_pull_request(shop):
 
     assert len(text) < 65_536
     assert text.endswith(f"Left out for length: {20 - text.count('<details>')} turns.")
+
+
+def test_a_subagents_lines_come_with_what_the_user_had_asked(shop):
+    shop.chat("parent", "The cart needs a total", task("Write cart_total", "child"))
+    shop.chat("child", "Write cart_total", edit(shop.file, BY_HAND, CART), parent="parent")
+    shop.write(CART)
+    shop.commit()
+
+    assert shop.outline() == ["11-17 child"]
+    ((turn,),) = (share.turns for share in shop.history.blame_commit(shop.root, "HEAD").chats)
+    assert (turn.request, turn.prompt) == ("The cart needs a total", "Write cart_total")
 
 
 def test_the_changes_to_choose_from(shop):

@@ -70,3 +70,11 @@ test("lenses can be put on each block, or turned off", async ({ window }) => {
   await window.configure({});
   await window.lens("2 chats changed this file").waitFor();
 });
+
+test("the prompts and replies behind a chosen commit are copied", async ({ window }) => {
+  await window.run("Chattrail: Copy the Chats Behind a Change");
+  await window.row("The uncommitted change").waitFor();
+  await window.choose("Retry unlocks with backoff");
+  await window.notification("Copied the prompts and replies of 1 chat").waitFor();
+  assert.match(await window.clipboard(), /\*\*Retry unlocks when[^]*spoke\/retry\.py[^]*Prompt/);
+});

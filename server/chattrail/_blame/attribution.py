@@ -1,7 +1,7 @@
 """Attributing each line of a text to one of its file's edits. It does no I/O, so it is cached."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -57,10 +57,10 @@ def attribute(
     matcher = EditMatcher(lines)
     origin_code = origin and "".join(matcher.vocabulary.encode(split_lines(origin)))
     guessed = set()
+    committed_at = {line: commit.at for line, commit in enumerate(commits) if commit}
 
-    @cache
-    def lines_before(time: int) -> set[int]:
-        return {line for line, commit in enumerate(commits) if commit and commit.at < time}
+    def predates(author: int, line: int) -> bool:
+        return line in committed_at and committed_at[line] < edits[author].not_before
 
     for author, edit in enumerate(edits):
         hunks = unpack_hunks(edit.hunks)
@@ -71,8 +71,10 @@ def attribute(
                 continue
             elif not edit.basis.is_whole_file:
                 guessed.add(author)
-        older = lines_before(edit.not_before)
-        matcher.undo(author, hunks, blind=edit.basis.is_blind, origin=origin_code, older=older)
+        is_older = partial(predates, author)
+        matcher.undo(
+            author, hunks, blind=edit.basis.is_blind, origin=origin_code, is_older=is_older
+        )
 
     found = {}
     authors = matcher.authors()
@@ -80,14 +82,14 @@ def attribute(
         if (credit := matcher.owner(line)) is None:
             continue
         ranked = (credit.author, *sorted(authors[line] - {credit.author}))
-        if possible := [at for at in ranked if line not in lines_before(edits[at].not_before)]:
+        if possible := [at for at in ranked if not predates(at, line)]:
             is_sure = credit.change not in matcher.uncertain and credit.author not in guessed
             is_exact = (
                 credit.intact and not credit.alone and is_sure and possible[0] == credit.author
             )
             found[line] = Authorship(possible[0], is_exact, tuple(possible[1:]))
     for line, like in _tokenless_lines(lines, matcher):
-        if like in found and line not in lines_before(edits[found[like].author].not_before):
+        if like in found and not predates(found[like].author, line):
             found[line] = found[like]
     unclaimed = (line for at, line in enumerate(lines) if at not in found)
     return Attribution(found, frozenset(line_fingerprints("\n".join(unclaimed))))

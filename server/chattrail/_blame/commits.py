@@ -1,5 +1,6 @@
 """Blaming a git diff: finding the chats behind a commit, a branch or an uncommitted change."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +17,7 @@ from chattrail._core import git, paths, titles
 from chattrail._core.diffs import diff
 from chattrail._core.errors import UsageError
 from chattrail._core.masking import Masker
+from chattrail._core.model import Evidence
 from chattrail._core.paths import Location
 from chattrail._core.text import counted, decode, one_line
 from chattrail._projects.checkouts import repository_root
@@ -104,15 +106,27 @@ def _blame_change(catalog: Catalog, root: Path, name: str, base: str, tip: str |
                 files.setdefault(found.id, {})[path] = None
     shares = []
     for chat, count in lines.most_common():
-        turns = tuple(map(_masked, explain_turns(catalog, catalog.number(chat), messages[chat])))
+        turns = _masked_turns(catalog, catalog.number(chat), messages[chat], root)
         shares.append(ChatShare(chat, min(messages[chat]), count, tuple(files[chat]), turns))
     return DiffBlame(name, total, tuple(shares))
 
 
-def _masked(turn: Explanation) -> Explanation:
-    mask = Masker().text
-    prompt, request, reply = map(mask, (turn.prompt, turn.request, turn.explanation))
-    return evolve(turn, prompt=prompt, request=request, explanation=reply)
+def _masked_turns(
+    catalog: Catalog, number: int, messages: set[int], root: Path
+) -> tuple[Explanation, ...]:
+    """Explain the turns for others to read: without secrets, and with paths relative."""
+    clues = catalog.head(number).clues
+    folders = {str(root), *(clue.value for clue in clues if clue.evidence is Evidence.WORKSPACE)}
+    longest_first = map(re.escape, sorted(folders, key=len, reverse=True))
+    prefix = re.compile(rf"(?<![\w/])(?:{'|'.join(longest_first)})[/\\](?=[\w.])")
+
+    def mask(text: str) -> str:
+        return prefix.sub("", Masker().text(text))
+
+    return tuple(
+        evolve(t, prompt=mask(t.prompt), request=mask(t.request), explanation=mask(t.explanation))
+        for t in explain_turns(catalog, number, messages)
+    )
 
 
 def _require_repository(folder: Location) -> Path:

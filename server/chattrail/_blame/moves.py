@@ -1,7 +1,8 @@
 """Telling lines that were moved out of another file from lines that only resemble its edits.
 
 That the other file lacks them today proves little: its edit may be on a branch that was never
-merged. The proof is that it held them when they arrived here.
+merged. The proof is that it held them when they arrived here. Without git, the most that
+can be shown is that the file is still there and has lost what a chat wrote into it.
 """
 
 import re
@@ -37,12 +38,11 @@ def confirm_moves(
     for index, (commit, numbers) in enumerate(by_commit.items()):
         block = [lines[line] for line in numbers]
         before = _letters("".join(texts[index] or "" for texts in versions))
-        if origin_text is None and not commit:
-            moved |= dict.fromkeys(numbers, False)  # It may as well be a copy.
-        elif _has_lost(block, before, today) or (origin_text and not commit):
-            moved |= dict.fromkeys(numbers, True)
-        elif is_rename:
-            moved |= dict.fromkeys(numbers, False)
+        is_proven = _has_lost(block, before, today) if versions else bool(origin_text)
+        # Lines that were written and moved since the last commit leave git nothing to show.
+        is_plausible = is_rename or (not commit and origin_text != "")
+        if is_proven or is_plausible:
+            moved |= dict.fromkeys(numbers, is_proven and origin_text is not None)
     return moved
 
 

@@ -108,6 +108,10 @@ def _without_twins(claims: list[Claim], patch: Patch) -> Iterator[Claim]:
     A line found without its neighbours is in doubt. It is dropped if it has also changed, or if
     its context is found elsewhere, unless it stands between the lines before and after it.
     """
+    shifts = [claim.start - claim.source for claim in claims]
+    if len(claims) == len(patch.added_by) and len(set(shifts)) == 1:
+        yield from claims  # The whole patch, in one piece.
+        return
     by_line: dict[int, list[Claim]] = {}
     for claim in sorted(claims, key=lambda claim: claim.source):
         line = patch.lines_between(claim.source, claim.source)[0]

@@ -5,7 +5,7 @@ text much as it left it, whatever later chats did, and a line that it wrote lead
 stands in its place today.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -57,7 +57,7 @@ class EditMatcher:
         *,
         blind: bool = False,
         origin: str | None = None,
-        older: Collection[int] = (),
+        is_older: Callable[[int], bool] = lambda _: False,
     ) -> None:
         """Find an edit, credit it with its lines and undo it.
 
@@ -65,7 +65,7 @@ class EditMatcher:
         loses any line that an older edit turns out to have written or seen.
         An edit to another file comes with `origin`, the code which that file holds today: a match
         that still stands there was not moved here.
-        `older` are lines that are known to have stood there before the edit.
+        `is_older` tells whether a line is known to have stood there before the edit.
         """
         written: dict[Change, list[int]] = {}
         restored: dict[Change, range] = {}
@@ -84,7 +84,7 @@ class EditMatcher:
             found = [
                 claim
                 for claim in found
-                if not (claim.change and claim.line in older) or self._codes[claim.line] in removed
+                if not (claim.change and is_older(claim.line)) or self._codes[claim.line] in removed
             ]
             found = [claim for claim in found if self._credit(claim, author, blind=blind)]
             if not blind:

@@ -32,7 +32,8 @@ _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 
 def is_lossy(lines: Sequence[str]) -> bool:
     """Return whether decoding replaced all that is not ASCII, as it does in a Latin-1 file."""
-    return set("".join(_NOT_ASCII.findall("".join(lines)))) == {"\ufffd"}
+    text = "".join(lines)
+    return "\ufffd" in text and text.replace("\ufffd", "").isascii()
 
 
 class Vocabulary:
