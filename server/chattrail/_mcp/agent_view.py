@@ -125,7 +125,7 @@ class AgentView:
                     "confidence": found.confidence.value,
                     **self._describe(chat),
                     "message": found.message,
-                    "prompt": _quote(why.prompt),
+                    "prompt": _quote(why.request or why.prompt),
                     "explanation": _quote(why.explanation),
                 }
 
