@@ -119,9 +119,10 @@ def split_chat(tail: Tail, number: int) -> dict[int, Passage]:
     for file in tail.chat.files:
         texts[_id(number, False, Field.FILES, _HEAD)].append((0, file.path))
     for start, position, message in _own_messages(tail):
+        section = _id(number, message.dropped, Field.TITLE, start)
         for field, text in _texts(message):
             if text:
-                texts[_id(number, message.dropped, field, start)].append((position, text))
+                texts[section | field << _FIELD_SHIFT].append((position, text))
     return {id_: _joined(texts[id_]) for id_ in sorted(texts)}
 
 

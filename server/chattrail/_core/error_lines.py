@@ -4,6 +4,7 @@ import re
 
 _LONGEST_LINE = 300
 _MOST_LINES = 40
+_ENDS = 600
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 _MESSAGE = re.compile(
@@ -27,11 +28,17 @@ _OTHER_SIGNS = re.compile(
     """,
     re.VERBOSE,
 )
-_CLUES = (
-    *("rror", "ERR", "xception", "FA", "ailed", "atal:", "panic", "not found", "No such", "denied"),
-    *("n fault", "not recognized", "undefined ref", "\nE   ", ".go:", "●", "✕", "×", "✗"),
+# Only a line with one of these clues is matched in full. Each begins with plain letters, for which
+# a search is many times quicker than for alternatives.
+_CLUES = [
+    re.compile(clue, re.MULTILINE)
+    for clue in (r"rror(?:[:\[\]\x1b]| [-\w\[ ]|\)?\r?$)", r"xception(?:[: ]|\r?$)", "ERR", "FAIL")
+]
+_RARE_CLUES = (
+    *("ailed", "atal:", "FATAL", "panic", "not found", "No such", "denied", "n fault", ".go:"),
+    *("not recognized", "undefined ref", "E   ", "●", "✕", "×", "✗"),
 )
-"""Every error line holds one of these. Finding them is far quicker than matching each line."""
+"""These count only if the start or the end of the output has them, as it does after a failure."""
 _SOURCE_CODE = re.compile(r"[\s+-]*(?:except|raise|throw|catch|class|if|elif|return|#|//)\s")
 
 _FRAME = re.compile(r' at (?:\S+ ){0,3}\(?\S+:\d+| File "| Traceback \(| --> | goroutine \d')
@@ -42,15 +49,16 @@ _PLACE_OR_NUMBER = re.compile(
 
 def error_lines(output: str) -> list[str]:
     """Return the distinct error lines of a tool's output, the first and last of very many."""
-    spans = set()
-    for clue in _CLUES:
-        at = output.find(clue)
-        while at >= 0:
-            end = output.find("\n", at + 1)
-            end = len(output) if end < 0 else end
-            spans.add((output.rfind("\n", 0, at + 1) + 1, end))
-            at = output.find(clue, end)
-    lines = dict.fromkeys(output[start:end][: 2 * _LONGEST_LINE] for start, end in sorted(spans))
+    places = [found.start() for clue in _CLUES for found in clue.finditer(output)]
+    ends = output[:_ENDS] + output[_ENDS:][-_ENDS:]
+    for clue in filter(ends.__contains__, _RARE_CLUES):
+        places += (found.start() for found in re.finditer(re.escape(clue), output))
+    lines: dict[str, None] = {}
+    end = -1
+    for at in sorted(places):
+        if at > end:
+            start, end = output.rfind("\n", 0, at) + 1, output.find("\n", at) % (len(output) + 1)
+            lines[output[start : min(end, start + 2 * _LONGEST_LINE)]] = None
     errors = [line.strip()[:_LONGEST_LINE] for line in map(uncoloured, lines) if _is_error(line)]
     del errors[_MOST_LINES // 2 : -_MOST_LINES // 2]
     return errors

@@ -70,7 +70,8 @@ def pairs(unspaced: str) -> list[str]:
 
 def is_edge(plain: str, at: int) -> bool:
     """Whether a word, or a part of an identifier, may begin or end here."""
-    is_inside = at > 0 and re.match(_TWO_LETTERS, plain[at - 1 : at + 1])
+    pair = plain[at - 1 : at + 1]
+    is_inside = at > 0 and pair.isalnum() and re.match(_TWO_LETTERS, pair)
     return not is_inside or bool(_HUMP.match(plain, at))
 
 

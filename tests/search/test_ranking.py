@@ -1,0 +1,112 @@
+"""Searching by relevance, when a chat may lack some of the words."""
+
+import gzip
+
+import pytest
+
+from chattrail import Filter
+from chattrail._core.errors import UsageError
+from tests.search.conftest import bracketed
+from tests.support import released
+from tests.support.archives import archive_path, run_sql
+from tests.support.cursor import reply, user
+
+
+@pytest.fixture
+def best(cursor, history):
+    cursor.add_chat("Storage", "sqlite or postgres as the database?", "We choose SQLite.")
+    cursor.add_chat("Totals", "the total is off by a cent", "That is float rounding.")
+    cursor.add_chat("Styles", "the button has a bug", "Fixed.", "and the total?", "Bold now.")
+    cursor.add_chat("输入框", "清空按钮会把鼠标事件作为参数", "已修复")
+    for number in range(6):
+        cursor.add_chat(f"Chore {number}", "a bug in the tests", "Fixed.")
+
+    def run(query, **where):
+        history.sync()
+        return history.search(query, Filter(**where), match="best")
+
+    return run
+
+
+def outline(result):
+    return [(hit.chat.title, hit.match.value) for hit in result.hits]
+
+
+@pytest.mark.parametrize(
+    ("query", "title"),
+    [
+        ("rounding bug", "Totals"),
+        ("why did we choose the database", "Storage"),
+        ("为什么清空按钮传了鼠标事件", "输入框"),
+    ],
+)
+def test_words_may_be_missing_but_not_for_a_script(best, history, query, title):
+    assert outline(best(query))[0] == (title, "partial")
+    assert history.search(query).hits == ()
+
+
+def test_guesses_come_last_and_a_strange_subject_gives_nothing_else(best):
+    assert [match for _, match in outline(best("rounding bug"))] == ["partial", *["weak"] * 7]
+    assert {match for _, match in outline(best("kubernetes ingress bug"))} == {"weak"}
+    assert outline(best("total cent")) == [("Totals", "all"), *outline(best("total cent"))[1:]]
+
+
+def test_a_phrase_and_an_excluded_word_stay_strict(best):
+    assert [title for title, _ in outline(best('"float rounding" bug'))] == ["Totals"]
+    assert [title for title, _ in outline(best("total kubernetes -cent"))] == ["Styles"]
+
+
+def test_a_typo_is_corrected_although_another_word_matches(best):
+    result = best("float roundnig")
+    assert (result.corrected, result.hits[0].words) == ("float rounding", "float rounding")
+
+
+def test_other_projects_are_counted_when_this_one_has_only_guesses(cursor, best):
+    cursor.add_chat("Blog", "the feed has a bug", workspace="/w/blog")
+    assert best("feed bug", workspaces="/w/shop").elsewhere == 1
+
+
+def test_the_snippet_shows_the_rarer_of_two_distant_words(cursor, best):
+    cursor.add_chat("Long", "hello", "a bug here. " + "Lorem ipsum. " * 90 + "The mutex there.")
+    hit = best("bug mutex").hits[0]
+    assert "The [mutex] there" in bracketed(hit.snippet, hit.marks)
+
+
+def test_a_hit_is_in_the_turn_that_holds_most_words(cursor, best):
+    cursor.add_chat("Long", "redis", "ok", "a pool", "ok", "is redis slow?", "its pool leaks")
+    assert best("redis pool leak kubernetes").hits[0].message == 5
+
+
+def test_long_and_empty_queries_are_answered(best):
+    log = "".join(f"INFO request {number} served\n" for number in range(50_000))
+    assert best(log).ignored == ("The query was cut to its first 32 words or 1,000 characters.",)
+    assert best("x" * 1_000_000).hits == best("?!*").hits == ()
+    assert best("and the").hits[0].chat.title == "Styles"
+
+
+def test_an_unknown_match_is_refused(history):
+    with pytest.raises(UsageError, match="'all' or 'best'"):
+        history.search("cart", match="some")
+
+
+def test_a_new_turn_leaves_the_rows_of_earlier_ones_alone(cursor, history):
+    chat = cursor.add_chat("Chat", "first ask", "first answer")
+    history.sync()
+    before = run_sql(archive_path(cursor), "SELECT * FROM search_passages")
+    cursor.append(chat, user("second ask"), reply("second answer"))
+    history.sync()
+    assert set(before) < set(run_sql(archive_path(cursor), "SELECT * FROM search_passages"))
+
+
+def test_the_last_release_s_index_answers_at_once_and_is_then_replaced_whole(cursor, history):
+    cursor.machine.data_dir.mkdir(parents=True)
+    archive_path(cursor).write_bytes(gzip.decompress(released.archive_file(1).read_bytes()))
+    (hit,) = history.search("to_cents kubernetes", match="best").hits
+    assert run_sql(archive_path(cursor), "SELECT * FROM search_chats WHERE extra_keys NOTNULL")
+
+    cursor.add_chat("New", "hello")
+    history.sync()
+    assert not run_sql(archive_path(cursor), "SELECT * FROM search_chats WHERE extra_keys NOTNULL")
+    assert history.search("to_cents").hits[0].chat.id == hit.chat.id
+    history.forget(hit.chat.id)
+    assert not run_sql(archive_path(cursor), "SELECT * FROM search_vocabulary WHERE term='tocents'")
