@@ -7,11 +7,11 @@ import argparse
 import compileall
 import operator
 import tempfile
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import mean, median
 
-from tests.benchmarks import baselines, blame_accuracy, measurements, profiles
+from tests.benchmarks import baselines, blame_accuracy, measurements, profiles, search_quality
 
 ROOT = Path(__file__).parents[2]
 _BOUNDS = {"≤": operator.le, "≥": operator.ge}
@@ -48,7 +48,8 @@ def median_of(times, measure, *arguments):
 class Benchmark:
     """The parts of the benchmark. Each public method is one, and can be run alone."""
 
-    def __init__(self, cache, profiles_dir):
+    def __init__(self, cache, profiles_dir, search_set):
+        self._search_set = search_set
         self._cache = cache
         self._profiles_dir = profiles_dir
 
@@ -111,6 +112,17 @@ class Benchmark:
 
     def search(self):
         print_floor_row("Search, p95", self._rounds(measurements.search, 3), "≤ 0.015")
+        question = partial(measurements.search, queries=[measurements.QUESTION])
+        print_floor_row("Search, p95, a question of 12 words", self._rounds(question, 3), "≤ 0.015")
+
+    def relevance(self):
+        if self._search_set is None:
+            print_row("Search quality", "not run: name a folder with --search-set")
+            return
+        for name, passed in search_quality.measure(self._search_set).items():
+            target = search_quality.TARGETS.get(name)
+            counts, share = f"{sum(passed)} of {len(passed)}", 100 * mean(passed or [0])
+            print_row(f"Search: {name}", counts, share, "%", f"≥ {target}" if target else "")
 
     def blame(self):
         hovers = []
@@ -188,6 +200,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
     parser.add_argument("--cache", type=Path, default=ROOT / ".cache/benchmark")
     parser.add_argument("--profiles", type=Path, help="where to keep the profiles, such as a tmpfs")
+    parser.add_argument("--search-set", type=Path, help="a folder of chats and labelled queries")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no such part: {', '.join(unknown)}")
@@ -195,7 +208,9 @@ def main():
     # An installed package has its bytecode, which a checkout may lack.
     compileall.compile_dir(ROOT / "server", quiet=1)
     benchmark = Benchmark(
-        arguments.cache.absolute(), (arguments.profiles or arguments.cache).absolute()
+        arguments.cache.absolute(),
+        (arguments.profiles or arguments.cache).absolute(),
+        arguments.search_set,
     )
     print("| Work | Measured | Result | Must reach |\n| --- | --- | --- | --- |")
     for part in arguments.parts or parts:

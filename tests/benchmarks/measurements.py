@@ -38,6 +38,7 @@ QUERIES = (
     "file:tarfile extract -symlink",
     "dictionnary",
 )
+QUESTION = "why does the thread pool raise a timeout error when closing files"
 _IDLE_SECONDS = 125
 """Long enough to take in one of the watcher's full scans."""
 
@@ -97,13 +98,18 @@ def during_first_sync(cursor):
     return max(memory), _p95(waits)
 
 
-def search(cursor):
+def search(cursor, queries=QUERIES):
     """Return the p95 in seconds over every prefix of the queries, in the slower scope."""
-    typed = [query[:end] for query in QUERIES for end in range(1, len(query) + 1)]
+    typed = [query[:end] for query in queries for end in range(1, len(query) + 1)]
     with Server(cursor.env, main_project(cursor)) as server:
         server.command("sync")
         return max(
-            _p95([server.seconds("search", query=query, scope=scope) for query in typed])
+            _p95(
+                [
+                    server.seconds("search", query=query, scope=scope, match="best")
+                    for query in typed
+                ]
+            )
             for scope in ("project", "all")
         )
 

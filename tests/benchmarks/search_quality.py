@@ -6,7 +6,6 @@ text}]}`, and a `queries.jsonl` with lines of `{query, kind, project, right, mes
 """
 
 import gzip
-import sys
 import tempfile
 from dataclasses import dataclass
 from itertools import accumulate
@@ -18,12 +17,13 @@ from chattrail import Filter, History
 from tests.support.cursor import FakeCursor, reply, user
 
 TARGETS = {
-    "right chat first": 0.62,
-    "right chat among five": 0.82,
-    "right chat first, exact queries": 0.95,
-    "the hit's turn holds the labelled message": 0.75,
-    "only guesses for a subject that no chat has": 0.9,
+    "right chat first": 62,
+    "right chat among five": 82,
+    "right chat first, exact queries": 95,
+    "the hit's turn holds the labelled message": 75,
+    "only guesses for a subject that no chat has": 90,
 }
+"""The least share of the queries, in per cent."""
 
 
 @dataclass
@@ -88,8 +88,3 @@ def _ask(history, labelled, turns):
         if [hit.chat.id] == right[:1]:
             in_turn = turns[hit.chat.id][hit.message] == turns[hit.chat.id][labelled["message"]]
     return Outcome(labelled["kind"], rank, in_turn, all(hit.match == "weak" for hit in hits))
-
-
-if __name__ == "__main__":
-    for name, passed in measure(Path(sys.argv[1])).items():
-        print(f"{name}: {sum(passed) / len(passed):.0%} ({sum(passed)} of {len(passed)})")

@@ -11,7 +11,8 @@ from tests.support.cursor import reply, shell, user
 @pytest.fixture(autouse=True)
 def chats(cursor):
     failure = shell("pytest", "KeyError: 'currency'")
-    turns = ["hello", "hi", user("fix the rounding"), failure, reply("Fixed."), "thanks", "bye"]
+    turns = ["hello", "hi", user("fix the rounding"), failure, reply("Fixed.")]
+    turns += [user("thanks"), reply("bye")]
     cursor.add_chat("Totals", *turns, id="totals-1")
     for number in range(3):
         cursor.add_chat(f"Chore {number}", "a bug", "done")
@@ -45,4 +46,7 @@ def test_an_exported_turn_does_not_replace_the_exported_chat(chattrail, project)
     (whole,) = chattrail.json("export", "totals")["files"]
     (turn,) = chattrail.json("export", "totals", "--at", 3)["files"]
     assert turn == whole.replace(".md", "-at-3.md")
-    assert ["thanks" in (project / file).read_text("utf-8") for file in (whole, turn)] == [True, False]
+    assert ["thanks" in (project / file).read_text("utf-8") for file in (whole, turn)] == [
+        True,
+        False,
+    ]

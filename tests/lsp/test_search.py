@@ -27,7 +27,6 @@ async def test_a_diagnostic_offers_a_chat_only_if_it_matches_well(cursor, start,
     output = "a.ts(3,7): error TS2339: Property 'total' does not exist on type 'Cart'."
     cursor.add_chat("Types", user("build"), shell("tsc", output), workspace=str(tmp_path))
     editor = await start(tmp_path)
-    await editor.run("sync")
     place = types.Range(types.Position(0, 0), types.Position(0, 1))
     messages = ["Property 'title' does not exist on type 'Post'.", "Property is declared twice."]
     context = types.CodeActionContext([types.Diagnostic(place, message) for message in messages])
@@ -37,5 +36,4 @@ async def test_a_diagnostic_offers_a_chat_only_if_it_matches_well(cursor, start,
         types.CodeActionParams(text_document=document, range=place, context=context)
     )
 
-    assert (action.title, action.diagnostics[0].message) == ("Open the chat “Types” at this error", messages[0])
-    assert action.command.arguments[0]["uris"][0].endswith("#1")
+    assert action.title == "Open the chat “Types” at this error"

@@ -94,6 +94,12 @@ async def test_agent_goes_from_a_search_or_a_line_to_the_chat(cursor, shop, conn
         assert (await agent.ask("search_chats", query="chekout"))["searched_for"] == "checkout"
         assert await agent.found("checkout") == ["sub"]
 
+        asked = await agent.ask("search_chats", query="why are cents rounded in kubernetes")
+        assert (asked["hits"][0]["id"], hit["match"]) == ("c1", "all")
+        assert "Try other words" in (await agent.ask("search_chats", query="kubernetes"))["hint"]
+        little = await agent.ask("read_chat", id="c1", limit=1)
+        assert (len(little["messages"]), little["next"]["message"]) == (1, 2)
+
         chat = await agent.ask("read_chat", id="c1")
         assert chat["chat"]["subagents"] == ["sub"]
         assert [message["message"] for message in chat["messages"]] == [0, 2, 3, 4]

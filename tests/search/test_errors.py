@@ -76,7 +76,12 @@ def test_a_pasted_trace_finds_one_with_other_paths_and_symbols(fixed, history, l
     pasted = lead + TRACE.format(root="C:\\blog", line=88, function="feed", name="published_at")
     result = history.search(pasted.replace("\n", line_break), match="best")
     (hit,) = result.hits
-    assert (hit.chat.title, hit.match, hit.message, hit.detail) == ("Checkout", "partial", 1, "full")
+    assert (hit.chat.title, hit.match, hit.message, hit.detail) == (
+        "Checkout",
+        "partial",
+        1,
+        "full",
+    )
     assert hit.snippet == "AttributeError: 'NoneType' object has no attribute 'total'"
     assert bool(result.ignored) == bool(lead)
 

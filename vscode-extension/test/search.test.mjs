@@ -30,6 +30,31 @@ test("a typo is corrected, and the list says so", async ({ window }) => {
   await window.row(RETRY).waitFor();
 });
 
+test("Enter right after pasting opens the best hit, with the corrected word marked", async ({
+  window,
+}) => {
+  await window.search("");
+  await window.row(CAP).waitFor();
+  await window.page.keyboard.insertText("exponentail");
+  await window.page.keyboard.press("Enter");
+  const page = await window.transcript(RETRY);
+  await page
+    .locator("mark", { hasText: /exponential/i })
+    .first()
+    .waitFor();
+});
+
+test("the search starts from the selection, and sets guesses apart", async ({ window }) => {
+  await window.openFile("spoke/fares.py");
+  await window.code("UNLOCK_CENTS = 100").click();
+  await window.page.keyboard.press("Control+l");
+  await window.page.keyboard.press("Control+Alt+h");
+  await eventually(async () => assert.equal(await window.input.inputValue(), "UNLOCK_CENTS = 100"));
+  await window.row(FARES).waitFor();
+  await window.input.fill("exponential backoff for riders");
+  await window.page.locator(".quick-input-list").getByText("guesses", { exact: true }).waitFor();
+});
+
 test("moving through the list previews, and Escape puts the window back", async ({ window }) => {
   await window.openFile("README.md");
   await window.search("");
