@@ -6,7 +6,7 @@ hovers and notifications, where a link can run a command, `excerpt`, `escape_pun
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -25,17 +25,21 @@ MARGIN_FENCE = re.compile(
 )
 """A closed fence at the left margin, which no list or quote can hold."""
 
+_OPENING_FENCE = re.compile(r"```(?<![^\n]```)`*+[^`\n]*+\n")
 _HAZARD = re.compile(r"<[A-Za-z/!?]|!\[|\]:")
 _PLAIN_SPAN = re.compile(r"(?<!\S)[(*]*`[^`\n|]+`(?!`)", re.ASCII)
 _INLINE = re.compile(
     r"""
-    (?P<kept> \\[^\w:] | (?P<ticks>`++) .+? (?<!`)(?P=ticks)(?!`) | <https?://[\w./?=&%\#:+~-]+> )
+    (?P<kept> \\[^\w:] | (?P<ticks>`++) .{1,4000}? (?<!`)(?P=ticks)(?!`)
+            | <https?://[\w./?=&%\#:+~-]+> )
   | (?P<address> (?:://|www\.) \S* )
   | `+ | <(?=[A-Za-z/!?]) | !(?=\[) | (?<=\]):
     """,
     re.ASCII | re.VERBOSE,
 )
 _TABLE_RULE = re.compile(r"\|[ \t:]*-|-[ \t:]*\|")
+_LINE_START = re.compile(r"^(?:\n|[-+*\d.)> \t]*+)", re.MULTILINE)
+_MOST_QUOTED_LINES = 50_000
 _CODE_BLOCKS = ("fence", "code_block")
 _NEXT = "\n\nnext"
 """A paragraph put after a message, to see whether the message swallows it."""
@@ -49,9 +53,37 @@ def isolate(text: str) -> str:
     links, since a browser would load them. `text` must have LF line ends, and what follows it must
     begin at the margin, after a blank line.
     """
-    if len(text) > LONGEST_PROSE:
+    if is_too_large(text):
         return fenced(text)
     return text if _is_plainly_harmless(text) else _repair(text)
+
+
+def is_too_large(text: str) -> bool:
+    """Return whether a message is to be shown as plain text, since parsing it could take long."""
+    return (
+        len(text) > LONGEST_PROSE
+        or ("|" in text and _most_cells(text) > len(text))
+        or (">" in text and _most_quoted_lines(text) > _MOST_QUOTED_LINES)
+    )
+
+
+def margin_fences(text: str) -> Iterator[re.Match[str]]:
+    """Yield the closed fences at the left margin, up to the first that stays open."""
+    at = 0
+    while opening := _OPENING_FENCE.search(text, at):
+        if not (fence := MARGIN_FENCE.match(text, opening.start())):
+            return
+        yield fence
+        at = fence.end()
+
+
+def replace_fences(text: str, replace: Callable[[re.Match[str]], str] = lambda _: "") -> str:
+    """Replace each of the `margin_fences`, by default with nothing."""
+    pieces, done = [], 0
+    for fence in margin_fences(text):
+        pieces += text[done : fence.start()], replace(fence)
+        done = fence.end()
+    return "".join(pieces) + text[done:]
 
 
 def code_lines(text: str) -> set[int]:
@@ -76,7 +108,9 @@ def code_span(code: str) -> str:
 
 def literal(line: str) -> str:
     """Escape a line so that it renders as written, with few backslashes to clutter the source."""
-    return re.sub(r"[\\`*\[\]<|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#*$)", r"\\\g<0>", line)
+    return re.sub(
+        r"[\\`*\[\]<|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#{0,9}$)", r"\\\g<0>", line
+    )
 
 
 def escape_punctuation(text: str) -> str:
@@ -115,9 +149,31 @@ def _bold_and_code_only(tokens: "list[Token]") -> Iterator[str]:
             yield escape_punctuation(token.content)
 
 
+def _most_cells(text: str) -> int:
+    """Return how many cells the tables may have, given that a parser pads every short row."""
+    cells = columns = 0
+    for line in text.split("\n"):
+        if not line:
+            columns = 0
+        elif not line.strip(" \t>|:-"):
+            columns = max(columns, len(re.findall("-+", line)))
+        cells += columns
+    return cells
+
+
+def _most_quoted_lines(text: str) -> int:
+    """Return how many lines a parser may try for quotes: for each, all up to a blank line."""
+    lines = quotes = last_depth = 0
+    for marks in _LINE_START.findall(text):
+        depth = marks.count(">")
+        quotes = 0 if marks == "\n" else quotes + max(depth - last_depth, 0)
+        lines, last_depth = lines + quotes, depth
+    return lines
+
+
 def _is_plainly_harmless(text: str) -> bool:
     """Return whether a message needs no repair. Most do not, and parsing is 100 times as slow."""
-    prose = MARGIN_FENCE.sub("", text)
+    prose = replace_fences(text)
     if "```" in prose or "~~~" in prose or "]:" in prose:
         return False
     if "<" not in prose and "![" not in prose:

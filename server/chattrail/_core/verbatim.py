@@ -4,16 +4,23 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from chattrail._core.markdown import LONGEST_PROSE, MARGIN_FENCE, code_lines, fenced, literal
+from chattrail._core.markdown import (
+    LONGEST_PROSE,
+    code_lines,
+    fenced,
+    literal,
+    margin_fences,
+    replace_fences,
+)
 from chattrail._core.mentions import parse_citation
 
 _LANGUAGE = re.compile(r"[\w+#.-]*")
 _LAID_OUT = re.compile(r"^\s|\t| {3}", re.MULTILINE)
 _BLOCK_MARK = re.compile(r"^(?:\d+(?=[.)](?!\S))|(?=[#>+=-]|:-))")
-_ADDRESS = re.compile(r"(https?://[\w./?=&#:+~-]*[\w/])(?![^\s)])", re.ASCII)
+_ADDRESS = re.compile(r"(https?://[\w./?=&#:+~-]{0,2000}[\w/])(?![^\s)])", re.ASCII)
 _PATH_MARKS = re.compile(
     r"""
-    (?P<kept> (?P<ticks>`++) .+? (?<!`)(?P=ticks)(?!`) | (?:://|www\.) \S* )
+    (?P<kept> (?P<ticks>`++) .{1,4000}? (?<!`)(?P=ticks)(?!`) | `+ | (?:://|www\.) \S* )
   | (?<=\w) \\ __\w+                                  # pkg\__init__.py
   | (?<![\w\\]) _++ [^\W_]\w* (?<=_) (?=/|\.[A-Za-z])  # __init__.py
   | (?:(?<=/)|(?<=\w\.)) _++ [^\W_]\w*                # src/__pycache__
@@ -31,7 +38,7 @@ def split_fences(typed: str) -> Iterator[str | re.Match[str]]:
     Any other fence stays in the text, since showing it as code would hide a part of it.
     """
     done = 0
-    for fence in MARGIN_FENCE.finditer(typed):
+    for fence in margin_fences(typed):
         is_labelled = _LANGUAGE.fullmatch(fence["info"]) or parse_citation(fence["info"])
         if is_labelled and fence["code"].strip() and not fence["code"].endswith("\n\n"):
             if before := typed[done : fence.start()].strip("\n"):
@@ -69,7 +76,7 @@ def escape_paths(markdown: str) -> str:
     lines = markdown.split("\n")
     escaped = [_PATH_MARKS.sub(_escape_path, line) for line in lines]
     # Finding the code blocks is slow, and most such paths are in a fence at the margin.
-    if MARGIN_FENCE.sub("", "\n".join(escaped)) == MARGIN_FENCE.sub("", markdown):
+    if replace_fences("\n".join(escaped)) == replace_fences(markdown):
         return markdown
     code = code_lines(markdown)
     return "\n".join(lines[at] if at in code else line for at, line in enumerate(escaped))

@@ -13,7 +13,7 @@ from attrs import frozen
 
 from chattrail._core import message_parts as parts
 from chattrail._core import wording
-from chattrail._core.markdown import MARGIN_FENCE, code_span, fenced, isolate, literal
+from chattrail._core.markdown import code_span, fenced, isolate, literal, replace_fences
 from chattrail._core.mentions import parse_citation
 from chattrail._core.model import Message, Role, ToolKind
 from chattrail._core.paths import Location
@@ -85,7 +85,7 @@ class _MarkdownWriter:
             case parts.Caption(word, outcome):
                 return [_verb(word) + _outcome(outcome)]
             case parts.Typed(text):
-                return [MARGIN_FENCE.sub(self._with_citation, verbatim(text))]
+                return [replace_fences(verbatim(text), self._with_citation)]
             case parts.CheckList(todos, progress):
                 listed = printable(wording.check_list(todos))
                 return [f"{_verb('To-dos')} {progress}", self._prose(listed)]
@@ -107,7 +107,7 @@ class _MarkdownWriter:
                 assert_never(part)
 
     def _prose(self, text: str) -> str:
-        return isolate(MARGIN_FENCE.sub(self._with_citation, escape_paths(text)))
+        return isolate(replace_fences(escape_paths(text), self._with_citation))
 
     def _with_citation(self, fence: re.Match[str]) -> str:
         """Move the file that a fence's label cites into a link above it: GitHub hides labels."""

@@ -11,7 +11,7 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import Markup, escape
 
-from chattrail._core.markdown import LONGEST_PROSE
+from chattrail._core.markdown import LONGEST_PROSE, is_too_large
 from chattrail._core.mentions import find_mentions, parse_citation
 from chattrail._core.model import TodoStatus
 from chattrail._core.verbatim import escape_paths, split_fences
@@ -43,9 +43,15 @@ class FileLinker(Protocol):
 
 def prose(markdown: str, files: FileLinker) -> Markup:
     """Render Markdown, with every file that it names as a link."""
-    if len(markdown) > LONGEST_PROSE:
+    if is_too_large(markdown):
         return code_block(markdown)
-    return Markup(_parser.render(escape_paths(markdown), {"files": files, "links": []}))
+    env = {"files": files, "links": []}
+    tokens = _parser.parse(escape_paths(markdown), env)
+    # Each use of a link's definition repeats its address.
+    inline = (child for token in tokens for child in token.children or ())
+    if sum(len(str(value)) for child in inline for value in child.attrs.values()) > LONGEST_PROSE:
+        return code_block(markdown)
+    return Markup(_parser.renderer.render(tokens, _parser.options, env))
 
 
 def typed(text: str, files: FileLinker) -> Markup:
