@@ -3,8 +3,10 @@
 They have neither replies nor chat ids, and are a last resort for prompts kept nowhere else.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from contextlib import closing, suppress
+from pathlib import Path
 
 from chattrail._core.model import Chat, Message, Role
 from chattrail._core.paths import md5
@@ -23,9 +25,12 @@ from chattrail._sources.cursor.editor.tables import (
 )
 from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.toolkit.dialogue import time_span
+from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sources.toolkit.records import Record, epoch_ms, mappings, text
 
 _LOGS = (Item.GENERATIONS, Item.PROMPTS)
+_last_read: dict[Path, tuple[str, Mapping[str, list[str]]]] = {}
+"""For each global database, its stamp and each window's chats as they then were."""
 
 
 class PromptLogSource(source.Source):
@@ -72,13 +77,23 @@ class PromptLogSource(source.Source):
         # Without the global database the log merely stays in one piece.
         with closing(shared), suppress(source.StoreUnavailable):
             chats = headers.shown_in_window(db.tables)
-            for chat, header in headers.read_headers(shared.tables).items():
-                if window_of(header.fields) == db.window:
-                    chats.add(chat)
+            chats.update(_chats_by_window(shared).get(db.window, ()) if db.window else ())
             for key, raw, _ in shared.tables.each([COMPOSERS + chat for chat in sorted(chats)]):
                 composer = shared.tables.decode(key, raw) or {}
                 firsts.add(_first_request(key.removeprefix(COMPOSERS), composer, shared.tables))
         return firsts - {""}
+
+
+def _chats_by_window(shared: StateDatabase) -> Mapping[str, list[str]]:
+    """Return each window's chats. All windows' logs ask, so the headers are read only once."""
+    path = shared.tables.database.path
+    stamp = files_stamp(path)
+    if path not in _last_read or _last_read[path][0] != stamp:
+        by_window = defaultdict(list)
+        for chat, header in headers.read_headers(shared.tables).items():
+            by_window[window_of(header.fields)].append(chat)
+        _last_read[path] = stamp, by_window
+    return _last_read[path][1]
 
 
 def _prompts(tables: Tables) -> list[Message]:
