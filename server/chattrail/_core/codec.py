@@ -2,38 +2,27 @@
 
 from collections.abc import Callable
 from enum import Enum, EnumType
-from typing import Any, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
-from cattrs import Converter
-from cattrs.fns import identity
+
+if TYPE_CHECKING:
+    from cattrs import Converter
 
 T = TypeVar("T")
 
-_whole = Converter()
-_compact = Converter(omit_if_default=True, detailed_validation=False)
-# Our own JSON needs no visit to each plain value, such as every line of a diff.
 _STRINGS, _SCALARS = tuple[str, ...], (str | None, int | None, dict[str, Any] | str)
-_compact.register_unstructure_hook_func(lambda kind: kind in (_STRINGS, *_SCALARS), identity)
-_compact.register_structure_hook_func(lambda kind: kind == _STRINGS, lambda value, _: tuple(value))
-_compact.register_structure_hook_func(lambda kind: kind in _SCALARS, lambda value, _: value)
-
-
-@_compact.register_structure_hook_factory(lambda kind: isinstance(kind, EnumType))
-def _by_value(kind: type[Enum]) -> Callable[[Any, Any], Enum]:
-    """Return a hook that finds a member in a dictionary, several times quicker than the enum."""
-    members = {member.value: member for member in kind}
-    return lambda value, _: members.get(value) or kind(value)
 
 
 def to_json_data(value: object) -> Any:
     """Return plain data with every field present, which is the form of public JSON."""
-    return _whole.unstructure(value)
+    return _whole().unstructure(value)
 
 
 def compact(value: object, kind: Any = None) -> Any:
     """Return plain data without the fields that hold their default, as the archive stores it."""
-    return _compact.unstructure(value, kind)
+    return _compact().unstructure(value, kind)
 
 
 def encode(value: object) -> bytes:
@@ -47,4 +36,31 @@ def decode(data: bytes | str, kind: type[T]) -> T:
 
 def restore(data: object, kind: type[T]) -> T:
     """Return the value whose compact form is `data`."""
-    return _compact.structure(data, kind)
+    return _compact().structure(data, kind)
+
+
+@cache
+def _whole() -> "Converter":
+    from cattrs import Converter  # Slow to import, and `list` converts nothing.
+
+    return Converter()
+
+
+@cache
+def _compact() -> "Converter":
+    from cattrs import Converter
+    from cattrs.fns import identity
+
+    converter = Converter(omit_if_default=True, detailed_validation=False)
+    # Our own JSON needs no visit to each plain value, such as every line of a diff.
+    converter.register_unstructure_hook_func(lambda kind: kind in (_STRINGS, *_SCALARS), identity)
+    converter.register_structure_hook_func(lambda kind: kind == _STRINGS, lambda v, _: tuple(v))
+    converter.register_structure_hook_func(lambda kind: kind in _SCALARS, lambda v, _: v)
+    converter.register_structure_hook_factory(lambda kind: isinstance(kind, EnumType), _by_value)
+    return converter
+
+
+def _by_value(kind: type[Enum]) -> Callable[[Any, Any], Enum]:
+    """Return a hook that finds a member in a dictionary, several times quicker than the enum."""
+    members = {member.value: member for member in kind}
+    return lambda value, _: members.get(value) or kind(value)

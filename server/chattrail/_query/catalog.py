@@ -39,6 +39,7 @@ class Catalog:
         self.top, self.assignment = index.top, index.assignment
         self.local_path, self.exists = self.project.local_path, self.project.exists
         self._index = index
+        self._with_deleted = deleted
 
     def number(self, id_or_prefix: str) -> int:
         """Return the number of the chat with this id, or of the only one whose id starts so."""
@@ -67,9 +68,8 @@ class Catalog:
 
         Subagents are left out, and so are copies that add nothing to their original.
         """
-        numbers = self._index.here if self.folders and not everywhere else self.rows
-        rows, copies = self.rows, self._index.pure_copies
-        return [n for n in numbers if n in rows and rows[n].parent is None and n not in copies]
+        only_here = bool(self.folders) and not everywhere
+        return list(self._index.listed(only_here=only_here, deleted=self._with_deleted))
 
     def summary(self, number: int) -> ChatSummary:
         row = self.rows[number]

@@ -96,6 +96,18 @@ class ChatIndex:
         self._named_originals = turns.named_originals(db)
         self.pure_copies = set(filter(self._is_pure_copy, map(self.numbers.get, self._copied)))
         """The chats that hold nothing but what another listed chat does."""
+        self._listed: dict[tuple[bool, bool], tuple[int, ...]] = {}
+
+    def listed(self, *, only_here: bool, deleted: bool) -> tuple[int, ...]:
+        """Return the chats that are neither subagents nor pure copies, newest first."""
+        if (only_here, deleted) not in self._listed:
+            rows = self.rows if deleted else self.undeleted
+            self._listed[only_here, deleted] = tuple(
+                number
+                for number in (self.here if only_here else rows)
+                if number in rows and rows[number].parent is None and number not in self.pure_copies
+            )
+        return self._listed[only_here, deleted]
 
     def original_id(self, number: int) -> str | None:
         """Return the chat that a fork came from: as its store says, or else by its copied turns."""
@@ -106,6 +118,8 @@ class ChatIndex:
         return self._copied.get(self.everything[number].id, [])
 
     def _is_deleted_and_unpinned(self, row: ChatRow) -> bool:
+        if row.parent is None:
+            return row.state == ChatState.DELETED and row.id not in self.pins
         line = self.lineage(row)
         return any(one.state == ChatState.DELETED for one in line) and line[-1].id not in self.pins
 
