@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from chattrail._archive import meta, schema
@@ -55,6 +55,17 @@ class Archive:
         """Wait for the write lock, and give the only writing connection among all processes."""
         with self.locked(), self._translate_errors(), closing(self._open_writer()) as db:
             yield db
+
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """Hold an idle connection, which spares a run of small syncs from writing each page twice.
+
+        The last connection to close copies SQLite's log into the database.
+        """
+        with ExitStack() as stack:
+            with suppress(sqlite3.Error):
+                schema.version(stack.enter_context(closing(read_only(self.path))))
+            yield
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -135,7 +146,8 @@ class Archive:
         db = _connect(self.path)
         try:
             version = self._supported_version(db)
-            db.execute("PRAGMA page_size = 16384")
+            # A reply that streams in changes a row of many tables, and each costs a whole page.
+            db.execute("PRAGMA page_size = 4096")
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA journal_size_limit = 16777216")

@@ -69,7 +69,10 @@ def pack_end(db: Connection, chat: int, end: Chat, start: int) -> Contents:
 
 def write(db: Connection, chat: int, contents: Contents) -> None:
     """Store a chat. Unchanged pages are left alone."""
-    db.execute("INSERT OR REPLACE INTO heads VALUES (?, ?)", (chat, contents.head))
+    db.execute(
+        "INSERT INTO heads VALUES (?, ?) ON CONFLICT (chat) DO UPDATE SET data = excluded.data",
+        (chat, contents.head),
+    )
     query = "SELECT start FROM pages WHERE chat = ? AND start >= ?"
     starts = {row[0] for row in db.execute(query, (chat, contents.start))}
     obsolete = starts - {page.start for page in contents.pages}

@@ -21,6 +21,9 @@ _TABLE_NAME = re.compile(r"CREATE (?:VIRTUAL )?TABLE (\w+)")
 class DerivedIndex(ABC, Generic[Entry]):
     """Tables that hold an entry for each chat, and can be rebuilt from the chats.
 
+    It takes a chat's tail, and keeps what it holds of the messages before that. Replacing a tail
+    must give the same answers as writing the whole chat.
+
     After `rebuild`, a chat has no entry until a sync reaches it. Queries must answer meanwhile.
     """
 
@@ -32,16 +35,21 @@ class DerivedIndex(ABC, Generic[Entry]):
     """The statements that create its tables."""
 
     @abstractmethod
-    def build(self, chat: Any, /) -> Entry:
-        """Compute a chat's entry. It may run in a worker process, so the entry must pickle."""
+    def build(self, tail: Tail, /) -> Entry:
+        """Compute a tail's entry. It may run in a worker process, so the entry must pickle."""
 
     @abstractmethod
     def write(self, db: Connection, chat: int, entry: Entry, /) -> None:
-        """Store the entry of a chat that has none."""
+        """Store the entry of a tail, of which the index holds nothing."""
 
     @abstractmethod
-    def erase(self, db: Connection, chat: int, /) -> None:
-        """Remove a chat's entry, if it has one."""
+    def erase(self, db: Connection, chat: int, start: int = 0, /) -> None:
+        """Remove what came from the chat's own fields, and from its messages from `start` on."""
+
+    def replace(self, db: Connection, chat: int, start: int, entry: Entry, /) -> None:
+        """Store the entry of a tail that changed. Override it to write only what differs."""
+        self.erase(db, chat, start)
+        self.write(db, chat, entry)
 
     def purge(self, db: Connection, /) -> None:
         """Remove any trace that `erase` left of a chat's text. Most indexes leave none."""
@@ -67,24 +75,6 @@ class DerivedIndex(ABC, Generic[Entry]):
         return _TABLE_NAME.findall("\n".join(self.schema))
 
 
-class TailIndex(DerivedIndex[Entry]):
-    """An index that takes a chat's tail, and keeps what it holds of the messages before it.
-
-    Erasing from a section's start and writing the tail from there must give the same answers as
-    writing the whole chat.
-    """
-
-    @abstractmethod
-    def build(self, tail: Tail, /) -> Entry:
-        """Compute a tail's entry. It may run in a worker process, so the entry must pickle."""
-
-    @abstractmethod
-    def write(self, db: Connection, chat: int, entry: Entry, /) -> None:
-        """Store the entry of a tail, once `erase` has made room for it."""
-
-    @abstractmethod
-    def erase(self, db: Connection, chat: int, start: int = 0, /) -> None:
-        """Remove what came from the chat's own fields, and from its messages from `start` on."""
-
+TailIndex = DerivedIndex
 
 Indexes = Sequence[DerivedIndex[Any]]

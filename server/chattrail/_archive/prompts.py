@@ -19,7 +19,9 @@ def write(db: Connection, chat_id: str, digests: Iterable[int], log: str | None)
     if log is not None:
         db.execute("DELETE FROM prompts WHERE chat_id = ?", (chat_id,))
     db.executemany(
-        "INSERT OR REPLACE INTO prompts VALUES (?, ?, ?)", ((chat_id, one, log) for one in digests)
+        "INSERT INTO prompts VALUES (?, ?, ?) ON CONFLICT (chat_id, digest)"
+        " DO UPDATE SET log = excluded.log",
+        ((chat_id, one, log) for one in digests),
     )
 
 

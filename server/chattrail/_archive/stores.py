@@ -60,7 +60,11 @@ def copies_in(db: Connection, store: int) -> dict[str, SourceCopy]:
 
 
 def write_copy(db: Connection, chat_id: str, store: int, copy: SourceCopy) -> None:
-    db.execute("INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?)", (chat_id, store, *copy))
+    db.execute(
+        "INSERT INTO sightings VALUES (?, ?, ?, ?, ?) ON CONFLICT (chat_id, store) DO UPDATE"
+        " SET fingerprint = excluded.fingerprint, whole = excluded.whole, stale = excluded.stale",
+        (chat_id, store, *copy),
+    )
 
 
 def remove_copies(db: Connection, store: int, chat_ids: Iterable[str]) -> None:

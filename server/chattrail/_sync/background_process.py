@@ -1,8 +1,9 @@
 """The child process of `BackgroundSync`: it syncs when asked to, and when a store changes."""
 
 import os
+import time
 import traceback
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
@@ -17,6 +18,9 @@ from chattrail._sync.sync import sync
 from chattrail._sync.watch import Watch
 
 _TICK_SECONDS = 0.8
+_PAUSE_AFTER_SYNC_SECONDS = 1.4
+"""A streaming reply calls for one sync after another. Its words must be found within 2 s."""
+_KEPT_OPEN_SECONDS = 10
 
 _Message = dict[str, Any]
 
@@ -39,13 +43,20 @@ class _SyncLoop:
 
     def run(self, messages: SimpleQueue[_Message]) -> None:
         message: _Message = {}
+        kept_open, last_sync = ExitStack(), 0.0
         while True:
             self._workspaces = message.get("workspaces", self._workspaces)
+            pause = _TICK_SECONDS
             if self._is_due() or self._was_replaced or "request" in message:
                 self._sync(message)
+                with kept_open.pop_all():
+                    kept_open.enter_context(self._archive.kept_open())
+                pause, last_sync = _PAUSE_AFTER_SYNC_SECONDS, time.monotonic()
+            elif time.monotonic() > last_sync + _KEPT_OPEN_SECONDS:
+                kept_open.close()
             self._report_changes()
             try:
-                message = messages.get(timeout=_TICK_SECONDS)
+                message = messages.get(timeout=pause)
             except Empty:
                 message = {}
 

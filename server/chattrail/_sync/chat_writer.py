@@ -17,7 +17,6 @@ from chattrail._archive import (
     resume_points,
     stores,
 )
-from chattrail._archive.derived_index import TailIndex
 from chattrail._archive.tail import Tail
 from chattrail._core import titles
 from chattrail._core.mentions import files_of
@@ -56,7 +55,7 @@ class PackedChat:
     contents: contents.Contents
     prompt_digests: set[int]
     index_entries: list[object]
-    """One for each of `INDEXES`."""
+    """One for each of `INDEXES`, or None where the index has it already."""
     start: int = 0
     """The position from which the entries replace those that the indexes have."""
 
@@ -70,7 +69,7 @@ def pack(as_read: Chat, metadata: Iterable[ChatMetadata]) -> PackedChat:
     return PackedChat(row, contents.pack(as_read), prompt_digests(chat), entries)
 
 
-def pack_growth(growth: Growth, metadata: Iterable[ChatMetadata]) -> PackedChat:
+def pack_growth(growth: Growth, metadata: Sequence[ChatMetadata]) -> PackedChat:
     """Compute what a chat's growth changes. Writing it has the effect of writing the whole chat."""
     tail = evolve(growth.tail, chat=clues.with_metadata(growth.tail.chat, metadata))
     chat = tail.chat
@@ -78,6 +77,11 @@ def pack_growth(growth: Growth, metadata: Iterable[ChatMetadata]) -> PackedChat:
     row = _row(chat, titles.title(chat.title, opening), _project_clues(chat, growth.earlier_files))
     row = row._replace(message_count=growth.message_count(), length=tail.start + row.length)
     entries = _index_entries(tail, row.title, opening)
+    if growth.old_tail.chat.title == growth.tail.chat.title:
+        # A longer reply changes few of the indexes.
+        old = evolve(growth.old_tail, chat=clues.with_metadata(growth.old_tail.chat, metadata))
+        pairs = zip(entries, _index_entries(old, row.title, opening), strict=True)
+        entries = [None if entry == was else entry for entry, was in pairs]
     return PackedChat(row, growth.contents(), prompt_digests(chat), entries, tail.start)
 
 
@@ -87,11 +91,10 @@ def write(db: Connection, packed: PackedChat) -> bool:
     number = chats.write(db, packed.row)
     contents.write(db, number, packed.contents)
     for index, entry in zip(INDEXES, packed.index_entries, strict=True):
-        if isinstance(index, TailIndex) and not is_new:
-            index.erase(db, number, packed.start)
-        elif not is_new:
-            index.erase(db, number)
-        index.write(db, number, entry)
+        if is_new:
+            index.write(db, number, entry)
+        elif entry is not None:
+            index.replace(db, number, packed.start, entry)
     write_prompt_digests(db, packed)
     folders.add(db, clues.known_folders(clues.decode(packed.row.clues)))
     return is_new
@@ -136,10 +139,7 @@ def prompt_log_name(log: Chat, metadata: Iterable[ChatMetadata]) -> str:
 def _index_entries(tail: Tail, title: str, opening: Sequence[Message]) -> list[object]:
     """Return an entry for each index. `opening` has the messages from which the title came."""
     chat = evolve(tail.chat, title=None if titles.is_copied(title, opening) else title)
-    return [
-        index.build(evolve(tail, chat=chat) if isinstance(index, TailIndex) else chat)
-        for index in INDEXES
-    ]
+    return [index.build(evolve(tail, chat=chat)) for index in INDEXES]
 
 
 def _row(chat: Chat, title: str, project_clues: str) -> chats.ChatRow:

@@ -54,24 +54,26 @@ class Growth:
     def __init__(self, db: Connection, number: int, old: Tail, new: Chat) -> None:
         """`new` is the chat from the start of `old` on."""
         self._db, self._number, self._old = db, number, old
-        new = self._new = evolve(new, messages=self._with_ids(new.messages))
+        new = evolve(new, messages=self._with_ids(new.messages))
+        self._new = Tail(new, old.start)
         pairs = zip(old.chat.messages, new.messages, strict=False)
         differing = (at for at, (was, now) in enumerate(pairs) if was != now or was.id != now.id)
         shorter = min(len(old.chat.messages), len(new.messages))
         self._first_changed = old.start + next(differing, shorter)
-        shared = dict(old.sections()).keys() & dict(Tail(new, old.start).sections()).keys()
+        shared = dict(old.sections()).keys() & dict(self._new.sections()).keys()
         start = max(at for at in shared if at <= self._first_changed)
-        self.tail = _tail(db, number, self._from(start), start)
+        self.tail = _tail(db, number, _from(self._new, start), start)
         """The chat from the section in which it first changed."""
+        self.old_tail = _tail(db, number, _from(old, start), start)
 
     def contents(self) -> contents.Contents:
         """Return the pages to write. Changes get small ones, joined when their section ends."""
         section_ended = len(list(self.tail.sections())) > 1
         start = self.tail.start if section_ended else self._first_changed
-        return contents.pack_end(self._db, self._number, self._from(start), start)
+        return contents.pack_end(self._db, self._number, _from(self._new, start), start)
 
     def message_count(self) -> int:
-        added = _counted(self._new.messages) - _counted(self._old.chat.messages)
+        added = _counted(self._new.chat.messages) - _counted(self._old.chat.messages)
         return chats.message_count(self._db, self._number) + added
 
     def earlier_files(self) -> list[FileRef]:
@@ -88,9 +90,6 @@ class Growth:
                 return opening
         return [*opening, *self.tail.chat.messages]
 
-    def _from(self, position: int) -> Chat:
-        return evolve(self._new, messages=self._new.messages[position - self._old.start :])
-
     def _with_ids(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
         before = self._db, self._number, self._old.start
         earlier_ids = cache(partial(contents.ids_before, *before))
@@ -106,6 +105,10 @@ class Growth:
 
 def _tail(db: Connection, number: int, chat: Chat, start: int) -> Tail:
     return Tail(chat, start, partial(contents.backwards, db, number, start))
+
+
+def _from(tail: Tail, position: int) -> Chat:
+    return evolve(tail.chat, messages=tail.chat.messages[position - tail.start :])
 
 
 def _not_copied(message: Message) -> Message:
