@@ -50,10 +50,11 @@ def write(db: Connection, row: ChatRow) -> int:
     if number is None:
         insert = f"INSERT INTO chats ({_COLUMNS}, revision) VALUES ({_PLACEHOLDERS}, {_REVISION})"
         return db.execute(insert, row[:_GIVEN]).lastrowid or 0
+    # Setting the id, even to what it is, would rewrite a page of its index.
+    changes = ", ".join(f"{name} = ?" for name in ChatRow._fields[1:_GIVEN])
     db.execute(
-        f"UPDATE chats SET ({_COLUMNS}) = ({_PLACEHOLDERS}), stale = 0, revision = {_REVISION}"
-        " WHERE number = ?",
-        (*row[:_GIVEN], number),
+        f"UPDATE chats SET {changes}, stale = 0, revision = {_REVISION} WHERE number = ?",
+        (*row[1:_GIVEN], number),
     )
     return number
 

@@ -75,6 +75,4 @@ class DerivedIndex(ABC, Generic[Entry]):
         return _TABLE_NAME.findall("\n".join(self.schema))
 
 
-TailIndex = DerivedIndex
-
 Indexes = Sequence[DerivedIndex[Any]]

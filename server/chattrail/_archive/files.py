@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
 
 from chattrail._archive import contents
-from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.derived_index import DerivedIndex
 from chattrail._archive.tail import END, Tail
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.mentions import files_of
@@ -29,7 +29,7 @@ _Row = tuple[int, str, FileAction]
 """A chat, a path and an action."""
 
 
-class FileIndex(TailIndex[_FirstUses]):
+class FileIndex(DerivedIndex[_FirstUses]):
     name = "files"
     version = 2
     schema = (_TABLE, "CREATE INDEX files_by_name ON files (name)")

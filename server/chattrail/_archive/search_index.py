@@ -12,7 +12,7 @@ import orjson
 
 from chattrail._archive import chats, pins, search_passages
 from chattrail._archive.contents import compress, decompress
-from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.derived_index import DerivedIndex
 from chattrail._archive.search_passages import INDEXED, Passage, field_of, id_range
 from chattrail._archive.tail import Tail
 from chattrail._core import words
@@ -36,7 +36,7 @@ class SearchEntry(NamedTuple):
     """For each subagent's id, the position of the call that started it."""
 
 
-class SearchIndex(TailIndex[SearchEntry]):
+class SearchIndex(DerivedIndex[SearchEntry]):
     name = "search"
     schema = (
         f"CREATE VIRTUAL TABLE search_keys USING fts5({_KEYS_ONLY})",
@@ -73,6 +73,21 @@ class SearchIndex(TailIndex[SearchEntry]):
         else:
             db.execute("DELETE FROM search_chats WHERE chat = ?", (chat,))
 
+    def replace(self, db: Connection, chat: int, start: int, entry: SearchEntry) -> None:
+        """Rewrite only the passages that differ, which as a reply streams in is one."""
+        if not _is_indexed(db, chat):
+            super().replace(db, chat, start, entry)
+            return
+        old = set(_rows_in(db, search_passages.tail_ranges(chat, start)))
+        new = {(search_passages.in_chat(id_, chat), text) for id_, text in entry.passages}
+        new.update(_note_rows(db, chat))
+        _delete(db, [(id_, id_) for id_, _ in sorted(old - new)])
+        _insert(db, sorted(new - old))
+        calls = subagent_calls(db, chat)
+        kept = {id_: at for id_, at in calls.items() if at < start}
+        if kept | entry.subagents != calls:
+            _put_subagent_calls(db, chat, kept | entry.subagents)
+
     def purge(self, db: Connection) -> None:
         """Merge FTS5's segments, since erasing only marks their keys as deleted."""
         db.execute("INSERT INTO search_keys (search_keys) VALUES ('optimize')")
@@ -81,8 +96,7 @@ class SearchIndex(TailIndex[SearchEntry]):
 def refresh_note(db: Connection, chat_id: str) -> None:
     """Index the note that a chat's pin has now. A chat yet to be indexed gets it then."""
     chat = chats.number_of(db, chat_id)
-    query = "SELECT 1 FROM search_chats WHERE chat = ? AND extra_keys IS NULL"
-    if chat is not None and db.execute(query, (chat,)).fetchone():
+    if chat is not None and _is_indexed(db, chat):
         id_ = search_passages.note_id(chat)
         _delete(db, [(id_, id_)])
         _insert(db, _note_rows(db, chat))
@@ -160,6 +174,17 @@ def _note_rows(db: Connection, chat: int) -> list[_Row]:
     return [_row(search_passages.note_id(chat), Passage([0], note))] if note else []
 
 
+def _is_indexed(db: Connection, chat: int) -> bool:
+    """Whether the chat has rows, and not those of format 1."""
+    query = "SELECT 1 FROM search_chats WHERE chat = ? AND extra_keys IS NULL"
+    return db.execute(query, (chat,)).fetchone() is not None
+
+
+def _rows_in(db: Connection, ranges: list[tuple[int, int]]) -> list[_Row]:
+    query = "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id"
+    return [row for ids in ranges for row in db.execute(query, ids)]
+
+
 def _insert(db: Connection, rows: list[_Row]) -> None:
     db.executemany("INSERT INTO search_passages VALUES (?, ?)", rows)
     db.executemany("INSERT INTO search_keys (rowid, keys) VALUES (?, ?)", _keys(rows))
@@ -168,11 +193,9 @@ def _insert(db: Connection, rows: list[_Row]) -> None:
 def _delete(
     db: Connection, ranges: list[tuple[int, int]], format_1_extra_keys: bytes | None = None
 ) -> None:
-    query = "SELECT id, text FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id"
-    rows = [row for ids in ranges for row in db.execute(query, ids)]
     db.executemany(
         "INSERT INTO search_keys (search_keys, rowid, keys) VALUES ('delete', ?, ?)",
-        _keys(rows, format_1_extra_keys),
+        _keys(_rows_in(db, ranges), format_1_extra_keys),
     )
     db.executemany("DELETE FROM search_passages WHERE id BETWEEN ? AND ?", ranges)
 

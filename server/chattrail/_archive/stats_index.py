@@ -10,7 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from chattrail._archive import contents
-from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.derived_index import DerivedIndex
 from chattrail._archive.tail import END, Tail
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.message_parts import changed_lines
@@ -48,7 +48,7 @@ _Entry = list[tuple[int, bytes]]
 """Each section's start and its `_Counts` as JSON, and then `END` and the chat's first time."""
 
 
-class StatsIndex(TailIndex[_Entry]):
+class StatsIndex(DerivedIndex[_Entry]):
     name = "stats"
     version = 2
     schema = (

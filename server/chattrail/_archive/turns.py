@@ -9,7 +9,7 @@ from zlib import crc32
 
 import orjson
 
-from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.derived_index import DerivedIndex
 from chattrail._archive.tail import Tail
 from chattrail._core.model import EditStatus, Message, Role
 
@@ -56,7 +56,7 @@ _Entry = tuple[str | None, int, list[Turn]]
 """The original that the chat's store names, where the tail starts, and its turns."""
 
 
-class TurnIndex(TailIndex[_Entry]):
+class TurnIndex(DerivedIndex[_Entry]):
     name = "turns"
     schema = (
         """CREATE TABLE turns (

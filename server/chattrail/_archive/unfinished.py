@@ -3,7 +3,7 @@
 from itertools import chain
 from sqlite3 import Connection
 
-from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.derived_index import DerivedIndex
 from chattrail._archive.tail import END, Tail
 from chattrail._core import ending
 
@@ -18,7 +18,7 @@ _Entry = dict[int, bool]
 """Whether to-dos are open after each section that has a list. A chat that is cut off adds `END`."""
 
 
-class UnfinishedIndex(TailIndex[_Entry]):
+class UnfinishedIndex(DerivedIndex[_Entry]):
     name = "unfinished"
     schema = (_TABLE,)
 

@@ -18,7 +18,7 @@ from zlib import crc32
 import orjson
 
 from chattrail._archive.contents import compress, decompress
-from chattrail._archive.derived_index import TailIndex
+from chattrail._archive.derived_index import DerivedIndex
 from chattrail._archive.tail import Tail
 from chattrail._core.diffs import diff
 from chattrail._core.file_snapshots import KnownFiles, file_events, mark_old_lines, whole_text
@@ -93,7 +93,7 @@ _MARKS_FROM = """SELECT mark.value, edits.id FROM edits, json_each(marks) AS mar
                  WHERE chat = ? AND message >= ?"""
 
 
-class EditIndex(TailIndex[EditEntry]):
+class EditIndex(DerivedIndex[EditEntry]):
     """A row in `edits` for each edit, and one in `edit_marks` for each of its fingerprints."""
 
     name = "edits"
