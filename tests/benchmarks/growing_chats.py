@@ -144,3 +144,25 @@ def _sync_cost(cursor):
 def _typical(costs):
     """Return the median time, with the most memory."""
     return Cost(median(cost.cpu_seconds for cost in costs), max(c.peak_megabytes for c in costs))
+
+
+def streaming_rows(cache):
+    """Yield the rows of the results table, each as the arguments of `print_row`."""
+    short, long = (streaming_reply(cache / "streaming", messages) for messages in (50, 5000))
+    work = "A reply streams into 5,000 messages"
+    shares = f"{long.core_share:.1%} of a core; {short.core_share:.1%} at 50 messages"
+    yield f"{work}: CPU", shares, long.core_share / short.core_share, " ×", "≤ 2"
+    yield f"{work}: searchable", "worst of 5", long.longest_wait, " s", "≤ 2"
+    at_50 = f"{short.megabytes_a_minute:.1f} MB at 50 messages"
+    yield f"{work}: written", at_50, long.megabytes_a_minute, " MB a minute", "≤ 5"
+
+
+def log_rows(cache):
+    """Yield the rows of the results table, each as the arguments of `print_row`."""
+    first, *later = one_more_line(cache / "log")
+    for cost, where in zip(later, ("from the CLI", "in a server"), strict=True):
+        work = f"One more line in a 200 MB log, {where}"
+        seconds = f"{cost.cpu_seconds:.2f} s; first sync {first.cpu_seconds:.2f} s"
+        yield f"{work}: CPU", seconds, cost.cpu_seconds / first.cpu_seconds, " ×", "≤ 0.1"
+        megabytes = f"first sync {first.peak_megabytes:.0f} MB"
+        yield f"{work}: memory", megabytes, cost.peak_megabytes, " MB", "≤ 150"
