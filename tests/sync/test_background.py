@@ -65,6 +65,27 @@ async def test_crashes_with_a_healthy_sync_between_them_are_no_error(background)
     assert background.errors == []
 
 
+async def test_an_unexpected_fault_fails_the_sync_and_the_next_one_works(cursor, history):
+    faults = [ValueError("unexpected")]
+
+    def get_setup():
+        if faults:
+            raise faults.pop()
+        return history._setup
+
+    cursor.add_chat("Any", "ask", "answer")
+    background = BackgroundSync(get_setup)
+    background.start()
+    try:
+        async with asyncio.timeout(60):
+            with pytest.raises(ChattrailError, match="failed with ValueError"):
+                await background.sync()
+            await background.sync()
+    finally:
+        await background.stop()
+    assert titles(history) == ["Any"]
+
+
 async def test_broken_settings_are_an_error_until_mended(cursor, history, background):
     write_settings(cursor, "exclude = [")
     cursor.add_chat("Any", "ask", "answer")
