@@ -102,7 +102,7 @@ def test_a_subagent_appears_once_whether_or_not_a_call_names_it(cursor, history,
     cursor.add_chat("Called", "first task", id="s1", parent="c1")
     cursor.add_chat("Loose", "second task", id="s2", parent="c1")
 
-    chunks = [main(message=position) for position in (0, 71)]
+    chunks = [words(main(message=position)) for position in (0, 71)]
 
     assert [re.findall(r"(\w+) task", chunk) for chunk in chunks] == [["first"], ["second"]]
     assert 'data-open-chat="c1"' in history._transcript_page("s1")

@@ -200,6 +200,20 @@ def test_clicks_reach_the_editor_and_code_is_copied(cursor, page, show):
         assert page.evaluate("navigator.clipboard.readText()").replace("\r", "") == code
 
 
+def test_prompts_and_commands_are_copied_as_they_were_typed(cursor, page, show):
+    prompt, command = 'Fix **all** of\n\n  `a < "b"`', "make \\\n  test && echo '&amp;'"
+    cursor.add_chat("Copy", user(prompt), shell(command, "ok"), reply("It passes."), id="c1")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    show()
+
+    for name, text in ("prompt", prompt), ("command", command):
+        button = page.get_by_role("button", name=f"Copy the {name}")
+        button.click()
+        expect(button).to_have_attribute("data-done", "")
+        assert page.evaluate("navigator.clipboard.readText()").replace("\r", "") == text
+    expect(page.locator("details[open]")).to_have_count(0)
+
+
 def test_chat_text_runs_nothing_and_loads_nothing(cursor, page, show):
     html = "\"'></script></title><script>window.ran=1</script><img src=/x onerror=window.ran=1>"
     markdown = (

@@ -12,8 +12,9 @@ import { McpRegistration } from "./mcp";
 import { openFile } from "./navigation";
 import { showError, showInfo } from "./notifications";
 import { activeEditor, chooseChat, chooseChats } from "./pickers";
+import { pinChat } from "./pins";
 import type { JumpArgs, ProjectScope } from "./protocol";
-import { showBugReport, showStatistics } from "./reports";
+import { showBugReport, showRecap, showStatistics } from "./reports";
 import { Search } from "./search";
 import { Server } from "./server";
 import { Sidebar } from "./sidebar";
@@ -71,6 +72,10 @@ export function activate(context: vscode.ExtensionContext): void {
     exportAll: () => exportToFolder(server, { scope: "all" }),
     toggleAutoExport: () => toggleAutoExport(server),
 
+    showRecap: () => showRecap(server),
+    pinChat: onChat((id) => pinChat(server, id)),
+    editNote: onChat((id) => pinChat(server, id)),
+    unpinChat: onChat((id) => server.run("unpin", { id })),
     openInCursor: onChat((id) => openInCursor(server, id)),
     continueChat: onChat((id) => continueChat(server, id)),
     explainChat: onChat(async (id) => void showInfo((await server.ask("describe", { id })).reason)),

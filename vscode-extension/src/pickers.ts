@@ -45,6 +45,7 @@ export function toPickItem(row: DisplayRow): RowItem {
   return {
     row,
     label: withoutIcons(row.title),
+    iconPath: row.pinned ? new vscode.ThemeIcon("pinned") : undefined,
     description: withoutIcons(row.description),
     detail: withoutIcons(row.detail),
   };

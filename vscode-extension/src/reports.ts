@@ -1,14 +1,30 @@
-/** The commands that show a report: the statistics, and the details for a bug report. */
+/** The commands that show a report: the recap, the statistics, and the details for a bug report. */
 
 import * as vscode from "vscode";
 import { errorMessage, showJson } from "./notifications";
 import type { ProjectScope } from "./protocol";
 import type { Server } from "./server";
 
+const RECAP_CHATS = 10;
 const SCOPES: (vscode.QuickPickItem & { scope: ProjectScope })[] = [
   { scope: "project", label: "This Project" },
   { scope: "all", label: "All Projects" },
 ];
+
+export async function showRecap(server: Server): Promise<void> {
+  const html = await server.ask("recapPage", { limit: RECAP_CHATS });
+  const panel = vscode.window.createWebviewPanel(
+    "chattrail.recap",
+    "Where You Left Off",
+    vscode.ViewColumn.Active,
+    {
+      enableScripts: true,
+      enableCommandUris: ["chattrail.openChat", "chattrail.continueChat"],
+      localResourceRoots: [],
+    },
+  );
+  panel.webview.html = html;
+}
 
 export async function showStatistics(server: Server): Promise<void> {
   const chosen = vscode.workspace.workspaceFolders

@@ -1,4 +1,4 @@
-/** The sidebar: days, their chats, and each chat's files. */
+/** The sidebar: the pinned chats and the days, their chats, and each chat's files. */
 
 import * as vscode from "vscode";
 import { errorMessage } from "./notifications";
@@ -6,6 +6,10 @@ import type { EmptyReason, FileRow, DisplayRow } from "./protocol";
 import type { Server } from "./server";
 
 const MAX_CHATS = 500;
+const UNFINISHED = new vscode.ThemeIcon(
+  "debug-pause",
+  new vscode.ThemeColor("list.warningForeground"),
+);
 
 type Node =
   | { kind: "day"; name: string; rows: DisplayRow[] }
@@ -57,7 +61,9 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
           label: node.title,
           description: node.description,
           tooltip: [node.title, node.description, node.detail].join("\n"),
-          contextValue: "chat",
+          contextValue: node.pinned ? "chatPinned" : "chat",
+          // A narrow sidebar cuts off the description, which says so in words.
+          iconPath: node.unfinished ? UNFINISHED : undefined,
           collapsibleState: Collapsed,
           command: { title: "Open", command: "chattrail.openChat", arguments: [node.uri] },
         };

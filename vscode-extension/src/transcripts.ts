@@ -12,10 +12,12 @@ type PageMessage =
   | { type: "openFile"; chat: string; path: string; line: number | null; message: number | null }
   | { type: "openEdit"; chat: string; message: number; edit: number; against: "before" | "today" }
   | { type: "openChat"; chat: string }
-  | { type: "action"; name: "export" | "continue" | "openInCursor" };
+  | { type: "action"; name: string };
 
 const ACTIONS = new Map([
   ["export", "chattrail.exportChat"],
+  ["pin", "chattrail.pinChat"],
+  ["unpin", "chattrail.unpinChat"],
   ["continue", "chattrail.continueChat"],
   ["openInCursor", "chattrail.openInCursor"],
 ]);

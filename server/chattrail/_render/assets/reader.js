@@ -48,7 +48,7 @@ const KEYS = { "/": openFind, j: () => goToEntry(1), k: () => goToEntry(-1), o: 
 const CLICKS = {
   "[data-action]": ({ dataset: { action } }) =>
     action in ACTIONS ? ACTIONS[action]() : postToEditor({ type: "action", name: action }),
-  ".copy": copyCode,
+  ".copy": copy,
   "#outline a": showEntry,
   "a[data-path]": (link) => {
     const line = link.dataset.line ? Number(link.dataset.line) : null;
@@ -76,10 +76,17 @@ function originOf(element) {
   };
 }
 
-async function copyCode(button) {
-  const code = button.parentElement.querySelector("code").cloneNode(true);
+/** Return the code of a block, without the lines that a diff removes. */
+function codeOf(block) {
+  const code = block.querySelector("code").cloneNode(true);
   code.querySelectorAll("del").forEach((line) => line.remove());
-  await navigator.clipboard.writeText(code.textContent).catch(showError);
+  return code.textContent;
+}
+
+/** Copy a prompt or a command as it was typed, or else the code beside the button. */
+async function copy(button) {
+  const text = button.dataset.text ?? codeOf(button.parentElement);
+  await navigator.clipboard.writeText(text).catch(showError);
   button.toggleAttribute("data-done", true);
   setTimeout(() => button.removeAttribute("data-done"), 1500);
 }
