@@ -152,6 +152,8 @@ def _own_messages(tail: Tail) -> Iterator[tuple[int, int, Message]]:
 def _texts(message: Message) -> Iterator[tuple[Field, str]]:
     if (field := _PROSE.get(message.role)) is not None:
         yield field, message.text
+    if not (message.tool or message.files or message.edits or message.images):
+        return
     paths = [file.path for file in message.files] + [edit.path for edit in message.edits]
     paths += [image.name for image in message.images]
     if tool := message.tool:

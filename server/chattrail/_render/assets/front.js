@@ -2,6 +2,8 @@
 
 import { localizeTimes } from "./times.js";
 
+const KEPT = 2000;
+
 const form = document.querySelector("form");
 let lastSearch;
 let syncTimer;
@@ -26,6 +28,14 @@ async function showResults(address) {
   pollDuringFirstSync();
 }
 
+/** An address cannot hold a long log, so keep its start and its end, where a trace has its error. */
+function searchAddress() {
+  const params = new URLSearchParams(new FormData(form));
+  const query = params.get("q");
+  if (query.length > 2 * KEPT) params.set("q", `${query.slice(0, KEPT)} ${query.slice(-KEPT)}`);
+  return `./?${params}`;
+}
+
 function pollDuringFirstSync() {
   clearTimeout(syncTimer);
   if (document.querySelector("[data-syncing]")) {
@@ -35,7 +45,12 @@ function pollDuringFirstSync() {
 
 form.addEventListener("input", () => {
   clearTimeout(syncTimer);
-  showResults(`./?${new URLSearchParams(new FormData(form))}`);
+  showResults(searchAddress());
+});
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  showResults(searchAddress());
 });
 
 addEventListener("click", (event) => {
