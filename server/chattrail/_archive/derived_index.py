@@ -60,6 +60,9 @@ class DerivedIndex(ABC, Generic[Entry]):
             db.execute(f"DROP TABLE IF EXISTS {table}")
         for statement in self.schema:
             db.execute(statement)
+        self._mark_rebuilt(db)
+
+    def _mark_rebuilt(self, db: Connection) -> None:
         meta.put(db, f"index:{self.name}", str(self.version))
         db.execute("UPDATE chats SET stale = 1")
 

@@ -89,6 +89,7 @@ class EditEntry(NamedTuple):
 
 COLUMNS = ", ".join(IndexedEdit._fields)
 _PLACEHOLDERS = ", ".join("?" for _ in IndexedEdit._fields)
+_BY_CHAT = "CREATE INDEX edits_by_chat ON edits (chat, message)"
 _MARKS_FROM = """SELECT mark.value, edits.id FROM edits, json_each(marks) AS mark
                  WHERE chat = ? AND message >= ?"""
 
@@ -117,7 +118,7 @@ class EditIndex(DerivedIndex[EditEntry]):
         marks TEXT NOT NULL
     )""",
         "CREATE INDEX edits_by_name ON edits (name)",
-        "CREATE INDEX edits_by_chat ON edits (chat, message)",
+        _BY_CHAT,
         """CREATE TABLE edit_marks (
         mark INTEGER NOT NULL,
         edit INTEGER NOT NULL,
@@ -177,6 +178,15 @@ class EditIndex(DerivedIndex[EditEntry]):
             f"INSERT INTO edits (chat, marks, {COLUMNS}) VALUES (?, ?, {_PLACEHOLDERS})", rows
         )
         db.execute(f"INSERT OR IGNORE INTO edit_marks {_MARKS_FROM}", (chat, last_kept + 1))
+
+    def rebuild(self, db: Connection) -> None:
+        """Keep the rows of version 1, so that blame answers until a sync has replaced them."""
+        if self.stored_version(db) != 1:
+            super().rebuild(db)
+            return
+        db.execute("DROP INDEX edits_by_chat")
+        db.execute(_BY_CHAT)
+        self._mark_rebuilt(db)
 
     def erase(self, db: Connection, chat: int, start: int = 0) -> None:
         db.execute(f"DELETE FROM edit_marks WHERE (mark, edit) IN ({_MARKS_FROM})", (chat, start))
