@@ -36,7 +36,7 @@ def diff(before: str, after: str) -> tuple[Hunk, ...]:
     old, new = (split_lines(text[start : len(text) - cut]) for text in (before, after))
     first_line = before.count("\n", 0, start) + 1
     groups: list[list[_Region]] = []
-    for change in _changed_regions(old, new):
+    for change in changed_regions(old, new):
         if groups and change[0] - groups[-1][-1][1] <= 2 * CONTEXT:
             groups[-1].append(change)
         else:
@@ -47,7 +47,7 @@ def diff(before: str, after: str) -> tuple[Hunk, ...]:
 def unchanged_lines(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
     """Yield the indexes, in `old` and in `new`, of each line that a diff leaves unchanged."""
     a = b = 0
-    for a_stop, a_next, b_stop, b_next in _changed_regions(old, new):
+    for a_stop, a_next, b_stop, b_next in changed_regions(old, new):
         yield from zip(range(a, a_stop), range(b, b_stop), strict=True)
         a, b = a_next, b_next
     yield from zip(range(a, len(old)), range(b, len(new)), strict=True)
@@ -85,7 +85,7 @@ def undo(after: str, hunks: Iterable[Hunk]) -> str | None:
 
 def redo(before: str, hunks: Iterable[Hunk]) -> str | None:
     """Return the text after `hunks` were applied, or None when they do not fit `before`."""
-    return undo(before, map(_inverted, hunks))
+    return undo(before, map(inverted, hunks))
 
 
 def old_lines(hunk: Hunk) -> list[str]:
@@ -161,7 +161,8 @@ def _joined(lines: list[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _inverted(hunk: Hunk) -> Hunk:
+def inverted(hunk: Hunk) -> Hunk:
+    """Return the hunk that undoes this one."""
     lines = tuple(_OPPOSITE_SIGN.get(line[:1], " ") + line[1:] for line in hunk.lines)
     return Hunk(lines, old_start=hunk.new_start, new_start=hunk.old_start)
 
@@ -216,7 +217,7 @@ def _to_hunk(old: list[str], new: list[str], changes: list[_Region], first_line:
     return Hunk(tuple(lines), first_line + changes[0][0] - lead, first_line + changes[0][2] - lead)
 
 
-def _changed_regions(old: list[str], new: list[str]) -> Iterator[_Region]:
+def changed_regions(old: list[str], new: list[str]) -> Iterator[_Region]:
     """Yield the regions that differ, in order, by patience diff."""
     budget = _PASSES * (len(old) + len(new))
     pending: list[_Region] = [(0, len(old), 0, len(new))]

@@ -1,1 +1,1 @@
-"""From a chat to its files: references, jumps and old versions."""
+"""From a chat to its files: references, jumps, old versions and restoring."""

@@ -1,5 +1,6 @@
 """Jumping from a chat to its files: where each file, and the line in it, is today."""
 
+import os
 from contextlib import suppress
 
 from attrs import evolve
@@ -10,8 +11,10 @@ from chattrail._blame.matching.patch import to_patch
 from chattrail._core.diffs import split_lines
 from chattrail._core.model import FileAction, FileRef, Hunk
 from chattrail._core.paths import Location
-from chattrail._navigation.references import Anchor, ChatReferences, CurrentPath, Reference
-from chattrail._navigation.results import ChatFile, Target
+from chattrail._navigation.changes import file_changes
+from chattrail._navigation.rebuild import rebuild
+from chattrail._navigation.references import Anchor, ChatReferences, Reference
+from chattrail._navigation.results import ChatFile, CurrentPath, Landing, LastSeen, Target
 from chattrail._query.catalog import Catalog
 
 
@@ -23,18 +26,26 @@ def locate(
     message: int | None = None,
     line: int | None = None,
     text: str | None = None,
+    chosen: Location | None = None,
 ) -> Target:
     """Return where a file link in a chat leads today.
 
     `line` is as the chat knew it. `text` is today's, for a file that is unsaved or remote.
+    `chosen` is the user's pick among the `choices` of an earlier answer.
     """
     references = ChatReferences(catalog, number)
+    named = references.current_path(path)
+    files = references.by_file()
+    # A list of the chat's files links to today's names, which the chat may never have used.
+    references.follow_content([named] if named in files else files)
     file = references.current_path(path)
     known = references.by_file().get(file, [])
     if not known and message is None:
         for child in catalog.children(number):
-            if (target := locate(catalog, child, path, line=line, text=text)).line:
+            if (target := locate(catalog, child, path, line=line, text=text, chosen=chosen)).line:
                 return target
+    if chosen in references.choices(file) and chosen in files:
+        file, known = chosen, files[chosen]
     meant = [one for one in known if message in (None, one.message)]
     if line is not None:
         as_given = Reference(message, FileRef(path, FileAction.MENTIONED, line))
@@ -43,24 +54,32 @@ def locate(
         # A bare name leads to what the chat did in that file, wherever it did it.
         candidates = meant + known
     _, anchors = references.first_with_anchors(file, candidates)
-    exists = True if text is not None else _exists(catalog, file)
-    last_seen = None if exists else references.last_seen(file)
+    today = chosen or file
+    exists = True if text is not None else _exists(catalog, today)
+    found, landing = _current_line(catalog, today, anchors, text)
+    if landing is Landing.GUESS and not _may_have_changed(catalog, number, today):
+        landing = Landing.EXACT
+    is_lost = not exists or landing in (Landing.NEARBY, Landing.GONE)
     return Target(
-        path=str(file),
-        uri=file.uri if isinstance(file, Location) else None,
-        line=_current_line(catalog, file, anchors, text if exists else last_seen),
+        path=str(today),
+        uri=today.uri if isinstance(today, Location) else None,
+        line=found,
         exists=exists,
-        last_seen=last_seen,
+        last_seen=_last_seen(catalog, number, references, file, anchors) if is_lost else None,
+        landing=landing,
+        is_renamed=not chosen and file != named,
+        choices=() if chosen else tuple(references.choices(file)),
     )
 
 
 def chat_files(catalog: Catalog, number: int) -> list[ChatFile]:
     """Return each file of a chat once, changed ones first. A subagent's files have no message."""
     references = ChatReferences(catalog, number)
+    references.follow_content(references.by_file())
     found = []
     for file, known in references.by_file().items():
         best, anchors = references.first_with_anchors(file, known)
-        line = _current_line(catalog, file, anchors)
+        line, _ = _current_line(catalog, file, anchors)
         exists = _exists(catalog, file)
         message = (best or known[0]).message
         actions = tuple(dict.fromkeys(reference.ref.action for reference in known))
@@ -77,20 +96,50 @@ def _exists(catalog: Catalog, file: CurrentPath) -> bool | None:
     return catalog.exists(file) if isinstance(file, Location) else False
 
 
+def _may_have_changed(catalog: Catalog, number: int, file: CurrentPath) -> bool:
+    """Return whether the file was written after the chat began, or we cannot tell."""
+    with suppress(OSError):
+        if isinstance(file, Location) and (path := catalog.local_path(file)):
+            return os.path.getmtime(path) * 1000 > (catalog.rows[number].created_at or 0)
+    return True
+
+
+def _last_seen(
+    catalog: Catalog,
+    number: int,
+    references: ChatReferences,
+    file: CurrentPath,
+    anchors: list[Anchor],
+) -> LastSeen | None:
+    """Return the file as the chat last saw it. Git may complete the passages that it edited."""
+    if (seen := references.last_seen(file)) is None:
+        return None
+    text, is_whole = seen
+    for change in () if is_whole else file_changes(catalog, number):
+        if references.current_path(change.edits[0].path) == file:
+            last = rebuild(catalog, change, None)[-1]
+            if version := last.before if change.is_deleted else last.after:
+                text, is_whole = version.text, True
+    line, landing = _current_line(catalog, file, anchors, text)
+    return LastSeen(text, is_whole, line if is_whole or landing is Landing.EXACT else None)
+
+
 def _current_line(
     catalog: Catalog, file: CurrentPath, anchors: list[Anchor], text: str | None = None
-) -> int | None:
+) -> tuple[int | None, Landing]:
     """Return the line where the anchors' text stands today, or else their old line number."""
+    old_line = next((anchor.line for anchor in anchors if anchor.line), None)
     if any(anchor.lines for anchor in anchors):
         with suppress(NotBlameable):
             if text is None and isinstance(file, Location):
                 text = read_blameable(catalog, file)
-            if text and (found := _find_line(require_blameable(text), anchors)):
-                return found
-    return next((anchor.line for anchor in anchors if anchor.line), None)
+            if text is not None:
+                line, landing = _find_line(require_blameable(text), anchors)
+                return line or old_line, landing
+    return old_line, Landing.GUESS if old_line else Landing.EXACT
 
 
-def _find_line(text: str, anchors: list[Anchor]) -> int | None:
+def _find_line(text: str, anchors: list[Anchor]) -> tuple[int | None, Landing]:
     """Return the line of the first anchor still in the text, or else of one's surroundings."""
     matcher = EditMatcher(split_lines(text))
     nearby = None
@@ -101,9 +150,9 @@ def _find_line(text: str, anchors: list[Anchor]) -> int | None:
         wanted = sum(map(len, matcher.vocabulary.encode(lines[:offset])))
         if inside := [run for run in runs if run.source <= wanted < run.source + run.size]:
             source, target, _ = max(inside, key=lambda run: run.size)
-            return matcher.line_at(target + wanted - source) + 1
+            return matcher.line_at(target + wanted - source) + 1, Landing.EXACT
         if runs and nearby is None:
             before = [run for run in runs if run.source < wanted]
             token = before[-1].target + before[-1].size if before else runs[0].target
             nearby = matcher.line_at(token) + 1
-    return nearby
+    return nearby, Landing.NEARBY if nearby else Landing.GONE

@@ -9,11 +9,10 @@ from chattrail._core.diffs import join_passages, new_lines, split_lines
 from chattrail._core.file_snapshots import file_events, text_after, text_before
 from chattrail._core.mentions import files_of
 from chattrail._core.model import FileAction, FileRef, Hunk, Message, ToolKind, ToolStatus
-from chattrail._core.paths import Location, ends_with
+from chattrail._core.paths import ends_with
+from chattrail._navigation.project_files import ProjectFiles
+from chattrail._navigation.results import CurrentPath
 from chattrail._query.catalog import Catalog
-
-CurrentPath = Location | str
-"""Where a file is today, or its path as written if no folder resolves it."""
 
 _CONTEXT_LINES = 6
 _RANK = {action: rank for rank, action in enumerate(FileAction)}
@@ -35,6 +34,13 @@ class Anchor(NamedTuple):
     """Its line number when the chat saw it."""
 
 
+class Seen(NamedTuple):
+    """A file's text as a chat saw it."""
+
+    text: str
+    is_whole: bool
+
+
 class ChatReferences:
     """One chat's references to files, and the text that the chat saw at each."""
 
@@ -42,6 +48,8 @@ class ChatReferences:
         self._catalog = catalog
         self._number = number
         self._current_paths: dict[str, CurrentPath] = {}
+        self._choices: dict[CurrentPath, list[Location]] = {}
+        self._project_files = ProjectFiles(catalog, catalog.roots(number))
         chat = catalog.chat(number)
         self._messages = chat.messages
         self._started_at = chat.created_at or chat.updated_at or 0
@@ -61,6 +69,24 @@ class ChatReferences:
         if path not in self._current_paths:
             self._current_paths[path] = self._locate(path)
         return self._current_paths[path]
+
+    def choices(self, file: CurrentPath) -> list[Location]:
+        """Return the files that a missing one may be, if several fit."""
+        return self._choices.get(file, [])
+
+    def follow_content(self, files: Iterable[CurrentPath]) -> None:
+        """Look for missing files by their text, which finds the renames that git has not seen."""
+        known = {file: [one.ref for one in refs] for file, refs in self.by_file().items()}
+        # The chat knew these as files of their own, however much they resemble another.
+        others = {file for file, refs in known.items() if refs[0].path in self._used_paths}
+        for file in files:
+            is_missing = isinstance(file, Location) and self._catalog.exists(file) is False
+            is_deleted = any(ref.action is FileAction.DELETED for ref in known.get(file, ()))
+            if is_missing and not is_deleted and (seen := self.last_seen(file)):
+                found = self._project_files.holding(seen.text, str(file), self._started_at, others)
+                if renamed := self._only(file, found):
+                    old_paths = (path for path, at in self._current_paths.items() if at == file)
+                    self._current_paths |= dict.fromkeys(old_paths, renamed)
 
     def first_with_anchors(
         self, file: CurrentPath, candidates: list[Reference]
@@ -85,19 +111,19 @@ class ChatReferences:
                 if self.current_path(edit.path) == file:
                     yield from _hunk_anchors(edit.hunks)
 
-    def last_seen(self, file: CurrentPath) -> str | None:
+    def last_seen(self, file: CurrentPath) -> Seen | None:
         """Return the chat's last whole text of the file, or else the last part that it saw."""
         known = file_events(self._messages, lambda path: self.current_path(path) == file)
         for count in range(len(known), 0, -1):
             last = known[count - 1]
             if text := text_after(known[:count]) or text_before([last]):
-                return text
+                return Seen(text, is_whole=True)
         for message in reversed(self._messages):
             parts = [text for text, _ in self._excerpts(message, file)]
             edits = (edit for edit in message.edits if self.current_path(edit.path) == file)
             written = (join_passages(map(new_lines, edit.hunks)) for edit in edits)
             if text := "".join(parts or written):
-                return text
+                return Seen(text, is_whole=False)
         return None
 
     def _texts_at(self, file: CurrentPath, position: int | None) -> Iterator[tuple[str, int]]:
@@ -140,27 +166,39 @@ class ChatReferences:
                 return renamed
         if path in self._used_paths or paths.parse(path) is not None:
             return file or path
-        return self._complete_short_name(path) or file or path
+        return self._only(file or path, self._files_named(path)) or file or path
 
-    def _complete_short_name(self, path: str) -> CurrentPath | None:
-        """Return the one file whose path ends with a short name from prose, such as `cart.py`.
+    def _only(self, missing: CurrentPath, found: list[Location]) -> Location | None:
+        """Return the one file found for a missing one. Several are kept as its choices."""
+        if len(found) > 1:
+            self._choices[missing] = found
+        return found[0] if len(found) == 1 else None
 
-        The files that this chat used are tried first, then those of the project's other chats.
+    def _files_named(self, path: str) -> list[Location]:
+        """Return the files that a short name from prose, such as `cart.py`, may mean.
+
+        The files that this chat used come first, then those in the project's folders. Folders that
+        we cannot list are known only by the files of other chats.
         """
-        matches = {self.current_path(used) for used in self._used_paths if ends_with(used, path)}
-        if not matches:
-            catalog = self._catalog
-            roots = catalog.roots(self._number)
-            matches = {
-                file
-                for chat, longer, _ in files.named(catalog.db, path)
-                if chat in catalog.rows
-                and ends_with(longer, path)
-                and (file := catalog.current_path(chat, longer))
-                and any(root.contains(file) for root in roots)
-                and catalog.exists(file)
-            }
-        return matches.pop() if len(matches) == 1 else None
+        catalog = self._catalog
+        used = {self.current_path(used) for used in self._used_paths if ends_with(used, path)}
+        if found := [file for file in used if isinstance(file, Location)]:
+            return sorted(found, key=str)
+        prose = [one.text for one in self._messages if not one.tool and f" {path}" in one.text]
+        listed = self._project_files
+        if found := listed.named_with_spaces(path, prose) or listed.named(path):
+            return found
+        roots = catalog.roots(self._number)
+        known = {
+            file
+            for chat, longer, _ in files.named(catalog.db, path)
+            if chat in catalog.rows
+            and ends_with(longer, path)
+            and (file := catalog.current_path(chat, longer))
+            and any(root.contains(file) for root in roots)
+            and catalog.exists(file) is not False
+        }
+        return sorted(known, key=str)
 
 
 def _line_anchor(text: str, line: int, first_line: int = 1) -> Anchor | None:

@@ -4,9 +4,15 @@ Lines count from 1, and `message` is a position in the chat. A `path` is native 
 a URI for a remote one.
 """
 
+from enum import Enum, auto
+
 from attrs import frozen
 
 from chattrail._core.model import FileAction
+from chattrail._core.paths import Location
+
+CurrentPath = Location | str
+"""Where a file is today, or its path as written if no folder resolves it."""
 
 
 @frozen
@@ -24,6 +30,30 @@ class ChatFile:
     """All that the chat did with it. `action` is the first, in the order of `FileAction`."""
 
 
+class Landing(Enum):
+    """How a link's line was found."""
+
+    EXACT = auto()
+    """The code stands there, or the link names no line."""
+    NEARBY = auto()
+    """The code is gone, and the line is where its surroundings stand."""
+    GONE = auto()
+    """The code and its surroundings are gone, and the line is its old number."""
+    GUESS = auto()
+    """The line is its old number, which cannot be checked, and the file may have changed since."""
+
+
+@frozen
+class LastSeen:
+    """A file as a chat last saw it."""
+
+    text: str
+    whole: bool
+    """False when the chat holds only passages, which the text then consists of."""
+    line: int | None
+    """The link's line in this text."""
+
+
 @frozen
 class Target:
     """Where a link to a file leads today."""
@@ -34,8 +64,13 @@ class Target:
     line: int | None
     exists: bool | None
     """None when this process cannot see the file: ask again with its text for today's line."""
-    last_seen: str | None = None
-    """Unless the file exists, its text as the chat last saw it, if it did. `line` is in this."""
+    last_seen: LastSeen | None = None
+    """Given when the file or the code is gone, if the chat saw it."""
+    landing: Landing = Landing.EXACT
+    is_renamed: bool = False
+    """The chat knew it under another name, and it was found by its content."""
+    choices: tuple[Location, ...] = ()
+    """The files that a missing one may be, if several fit."""
 
 
 @frozen
@@ -48,3 +83,23 @@ class Versions:
     after: str
     whole: bool
     """False when the chat holds only the changed passages, which the texts then consist of."""
+    caveat: str = ""
+    """Where the rest of a whole file came from, unless the chat saw it."""
+
+
+@frozen
+class RestoredFile:
+    """A file that a chat changed, as `restore` gives it back."""
+
+    path: str
+    """Its path in the project, with forward slashes; or its whole path, if it is outside."""
+    complete: bool
+    """Whether it was rebuilt whole or undone cleanly, and written if that was asked for."""
+    reason: str = ""
+    """Why it is not complete, or else what to know of it, such as that it came from git."""
+    text: str | None = None
+    """The whole file, never a part. None in a complete result: the file is not to exist."""
+    patch: str = ""
+    """With `undo`, the patch that turns today's file into `text`."""
+    uri: str | None = None
+    """Where the file is today."""

@@ -5,7 +5,11 @@ from attrs import evolve
 from chattrail._core import file_snapshots as snapshots
 from chattrail._core.diffs import join_passages, new_lines, old_lines
 from chattrail._core.errors import UsageError
-from chattrail._core.model import EditStatus
+from chattrail._core.model import Edit, EditStatus
+from chattrail._core.paths import Location
+from chattrail._navigation.changes import file_changes
+from chattrail._navigation.rebuild import Step, read_exactly, rebuild
+from chattrail._navigation.references import ChatReferences
 from chattrail._navigation.results import Versions
 from chattrail._query.catalog import Catalog
 
@@ -20,11 +24,26 @@ def edit_versions(catalog: Catalog, number: int, message: int, edit: int) -> Ver
     before = None if after is None else snapshots.undo_edit(after, change)
     if before is None:
         before, after = _replayed_versions(catalog, number, message, edit)
+    caveat = ""
+    step = _rebuilt(catalog, number, change) if before is None or after is None else None
+    if step and step.after:
+        before = step.before.text if step.before else None
+        after, caveat = step.after.text, step.after.caveat
     if after is not None:
-        return Versions(change.path, before or "", after, whole=True)
+        return Versions(change.path, before or "", after, whole=True, caveat=caveat)
     before = join_passages(map(old_lines, change.hunks))
     after = join_passages(map(new_lines, change.hunks))
     return Versions(change.path, before, after, whole=False)
+
+
+def _rebuilt(catalog: Catalog, number: int, edit: Edit) -> Step | None:
+    """Return an applied edit's step, rebuilt with the help of git and of today's file."""
+    for change in file_changes(catalog, catalog.top(number)):
+        if edit in change.edits:
+            file = ChatReferences(catalog, number).current_path(edit.path)
+            today = read_exactly(catalog.local_path(file)) if isinstance(file, Location) else None
+            return rebuild(catalog, change, today)[change.edits.index(edit)]
+    return None
 
 
 def _replayed_versions(

@@ -1,6 +1,6 @@
-"""Finding the text that a shell command plainly writes into files.
+"""Finding the text that a shell command plainly writes into files, and the files it removes.
 
-That is a here-document, `echo` or `printf`, redirected or piped to `tee`. Nothing is run or
+A write is a here-document, `echo` or `printf`, redirected or piped to `tee`. Nothing is run or
 expanded, so a path or a text that depends on a variable or on another command is left out.
 """
 
@@ -26,6 +26,7 @@ _TOKEN = re.compile(
 _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^'"\\]+)""", re.DOTALL)
 _ESCAPE_OR_EXPANSION = re.compile(r"""\\([$`\\"\n])|`|\$[\w({@*#?!$-]""")
 _PATTERN = re.compile(r"[*?\[{`$]|^~")
+_GLOB = re.compile(r"[\w./*?-]+")
 _ESCAPES = {r"\n": "\n", r"\t": "\t", "\\\\": "\\", "%%": "%"}
 
 
@@ -34,6 +35,8 @@ class _Command:
     """A simple command. None stands for a word or a text that only the shell could work out."""
 
     words: list[str | None] = Factory(list)
+    globs: list[str] = Factory(list)
+    """Those of the unknown words that are plain patterns, such as `*.md`."""
     stdin: str | None = None
     target: str | None = None
     """The file that its output is redirected to."""
@@ -60,11 +63,35 @@ def shell_writes(script: str, status: EditStatus) -> tuple[Edit, ...]:
     return tuple(edits)
 
 
+def shell_removals(script: str, *, failed: bool) -> Iterator[str]:
+    """Yield the paths and patterns that the script gives to `rm` or `git rm`."""
+    commands = _parse(script) if "rm " in script else []
+    commands = [command for command in commands if command.words or command.end in ("(", ")")]
+    for command, folder in _with_folders(commands[:-1] if failed else commands):
+        match command.words:
+            case ["rm", *words] | ["git", "rm", *words] if "--cached" not in words:
+                names = [word for word in (*words, *command.globs) if word and word[0] != "-"]
+                yield from filter(None, (_joined(folder, name) for name in names))
+
+
+def _with_folders(commands: list[_Command]) -> Iterator[tuple[_Command, str | None]]:
+    """Yield each command with the folder that it runs in, or None if that is unknown."""
+    folders: list[str | None] = [""]  # One for each open subshell.
+    for command in commands:
+        yield command, folders[-1]
+        name, *arguments = command.words or [None]
+        if name in ("cd", "pushd", "popd"):
+            folders[-1] = _joined(folders[-1], arguments[-1] if arguments else None)
+        if command.end == "(":
+            folders.append(folders[-1])
+        elif command.end == ")" and len(folders) > 1:
+            folders.pop()
+
+
 def _writes(commands: list[_Command]) -> Iterator[tuple[_Command, str, str, bool]]:
     """Yield each command that writes, with the path, the text and whether it is appended."""
-    folders: list[str | None] = [""]  # One for each open subshell.
     piped = None
-    for command in commands:
+    for command, folder in _with_folders(commands):
         name, *arguments = command.words or [None]
         text = _output(name, arguments, piped if command.stdin is None else command.stdin)
         targets = [(command.target, command.appends)]
@@ -72,14 +99,8 @@ def _writes(commands: list[_Command]) -> Iterator[tuple[_Command, str, str, bool
             appends = not {"-a", "--append"}.isdisjoint(arguments)
             targets += [(word, appends) for word in arguments if word and word[0] != "-"]
         for target, appends in targets:
-            if text and (path := _joined(folders[-1], target)) and not path.startswith("/dev/"):
+            if text and (path := _joined(folder, target)) and not path.startswith("/dev/"):
                 yield command, path, text, appends
-        if name in ("cd", "pushd", "popd"):
-            folders[-1] = _joined(folders[-1], arguments[-1] if arguments else None)
-        if command.end == "(":
-            folders.append(folders[-1])
-        elif command.end == ")" and len(folders) > 1:
-            folders.pop()
         piped = text if command.end == "|" and not command.target else None
 
 
@@ -132,6 +153,8 @@ def _parse(script: str) -> list[_Command]:
         elif word and not redirect:
             if command.words or word not in ("then", "else", "do", "{", "sudo"):
                 command.words.append(_literal(word))
+                if command.words[-1] is None and _GLOB.fullmatch(word):
+                    command.globs.append(word)
         elif token["end"]:
             command.end = token["end"]
             commands.append(_Command())

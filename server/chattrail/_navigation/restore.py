@@ -1,0 +1,161 @@
+"""Restoring a chat's files: as they were before or after it, or as today's without its changes."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from attrs import evolve
+
+from chattrail._core import paths
+from chattrail._core.errors import UsageError
+from chattrail._core.file_snapshots import can_replay
+from chattrail._core.paths import Location
+from chattrail._navigation.changes import FileChange, file_changes
+from chattrail._navigation.patches import git_patch
+from chattrail._navigation.rebuild import Step, read_exactly, rebuild
+from chattrail._navigation.references import ChatReferences
+from chattrail._navigation.results import CurrentPath, RestoredFile
+from chattrail._navigation.undo import CannotUndo, undo_steps
+from chattrail._projects.checkouts import repository_root
+from chattrail._query.catalog import Catalog
+
+Mode = Literal["before", "after", "undo"]
+
+
+def restore(
+    catalog: Catalog,
+    number: int,
+    mode: Mode,
+    only: Sequence[str] = (),
+    texts: Mapping[Location, str | None] | None = None,
+) -> list[RestoredFile]:
+    """Return the files that a chat changed, or `only` some of them, sorted by path.
+
+    `texts` stand in for today's files, when unsaved or remote. None is a file that is gone.
+    """
+    changes = _by_current_path(catalog, number)
+    roots = [*catalog.roots(number), *catalog.folders]
+    root_of = {file: _root(file, roots) for file in changes}
+    is_multi_root = len(set(root_of.values()) - {None}) > 1
+    found = []
+    for file in _chosen(list(changes), only):
+        if not isinstance(file, Location) or (root := root_of[file]) is None:
+            found.append(RestoredFile(str(file), False, "It is outside the project."))
+            continue
+        name = f"{root.name}/" * is_multi_root + root.relative(file)
+        entry = RestoredFile(name, True, uri=file.uri)
+        is_given = texts is not None and file in texts
+        today = texts[file] if texts and is_given else read_exactly(catalog.local_path(file))
+        if mode != "undo":
+            found.append(_version(entry, catalog, changes[file], today, is_after=mode == "after"))
+            continue
+        try:
+            if not is_given:
+                _require_readable(catalog, file, today)
+            entry = _undone(entry, catalog, changes[file], today)
+            patched = name if is_multi_root else _name_in_repository(catalog, root, file)
+            found.append(evolve(entry, patch=git_patch(patched, today, entry.text)))
+        except CannotUndo as error:
+            found.append(evolve(entry, complete=False, reason=str(error)))
+    return sorted(found, key=lambda entry: entry.path)
+
+
+def _by_current_path(catalog: Catalog, number: int) -> dict[CurrentPath, FileChange]:
+    """Return the chat's changes under the names that the files have today."""
+    references = ChatReferences(catalog, number)
+    changes: dict[CurrentPath, FileChange] = {}
+    references.follow_content(references.by_file())
+    for change in file_changes(catalog, number):
+        if change.is_deleted and _is_scratch(catalog, change):
+            continue
+        file = change.file if change.is_deleted else references.current_path(str(change.file))
+        if file in changes:
+            changes[file].events += change.events
+        else:
+            changes[file] = change
+    return changes
+
+
+def _is_scratch(catalog: Catalog, change: FileChange) -> bool:
+    """Return whether neither the chat nor git shows that a deleted file was there before."""
+    return change.is_created or not (change.did_exist or rebuild(catalog, change, None)[0].before)
+
+
+def _root(file: CurrentPath, roots: Sequence[Location]) -> Location | None:
+    """Return the project's folder that holds a file. Git's own files are no part of it."""
+    if not isinstance(file, Location) or "/.git/" in file.key.lower() or "\0" in file.path:
+        return None
+    return next((root for root in roots if root.contains(file) and root != file), None)
+
+
+def _chosen(files: list[CurrentPath], names: Sequence[str]) -> list[CurrentPath]:
+    """Return the files that the names mean: as paths from here, or else as the ends of paths."""
+    chosen = []
+    for name in names:
+        place = paths.resolve(name)
+        named = [file for file in files if isinstance(file, Location) and place.contains(file)]
+        named = named or [file for file in files if paths.ends_with(str(file), name)]
+        if not named:
+            raise UsageError(f"The chat changed no file {name}")
+        chosen += named
+    return list(dict.fromkeys(chosen)) or files
+
+
+def _version(
+    entry: RestoredFile, catalog: Catalog, change: FileChange, today: str | None, *, is_after: bool
+) -> RestoredFile:
+    """Return the file as it was before the chat's first edit, or after its last."""
+    if change.is_deleted if is_after else change.is_created:
+        return evolve(entry, reason=f"The chat {'deleted' if is_after else 'created'} it.")
+    steps = rebuild(catalog, change, today)
+    if (version := steps[-1].after if is_after else steps[0].before) is None:
+        if not is_after and steps[0].after:
+            reason = "The chat never saw what it replaced, if anything, and git does not have it."
+        else:
+            reason = "Partial: the chat holds only passages, which fit no commit nor today's file."
+        return evolve(entry, complete=False, reason=reason)
+    text = version.text
+    # Some agents record every line break as LF.
+    if today and today.count("\r\n") == today.count("\n") > 0 and not _has_crlf(steps):
+        text = text.replace("\n", "\r\n")
+    return evolve(entry, text=text, reason=version.caveat)
+
+
+def _has_crlf(steps: list[Step]) -> bool:
+    return any(one and "\r\n" in one.text for step in steps for one in (step.before, step.after))
+
+
+def _require_readable(catalog: Catalog, file: Location, today: str | None) -> None:
+    if (path := catalog.local_path(file)) is None:
+        raise CannotUndo("Today's file is on another machine.")
+    if os.path.islink(path) or (today is None and os.path.lexists(path)):
+        raise CannotUndo("Today's file is a link, binary, too large or unreadable.")
+
+
+def _undone(
+    entry: RestoredFile, catalog: Catalog, change: FileChange, today: str | None
+) -> RestoredFile:
+    """Return today's file without the chat's changes, or raise CannotUndo."""
+    if today is None and change.is_created:
+        return evolve(entry, reason="The chat created it, and it is gone already.")
+    if today is None and not change.is_deleted:
+        raise CannotUndo("The file has since been removed.")
+    steps = rebuild(catalog, change, None)
+    text = undo_steps(steps, today or "")
+    if change.is_created and text:
+        raise CannotUndo("Conflict: the chat created it, and later work added to it.")
+    if change.is_created:
+        return evolve(entry, reason="The chat created it.")
+    if text == today:
+        return evolve(entry, text=text, reason="It holds none of the chat's changes.")
+    # A commit that only supplied the surroundings of an edit leaves no trace in the result.
+    first = steps[0]
+    caveat = first.before.caveat if first.before and not can_replay(first.edit) else ""
+    return evolve(entry, text=text, reason=caveat)
+
+
+def _name_in_repository(catalog: Catalog, root: Location, file: Location) -> str:
+    """Return the path that `git apply` expects, which starts at the top of the repository."""
+    folder = catalog.local_path(root)
+    top = repository_root(folder) if folder else None
+    return (paths.resolve(top) if top else root).relative(file)
