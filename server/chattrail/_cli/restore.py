@@ -47,9 +47,8 @@ def restore_command(
     else:
         for file in restored:
             if file.reason:
-                (stderr.note if file.complete else stderr.warn)(
-                    f"{field(file.path)}: {file.reason}"
-                )
+                say = stderr.note if file.complete else stderr.warn
+                say(f"{field(file.path)}: {file.reason}")
         if not restored:
             stderr.note("This chat changed no file.")
         elif undo:

@@ -13,7 +13,7 @@ from chattrail._core.model import FileAction, FileRef, Hunk
 from chattrail._core.paths import Location
 from chattrail._navigation.changes import file_changes
 from chattrail._navigation.rebuild import rebuild
-from chattrail._navigation.references import Anchor, ChatReferences, Reference
+from chattrail._navigation.references import Anchor, ChatReferences, Reference, Seen
 from chattrail._navigation.results import ChatFile, CurrentPath, Landing, LastSeen, Target
 from chattrail._query.catalog import Catalog
 
@@ -42,7 +42,8 @@ def locate(
     known = references.by_file().get(file, [])
     if not known and message is None:
         for child in catalog.children(number):
-            if (target := locate(catalog, child, path, line=line, text=text, chosen=chosen)).line:
+            target = locate(catalog, child, path, line=line, text=text, chosen=chosen)
+            if target.line or target.last_seen:
                 return target
     if chosen in references.choices(file) and chosen in files:
         file, known = chosen, files[chosen]
@@ -53,23 +54,44 @@ def locate(
     else:
         # A bare name leads to what the chat did in that file, wherever it did it.
         candidates = meant + known
-    _, anchors = references.first_with_anchors(file, candidates)
+    best, anchors = references.first_with_anchors(file, candidates)
     today = chosen or file
     exists = True if text is not None else _exists(catalog, today)
     found, landing = _current_line(catalog, today, anchors, text)
     if landing is Landing.GUESS and not _may_have_changed(catalog, number, today):
         landing = Landing.EXACT
-    is_lost = not exists or landing in (Landing.NEARBY, Landing.GONE)
+    last_seen = None
+    if known and (not exists or landing in (Landing.NEARBY, Landing.GONE)):
+        # Code that is gone may have been removed later in this very chat.
+        when = best.message if best and exists else None
+        last_seen = _last_seen(catalog, number, known[0].ref.path, when, anchors)
     return Target(
         path=str(today),
         uri=today.uri if isinstance(today, Location) else None,
         line=found,
         exists=exists,
-        last_seen=_last_seen(catalog, number, references, file, anchors) if is_lost else None,
+        last_seen=last_seen,
         landing=landing,
         is_renamed=not chosen and file != named,
         choices=() if chosen else tuple(references.choices(file)),
     )
+
+
+def seen_text(catalog: Catalog, number: int, path: str, message: int | None) -> Seen | None:
+    """Return a file as the chat saw it at a message or, failing that, as it last saw it.
+
+    Git may complete the passages that the chat edited.
+    """
+    references = ChatReferences(catalog, number)
+    file = references.current_path(path)
+    then = None if message is None else references.last_seen(file, message + 1)
+    seen = then or references.last_seen(file)
+    for change in file_changes(catalog, number) if seen and not seen.is_whole else ():
+        if references.current_path(change.edits[0].path) == file:
+            last = rebuild(catalog, change, None)[-1]
+            if version := last.before if change.is_deleted else last.after:
+                return Seen(version.text, is_whole=True)
+    return seen
 
 
 def chat_files(catalog: Catalog, number: int) -> list[ChatFile]:
@@ -105,23 +127,13 @@ def _may_have_changed(catalog: Catalog, number: int, file: CurrentPath) -> bool:
 
 
 def _last_seen(
-    catalog: Catalog,
-    number: int,
-    references: ChatReferences,
-    file: CurrentPath,
-    anchors: list[Anchor],
+    catalog: Catalog, number: int, path: str, message: int | None, anchors: list[Anchor]
 ) -> LastSeen | None:
-    """Return the file as the chat last saw it. Git may complete the passages that it edited."""
-    if (seen := references.last_seen(file)) is None:
+    if (seen := seen_text(catalog, number, path, message)) is None:
         return None
-    text, is_whole = seen
-    for change in () if is_whole else file_changes(catalog, number):
-        if references.current_path(change.edits[0].path) == file:
-            last = rebuild(catalog, change, None)[-1]
-            if version := last.before if change.is_deleted else last.after:
-                text, is_whole = version.text, True
-    line, landing = _current_line(catalog, file, anchors, text)
-    return LastSeen(text, is_whole, line if is_whole or landing is Landing.EXACT else None)
+    line, landing = _current_line(catalog, path, anchors, seen.text)
+    line = line if seen.is_whole or landing is Landing.EXACT else None
+    return LastSeen(catalog.rows[number].id, path, message, seen.is_whole, line)
 
 
 def _current_line(

@@ -111,14 +111,15 @@ class ChatReferences:
                 if self.current_path(edit.path) == file:
                     yield from _hunk_anchors(edit.hunks)
 
-    def last_seen(self, file: CurrentPath) -> Seen | None:
+    def last_seen(self, file: CurrentPath, stop: int | None = None) -> Seen | None:
         """Return the chat's last whole text of the file, or else the last part that it saw."""
-        known = file_events(self._messages, lambda path: self.current_path(path) == file)
+        messages = self._messages[:stop]
+        known = file_events(messages, lambda path: self.current_path(path) == file)
         for count in range(len(known), 0, -1):
             last = known[count - 1]
             if text := text_after(known[:count]) or text_before([last]):
                 return Seen(text, is_whole=True)
-        for message in reversed(self._messages):
+        for message in reversed(messages):
             parts = [text for text, _ in self._excerpts(message, file)]
             edits = (edit for edit in message.edits if self.current_path(edit.path) == file)
             written = (join_passages(map(new_lines, edit.hunks)) for edit in edits)

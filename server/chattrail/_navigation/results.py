@@ -45,13 +45,15 @@ class Landing(Enum):
 
 @frozen
 class LastSeen:
-    """A file as a chat last saw it."""
+    """A file as a chat last saw it, with the arguments by which `seen_text` gives its text."""
 
-    text: str
+    id: str
+    path: str
+    message: int | None
     whole: bool
     """False when the chat holds only passages, which the text then consists of."""
     line: int | None
-    """The link's line in this text."""
+    """The link's line in that text."""
 
 
 @frozen
