@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from chattrail._navigation.jumps import locate
+from chattrail._navigation.jumps import locate, seen_text
+from chattrail._navigation.results import Landing
 from tests.blame.shop import BY_HAND, CART, SHIPPING, TOTAL
 from tests.support.cursor import delete_file, edit, read, reply, task, tool, user
 
@@ -25,6 +26,12 @@ def files(shop, id):
 def jump(shop, id, path, workspace=None, **where):
     with shop.opened(id, workspace) as (catalog, number):
         return locate(catalog, number, str(path), **where)
+
+
+def last_seen(shop, target):
+    seen = target.last_seen
+    with shop.opened(seen.id) as (catalog, number):
+        return seen_text(catalog, number, seen.path, seen.message).text, seen.whole, seen.line
 
 
 def test_each_file_is_listed_once_with_the_most_that_the_chat_did(shop):
@@ -132,7 +139,9 @@ def test_an_edit_that_was_rewritten_leads_to_where_it_stood(shop):
     shop.chat_writes("c", CART.replace("    if subtotal", "    audit(cart.owner)\n    if subtotal"))
     shop.write(SHIFTED)
 
-    assert jump(shop, "c", shop.file, message=1).line == 18
+    target = jump(shop, "c", shop.file, message=1)
+
+    assert (target.line, target.landing) == (18, Landing.NEARBY)
 
 
 @pytest.mark.parametrize(
@@ -158,7 +167,64 @@ def test_a_line_number_follows_the_text_that_the_chat_saw_there(shop, messages):
 def test_the_old_line_number_serves_when_the_text_is_gone(shop):
     shop.chat("c", "Why src/cart.py:2?", read(shop.file, SHIPPING))
 
-    assert jump(shop, "c", "src/cart.py", message=0, line=2).line == 2
+    target = jump(shop, "c", "src/cart.py", message=0, line=2)
+
+    assert (target.line, target.landing) == (2, Landing.GONE)
+    assert last_seen(shop, target) == (SHIPPING, True, 2)
+
+
+def test_code_that_the_chat_itself_removed_later_is_given_as_it_was(shop):
+    shop.chat("c", "Go", edit(shop.file, BY_HAND, CART), edit(shop.file, CART, BY_HAND))
+
+    assert last_seen(shop, jump(shop, "c", shop.file, message=1)) == (CART, True, 11)
+
+
+def test_a_line_whose_text_the_chat_never_saw_is_a_guess_once_the_file_was_written(shop):
+    shop.chat("c", "Where?", "In src/cart.py:4")
+    assert jump(shop, "c", "src/cart.py", message=1, line=4).landing is Landing.GUESS
+
+    os.utime(shop.file, (0, 0))
+    assert jump(shop, "c", "src/cart.py", message=1, line=4).landing is Landing.EXACT
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+@pytest.mark.parametrize("form", ["contents", "chunks"])
+def test_a_rename_that_git_has_not_seen_is_followed_by_content(shop, has_git, form):
+    shop.chat_writes("c", CART, form=form)
+    if has_git:
+        shop.commit()
+    shop.file.unlink()
+    shop.write(SHIPPING, shop.root / "src/ship.py")
+    assert jump(shop, "c", shop.file, message=1).exists is False
+
+    basket = shop.write(SHIFTED, shop.root / "lib/basket.py")
+    target = jump(shop, "c", shop.file, message=1)
+
+    assert (target.path, target.line, target.is_renamed) == (str(basket), 16, True)
+    assert files(shop, "c") == [("lib/basket.py", "edited", 16, True)]
+    assert jump(shop, "c", basket, message=1).line == 16
+
+
+def test_a_lookalike_that_the_chat_also_knew_is_no_rename(shop):
+    twin = shop.write(CART, shop.root / "twin.py")
+    shop.chat("c", "Go", read(twin, CART), edit(shop.file, BY_HAND, CART))
+    shop.file.unlink()
+
+    assert jump(shop, "c", shop.file, message=2).exists is False
+
+
+def test_a_named_file_is_found_anywhere_in_the_project_or_offered_as_a_choice(shop):
+    names = ["config/settings.py", "a/index.ts", "b/index.ts", "src/order items.py"]
+    settings, first, second, _ = (shop.write(CART, shop.root / name) for name in names)
+    shop.write("", shop.root / "node_modules/settings.py")
+    shop.chat("c", "Where?", "See `settings.py`, `index.ts:2` and `src/order items.py`.")
+
+    assert jump(shop, "c", "settings.py", message=1).path == str(settings)
+    assert ("src/order items.py", "mentioned", None, True) in files(shop, "c")
+    choices = jump(shop, "c", "index.ts", message=1, line=2).choices
+    assert list(map(str, choices)) == [str(first), str(second)]
+    target = jump(shop, "c", "index.ts", message=1, line=2, chosen=choices[1])
+    assert (target.path, target.line, target.choices) == (str(second), 2, ())
 
 
 @pytest.mark.parametrize("form", ["contents", "chunks", "replace"])
@@ -169,13 +235,13 @@ def test_a_file_that_is_gone_is_given_as_the_chat_last_saw_it(shop, form):
 
     target = jump(shop, "c", shop.file, message=2)
 
-    assert (target.exists, target.last_seen, target.line) == (False, CART, 11)
+    assert (target.exists, last_seen(shop, target)) == (False, (CART, True, 11))
 
 
 def test_of_a_gone_file_that_was_never_seen_whole_the_part_that_was_is_given(shop):
     shop.chat("c", "Go", read("gone.py", TOTAL, line=11), reply("And never.py"))
 
-    assert jump(shop, "c", "gone.py", message=1).last_seen == TOTAL
+    assert last_seen(shop, jump(shop, "c", "gone.py", message=1)) == (TOTAL, False, 1)
     assert jump(shop, "c", "never.py", message=2).last_seen is None
 
 
