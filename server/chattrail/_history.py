@@ -36,6 +36,7 @@ from chattrail._sync.sync import sync
 from chattrail.types import ChatList, Filter
 
 if TYPE_CHECKING:
+    from chattrail._navigation.restore import Mode
     from chattrail._query.catalog import Catalog
     from chattrail._query.chat_index import ChatIndex
     from chattrail._render.charts import Activity
@@ -317,12 +318,56 @@ class History:
         with self._open(workspaces) as catalog:
             return locate(catalog, catalog.number(id), path, **hints)
 
+    def _seen_text(self, id: str, workspaces: Paths, path: str, message: int | None) -> str:
+        """Return the text that a `Target`'s `last_seen` stands for."""
+        from chattrail._navigation.jumps import seen_text
+
+        with self._open(workspaces) as catalog:
+            seen = seen_text(catalog, catalog.number(id), path, message)
+        return seen.text if seen else ""
+
     def _edit_versions(self, edit: types.EditRef, workspaces: Paths) -> types.Versions:
         """Return a file's text before and after an edit."""
         from chattrail._navigation.versions import edit_versions
 
         with self._open(workspaces) as catalog:
             return edit_versions(catalog, catalog.number(edit.id), edit.message, edit.edit)
+
+    def restore(
+        self,
+        id: str,
+        files: Paths = (),
+        *,
+        out: PathLike | None = None,
+        after: bool = False,
+        undo: bool = False,
+        force: bool = False,
+        workspaces: Paths = (),
+        deleted: bool = False,
+    ) -> list[types.RestoredFile]:
+        """Rebuild the files that a chat changed, or only `files`, as they were before it.
+
+        `after` gives them as it left them, and `undo` as today's files without its changes.
+        Nothing is written unless `out` names a folder, and nothing overwritten without `force`.
+        """
+        from chattrail._navigation.restore import restore
+        from chattrail._navigation.restore_folder import write_restored
+
+        if after and undo:
+            raise UsageError("Choose either after or undo, not both")
+        mode: Mode = "undo" if undo else "after" if after else "before"
+        with self._open(workspaces, deleted=deleted) as catalog:
+            found = restore(catalog, catalog.number(id), mode, paths.as_texts(files))
+        return found if out is None else write_restored(found, paths.local_path(out), force=force)
+
+    def _restored(
+        self, id: str, workspaces: Paths, mode: Mode, texts: Mapping[Location, str | None]
+    ) -> list[types.RestoredFile]:
+        """Rebuild a chat's files as `restore` does, with `texts` in the place of today's files."""
+        from chattrail._navigation.restore import restore
+
+        with self._open(workspaces) as catalog:
+            return restore(catalog, catalog.number(id), mode, texts=texts)
 
     # From a file to its chats
 

@@ -51,7 +51,9 @@ if TYPE_CHECKING:
     )
     from chattrail._export.results import ExportResult
     from chattrail._export.results import Format as Format
-    from chattrail._navigation.results import ChatFile
+    from chattrail._navigation.results import ChatFile, RestoredFile
+    from chattrail._navigation.results import Landing as Landing
+    from chattrail._navigation.results import LastSeen as LastSeen
     from chattrail._navigation.results import Target as Target
     from chattrail._navigation.results import Versions as Versions
     from chattrail._query.results import (
@@ -119,6 +121,7 @@ __all__ = [
     "ProblemKind",
     "Recap",
     "RecipientRequiredError",
+    "RestoredFile",
     "Role",
     "SearchResult",
     "Share",

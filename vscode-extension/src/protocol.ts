@@ -150,6 +150,12 @@ export interface JumpArgs {
   message?: number | null;
   text?: string | null;
   gone?: boolean;
+  chosen?: string | null;
+}
+
+export interface Place {
+  uri: string;
+  line: number | null;
 }
 
 export interface Jump {
@@ -157,6 +163,8 @@ export interface Jump {
   line: number | null;
   notice: string;
   needsText: boolean;
+  choices: string[];
+  asItWas: Place | null;
 }
 
 export interface EditArgs {
@@ -171,6 +179,26 @@ export interface VersionUris {
   before: string;
   after: string;
   whole: boolean;
+  notice: string;
+}
+
+export interface FileTextArgs {
+  uri: string;
+  text?: string | null;
+}
+
+export interface RestoreArgs {
+  id: string;
+  mode: "undo" | "before";
+  today?: FileTextArgs[];
+}
+
+export interface RestoreRow {
+  name: string;
+  uri: string | null;
+  complete: boolean;
+  text: string | null;
+  reason: string;
 }
 
 export interface FileEditRow {
@@ -259,6 +287,7 @@ export interface Requests {
   recapPage: { params: RecapArgs; result: string };
   jump: { params: JumpArgs; result: Jump };
   versions: { params: EditArgs; result: VersionUris };
+  restoreRows: { params: RestoreArgs; result: RestoreRow[] };
   touched: { params: DocumentArgs; result: boolean };
   why: { params: LinesArgs; result: Rows };
   annotations: { params: DocumentArgs; result: Annotations };

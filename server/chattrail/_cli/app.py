@@ -23,7 +23,7 @@ from chattrail._core.text import is_well_formed
 from chattrail._core.version import __version__
 
 SECTIONS = {
-    "Find and read": ["list", "search", "recap", "view", "files", "blame", "stats"],
+    "Find and read": ["list", "search", "recap", "view", "files", "blame", "restore", "stats"],
     "Take with you": ["export", "merge", "backup", "import"],
     "Look after the archive": ["sync", "pin", "unpin", "link", "forget", "scan", "info"],
     "Connect": ["serve", "lsp", "mcp", "completion"],
@@ -37,6 +37,7 @@ _MODULES = (
     "blame",
     "stats",
     "export",
+    "restore",
     "diagnostics",
     "servers",
 )

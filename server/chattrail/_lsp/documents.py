@@ -37,7 +37,7 @@ def content(
         case uris.ChatUri(id_):
             text = history._markdown(id_, folders).text
         case uris.LastSeenUri(id_, path, message):
-            text = history._locate(id_, folders, path, message=message).last_seen or ""
+            text = history._seen_text(id_, folders, path, message)
         case uris.VersionUri(id_, message, edit, side):
             versions = history._edit_versions(EditRef(id_, message, edit), folders)
             text = versions.before if side == "before" else versions.after

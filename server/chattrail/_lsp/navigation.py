@@ -14,10 +14,11 @@ from chattrail._core.text import one_line
 from chattrail._lsp import arguments, uris
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, line_start, within_line
-from chattrail.types import EditRef, Target
+from chattrail.types import EditRef, Landing, LastSeen, Target
 
 _RESOLVED_AT_ONCE = 40
 """Finding today's line means reading the chat, so the client must resolve any further links."""
+_PARTIAL = "The chat holds only these passages, not the whole file."
 _WRITTEN_LINK = re.compile(r"\[`([^`\n]+?)(?::([0-9]{1,7}))?`\]\((?![A-Za-z]+:)[^\s()]+\)")
 
 
@@ -45,10 +46,16 @@ def resolve_link(context: Context, link: types.DocumentLink) -> types.DocumentLi
     return link
 
 
-def definition(context: Context, params: types.DefinitionParams) -> types.Location | None:
+def definition(
+    context: Context, params: types.DefinitionParams
+) -> types.Location | list[types.Location] | None:
+    """Return where the link at a position leads, or every file that it may mean."""
     links = _links(context, params.text_document.uri)
     link = next((x for x in links if x.range.start <= params.position <= x.range.end), None)
     found = link and jump(context, link.to)
+    if link and found and found.choices:
+        first_line = line_start(link.to.line or 1)
+        return [types.Location(uri=uri, range=first_line) for uri in found.choices]
     if not found or found.uri is None:
         return None
     return types.Location(uri=found.uri, range=line_start(found.line or 1))
@@ -79,26 +86,49 @@ def _named_files(text: str) -> list[Mention]:
 
 def jump(context: Context, args: p.JumpArgs) -> p.Jump:
     """Return where a file link leads today; for a file that is gone, to the text last seen."""
+    chosen = paths.parse(args.chosen or "")
 
     def locate(text: str | None) -> Target:
-        return context.history._locate(
-            args.id, context.folders, args.path, message=args.message, line=args.line, text=text
-        )
+        hints = {"message": args.message, "line": args.line, "text": text, "chosen": chosen}
+        return context.history._locate(args.id, context.folders, args.path, **hints)
 
     target = locate(args.text)
     if args.text is None and target.uri and (unsaved := context.text(target.uri)) is not None:
         target = locate(unsaved)
+    name, seen = _file_name(target.path), target.last_seen
+    if target.choices:
+        notice = f"{name} could be any of {len(target.choices)} files."
+        return p.Jump(None, notice=notice, choices=[file.uri for file in target.choices])
     if target.exists:
-        return p.Jump(target.uri, target.line)
+        as_it_was = _place_of(seen) if seen else None
+        return p.Jump(target.uri, target.line, _doubts(args, target), asItWas=as_it_was)
     if target.exists is None and not args.gone:
         return p.Jump(target.uri, target.line, needsText=True)
+    if seen is None:
+        notice = f"{one_line(target.path)} is missing, and the chat never saw it."
+        return p.Jump(None, notice=notice)
+    shown = "This is how the chat last saw it." if seen.whole else _PARTIAL
+    return p.Jump(_place_of(seen).uri, seen.line, f"{name} is gone. {shown}")
+
+
+def _doubts(args: p.JumpArgs, target: Target) -> str:
+    """Say what is uncertain about a jump into a file that exists."""
     name = _file_name(target.path)
-    if target.last_seen is None:
-        return p.Jump(
-            None, notice=f"{one_line(target.path)} is missing, and the chat never saw it."
-        )
-    uri = uris.last_seen(uris.LastSeenUri(args.id, args.path, args.message), name)
-    return p.Jump(uri, target.line, f"{name} is gone. This is how the chat last saw it.")
+    renamed = f"{_file_name(args.path)} is gone, and its text is now in {name}. "
+    gone = f"That code is gone from {name}."
+    about_line = {
+        Landing.EXACT: "",
+        Landing.NEARBY: f"{gone} This is about where it stood.",
+        Landing.GONE: f"{gone} Line {target.line} is only its old number." if target.line else gone,
+        Landing.GUESS: f"Line {target.line} is a guess: {name} may have changed since the chat.",
+    }
+    return (renamed * target.is_renamed + about_line[target.landing]).strip()
+
+
+def _place_of(seen: LastSeen) -> p.Place:
+    name = _title(seen.path, is_whole=seen.whole)
+    uri = uris.last_seen(uris.LastSeenUri(seen.id, seen.path, seen.message), name)
+    return p.Place(uri, seen.line)
 
 
 def versions(context: Context, args: p.EditArgs) -> p.VersionUris:
@@ -106,10 +136,16 @@ def versions(context: Context, args: p.EditArgs) -> p.VersionUris:
     found = context.history._edit_versions(
         EditRef(args.id, args.message, args.edit), context.folders
     )
-    name = _file_name(found.path)
-    before = uris.version(uris.VersionUri(args.id, args.message, args.edit, "before"), name)
-    after = uris.version(uris.VersionUri(args.id, args.message, args.edit, "after"), name)
-    return p.VersionUris(name, found.path, before, after, found.whole)
+    title = _title(found.path, is_whole=found.whole)
+    before = uris.version(uris.VersionUri(args.id, args.message, args.edit, "before"), title)
+    after = uris.version(uris.VersionUri(args.id, args.message, args.edit, "after"), title)
+    notice = found.caveat if found.whole else _PARTIAL
+    return p.VersionUris(_file_name(found.path), found.path, before, after, found.whole, notice)
+
+
+def _title(path: str, *, is_whole: bool) -> str:
+    """Return the name for a tab, so that passages are never taken for the file."""
+    return _file_name(path) if is_whole else f"Passages of {_file_name(path)}"
 
 
 def _file_name(path: str) -> str:

@@ -227,6 +227,14 @@ class JumpArgs:
     """The file's text, when only the client can read it."""
     gone: bool = False
     """The client looked for the file, and it is not there."""
+    chosen: str | None = None
+    """The URI that the user picked among an earlier answer's choices."""
+
+
+@frozen
+class Place:
+    uri: str
+    line: int | None = None
 
 
 @frozen
@@ -237,6 +245,10 @@ class Jump:
     line: int | None = None
     notice: str = ""
     needsText: bool = False
+    choices: list[str] = field(factory=list)
+    """The URIs of the files that the link may mean, if there are several."""
+    asItWas: Place | None = None
+    """Where to read the code that is gone from today's file."""
 
 
 @frozen
@@ -256,6 +268,34 @@ class VersionUris:
     after: str
     whole: bool
     """False when the chat holds only the changed passages."""
+    notice: str
+    """What to tell someone who opens `after` as a file."""
+
+
+@frozen
+class FileTextArgs:
+    uri: str
+    text: str | None = None
+    """None for a file that does not exist."""
+
+
+@frozen
+class RestoreArgs:
+    id: str
+    mode: Literal["undo", "before"]
+    today: list[FileTextArgs] = field(factory=list)
+
+
+@frozen
+class RestoreRow:
+    """One of a chat's files, and what restoring it would leave."""
+
+    name: str
+    uri: str | None
+    complete: bool
+    text: str | None
+    """None in a complete row: the file is to be deleted."""
+    reason: str
 
 
 @frozen

@@ -27,6 +27,7 @@ from chattrail._lsp import (
     extension,
     navigation,
     protocol,
+    restore,
     rows,
 )
 from chattrail._lsp.session import EditorSession
@@ -74,6 +75,7 @@ REQUESTS: dict[str, Handler] = {
     "recapPage": extension.recap_page,
     "jump": navigation.jump,
     "versions": navigation.versions,
+    "restoreRows": restore.restore_rows,
     "touched": blame.touched,
     "why": blame.why,
     "annotations": blame.annotations,

@@ -54,9 +54,10 @@ def file_changes(catalog: Catalog, number: int) -> list[FileChange]:
         return changes.setdefault(file, FileChange(file))
 
     sent = list(_with_subagents(catalog, number))
-    if all(message.timestamp for _, message in sent):
-        # A subagent may work in the background, while its parent goes on.
-        sent.sort(key=lambda one: one.message.timestamp or 0)
+    # A subagent may work in the background while its parent goes on, which only the times show.
+    by_time = sorted(sent, key=lambda one: one.message.timestamp or 0)
+    if by_time and by_time[0].message.timestamp and by_time[-1].chat == number:
+        sent = by_time
     for chat, message in sent:
         touched = []
         for pattern in _removals(message):

@@ -9,7 +9,7 @@ from chattrail._core.diffs import join_passages, new_lines, split_lines
 from chattrail._core.file_snapshots import file_events, text_after, text_before
 from chattrail._core.mentions import files_of
 from chattrail._core.model import FileAction, FileRef, Hunk, Message, ToolKind, ToolStatus
-from chattrail._core.paths import ends_with
+from chattrail._core.paths import Location, ends_with
 from chattrail._navigation.project_files import ProjectFiles
 from chattrail._navigation.results import CurrentPath
 from chattrail._query.catalog import Catalog

@@ -90,14 +90,14 @@ def _root(file: CurrentPath, roots: Sequence[Location]) -> Location | None:
 
 def _chosen(files: list[CurrentPath], names: Sequence[str]) -> list[CurrentPath]:
     """Return the files that the names mean: as paths from here, or else as the ends of paths."""
-    chosen = []
+    chosen: list[CurrentPath] = []
     for name in names:
         place = paths.resolve(name)
-        named = [file for file in files if isinstance(file, Location) and place.contains(file)]
-        named = named or [file for file in files if paths.ends_with(str(file), name)]
-        if not named:
+        inside = [file for file in files if isinstance(file, Location) and place.contains(file)]
+        ending = [file for file in files if paths.ends_with(str(file), name)]
+        if not inside and not ending:
             raise UsageError(f"The chat changed no file {name}")
-        chosen += named
+        chosen += [*inside] or ending
     return list(dict.fromkeys(chosen)) or files
 
 
