@@ -89,6 +89,8 @@ def test_requests_are_answered_and_cancelled_while_a_sync_is_held_up(cursor, his
             False,
         )
         wire.send({"id": 2, **command_request("sync")})
+        while "another window" not in str(wire.receive().get("params")):
+            pass
         wire.send({"method": "$/cancelRequest", "params": {"id": 2}})
         assert wire.reply()["error"]["code"] == -32800
     wire.run("sync")

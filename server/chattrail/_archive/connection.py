@@ -1,5 +1,6 @@
 """Opening the archive's database: connections, the write lock, and telling damage from errors."""
 
+import logging
 import os
 import shutil
 import sqlite3
@@ -12,6 +13,9 @@ from chattrail._archive.derived_index import Indexes
 from chattrail._core.cancel import check_cancelled, is_cancelled
 from chattrail._core.errors import ArchiveError
 
+log = logging.getLogger(__name__)
+
+_SILENT_SECONDS = 2
 _BUSY_SECONDS = 30
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _NO_ROOM_FOR_LOG_INDEX = (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE)
@@ -40,6 +44,8 @@ class Archive:
         self.folder = folder
         self.path = folder / "archive.db"
         self.load_indexes = load_indexes
+        self.on_wait: Callable[[], None] = lambda: log.warning("Waiting for the archive's lock")
+        """Called when the lock is still held after two seconds. By raising, it ends the wait."""
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -70,12 +76,16 @@ class Archive:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the write lock. The thread that holds it may take it again."""
-        from filelock import FileLock  # Slow to import, and an idle sync takes no lock.
+        from filelock import FileLock, Timeout  # Slow to import, and an idle sync takes no lock.
 
         lock = FileLock(self.folder / "archive.lock", is_singleton=True, mode=0o600)
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock.acquire()
+            try:
+                lock.acquire(timeout=_SILENT_SECONDS)
+            except Timeout:
+                self.on_wait()
+                lock.acquire()
         except OSError as error:
             raise self._unusable(error.strerror) from error
         try:

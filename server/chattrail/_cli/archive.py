@@ -30,7 +30,7 @@ def sync_command(invocation: Invocation, full: bool, deep: bool, as_json: bool) 
 @options.common
 def link_command(invocation: Invocation, old: str, new: str) -> None:
     """Tie a moved folder to the chats of its old place."""
-    count = invocation.synced_history().link(old, new)
+    count = invocation.synced_history(wait=True).link(old, new)
     print_line(f"Linked {old} to {new}: {counted(count, 'chat')} will follow.")
     if not count:
         stderr.warn(f"No chat belongs to {old}. `chattrail list` shows each chat's folder")
@@ -48,7 +48,7 @@ def forget_command(invocation: Invocation, ids: tuple[str, ...], yes: bool) -> N
     """
     if not (yes or sys.stdin.isatty()):
         raise UsageError("Forgetting cannot be undone. Confirm it with --yes")
-    history = invocation.synced_history()
+    history = invocation.synced_history(wait=True)
     if not yes:
         for chat in [history.summary(id_, deleted=True) for id_ in ids]:
             click.echo(f"{field(chat.id)}  {field(chat.title)}", err=True)
@@ -73,7 +73,9 @@ def backup_command(
     invocation: Invocation, file: Path, encrypt_to: tuple[str, ...], push: str | None, force: bool
 ) -> None:
     """Write the whole archive, secrets included, to one file."""
-    count = invocation.synced_history().backup(file, encrypt_to=encrypt_to, push=push, force=force)
+    count = invocation.synced_history(wait=True).backup(
+        file, encrypt_to=encrypt_to, push=push, force=force
+    )
     print_line(f"Backed up {counted(count, 'chat')} to {file}{', and sent it' if push else ''}.")
 
 

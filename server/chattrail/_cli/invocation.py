@@ -16,18 +16,29 @@ log = logging.getLogger(__name__)
 NO_DATA_HINT = "If yours is elsewhere, name its folder with --cursor-dir PATH."
 
 
+class _Busy(Exception):
+    """Another process has held the archive's lock for too long."""
+
+
 class Invocation:
     """One run of a command: the History that its options ask for, and what it says on stderr."""
 
     def __init__(self, cursor_dirs: Sequence[Path], *, sync_first: bool) -> None:
         self.history = History(cursor_dirs)
+        self.history._archive.on_wait = _say_waiting
         self._sync_first = sync_first
 
-    def synced_history(self, workspaces: Sequence[str] = (), *, deep: bool = False) -> History:
-        """Return the History, synced unless --no-sync was given. Hint at folders that moved."""
+    def synced_history(
+        self, workspaces: Sequence[str] = (), *, deep: bool = False, wait: bool = False
+    ) -> History:
+        """Return the History, synced unless --no-sync was given. Hint at folders that moved.
+
+        Without `wait`, the sync is left out when another process keeps writing to the archive.
+        """
         if self._sync_first:
             try:
-                self.sync(workspaces, deep=deep)
+                if wait or deep or not self._sync_unless_busy(workspaces):
+                    self.sync(workspaces, deep=deep)
             except ArchiveError as error:
                 # A full disk stops the writing, and need not stop the reading.
                 if not self.history.chats(limit=0).total:
@@ -86,6 +97,20 @@ class Invocation:
         else:
             raise ChattrailError(message)
 
+    def _sync_unless_busy(self, workspaces: Sequence[str]) -> bool:
+        """Sync, or warn that the archive is busy. Return False if it then has no chat to show."""
+        self.history._archive.on_wait = _give_up
+        try:
+            self.sync(workspaces)
+            return True
+        except _Busy:
+            pass
+        finally:
+            self.history._archive.on_wait = _say_waiting
+        if has_chats := bool(self.history.chats(limit=0).total):
+            stderr.warn("Another Chattrail process is syncing, so recent chats may be missing.")
+        return has_chats
+
     def _other_agents_offer(self) -> str | None:
         agents = self.history._unread_agents()
         if not agents:
@@ -100,6 +125,14 @@ def describe(diagnosis: Diagnosis) -> str:
     """Return the diagnosis in words, followed by what to try on the command line."""
     hint = f"\n{NO_DATA_HINT}" if diagnosis.condition is Condition.NO_DATA else ""
     return diagnosis.message + hint
+
+
+def _say_waiting() -> None:
+    stderr.note("Waiting for another Chattrail process, which is writing to the archive.")
+
+
+def _give_up() -> None:
+    raise _Busy
 
 
 def _shell_quoted(path: str) -> str:

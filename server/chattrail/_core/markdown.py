@@ -79,7 +79,8 @@ def margin_fences(text: str) -> Iterator[re.Match[str]]:
 
 def replace_fences(text: str, replace: Callable[[re.Match[str]], str] = lambda _: "") -> str:
     """Replace each of the `margin_fences`, by default with nothing."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for fence in margin_fences(text):
         pieces += text[done : fence.start()], replace(fence)
         done = fence.end()

@@ -35,6 +35,7 @@ class EditorSession(LanguageServer):
             on_change=lambda _ids: self.announce_change(),
             on_synced=self._on_synced,
             on_error=self._on_error,
+            on_wait=self._on_wait,
         )
         self._notices = Notices(self, history)
         self._folders: tuple[str, ...] = ()
@@ -138,6 +139,10 @@ class EditorSession(LanguageServer):
     def _on_error(self, reason: str) -> None:
         self._notices.show_once(f"Chattrail cannot sync. {reason}", types.MessageType.Error)
         self._after_sync()
+
+    def _on_wait(self) -> None:
+        text = "Chattrail will sync as soon as another window or command has finished doing so."
+        self.window_show_message(types.ShowMessageParams(types.MessageType.Info, text))
 
     def _after_sync(self) -> None:
         """Close the progress bar. After the first sync, have the client fetch its lists again."""

@@ -35,11 +35,13 @@ class BackgroundSync:
         on_change: Callable[[list[str]], object] = _ignore,
         on_synced: Callable[[SyncResult], object] = _ignore,
         on_error: Callable[[str], object] = _ignore,
+        on_wait: Callable[[], object] = _ignore,
     ) -> None:
         """Prepare to sync. `get_setup` is called each time that a child process starts.
 
         Every sync ends in `on_synced` or `on_error`. `on_change` gets the ids of the chats that any
         process wrote; it gets none when chats were only erased, or the settings changed.
+        `on_wait` is called when another process holds up a call of `sync`.
         """
         self.complete = False
         """Whether the first sync has ended."""
@@ -47,6 +49,8 @@ class BackgroundSync:
         self._workspaces = list(workspaces)
         self._on_progress, self._on_change = on_progress, on_change
         self._on_synced, self._on_error = on_synced, on_error
+        self._on_wait = on_wait
+        self._is_waiting = False
         self._request_ids = count()
         self._pending: dict[int, asyncio.Future[SyncResult]] = {}
         self._unsent: list[object] = []
@@ -74,6 +78,8 @@ class BackgroundSync:
         request = next(self._request_ids)
         self._pending[request] = asyncio.get_running_loop().create_future()
         self._send({"request": request, "full": full, "deep": deep})
+        if self._is_waiting:
+            self._on_wait()
         try:
             return await self._pending[request]
         finally:
@@ -140,7 +146,12 @@ class BackgroundSync:
                 self._child.send(message)
 
     def _handle(self, event: object) -> None:
+        self._is_waiting = event == {"waiting": True}
         match event:
+            case {"waiting": True}:
+                log.info("Waiting for the archive's lock")
+                if self._pending:
+                    self._on_wait()
             case {"done": done, "total": total}:
                 self._on_progress(done, total)
             case {"changed": ids}:

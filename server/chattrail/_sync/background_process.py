@@ -32,6 +32,7 @@ class _SyncLoop:
         self._parent = parent
         self._setup = setup
         self._archive = setup.archive
+        self._archive.on_wait = lambda: parent.send({"waiting": True})
         self._workspaces = workspaces
         self._watch: Watch | None = None
         self._settings_stamp: str | None = None

@@ -13,9 +13,11 @@ from chattrail._sources.registry import open_source
 from chattrail._sources.source import READER_VERSION, Store, StoreKind, StoreUnavailable
 
 _SWEEP_SECONDS = 120
+_LONGEST_SWEEP_SECONDS = 900
 _ROUND_SECONDS = 1.5
 _SHARE_OF_A_CORE = 0.002
 """What looking at all the stores may cost. With thousands of them, the rounds come more seldom."""
+_SWEEP_SHARE_OF_A_CORE = 0.005
 
 
 def changed_stores(db: Connection, present: Sequence[Store]) -> dict[Store, str]:
@@ -43,6 +45,11 @@ def outdated_inputs(db: Connection, settings: Settings) -> dict[str, str]:
     return outdated
 
 
+def sweep_interval(cpu_seconds: float) -> float:
+    """Return the seconds between sweeps of this cost, which grows with the number of chats."""
+    return min(max(_SWEEP_SECONDS, cpu_seconds / _SWEEP_SHARE_OF_A_CORE), _LONGEST_SWEEP_SECONDS)
+
+
 def _is_gone(store: Store) -> bool:
     try:
         os.stat(store.path)
@@ -65,11 +72,16 @@ class Watch:
         self._busiest: Store | None = None
         self._next_round = 0.0
         self._sweep_at: float | None = None
+        self._sweep_began: float | None = None
+        """The CPU time at which the last call of `is_due` asked for a sweep, if it did."""
+        self._sweep_cost = 0.0
         self._check_all(baseline=True)
 
     def is_due(self) -> bool:
         """Whether to sync now. Call it about once a second."""
         now = time.monotonic()
+        if self._sweep_began is not None:
+            self._sweep_cost, self._sweep_began = time.process_time() - self._sweep_began, None
         if now >= self._next_round:
             due = self._check_all()
         else:
@@ -81,13 +93,14 @@ class Watch:
         if due or (self._sweep_at is not None and now >= self._sweep_at):
             # A sync may postpone a copy of a chat that is still running.
             self._sweep_at = now + _SWEEP_SECONDS if due else None
+            self._sweep_began = None if due else time.process_time()
             return True
         return False
 
     def sweep_soon(self) -> None:
         """Schedule a sync for later, changes or not: for a retry or a missed change."""
         if self._sweep_at is None:
-            self._sweep_at = time.monotonic() + _SWEEP_SECONDS
+            self._sweep_at = time.monotonic() + sweep_interval(self._sweep_cost)
 
     def _check_all(self, *, baseline: bool = False) -> bool:
         """Find the stores again. Return whether any changed, appeared or vanished."""

@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 from zlib import crc32
@@ -12,6 +12,11 @@ from chattrail._core.model import Problem, ProblemKind
 from chattrail._core.text import open_text, well_formed
 from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.records import Record
+
+_TIMES_MAY_LAG = os.name == "nt"
+"""Windows may keep the time of a file that is held open, and a reused log keeps its size."""
+_HEADER_SIZES = {"": 100, "-wal": 32, "-shm": 48}
+"""The parts of a database's files in which SQLite counts its commits. None of them is locked."""
 
 
 def read_text(path: Path) -> str:
@@ -66,7 +71,7 @@ def remaining_lines(file: TextIO) -> Iterator[str]:
 def files_stamp(path: Path) -> str:
     """Return a token that changes with a file or its `-wal`, or with any file in a folder.
 
-    It opens no file. What is missing or forbidden has a token too.
+    It opens no file, but for a database on Windows. What is missing or forbidden has a token too.
     """
     if not os.path.isdir(path):
         return f"{_stamp(path)}+{_stamp(f'{path}-wal')}"
@@ -89,7 +94,18 @@ def _stamp(path: Path | str) -> str:
         return ""
     if not stat.st_size:
         return ""
-    return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_mode:o}"
+    token = f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_mode:o}"
+    is_database = _TIMES_MAY_LAG and str(path).endswith((".db", ".vscdb"))
+    return f"{token}:{_headers_checksum(path):x}" if is_database else token
+
+
+def _headers_checksum(database: Path | str) -> int:
+    # Not for other systems, where closing a file drops all the locks that this process has on it.
+    total = 0
+    for suffix, size in _HEADER_SIZES.items():
+        with suppress(OSError), open(f"{database}{suffix}", "rb", buffering=0) as file:
+            total = crc32(file.read(size), total)
+    return total
 
 
 def modified_at(file: Path) -> int:
