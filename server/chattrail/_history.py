@@ -87,6 +87,10 @@ class History:
 
         return BackgroundSync(lambda: self._setup, workspaces, **callbacks)
 
+    def _on_lock_wait(self, callback: Callable[[], None]) -> None:
+        """Call this after waiting two seconds for another process. It may raise to stop waiting."""
+        self._archive.on_wait = callback
+
     def _add_editor_dir(self, path: PathLike) -> None:
         """Also read the Cursor that this path, at or under its `User` folder, belongs to."""
         self._setup = evolve(self._setup, editor_dirs=(*self._setup.editor_dirs, Path(path)))

@@ -22,10 +22,13 @@ class Wire:
             self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.process.stdin.flush()
 
+    def receive(self):
+        headers = list(iter(lambda: self.process.stdout.readline().strip(), b""))
+        return json.loads(self.process.stdout.read(int(headers[0].split()[1])))
+
     def reply(self):
         while True:
-            headers = list(iter(lambda: self.process.stdout.readline().strip(), b""))
-            message = json.loads(self.process.stdout.read(int(headers[0].split()[1])))
+            message = self.receive()
             if "method" not in message:
                 return message
 

@@ -97,6 +97,17 @@ async def test_broken_settings_are_an_error_until_mended(cursor, history, backgr
     assert titles(history) == ["Any"]
 
 
+async def test_request_that_the_lock_holds_up_can_be_failed(cursor, history):
+    cursor.add_chat("Any", "ask")
+    background = history._background_sync(on_wait=lambda: background.fail_requests("busy"))
+    with history._archive.locked():
+        background.start()
+        for _ in range(2):
+            with pytest.raises(ChattrailError, match="busy"):
+                await background.sync()
+    await background.stop()
+
+
 def test_ui_state_calls_for_no_sync(cursor, history):
     chat = cursor.add_chat("Any", "ask", "answer")
     watch = Watch(history._setup.load_config())

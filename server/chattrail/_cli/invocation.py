@@ -25,7 +25,7 @@ class Invocation:
 
     def __init__(self, cursor_dirs: Sequence[Path], *, sync_first: bool) -> None:
         self.history = History(cursor_dirs)
-        self.history._archive.on_wait = _say_waiting
+        self.history._on_lock_wait(_say_waiting)
         self._sync_first = sync_first
 
     def synced_history(
@@ -99,14 +99,14 @@ class Invocation:
 
     def _sync_unless_busy(self, workspaces: Sequence[str]) -> bool:
         """Sync, or warn that the archive is busy. Return False if it then has no chat to show."""
-        self.history._archive.on_wait = _give_up
+        self.history._on_lock_wait(_give_up)
         try:
             self.sync(workspaces)
             return True
         except _Busy:
             pass
         finally:
-            self.history._archive.on_wait = _say_waiting
+            self.history._on_lock_wait(_say_waiting)
         if has_chats := bool(self.history.chats(limit=0).total):
             stderr.warn("Another Chattrail process is syncing, so recent chats may be missing.")
         return has_chats

@@ -42,7 +42,11 @@ _ROOM_FOR_NEXT = 200
 
 def run(history: History, workspaces: Sequence[str]) -> None:
     """Serve one agent on stdio. Without `workspaces`, it may read the chats of every project."""
-    sync = history._background_sync(workspaces)
+
+    def answer_without_sync() -> None:
+        sync.fail_requests("Another process is syncing")
+
+    sync = history._background_sync(workspaces, on_wait=answer_without_sync)
 
     @asynccontextmanager
     async def syncing(_: MCPServer[None]) -> AsyncIterator[None]:

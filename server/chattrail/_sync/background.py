@@ -85,6 +85,12 @@ class BackgroundSync:
         finally:
             del self._pending[request]
 
+    def fail_requests(self, reason: str) -> None:
+        """Make the calls of `sync` that are under way raise ChattrailError."""
+        for future in self._pending.values():
+            if not future.done():
+                future.set_exception(ChattrailError(reason))
+
     async def _keep_running(self) -> None:
         """Run a child, and replace it whenever it ends. Report the second crash in a row."""
         while True:
@@ -98,9 +104,7 @@ class BackgroundSync:
                 reason = f"The background sync failed with {type(error).__name__}"
             log.warning("%s", reason)
             self._crashes += 1
-            for future in self._pending.values():
-                if not future.done():
-                    future.set_exception(ChattrailError(reason))
+            self.fail_requests(reason)
             if self._crashes == 2:
                 self.complete = True
                 # Called apart, so that a fault of the callback cannot end this task.
