@@ -246,5 +246,5 @@ def test_a_filter_that_makes_no_sense_is_named_and_left_out(cursor, search):
     assert result.ignored == (
         "Ignored since:03/04/2026. The date 03/04/2026 is ambiguous."
         " Write 2026-03-04 or 2026-04-03.",
-        "Ignored is:blue. Choose from archived, deleted, missing.",
+        "Ignored is:blue. Choose from archived, deleted, missing, pinned, unfinished.",
     )
