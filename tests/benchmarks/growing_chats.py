@@ -19,7 +19,7 @@ from tests.benchmarks.processes import (
     repeating,
 )
 from tests.benchmarks.profiles import set_journal_mode
-from tests.support.archives import write_settings
+from tests.support.archives import archive_path, run_sql, write_settings
 from tests.support.cursor import FakeCursor, edit, read, reply, user
 from tests.support.growth import FILES, ClaudeCodeLog
 
@@ -95,9 +95,12 @@ def one_more_line(home):
         for word in _RARE_WORDS:
             cpu = cpu_seconds(server.pid)
             with memory_samples(server.pid) as memory:
+                length = _archived_length(cursor)
                 log.reply(f"It is a {word}.")
-                # Asking again and again would cost more than the sync.
-                time.sleep(4)
+                # Asking the server again and again would cost it more than the sync.
+                while _archived_length(cursor) == length:
+                    time.sleep(0.1)
+                time.sleep(0.5)
             in_server.append(Cost(cpu_seconds(server.pid) - cpu, max(memory)))
             assert server.command("search", query=f'"{word}"', scope="all")["hits"]
     return first, _typical(from_cli), _typical(in_server)
@@ -119,6 +122,10 @@ def _messages(corpus):
         yield from (reply(corpus.prose(400)), reply(corpus.prose(900)))
 
 
+def _archived_length(cursor):
+    return run_sql(archive_path(cursor), "SELECT length FROM chats")
+
+
 def _wait_until_found(server, word):
     started = time.perf_counter()
     while not server.command("search", query=f'"{word}"', scope="all")["hits"]:
@@ -131,9 +138,10 @@ def _bytes_written(pid):
 
 
 def _sync_cost(cursor):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with (
-        subprocess.Popen([*CHATTRAIL, "sync"], env=cursor.env, stdout=subprocess.DEVNULL) as sync,
+        subprocess.Popen([*CHATTRAIL, "sync"], env=cursor.env, **quiet) as sync,
         memory_samples(sync.pid) as memory,
     ):
         assert sync.wait() == 0
