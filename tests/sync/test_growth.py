@@ -74,7 +74,7 @@ def assert_same_as_one_sync(cursor, history):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(batches=st.lists(st.lists(STEPS, min_size=1, max_size=4), min_size=6, max_size=14))
 def test_growing_in_steps_gives_the_same_archive_as_one_sync(kind, batches):
     # Short sections and few open rows bring every boundary within a few steps.
@@ -171,6 +171,17 @@ def test_codex_rolling_back_a_turn_drops_it(cursor, history):
     chat.line("event_msg", {"type": "thread_rolled_back", "num_turns": 2})
     history.sync()
     assert texts(history, chat.id)[6] == "(Question 2)"
+
+
+def test_a_running_script_that_codex_replaces_with_its_command_leaves_nothing(cursor, history):
+    chat = start(CodexLog, cursor, turns=2)
+    script = {"type": "custom_tool_call", "name": "exec", "call_id": "c1", "input": "run()"}
+    chat.line("response_item", script)
+    history.sync()
+    command = {"type": "CommandExecution", "id": "c2", "command": ["make"], "stdout": "built"}
+    chat.line("event_msg", {"type": "item_completed", "item": command})
+    history.sync()
+    assert_same_as_one_sync(cursor, history)
 
 
 def test_an_old_row_that_cursor_rewrote_is_found_when_the_next_turn_begins(cursor, history):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from attrs import evolve
 
-from chattrail._core.model import Chat, Gap, Message, Role
+from chattrail._core.model import Chat, Gap, Message, Role, ToolStatus
 from chattrail._sources import registry
 from chattrail._sources.source import READER_VERSION, StoreKind
 from chattrail._sync import versions
@@ -93,7 +93,7 @@ def _union(lead: Chat, other: Chat) -> Merged:
             whole &= not pruned
             shown += (*pruned, *run.first)
             changed += run.first
-            superseded += (message for message in lost if message not in pruned)
+            superseded += (m for m in lost if m not in pruned and not _had_only_begun(m))
         at += len(run.first)
 
     # A message stops being dropped when the chat has it again.
@@ -129,6 +129,12 @@ def _lacking(
         if (one_store and message.key)
         or not versions.words([message]) <= (asked if message.is_prompt else said)
     ]
+
+
+def _had_only_begun(message: Message) -> bool:
+    """Whether it is a running call with nothing to keep. Codex replaces one with what it did."""
+    is_running = message.tool is not None and message.tool.status is ToolStatus.RUNNING
+    return is_running and not (message.text or message.edits)
 
 
 def _not_held(messages: Sequence[Message], pool: Sequence[Message]) -> list[Message]:
