@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters
 from chattrail._mcp.agent_view import AgentView
 from chattrail._mcp.server import MAX_REPLY, NOTICE
 from tests.support.agents import write
-from tests.support.cursor import edit, read, reply, shell, task, thinking, user
+from tests.support.cursor import edit, read, reply, shell, task, thinking, tool, user
 
 CODE = "def total(items):\n    return round(sum(item.price for item in items), 2)\n"
 OTHER_CODE = "def discount(price, percent):\n    return price - price * percent / 100\n"
@@ -229,3 +229,32 @@ def test_home_folder_is_not_taken_for_a_project(cursor):
 
     assert (result.returncode, result.stdout) == (2, b"")
     assert b"--workspace" in result.stderr
+
+
+async def test_agent_starts_from_the_recent_work_of_its_project(cursor, shop, connect):
+    cursor.add_chat("Elsewhere", "Add a feed", "It is added.", workspace="/w/blog")
+    todos = tool("todo_write", {"todos": [{"id": "a", "content": "Set DB_PASSWORD=Zq8vT2mKp4Lx"}]})
+    for n in range(12):
+        steps = (
+            user(f"Round total {n}"),
+            edit(shop / "cart.py", "", CODE),
+            todos,
+            reply("Half " * 99),
+        )
+        cursor.add_chat("Rounding", *steps, id=f"c{n}", workspace=shop, branch="cents")
+
+    async with connect() as agent:
+        chats = await agent.everything("recent_work", "chats")
+        _, text = await agent.text("recent_work")
+
+    assert [chat["id"] for chat in chats] == [f"c{n}" for n in reversed(range(12))]
+    wanted = {
+        "asked": "Round total 11",
+        "branch": "cents",
+        "files": ["cart.py"],
+        "unfinished": True,
+    }
+    assert chats[0].items() >= wanted.items()
+    assert len(text) <= 4000
+    assert "Set DB_PASSWORD=" in text
+    assert "Zq8vT2mKp4Lx" not in text

@@ -57,6 +57,7 @@ class Model(RuleBasedStateMachine):
         self.synced = {chat: set() for chat in FOLDERS}
         """The words that the archive owes the user."""
         self.forgotten, self.deleted, self.held = set(), set(), set()
+        self.notes = {}
         self.excluded = False
 
     def teardown(self):
@@ -166,6 +167,7 @@ class Model(RuleBasedStateMachine):
     @rule(sync=st.booleans())
     def clean_up(self, sync):
         doomed = [chat for chat in "bcdef" if self.in_database(chat) and self.synced[chat]]
+        doomed = [chat for chat in doomed if chat not in self.notes]
         for chat in doomed:
             self.delete(chat, sync)
         self.sync()
@@ -176,7 +178,7 @@ class Model(RuleBasedStateMachine):
     def let_weeks_pass(self):
         self.sync()
         self.now += 40 * DAY
-        for chat in self.deleted - self.held:
+        for chat in self.deleted - self.held - self.notes.keys():
             if not self.in_database(chat):
                 self.synced[chat].clear()
         self.sync()
@@ -196,6 +198,13 @@ class Model(RuleBasedStateMachine):
         write_settings(self.cursor, "")
         self.excluded = False
         self.maybe_sync(sync)
+
+    @rule(chat=chats)
+    def pin(self, chat):
+        if self.synced[chat] and not self.is_excluded(chat) and chat not in self.deleted:
+            self.notes[chat] = self.notes.get(chat) or self.word(chat)
+            self.history.pin(chat, note=self.notes[chat])
+            self.synced[chat].add(self.notes[chat])
 
     @rule(chat=chats)
     def forget(self, chat):

@@ -23,7 +23,7 @@ def is_cut_off(chat: Chat, last_first: Iterable[Message]) -> bool:
     if last.role is Role.ASSISTANT:
         is_waiting = last.tool is not None and last.tool.status is not ToolStatus.DONE
         return last.kind is MessageKind.QUESTION and is_waiting
-    return chat.status != "completed"
+    return last.is_prompt or chat.status != "completed"
 
 
 def open_todos(messages: Sequence[Message]) -> list[str]:
