@@ -8,7 +8,12 @@ from tests.support.cursor import edit, reply, tool, user
 def add_chat(cursor, id, text, count):
     todos = [{"id": str(n), "content": f"{text} {n}"} for n in range(count)]
     edits = [edit(f"/w/shop/{text[:50]}{n}.py", "", "x\n") for n in range(count)]
-    steps = user(f"Add {text}"), *edits, tool("todo_write", {"todos": todos}), reply(f"Half {text}")
+    steps = (
+        user(f"Add {text}"),
+        *edits,
+        tool("todo_write", {"todos": todos}),
+        reply(f"**Half** {text}"),
+    )
     cursor.add_chat(text, *steps, id=id, branch="main")
 
 

@@ -206,9 +206,12 @@ async def test_the_page_lists_the_tools_and_all_are_read_only(connect):
     assert [(name, re.findall(r"\w+", arguments)) for name, arguments in rows] == [
         (tool.name, list(tool.input_schema["properties"])) for tool in tools
     ]
-    for tool in tools:
-        assert tool.annotations.read_only_hint
-        assert tool.input_schema["required"] == list(tool.input_schema["properties"])[:1]
+    for one in tools:
+        assert one.annotations.read_only_hint
+        required = [
+            name for name in one.input_schema["properties"] if name in ("query", "id", "path")
+        ]
+        assert one.input_schema.get("required", []) == required
     assert f"at most {MAX_REPLY:,} characters" in page
 
 

@@ -1,5 +1,6 @@
 """Recaps of recent chats, cut down to be read at a glance."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from attrs import evolve
@@ -7,14 +8,16 @@ from attrs import evolve
 from chattrail._core.text import one_line
 from chattrail._query.results import ChatSummary, Recap
 
+_HEADING_OR_BOLD = re.compile(r"(?<!\S)(?:#{2,6} |\*\*(\S.*?)\*\*)")
+
 
 def brief(recap: Recap) -> Recap:
     """Shorten a recap, so that even the longest takes well under 4 KB."""
     note = recap.chat.note and _cut(recap.chat.note, 200)
     return Recap(
         chat=evolve(recap.chat, title=_cut(recap.chat.title, 120), note=note),
-        asked=_cut(recap.asked, 220),
-        last_reply=_cut(recap.last_reply, 280),
+        asked=_cut(_plain(recap.asked), 220),
+        last_reply=_cut(_plain(recap.last_reply), 280),
         todos=_first(recap.todos, 12),
         files=_first(recap.files, 5),
     )
@@ -31,6 +34,11 @@ def recap_page(recaps: Iterable[Recap], chat_uri: Callable[[ChatSummary], str]) 
 def _first(items: Sequence[str], most: int) -> tuple[str, ...]:
     more = [f"({len(items) - most} more)"] if len(items) > most else []
     return (*(_cut(item, 100) for item in items[:most]), *more)
+
+
+def _plain(markdown: str) -> str:
+    """Remove the marks of headings and bold text, which only clutter a single line."""
+    return _HEADING_OR_BOLD.sub(r"\1", markdown)
 
 
 def _cut(text: str, size: int) -> str:

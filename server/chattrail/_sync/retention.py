@@ -79,7 +79,7 @@ def excluded(db: Connection, config: SourceConfig) -> set[str]:
 
 
 def only_here(db: Connection, chat_ids: Collection[str]) -> set[str]:
-    """Return the chats that no store could give back in full or pinned, with their relatives."""
+    """Return the chats that are pinned, or that no store has in full, with their relatives."""
     if not chat_ids:
         return set()
     whole = stores.chats_with_whole_copy(db) - pins.read(db).keys()
