@@ -183,6 +183,15 @@ def test_todays_file_wins_over_a_commit_that_lacks_uncommitted_work(shop):
     assert restore(shop)["src/cart.py"].text == TOTAL + LONG
 
 
+def test_a_patch_that_shows_tabs_as_spaces_fits_a_file_with_tabs(shop):
+    before, after = (text.replace("value", "\t\tvalue") for text in (LONG, EDITED))
+    shown = (text.replace("\t", "  ") for text in (before, after))
+    shop.chat("c", "Go", edit(shop.file, *shown, form="chunks"))
+    shop.write(after)
+
+    assert (undo(shop), shop.file.read_text()) == ({}, before)
+
+
 def test_nothing_is_overwritten_without_force(shop, tmp_path):
     shop.chat("c", "Go", edit(shop.file, BY_HAND, CART), edit(shop.root / "a.py", LONG, EDITED))
     out = shop.write("mine", tmp_path / "out/a.py").parent

@@ -4,6 +4,7 @@ What the chat itself saw comes first. Where it holds only passages, the rest com
 commit before the edits or from today's file, if the edits fit there.
 """
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ from chattrail._navigation.changes import FileChange
 from chattrail._projects.checkouts import repository_root
 from chattrail._query.catalog import Catalog
 
+_LEADING_TABS = re.compile(r"^\t+")
+_LEADING_SPACES = re.compile(r"^(?:  )+")
 _FROM_GIT = "Rebuilt from the last commit before the chat, so it may lack uncommitted work."
 _FROM_TODAY = "Rebuilt from today's file, so it may hold later work."
 
@@ -57,9 +60,14 @@ def rebuild(catalog: Catalog, change: FileChange, today: str | None) -> list[Ste
     return max([*rebuilt, steps], key=_fit)
 
 
+def put_in(before: str, edit: Edit) -> str | None:
+    """Return the text after an edit, or None if it does not fit."""
+    return apply_edit(before, _with_tabs(edit, before))
+
+
 def take_back(after: str, edit: Edit) -> str | None:
     """Return the text before an edit, which may begin inside a line; None if it does not fit."""
-    return apply_edit(after, evolve(edit, hunks=tuple(map(inverted, edit.hunks))))
+    return put_in(after, evolve(edit, hunks=tuple(map(inverted, edit.hunks))))
 
 
 def read_exactly(path: Path | None) -> str | None:
@@ -76,6 +84,24 @@ def to_bytes(text: str) -> bytes:
 
 def _to_text(data: bytes) -> str | None:
     return None if b"\0" in data else data.decode(errors="surrogateescape")
+
+
+def _with_tabs(edit: Edit, text: str) -> Edit:
+    """Return the edit indented with tabs, if the text is and the edit has none.
+
+    Claude Code often keeps only the patch that it displayed, with two spaces for each leading tab.
+    """
+    is_displayed = all(hunk.new_start and "\t" not in "".join(hunk.lines) for hunk in edit.hunks)
+    if not is_displayed or text.count("\n\t") <= text.count("\n  "):
+        return edit
+    real = {_LEADING_TABS.sub(lambda t: "  " * len(t[0]), one): one for one in split_lines(text)}
+
+    def restored(line: str) -> str:
+        guess = _LEADING_SPACES.sub(lambda spaces: "\t" * (len(spaces[0]) // 2), line[1:])
+        return line[:1] + real.get(line[1:], guess)
+
+    hunks = (evolve(hunk, lines=tuple(map(restored, hunk.lines))) for hunk in edit.hunks)
+    return evolve(edit, hunks=tuple(hunks))
 
 
 def _replay(
@@ -102,7 +128,7 @@ def _replay(
 def _step(edit: Edit, known: Version | None) -> Step:
     """Return what an edit tells of the file, given the text that was last known before it."""
     if (after := whole_text(edit)) is None:
-        applied = apply_edit(known.text, edit) if known else None
+        applied = put_in(known.text, edit) if known else None
         if known and applied is not None:
             return Step(edit, known, evolve(known, text=applied))
         # The file must have changed since it was known, unless the edit says nothing of its place.
@@ -112,6 +138,8 @@ def _step(edit: Edit, known: Version | None) -> Step:
         return Step(edit, Version(""), Version(after))
     says_nothing = edit.blind or (edit.action is FileAction.DELETED and not edit.hunks)
     before = None if says_nothing else undo(after, edit.hunks)
+    if before is None and not says_nothing:
+        before = take_back(after, edit)
     # Hunks hold no line breaks, which a text that was read does.
     if before is not None and (not known or split_lines(known.text) != split_lines(before)):
         known = Version(before)
@@ -133,7 +161,7 @@ def _fit(steps: Iterable[Step]) -> tuple[int, int]:
     for step in steps:
         texts += bool(step.before) + bool(step.after)
         lines = split_lines(step.after.text) if step.after else []
-        for hunk in step.edit.hunks:
+        for hunk in _with_tabs(step.edit, step.after.text).hunks if step.after else ():
             if hunk.new_start and (written := new_lines(hunk)):
                 in_place += lines[hunk.new_start - 1 :][: len(written)] == written
     return texts, in_place
