@@ -108,7 +108,6 @@ test("Undo This Chat changes the ticked files in one edit, which Undo takes back
   await window.tab("costs.py (today ↔ restored)").waitFor();
   await window.code("remembered_result").waitFor();
   await window.choose("kept.py");
-  await window.page.screenshot({ path: "/tmp/restore-list.png" });
   await window.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
   await window.notification("Restored 3 files").waitFor();
   await eventually(() => {
