@@ -38,7 +38,7 @@ def test_a_recap_has_the_real_request_and_reply(cancelled, history):
     (recap,) = history.recap()
 
     assert (recap.chat.branch, recap.chat.unfinished) == ("tax", True)
-    assert recap.asked == snapshot('Add tax, with DB_PASSWORD=[REDACTED]')
+    assert recap.asked == snapshot("Add tax, with DB_PASSWORD=[REDACTED]")
     assert recap.last_reply == "The column is there."
     assert recap.todos == ("Backfill", "Test")
     assert recap.files == ("tax.py", "cart.py", "/tmp/scratch.py")
@@ -77,6 +77,12 @@ def test_a_chat_that_begins_with_a_plan_was_asked_for_that(cursor, history):
     cursor.add_chat(None, plan, reply("It is rounded."), user("commit"), reply("Committed."))
     history.sync()
     assert history.recap()[0].asked == "Round once."
+
+
+def test_code_gives_way_to_what_the_reply_says(cursor, history):
+    cursor.add_chat(None, "Why?", "Here:\n\n```py\n" + "x = 1\n" * 200 + "```\n\nIt drifts.")
+    history.sync()
+    assert history.recap()[0].last_reply == "Here: [code] It drifts."
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from attrs import evolve
 
 from chattrail._core import ending
+from chattrail._core.markdown import MARGIN_FENCE
 from chattrail._core.masking import Masker
 from chattrail._core.text import one_line
 from chattrail._query.catalog import Catalog
@@ -25,10 +26,12 @@ def recap(catalog: Catalog, number: int, masker: Masker | None) -> Recap:
     chat = transcript.summary
     if masker:
         chat = evolve(chat, title=masker.title(chat.title, catalog.title_source(number)))
+    # A block of code would leave no room for what the reply says.
+    reply = MARGIN_FENCE.sub("[code]", ending.last_reply(messages))
     return Recap(
         chat=masker.mask(chat) if masker else chat,
         asked=quote(ending.request(messages)),
-        last_reply=quote(ending.last_reply(messages)),
+        last_reply=quote(reply),
         todos=tuple(map(quote, ending.open_todos(messages))),
         files=tuple(quote(file.label) for file in sorted(files, key=lambda file: not file.root)),
     )

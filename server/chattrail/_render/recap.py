@@ -8,7 +8,7 @@ from attrs import evolve
 from chattrail._core.text import one_line
 from chattrail._query.results import ChatSummary, Recap
 
-_HEADING_OR_BOLD = re.compile(r"(?<!\S)(?:#{2,6} |\*\*(\S.*?)\*\*)")
+_HEADING_OR_BOLD = re.compile(r"(?<!\S)(?:^# |#{2,6} |\*\*(\S.*?)\*\*)")
 
 
 def brief(recap: Recap) -> Recap:
