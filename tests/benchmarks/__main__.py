@@ -1,66 +1,177 @@
 """The benchmark: python -m tests.benchmarks [PART...]
 
 Every ratio is of figures from the same run. It needs Linux and 7 GB of disk, and an idle machine.
+Each part's figures go to stderr as they come, and the table to stdout at the end.
 """
 
 import argparse
 import compileall
-import operator
+import sys
 import tempfile
-from functools import cached_property, partial
+import time
+from functools import cached_property
 from pathlib import Path
 from statistics import mean, median
 
-from tests.benchmarks import baselines, blame_accuracy, measurements, profiles, search_quality
+from tests.benchmarks import (
+    baselines,
+    blame_accuracy,
+    growing_chats,
+    measurements,
+    profiles,
+    scale,
+    scale_profiles,
+    search_quality,
+)
+from tests.benchmarks.results import FLOOR, Row, floor_row, ratio_row, table
 
 ROOT = Path(__file__).parents[2]
-_BOUNDS = {"≤": operator.le, "≥": operator.ge}
+_LEAST_FLOORS = 3
 _EXPORTS = {
     "chat": "Export prompts and replies, as convx does",
     "tools": "Export tool calls and diffs too, our default",
 }
 
 
-def print_row(work, measured, value=None, unit="", bound=""):
-    """Print a row of the results table. `bound` limits the value, as in "≤ 4"."""
-    verdict = ""
-    if bound:
-        sign, limit = bound.split()
-        verdict = f"{bound}{unit}: {'met' if _BOUNDS[sign](value, float(limit)) else 'MISSED'}"
-    shown = "" if value is None else f"{value:.3g}{unit}"
-    print(f"| {work} | {measured} | {shown} | {verdict} |", flush=True)
-
-
-def print_floor_row(work, rounds, bound):
-    """Print the median round as a multiple of the floor. `rounds` are sorted by that ratio."""
-    ratios = [seconds / floor for seconds, floor in rounds]
-    seconds, floor = rounds[len(rounds) // 2]
-    measured = f"{seconds:.3g} s, floor {floor:.2f} s"
-    if len(rounds) > 1:
-        measured += f"; rounds {ratios[0]:.3g} to {ratios[-1]:.3g}"
-    print_row(work, measured, seconds / floor, " × floor", bound)
-
-
-def median_of(times, measure, *arguments):
-    return median(measure(*arguments) for _ in range(times))
+def repeated(times, measure, *arguments):
+    return [measure(*arguments) for _ in range(times)]
 
 
 class Benchmark:
-    """The parts of the benchmark. Each public method is one, and can be run alone."""
+    """The parts of the benchmark. Each public method is one, yields rows, and can be run alone."""
 
     def __init__(self, cache, profiles_dir, search_set):
         self._search_set = search_set
         self._cache = cache
         self._profiles_dir = profiles_dir
 
-    def _profile(self, size):
-        cursor = profiles.build(self._profiles_dir / size, profiles.SIZES[size])
-        # Wherever the profile is, our archive is on the disk.
-        data, link = self._cache / f"{size}-data", cursor.home / ".local"
-        data.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)
-        link.symlink_to(data)
-        return cursor
+    def sync(self):
+        heavy, (rounds, is_unchanged) = self._heavy, self._first_syncs
+        yield floor_row("First sync, time waited", [r.wall for r in rounds], "≤ 4", "≤ 2.5")
+        yield floor_row("First sync, CPU", [r.cpu for r in rounds], "≤ 4", "≤ 2.5")
+        yield Row("Changes to Cursor's database", "by its SHA-1", int(not is_unchanged), "", "≤ 0")
+        size = f"{heavy.db_path.stat().st_size / 1e9:.1f} GB in Cursor"
+        share = measurements.archive_size_ratio(heavy) * 100
+        yield Row("Archive size", size, share, "%", "≤ 15", "≤ 8")
+        idle = repeated(5, measurements.sync, heavy)
+        yield floor_row("Sync, nothing new", [r.wall for r in idle], "≤ 0.1")
+        yield floor_row("`list -w`, CPU", [scale.list_project(heavy)])
+        one_chat = repeated(5, measurements.sync_after_one_chat, heavy)
+        yield floor_row("Sync, one new chat", [r.wall for r in one_chat], "≤ 0.2")
+
+    def server(self):
+        starts = measurements.newest_chats(self._heavy, times=5)
+        yield floor_row("Start to the 20 newest chats", starts, "≤ 0.5", "≤ 0.25")
+        memory, wait = self._during_first_sync
+        yield Row("Peak memory, all processes", "", memory, " MB", "≤ 300", "≤ 200")
+        yield Row("Search during the first sync", "p95", wait * 1000, " ms")
+
+    def search(self):
+        rounds = repeated(3, measurements.search, self._heavy)
+        yield floor_row("Search, p95", rounds, "≤ 0.015", "≤ 0.005")
+        rounds = repeated(3, measurements.search, self._heavy, [measurements.QUESTION])
+        yield floor_row("Search, p95, a question of 12 words", rounds, "≤ 0.015")
+
+    def relevance(self):
+        if self._search_set is None:
+            yield Row("Search quality", "not run: name a folder with --search-set")
+            return
+        for name, passed in search_quality.measure(self._search_set).items():
+            target = search_quality.TARGETS.get(name)
+            counts, share = f"{sum(passed)} of {len(passed)}", 100 * mean(passed or [0])
+            yield Row(f"Search: {name}", counts, share, "%", f"≥ {target}" if target else "")
+
+    def export(self):
+        measurements.sync(self._heavy)
+        rounds = [
+            {"convx": baselines.convx_export(self._heavy, self._cache)}
+            | {detail: measurements.export(self._heavy, detail) for detail in _EXPORTS}
+            for _ in range(5)
+        ]
+        for detail, work in _EXPORTS.items():
+            pairs = [(*one[detail], *one["convx"]) for one in rounds]
+            ours, our_chats, theirs, chats = sorted(pairs, key=lambda pair: pair[2] / pair[0])[2]
+            measured = f"{our_chats} chats in {ours:.2f} s; convx {chats} in {theirs:.1f} s"
+            yield Row(work, measured, theirs / ours, " × faster", "≥ 2", "≥ 10")
+
+    def blame(self):
+        # One round, since its chats stay in the archive and would slow the next.
+        cold, hover = measurements.blame(self._heavy)
+        yield floor_row("Blame 2,000 lines with 200 edits", [cold], "≤ 0.05")
+        yield Row("A hover after that", "", hover * 1000, " ms")
+
+    def live(self):
+        wait = measurements.live_reply(self._heavy)
+        yield Row("A streaming reply is searchable", "worst of 5", wait, " s", "≤ 2")
+        idle = scale.idle_cost(self._heavy)
+        yield Row("CPU while Cursor writes UI state", str(idle), idle.percent, "% of a core", "≤ 1")
+
+    def safety(self):
+        for mode, name in (("WAL", "WAL"), ("DELETE", "rollback")):
+            failed, tried = measurements.failed_writes(self._heavy, mode)
+            yield Row(f"Cursor's failed writes, {name} mode", f"{tried} commits", failed, "", "≤ 0")
+
+    def growth(self):
+        usual = self._usual
+        data = self._heavy.db_path.stat().st_size / usual.db_path.stat().st_size
+        seconds = median(one.wall for one in repeated(3, measurements.first_sync, usual))
+        yield ratio_row("First sync, heavy over usual", self._first_sync, seconds, f"≤ {data:.1f}")
+        memory = measurements.during_first_sync(usual)[0]
+        growth = self._during_first_sync[0] / memory
+        yield Row("Peak memory, heavy over usual", f"usual {memory:.0f} MB", growth, " ×", "≤ 1.5")
+
+    def giant(self):
+        seconds, memory = measurements.giant_chat(self._cache / "giant")
+        yield Row("One chat of 5,000 messages and 100 MB", f"{seconds:.1f} s", memory, " MB")
+        wait = measurements.deep_message(self._cache / "giant")
+        yield Row("Showing a message of that chat", "worst of 3", wait, " s", "≤ 1")
+
+    def streaming(self):
+        return (Row(*row) for row in growing_chats.streaming_rows(self._cache))
+
+    def log(self):
+        return (Row(*row) for row in growing_chats.log_rows(self._cache))
+
+    def folders(self):
+        costs = [scale.list_project(self._many(scale_profiles.folders, n)) for n in (1000, 100)]
+        yield ratio_row("`list -w`, CPU: 1,000 folders over 100", *costs, "≤ 2")
+
+    def windows(self):
+        costs = [self._first_sync_cpu(scale_profiles.windows, n) for n in (1000, 100)]
+        yield ratio_row("First sync, CPU: 1,000 windows over 100", *costs, "≤ 12")
+
+    def chats(self):
+        costs = [self._first_sync_cpu(scale_profiles.chats, n) for n in (50_000, 5000)]
+        yield ratio_row("First sync, CPU: 50,000 small chats over 5,000", *costs, "≤ 12")
+
+    def crowded(self):
+        both = [self._many(scale_profiles.chats, count) for count in (50_000, 2000)]
+        many, few = map(scale.idle_cost, both)
+        work = "CPU while Cursor writes UI state: 50,000 chats over 2,000"
+        yield Row(work, f"{many}; {few}", many.percent / few.percent, " ×", "≤ 3")
+        many, few = map(scale.request_costs, both)
+        for request, bound in (("list", "≤ 3"), ("first list after a change", ""), ("search", "")):
+            work = f"The server's {request}, CPU: 50,000 chats over 2,000"
+            yield ratio_row(work, many[request], few[request], bound)
+
+    def rendering(self):
+        for name, text in scale.AWKWARD_TEXTS.items():
+            costs = [scale.export_text(self._cache / "text", text(n)) for n in (195_000, 19_500)]
+            yield ratio_row(f"Export of {name}, CPU: 195 KB over 19.5 KB", *costs, "≤ 15")
+
+    def agentsview(self):
+        theirs = baselines.agentsview_sync(self._heavy, self._cache)
+        measured, ratio = f"agentsview {theirs:.0f} s", theirs / self._first_sync
+        yield Row("First sync against agentsview", measured, ratio, " × faster", "≥ 7")
+
+    def accuracy(self):
+        """Print a table of its own."""
+        with tempfile.TemporaryDirectory() as scratch:
+            print(f"{blame_accuracy.evaluate(ROOT, Path(scratch))}\n", flush=True)
+        return ()
+
+    def _floor(self):
+        return baselines.floor(self._heavy)
 
     @cached_property
     def _usual(self):
@@ -70,128 +181,52 @@ class Benchmark:
     def _heavy(self):
         return self._profile("heavy")
 
-    def _rounds(self, measure, times):
-        """Return each round's seconds and the floor around it, since a machine's speed drifts."""
-        baselines.floor(self._heavy)  # A cold file cache would flatter the ratios.
-        floors, rounds = [baselines.floor(self._heavy)], []
-        for _ in range(times):
-            seconds = measure(self._heavy)
-            floors.append(baselines.floor(self._heavy))
-            rounds.append((seconds, mean(floors[-2:])))
-        return sorted(rounds, key=lambda pair: pair[0] / pair[1])
+    def _profile(self, size):
+        return self._with_archive(profiles.build(self._profiles_dir / size, profiles.SIZES[size]))
+
+    def _many(self, write, count):
+        return self._with_archive(scale_profiles.build(self._profiles_dir, write, count))
+
+    def _with_archive(self, cursor):
+        """Put the profile's archive on the disk, wherever the profile is."""
+        data, link = self._cache / f"{cursor.home.name}-data", cursor.home / ".local"
+        data.mkdir(parents=True, exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(data)
+        return cursor
+
+    def _first_sync_cpu(self, write, count):
+        return measurements.first_sync(self._many(write, count)).cpu
 
     @cached_property
     def _first_syncs(self):
-        return self._rounds(measurements.first_sync, 9)
+        """The times of three rounds, and whether they left Cursor's database unchanged."""
+        before = measurements.database_digest(self._heavy)
+        rounds = repeated(3, measurements.first_sync, self._heavy)
+        return rounds, measurements.database_digest(self._heavy) == before
 
     @property
     def _first_sync(self):
-        return median(seconds for seconds, _ in self._first_syncs)
+        return median(one.wall for one in self._first_syncs[0])
 
     @cached_property
     def _during_first_sync(self):
         return measurements.during_first_sync(self._heavy)
 
-    def sync(self):
-        heavy = self._heavy
-        print_floor_row("First sync", self._first_syncs, "≤ 4")
-        size = f"{heavy.db_path.stat().st_size / 1e9:.1f} GB in Cursor"
-        print_row("Archive size", size, measurements.archive_size_ratio(heavy) * 100, "%", "≤ 15")
-        print_floor_row("Sync, nothing new", self._rounds(measurements.sync, 3), "≤ 0.1")
-        print_floor_row(
-            "Sync, one new chat", self._rounds(measurements.sync_after_one_chat, 5), "≤ 0.2"
-        )
 
-    def server(self):
-        print_floor_row(
-            "Start to the 20 newest chats", self._rounds(measurements.newest_chats, 5), "≤ 0.5"
-        )
-        memory, wait = self._during_first_sync
-        print_row("Peak memory, all processes", "", memory, " MB", "≤ 300")
-        print_row("Search during the first sync", "p95", wait * 1000, " ms")
-
-    def search(self):
-        print_floor_row("Search, p95", self._rounds(measurements.search, 3), "≤ 0.015")
-        question = partial(measurements.search, queries=[measurements.QUESTION])
-        print_floor_row("Search, p95, a question of 12 words", self._rounds(question, 3), "≤ 0.015")
-
-    def relevance(self):
-        if self._search_set is None:
-            print_row("Search quality", "not run: name a folder with --search-set")
-            return
-        for name, passed in search_quality.measure(self._search_set).items():
-            target = search_quality.TARGETS.get(name)
-            counts, share = f"{sum(passed)} of {len(passed)}", 100 * mean(passed or [0])
-            print_row(f"Search: {name}", counts, share, "%", f"≥ {target}" if target else "")
-
-    def blame(self):
-        hovers = []
-
-        def blame(cursor):
-            cold, hover = measurements.blame(cursor)
-            hovers.append(hover)
-            return cold
-
-        # One round, since its chats stay in the archive and would slow the next.
-        print_floor_row("Blame 2,000 lines with 200 edits", self._rounds(blame, 1), "≤ 0.05")
-        print_row("A hover after that", "", hovers[0] * 1000, " ms")
-
-    def live(self):
-        wait = measurements.live_reply(self._heavy)
-        print_row("A streaming reply is searchable", "worst of 5", wait, " s", "≤ 2")
-        share = measurements.idle_cpu_share(self._heavy) * 100
-        print_row("CPU while Cursor writes UI state", "over 125 s", share, "% of a core", "≤ 1")
-
-    def safety(self):
-        for mode, name in (("WAL", "WAL"), ("DELETE", "rollback")):
-            failed, tried = measurements.failed_writes(self._heavy, mode)
-            print_row(
-                f"Cursor's failed writes, {name} mode", f"{tried} commits", failed, bound="≤ 0"
-            )
-        changed = not measurements.database_is_unchanged(self._heavy)
-        print_row("Changes to Cursor's database", "by its SHA-1", int(changed), bound="≤ 0")
-
-    def growth(self):
-        usual = self._usual
-        data = self._heavy.db_path.stat().st_size / usual.db_path.stat().st_size
-        seconds = median_of(3, measurements.first_sync, usual)
-        growth = self._first_sync / seconds
-        print_row(
-            "First sync, heavy over usual", f"usual {seconds:.2f} s", growth, " ×", f"≤ {data:.1f}"
-        )
-        memory = measurements.during_first_sync(usual)[0]
-        growth = self._during_first_sync[0] / memory
-        print_row("Peak memory, heavy over usual", f"usual {memory:.0f} MB", growth, " ×", "≤ 1.5")
-
-    def giant(self):
-        seconds, memory = measurements.giant_chat(self._cache / "giant")
-        print_row("One chat of 5,000 messages and 100 MB", f"{seconds:.1f} s", memory, " MB")
-        wait = measurements.deep_message(self._cache / "giant")
-        print_row("Showing a message of that chat", "worst of 3", wait, " s", "≤ 1")
-
-    def export(self):
-        measurements.sync(self._heavy)
-        rounds = [
-            {"convx": baselines.convx_export(self._heavy, self._cache)}
-            | {detail: measurements.export(self._heavy, detail) for detail in _EXPORTS}
-            for _ in range(9)
-        ]
-        for detail, work in _EXPORTS.items():
-            pairs = [(*one[detail], *one["convx"]) for one in rounds]
-            ours, our_chats, theirs, chats = sorted(pairs, key=lambda pair: pair[2] / pair[0])[4]
-            measured = f"{our_chats} chats in {ours:.2f} s; convx {chats} in {theirs:.1f} s"
-            print_row(work, measured, theirs / ours, " × faster", "≥ 2")
-
-    def agentsview(self):
-        theirs = baselines.agentsview_sync(self._heavy, self._cache)
-        ratio = theirs / self._first_sync
-        print_row(
-            "First sync against agentsview", f"agentsview {theirs:.0f} s", ratio, " × faster", "≥ 7"
-        )
-
-    def accuracy(self):
-        with tempfile.TemporaryDirectory() as scratch:
-            print(f"\n{blame_accuracy.evaluate(ROOT, Path(scratch))}")
+def run(benchmark, parts):
+    """Run the parts, and print the table of those that finished."""
+    rows, floors = [], []
+    try:
+        for part in parts:
+            started, new = time.monotonic(), list(getattr(benchmark, part)())
+            if any(row.unit == FLOOR for row in new):
+                floors += repeated(1 if floors else _LEAST_FLOORS, benchmark._floor)
+            rows += new
+            figures = "".join(f"\n  {row.work}: {row.measured or row.value}" for row in new)
+            print(f"{part} took {time.monotonic() - started:.0f} s{figures}", file=sys.stderr)
+    finally:
+        print(table(rows, floors))
 
 
 def main():
@@ -207,14 +242,9 @@ def main():
 
     # An installed package has its bytecode, which a checkout may lack.
     compileall.compile_dir(ROOT / "server", quiet=1)
-    benchmark = Benchmark(
-        arguments.cache.absolute(),
-        (arguments.profiles or arguments.cache).absolute(),
-        arguments.search_set,
-    )
-    print("| Work | Measured | Result | Must reach |\n| --- | --- | --- | --- |")
-    for part in arguments.parts or parts:
-        getattr(benchmark, part)()
+    cache = arguments.cache.absolute()
+    profiles_dir = (arguments.profiles or cache).absolute()
+    run(Benchmark(cache, profiles_dir, arguments.search_set), arguments.parts or parts)
 
 
 main()

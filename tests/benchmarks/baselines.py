@@ -42,7 +42,7 @@ def agentsview_sync(cursor, cache):
     program = _installed(AGENTSVIEW, "agentsview", cache)
     data = cursor.home / ".agentsview"
     shutil.rmtree(data, ignore_errors=True)
-    seconds = timed([*_OFFLINE, program, "sync"], cursor.env | _QUIET)
+    seconds = timed([*_OFFLINE, program, "sync"], cursor.env | _QUIET).wall
     shutil.rmtree(data)
     return seconds
 
@@ -54,7 +54,7 @@ def convx_export(cursor, cache):
     command = [*_OFFLINE, _installed(CONVX, "convx", cache), "sync", "--overwrite"]
     command += ["--source-system", "cursor", "--input-path", cursor.user_dir / "workspaceStorage"]
     command += ["--user", "dev", "--system-name", "box", "--history-subpath", out.name]
-    seconds = timed(command, cursor.env, cwd=project)
+    seconds = timed(command, cursor.env, cwd=project).wall
     written = len(list(out.rglob("*.md")))
     shutil.rmtree(out)
     return seconds, written

@@ -155,7 +155,7 @@ def _typical(costs):
 
 
 def streaming_rows(cache):
-    """Yield the rows of the results table, each as the arguments of `print_row`."""
+    """Yield the rows of the results table, each as the fields of a `Row`."""
     short, long = (streaming_reply(cache / "streaming", messages) for messages in (50, 5000))
     work = "A reply streams into 5,000 messages"
     shares = f"{long.core_share:.1%} of a core; {short.core_share:.1%} at 50 messages"
@@ -166,7 +166,7 @@ def streaming_rows(cache):
 
 
 def log_rows(cache):
-    """Yield the rows of the results table, each as the arguments of `print_row`."""
+    """Yield the rows of the results table, each as the fields of a `Row`."""
     first, *later = one_more_line(cache / "log")
     for cost, where in zip(later, ("from the CLI", "in a server"), strict=True):
         work = f"One more line in a 200 MB log, {where}"

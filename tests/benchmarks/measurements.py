@@ -16,7 +16,6 @@ from tests.benchmarks.corpus import Corpus
 from tests.benchmarks.processes import (
     CHATTRAIL,
     Server,
-    cpu_seconds,
     memory_samples,
     repeating,
     timed,
@@ -39,8 +38,6 @@ QUERIES = (
     "dictionnary",
 )
 QUESTION = "why does the thread pool raise a timeout error when closing files"
-_IDLE_SECONDS = 125
-"""Long enough to take in one of the watcher's full scans."""
 
 
 def first_sync(cursor):
@@ -53,7 +50,7 @@ def sync(cursor):
 
 
 def sync_after_one_chat(cursor):
-    with _temporary_chat(cursor, "ask", "answer"):
+    with temporary_chat(cursor, "ask", "answer"):
         seconds = sync(cursor)
     sync(cursor)
     return seconds
@@ -68,17 +65,21 @@ def export(cursor, detail):
     """Return the seconds that an export takes, and how many chats it wrote."""
     out = cursor.home / "exported"
     command = ["export", "-w", main_project(cursor), "--detail", detail, "--out", out]
-    seconds = timed([*CHATTRAIL, *command], cursor.env)
+    seconds = timed([*CHATTRAIL, *command], cursor.env).wall
     written = len(list(out.glob("*.md"))) - 1
     shutil.rmtree(out)
     return seconds, written
 
 
-def newest_chats(cursor):
-    """Return the seconds until a server with no archive lists the project's 20 newest chats."""
+def newest_chats(cursor, times):
+    """Return how long each server with no archive took to list the project's 20 newest chats."""
     with Server(cursor.env, main_project(cursor)) as server:
         server.command("sync")
         wanted = _newest_ids(server)
+    return [_wait_for_chats(cursor, wanted) for _ in range(times)]
+
+
+def _wait_for_chats(cursor, wanted):
     _drop_archive(cursor)
     started = time.perf_counter()
     with Server(cursor.env, main_project(cursor)) as server:
@@ -137,7 +138,7 @@ def live_reply(cursor):
     """Return the longest of five waits until words that stream into a reply can be found."""
     waits = []
     with (
-        _temporary_chat(cursor, "explain", "The cause") as chat,
+        temporary_chat(cursor, "explain", "The cause") as chat,
         Server(cursor.env, main_project(cursor)) as server,
     ):
         server.command("sync")
@@ -151,31 +152,20 @@ def live_reply(cursor):
     return max(waits)
 
 
-def idle_cpu_share(cursor):
-    """Return the share of a core that the server uses while Cursor writes only UI state."""
-    with _cursor_writing(cursor, every=0.5), Server(cursor.env, main_project(cursor)) as server:
-        server.command("sync")
-        time.sleep(3)
-        before = cpu_seconds(server.pid)
-        time.sleep(_IDLE_SECONDS)
-        return (cpu_seconds(server.pid) - before) / _IDLE_SECONDS
-
-
 def failed_writes(cursor, mode):
     """Return how many of Cursor's commits failed during a first sync, and how many it tried."""
     set_journal_mode(cursor, mode)
     try:
-        with _cursor_writing(cursor, every=0.02) as outcomes:
+        with cursor_writing(cursor, every=0.02) as outcomes:
             first_sync(cursor)
     finally:
         set_journal_mode(cursor, "WAL")
     return outcomes.count(False), len(outcomes)
 
 
-def database_is_unchanged(cursor):
-    before = _digest(cursor.db_path)
-    first_sync(cursor)
-    return _digest(cursor.db_path) == before
+def database_digest(cursor):
+    with cursor.db_path.open("rb") as file:
+        return hashlib.file_digest(file, "sha1").digest()
 
 
 def giant_chat(home):
@@ -223,7 +213,7 @@ def deep_message(home):
 
 
 @contextmanager
-def _cursor_writing(cursor, every):
+def cursor_writing(cursor, every):
     """Commit UI state as Cursor does, with its busy timeout. Yield whether each commit worked."""
     outcomes = []
 
@@ -240,7 +230,7 @@ def _cursor_writing(cursor, every):
 
 
 @contextmanager
-def _temporary_chat(cursor, *messages):
+def temporary_chat(cursor, *messages):
     with _rows_removed_afterwards(cursor):
         now = time.time_ns() // 1_000_000
         yield cursor.add_chat(
@@ -275,8 +265,3 @@ def _p95(values):
     return (
         statistics.quantiles(values, n=20, method="inclusive")[-1] if len(values) > 1 else values[0]
     )
-
-
-def _digest(path):
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha1").digest()

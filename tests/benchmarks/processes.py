@@ -1,25 +1,37 @@
 """Running programs as a user would, and measuring their time and memory."""
 
 import json
+import os
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
 from itertools import count
 from threading import Event, Thread
+from typing import NamedTuple
 
 import psutil
 
 CHATTRAIL = (sys.executable, "-m", "chattrail")
 
 
+class Seconds(NamedTuple):
+    wall: float
+    cpu: float
+    """Of a command and of all the processes that it started."""
+
+
 def timed(command, env, cwd=None):
     """Run a command, and return the seconds that it took."""
-    started = time.perf_counter()
+    started, cpu = time.perf_counter(), _cpu_of_ended_children()
     done = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True, check=False)
     if done.returncode:
         raise RuntimeError(f"{command} failed: {done.stderr[-2000:]}")
-    return time.perf_counter() - started
+    return Seconds(time.perf_counter() - started, _cpu_of_ended_children() - cpu)
+
+
+def _cpu_of_ended_children():
+    return sum(os.times()[2:4])
 
 
 def process_tree(pid):

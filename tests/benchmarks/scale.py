@@ -1,0 +1,99 @@
+"""How costs grow with the number of folders, windows and chats, and with a message's size.
+
+Every figure is the CPU time of all our processes.
+"""
+
+import shutil
+import time
+from functools import partial
+from statistics import median
+from typing import NamedTuple
+
+from chattrail import History
+from chattrail._sync.watch import sweep_interval
+from tests.benchmarks.measurements import cursor_writing, temporary_chat
+from tests.benchmarks.processes import CHATTRAIL, Server, cpu_seconds, timed
+from tests.benchmarks.profiles import main_project
+from tests.support.cursor import FakeCursor, reply, user
+
+_IDLE_SECONDS = 20
+AWKWARD_TEXTS = {
+    "unclosed fences": lambda size: "```a\n" * (size // 5),
+    "a ragged table": lambda size: "|a" * (n := size // 6) + "\n" + "|-" * n + "\na" * n,
+    "open brackets": lambda size: "[a](" * (size // 4),
+    "quotes": lambda size: "> # a\nb\n" * (size // 8),
+    "addresses and paths": lambda size: "http://./_a.py" * (size // 14),
+}
+
+
+class IdleCost(NamedTuple):
+    watching: float
+    """The share of a core between sweeps."""
+    sweep: float
+    """The seconds of one sweep."""
+
+    @property
+    def percent(self):
+        return 100 * (self.watching + self.sweep / sweep_interval(self.sweep))
+
+    def __str__(self):
+        interval = sweep_interval(self.sweep)
+        return f"{self.percent:.2f}% with a sweep of {self.sweep:.2f} s every {interval:.0f} s"
+
+
+def list_project(cursor):
+    command = [*CHATTRAIL, "list", "-w", main_project(cursor)]
+    timed(command, cursor.env)
+    return median(timed(command, cursor.env).cpu for _ in range(7))
+
+
+def idle_cost(cursor):
+    """Return what a server costs while Cursor writes only UI state.
+
+    A sweep comes too seldom to wait for, so one is asked for and spread over its interval.
+    """
+    with Server(cursor.env, main_project(cursor)) as server:
+        server.command("sync")
+        with cursor_writing(cursor, every=0.5):
+            time.sleep(3)
+            watching = _cost(server, lambda: time.sleep(_IDLE_SECONDS)) / _IDLE_SECONDS
+            return IdleCost(watching, _cost(server, lambda: server.command("sync")))
+
+
+def request_costs(cursor):
+    """Return the seconds that a server spends on each kind of request about all projects."""
+    with Server(cursor.env, main_project(cursor)) as server:
+        list_all = partial(server.command, "list", scope="all", limit=50)
+        search = partial(server.command, "search", scope="all", query="socket timeout")
+        server.command("sync")
+        search()
+        costs = {"list": _cost(server, list_all, 200), "search": _cost(server, search, 20)}
+        with temporary_chat(cursor, "ask", "answer"):
+            server.command("sync")
+            return costs | {"first list after a change": _cost(server, list_all)}
+
+
+def export_text(home, text):
+    """Return the seconds to export a prompt and a reply of this text, as Markdown and as HTML.
+
+    It runs in this process, since the time that a command takes to start would hide the growth.
+    """
+    shutil.rmtree(home, ignore_errors=True)
+    cursor = FakeCursor(home)
+    cursor.add_chat("Awkward", user(text), reply(text))
+    history = History(_machine=cursor.machine)
+    history.sync()
+    rounds = []
+    for number in range(2):
+        started = time.process_time()
+        for suffix in ("md", "html"):
+            history.export(home / f"{number}.{suffix}")
+        rounds.append(time.process_time() - started)
+    return min(rounds)
+
+
+def _cost(server, action, times=1):
+    before = cpu_seconds(server.pid)
+    for _ in range(times):
+        action()
+    return (cpu_seconds(server.pid) - before) / times
