@@ -52,9 +52,7 @@ def update(
     writer = _BatchWriter(db, project, plan, request, total=len(jobs))
 
     # A prompt log shows only what no other chat holds, so the logs go last, one at a time.
-    logs = {
-        j.chat_id: j for j in jobs if j.copies and j.copies[0].store.kind is StoreKind.PROMPT_LOG
-    }
+    logs = _prompt_log_jobs(jobs)
     ordinary = [job for job in jobs if job.chat_id not in logs]
     with closing(JobRunner(db, machine)) as runner:
         in_worker = partial(open_worker, archive.path, machine.portable())
@@ -79,6 +77,15 @@ def update(
     updated = (writer.updated | plan.changed_state) - writer.added
     log.info("Added %d chats and updated %d", len(writer.added), len(updated))
     return len(writer.added), len(updated)
+
+
+def _prompt_log_jobs(jobs: Iterable[ReadJob]) -> dict[str, ReadJob]:
+    """Return the jobs of prompt logs by chat id, store by store, so that each is parsed once."""
+    by_store: dict[Store, list[ReadJob]] = {}
+    for job in jobs:
+        if job.copies and job.copies[0].store.kind is StoreKind.PROMPT_LOG:
+            by_store.setdefault(job.copies[0].store, []).append(job)
+    return {job.chat_id: job for job in chain(*by_store.values())}
 
 
 def _invalidate(db: Connection, request: SyncRequest) -> None:

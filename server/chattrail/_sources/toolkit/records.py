@@ -5,7 +5,6 @@ Any field may be missing or of the wrong type, so each getter answers with an em
 
 import json
 import re
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -44,9 +43,10 @@ class BadRecord(Exception):
 def parse_json(raw: str | bytes) -> object:
     """Decode JSON. Half an emoji, or a byte that is not UTF-8, becomes U+FFFD."""
     check_size(len(raw))
-    with suppress(orjson.JSONDecodeError):
+    try:
         return orjson.loads(raw)
-    source = raw.removeprefix("\ufeff") if isinstance(raw, str) else decode(raw)
+    except orjson.JSONDecodeError:
+        source = raw.removeprefix("\ufeff") if isinstance(raw, str) else decode(raw)
     try:
         # orjson refuses a whole record for one lone surrogate, which `json` accepts.
         return orjson.loads(well_formed(json.dumps(json.loads(source), ensure_ascii=False)))

@@ -111,7 +111,8 @@ class BubbleRows:
                 gap = Gap.DAMAGED if exists else Gap.ABSENT
                 bubbles.messages.append(Message(role, key=id_, gap=gap))
             else:
-                bubbles.add(id_, self._early_calls.get(id_, {}) | row, self._entries[id_])
+                early = self._early_calls.get(id_)
+                bubbles.add(id_, early | row if early else row, self._entries[id_])
         return Bubbles(tuple(bubbles.messages), bubbles.summary(), earlier.summary.absent, point)
 
     def _point(

@@ -95,7 +95,7 @@ class BubbleReader:
 
     def add(self, key: str, bubble: Record, listed: Record) -> None:
         """Add a bubble's messages. `listed` is its entry in the composer's list of bubbles."""
-        if _CONTENT_FIELDS.isdisjoint(bubble):
+        if bubble.keys().isdisjoint(_CONTENT_FIELDS):
             self.unknown[UNKNOWN_LAYOUT] += 1
         if (kind := bubble.get("type")) not in _TYPES:
             self.unknown[f"bubble type {kind!s:.40}"] += 1
@@ -114,16 +114,19 @@ class BubbleReader:
             return
         if prose := text(bubble, "text"):
             self.messages.append(Message(Role.ASSISTANT, prose, key, time, model))
-        for message in self._tool_messages(tool, key, bubble):
-            self.messages.append(evolve(message, key=key, timestamp=time, model=model))
+        self._add_tool_call(tool, key, bubble, time)
 
-    def _tool_messages(self, name: str, key: str, bubble: Record) -> Iterator[Message]:
+    def _add_tool_call(self, name: str, key: str, bubble: Record, time: int | None) -> None:
         if not is_known_tool(name, bubble):
             self.unknown[f"tool {name.removeprefix('tool ')}"] += 1
         if planning.is_planning(name):
-            yield from read_planning_call(name, bubble, self._planner)
+            for message in read_planning_call(name, bubble, self._planner):
+                self.messages.append(evolve(message, key=key, timestamp=time, model=self._model))
         else:
-            yield read_tool_call(name, key, bubble, self._blocks)
+            output, call, files, edits = read_tool_call(name, key, bubble, self._blocks)
+            self.messages.append(
+                Message(Role.TOOL, output, key, time, self._model, call, files, edits)
+            )
 
     def _add_prompt(self, key: str, bubble: Record, time: int | None) -> None:
         prose = _with_code(_prose(bubble), bubble)

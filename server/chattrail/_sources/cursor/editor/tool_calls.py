@@ -3,7 +3,17 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from chattrail._core.model import FileAction, Message, MessageKind, Role, ToolKind, ToolStatus
+from chattrail._core.model import (
+    Edit,
+    FileAction,
+    FileRef,
+    Message,
+    MessageKind,
+    Role,
+    ToolCall,
+    ToolKind,
+    ToolStatus,
+)
 from chattrail._sources.cursor.editor.edits import CodeBlocks, recorded_edit, shown_code
 from chattrail._sources.toolkit import planning, tools
 from chattrail._sources.toolkit.records import (
@@ -52,6 +62,9 @@ _STATUS = {
 _LISTINGS = "topFiles codeResults directories linterErrorsByFile internal files"
 _PROSE_FIELDS = ("contents", "output", "resultForModel", "result", "markdown")
 
+ReadCall = tuple[str, ToolCall, tuple[FileRef, ...], tuple[Edit, ...]]
+"""A call's output, the call, and the files that it used and changed."""
+
 
 def tool_name(bubble: Record) -> str:
     """Return the name of the tool that a bubble calls, if any. Prose can have a bare status too."""
@@ -75,7 +88,7 @@ def read_planning_call(name: str, bubble: Record, planner: planning.Planner) -> 
         yield Message(Role.USER, answer, kind=MessageKind.ANSWER)
 
 
-def read_tool_call(name: str, bubble_id: str, bubble: Record, blocks: CodeBlocks) -> Message:
+def read_tool_call(name: str, bubble_id: str, bubble: Record, blocks: CodeBlocks) -> ReadCall:
     data = bubble["toolFormerData"]
     kind = tools.kind_of(name)
     result, extra = as_record(data.get("result")), mapping(data, "additionalData")
@@ -101,7 +114,7 @@ def read_tool_call(name: str, bubble_id: str, bubble: Record, blocks: CodeBlocks
     call, files, edits = tools.describe(name, params, status, subagent_id=child, whole_file=whole)
     if not (call.subject or call.details) and (raw := as_record(data.get("rawArgs"))):
         call, files, edits = tools.describe(name, raw, status, subagent_id=child, whole_file=whole)
-    return Message(Role.TOOL, output or error_text(data), tool=call, files=files, edits=edits)
+    return output or error_text(data), call, files, edits
 
 
 def _read_edit_call(
@@ -111,7 +124,7 @@ def _read_edit_call(
     bubble: Record,
     result: Record,
     blocks: CodeBlocks,
-) -> Message:
+) -> ReadCall:
     data = bubble["toolFormerData"]
     if status is ToolStatus.DONE and blocks.was_rejected(bubble_id):
         status = ToolStatus.REJECTED
@@ -137,7 +150,7 @@ def _read_edit_call(
         edits = (edit or asked,)
     edits = tuple(blocks.with_file_state(edit, bubble_id) for edit in edits)
     output = error_text(data) or text(result, "resultForModel")
-    return Message(Role.TOOL, output, tool=call, edits=edits)
+    return output, call, (), edits
 
 
 def _name_by_number(data: Record) -> str:
