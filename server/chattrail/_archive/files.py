@@ -7,7 +7,6 @@ from chattrail._archive import contents
 from chattrail._archive.derived_index import DerivedIndex
 from chattrail._archive.tail import END, Tail
 from chattrail._core.cancel import check_cancelled
-from chattrail._core.mentions import files_of
 from chattrail._core.model import FileAction, FileRef
 from chattrail._core.paths import file_name, unicode_forms
 
@@ -35,6 +34,8 @@ class FileIndex(DerivedIndex[_FirstUses]):
     schema = (_TABLE, "CREATE INDEX files_by_name ON files (name)")
 
     def build(self, tail: Tail) -> _FirstUses:
+        from chattrail._core.mentions import files_of  # Slow to import, and no query needs it.
+
         first: _FirstUses = {}
         for at, ref in files_of(tail.chat):
             if at is None or not tail.chat.messages[at].copied:

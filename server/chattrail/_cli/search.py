@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from attrs import asdict
@@ -12,7 +12,10 @@ from chattrail._cli.invocation import Invocation
 from chattrail._cli.output import is_terminal, local_time, print_json, print_rows
 from chattrail._core.text import counted
 from chattrail._history import History
-from chattrail.types import ChatSummary, Filter, Hit, SearchResult
+from chattrail.types import ChatSummary, Filter
+
+if TYPE_CHECKING:
+    from chattrail.types import Hit, SearchResult  # Slow to import, and `list` needs neither.
 
 _CHATS_ON_A_TERMINAL = 30
 _DEFAULT_HITS = 20
@@ -121,7 +124,7 @@ def suggest_best_match(history: History, query: str, where: Filter, command: str
         stderr.note(f"No chat holds every word, but some hold a part. To see them, use {command}.")
 
 
-def report_query_changes(result: SearchResult) -> None:
+def report_query_changes(result: "SearchResult") -> None:
     """Say which parts of the query were ignored, and whether a typo in it was corrected."""
     for sentence in result.ignored:
         stderr.warn(sentence)
@@ -141,6 +144,6 @@ def _row(chat: ChatSummary, labels: Sequence[str] | None = None) -> tuple[object
     )
 
 
-def _as_json(hit: Hit) -> dict[str, Any]:
+def _as_json(hit: "Hit") -> dict[str, Any]:
     fields = asdict(hit, recurse=False)
     return asdict(fields.pop("chat"), recurse=False) | fields

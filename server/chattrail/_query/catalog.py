@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from attrs import evolve
 
-from chattrail._archive import chat_metadata, contents, files, search_index
+from chattrail._archive import chat_metadata, contents, files
 from chattrail._archive.chats import ChatRow
 from chattrail._core import paths, titles
 from chattrail._core.errors import DeletedChatError, UnknownChatError, UsageError
@@ -213,6 +213,8 @@ class Catalog:
     @cached_property
     def unindexed(self) -> frozenset[int]:
         """The chats that the search index lacks, because a rebuild has not reached them yet."""
+        from chattrail._archive import search_index  # Slow to import, and `list` needs none of it.
+
         return search_index.unindexed_chats(self.db)
 
     @cached_property

@@ -10,9 +10,8 @@ from typing import Any, TypeVar
 
 from attrs import asdict, frozen
 
-from chattrail._archive import files, search_index
+from chattrail._archive import files
 from chattrail._archive.chats import ChatRow
-from chattrail._archive.search_passages import INDEXED, Passage, field_of, split_chat
 from chattrail._archive.tail import Tail
 from chattrail._core import words
 from chattrail._core.cancel import check_cancelled
@@ -130,20 +129,24 @@ def _contains(catalog: Catalog, text: str) -> ChatTest:
     return lambda row: (
         not wanted
         or any(
-            wanted in words.unaccented(passage.text).casefold()
+            wanted in words.unaccented(searched).casefold()
             for member in catalog.family(row.number)
-            for passage in _searched_passages(catalog, member)
+            for searched in _searched_texts(catalog, member)
         )
     )
 
 
-def _searched_passages(catalog: Catalog, number: int) -> Iterator[Passage]:
+def _searched_texts(catalog: Catalog, number: int) -> Iterator[str]:
+    # Slow to import, and a plain `list` needs neither.
+    from chattrail._archive import search_index
+    from chattrail._archive.search_passages import INDEXED, field_of, split_chat
+
     check_cancelled()
     if ids := search_index.passage_ids(catalog.db, number):
-        return (search_index.passage(catalog.db, id_) for id_ in ids if field_of(id_) in INDEXED)
+        return (search_index.passage(catalog.db, i).text for i in ids if field_of(i) in INDEXED)
     # A rebuild has not reached the chat yet.
     passages = split_chat(Tail(catalog.chat(number)), number)
-    return (passage for id_, passage in passages.items() if field_of(id_) in INDEXED)
+    return (passage.text for id_, passage in passages.items() if field_of(id_) in INDEXED)
 
 
 FILTERS = {

@@ -1,7 +1,6 @@
 """The folders in which Cursor and other agents keep their data, on each system."""
 
 import os
-import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from fnmatch import fnmatchcase
@@ -218,6 +217,8 @@ def _mounted(path: str, machine: Machine) -> Path | None:
 @lru_cache(maxsize=1)
 def _ask_windows(mounts: Path) -> str:
     """Ask `cmd.exe` for the user's home folder. Return an empty string if it cannot be run."""
+    import subprocess  # Would slow the start of every command.
+
     command = [str(mounts / "c/Windows/System32/cmd.exe"), "/d", "/u", "/c", "echo %USERPROFILE%"]
     try:
         answer = subprocess.run(
