@@ -549,20 +549,30 @@ class History:
 
         return recap_page(self.recap(where, limit=limit, redact=False), chat_uri)
 
-    def _front_page(self, where: Filter, query: str, limit: int | None, is_syncing: bool) -> str:
+    def _front_page(
+        self, where: Filter, query: str, limit: int | None, is_syncing: bool, news: Sequence[str]
+    ) -> str:
         """Render the web viewer's list of the newest chats, or of those that match `query`."""
         from chattrail._render.lists import FRONT_PAGE_ROWS, front_page
 
         limit = limit or FRONT_PAGE_ROWS
         list_chats = partial(self.search, query, match="best") if query.strip() else self.chats
         found = list_chats(where, limit=limit)
-        is_empty = isinstance(found, ChatList) and not found.chats and not is_syncing
+        is_empty = not is_syncing and not self.chats(where, limit=0).total
+        offer = self._other_agents_offer() if is_empty or news else None
+        why_empty = ""
+        if is_empty:
+            diagnosis = self.info(workspaces=where.workspaces).diagnosis
+            why_empty = diagnosis.message
+            if offer and diagnosis.condition is types.Condition.NO_DATA:
+                why_empty, offer = offer, None
         return front_page(
             found,
             self._projects(),
             project=next(iter(where.workspaces), ""),
             query=query,
-            why_empty=self.info(workspaces=where.workspaces).diagnosis.message if is_empty else "",
+            why_empty=why_empty,
+            notices=[*news, offer] if offer else news,
             is_syncing=is_syncing,
         )
 
@@ -677,6 +687,16 @@ class History:
         config = self._config()
         stores = () if config.settings.other_agents else config.everything().stores
         return sorted({store.kind.value for store in stores if is_opt_in(store.kind)})
+
+    def _other_agents_offer(self) -> str | None:
+        """Say how to opt in to those agents, for a front end that has no button for it."""
+        agents = self._unread_agents()
+        if not agents:
+            return None
+        return (
+            f"There are chats of other agents here ({', '.join(agents)}). To read them too,"
+            f" put `other_agents = true` at the top of {self._machine.settings_path}"
+        )
 
     def _notices(self) -> list[str]:
         """Return the news that no front end has shown yet. Each is returned only once."""

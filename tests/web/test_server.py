@@ -81,7 +81,9 @@ def test_a_visit_from_the_list_through_search_to_a_live_chat_and_statistics(curs
     page.locator("#projects a", has_text="shop").click()
     expect(page.locator(".chats .title")).to_have_text(["Cart"])
     page.get_by_role("searchbox").fill("feed")
-    expect(page.locator("#results")).to_have_text("No match here, but 1 chat in other projects.")
+    expect(page.locator(".empty")).to_have_text("No match here, but 1 chat in other projects.")
+    page.get_by_role("link", name="1 chat in other projects").click()
+    expect(page.locator(".chats .title")).to_have_text(["Feed"])
     page.get_by_role("searchbox").fill("rounded")
     expect(page.locator(".snippet mark")).to_have_text("rounded")
 
@@ -91,8 +93,9 @@ def test_a_visit_from_the_list_through_search_to_a_live_chat_and_statistics(curs
     cursor.append(cart, user("a later thought"))
     expect(page.locator('[data-message="203"]')).to_contain_text("a later thought")
 
+    page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Export").click()
+        page.get_by_role("link", name="Everything").click()
     assert "filler 0" in download.value.path().read_text("utf-8")
 
     page.get_by_role("link", name="Chattrail").click()

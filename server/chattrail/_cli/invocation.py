@@ -62,12 +62,13 @@ class Invocation:
                     workspaces=workspaces, full=full, deep=deep, progress=progress
                 )
         except NoDataError as error:
-            if offer := self._other_agents_offer():
+            if offer := self.history._other_agents_offer():
                 error.add_note(offer)
             raise
         log.info("Synced: %d added, %d updated", result.added, result.updated)
         self.report_sync(result)
-        if (offer := self._other_agents_offer()) and self.history._is_first_time("other agents"):
+        offer = self.history._other_agents_offer()
+        if offer and self.history._is_first_time("other agents"):
             stderr.hint(offer)
         return result
 
@@ -110,15 +111,6 @@ class Invocation:
         if has_chats := bool(self.history.chats(limit=0).total):
             stderr.warn("Another Chattrail process is syncing, so recent chats may be missing.")
         return has_chats
-
-    def _other_agents_offer(self) -> str | None:
-        agents = self.history._unread_agents()
-        if not agents:
-            return None
-        return (
-            f"There are chats of other agents here ({', '.join(agents)}). To read them too,"
-            f" put `other_agents = true` at the top of {self.history._machine.settings_path}"
-        )
 
 
 def describe(diagnosis: Diagnosis) -> str:

@@ -6,6 +6,7 @@ import posixpath
 import re
 import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -160,6 +161,21 @@ def file_name(path: str) -> str:
     """Return the last part of a path or URI as NFC in lower case: a key to look files up by."""
     name = path.replace("\\", "/").rpartition("/")[2]
     return _folded(unquote(name) if "://" in path else name, True)
+
+
+def short_names(folders: Iterable[str]) -> dict[str, str]:
+    """Map each folder to the shortest end of its path that no other has: mostly its name."""
+    ends = {folder: _ends(folder) for folder in folders}
+    uses = Counter(end for own in ends.values() for end in own)
+    return {
+        folder: next((end for end in own if uses[end] == 1), folder) for folder, own in ends.items()
+    }
+
+
+def _ends(folder: str) -> list[str]:
+    location = parse(folder)
+    parts = f"{location.authority}{location.path}".strip("/").split("/") if location else []
+    return ["/".join(parts[-count:]) for count in range(1, len(parts) + 1) if parts[0]]
 
 
 def ends_with(path: str, tail: str) -> bool:

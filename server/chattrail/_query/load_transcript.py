@@ -82,7 +82,8 @@ def load_range(
         summary, project = masker.mask((summary, project))
     original = catalog.original(number)
     original_title = None if original is None else _title(catalog, original, masker)
-    return Transcript(summary, tuple(items), project, _locator(catalog, number), original_title)
+    locate, has_parent = _locator(catalog, number), catalog.rows[number].parent in catalog.rows
+    return Transcript(summary, tuple(items), project, locate, original_title, has_parent)
 
 
 def transcript_version(catalog: Catalog, number: int) -> str:

@@ -27,7 +27,7 @@ def stats(catalog: Catalog, numbers: Sequence[int]) -> Stats:
         return tuple(Share(name, *total) for name, total in totals)
 
     files = _sums(
-        (str(catalog.current_path(number, path) or path), total)
+        (_todays_name(catalog, number, path), total)
         for number, one in counts.items()
         for path, total in one.files.items()
     )
@@ -45,6 +45,14 @@ def stats(catalog: Catalog, numbers: Sequence[int]) -> Stats:
         tools=tuple(ToolUse(name, *total) for name, total in tools),
         commits=_commit_share(catalog, numbers),
     )
+
+
+def _todays_name(catalog: Catalog, number: int, path: str) -> str:
+    """Return where a chat's file is today. Git is asked only about files that are gone."""
+    file = catalog.current_path(number, path)
+    if file and not catalog.exists(file):
+        file = catalog.renames.follow(file, catalog.rows[number].created_at or 0)
+    return str(file or path)
 
 
 def _sums(items: Iterable[tuple[str, Sequence[int]]]) -> list[tuple[str, list[int]]]:

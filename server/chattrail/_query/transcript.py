@@ -12,6 +12,7 @@ from urllib.parse import quote
 from attrs import evolve, frozen
 
 from chattrail._core import wording
+from chattrail._core.mentions import find_mentions
 from chattrail._core.message_parts import MessagePart, changed_lines, message_parts
 from chattrail._core.model import Edit, EditStatus, Message, Role
 from chattrail._core.paths import Location
@@ -75,6 +76,8 @@ class Transcript:
     locate: Callable[[str], ProjectPath]
     original_title: str | None = None
     """The title of the chat that it is a fork of, if the archive has that chat."""
+    has_parent: bool = False
+    """It is a subagent of a chat that the archive has."""
 
     @property
     def fork_note(self) -> str:
@@ -99,7 +102,11 @@ class Transcript:
         return list(changed.values())
 
     def parts(self, entry: TranscriptEntry) -> list[MessagePart]:
-        return list(message_parts(entry.message, self.label))
+        message = entry.message
+        if self.summary.source == "copilot" and message.role is Role.ASSISTANT:
+            # Copilot shows a reference to a file as its name, and stores the whole path.
+            message = evolve(message, text=self._with_short_paths(message.text))
+        return list(message_parts(message, self.label))
 
     def label(self, path: str) -> str:
         """Return the path as a reader should see it: relative to the project, if it lies inside."""
@@ -116,6 +123,16 @@ class Transcript:
         if folder is not None and root.contains(folder):
             target = posixpath.relpath(f"/{target}", f"/{root.relative(folder)}")
         return quote(target) + (f"#L{line}" if line else "")
+
+    def _with_short_paths(self, text: str) -> str:
+        """Replace each path that opens a code span with its label."""
+        pieces: list[str] = []
+        done = 0
+        for file in find_mentions(text):
+            if text.endswith("`", 0, file.start) and text.startswith(file.path, file.start):
+                pieces += text[done : file.start], self.label(file.path)
+                done = file.start + len(file.path)
+        return "".join(pieces) + text[done:]
 
     def _applied_edits(self) -> Iterator[Edit]:
         for item in self.items:

@@ -1,7 +1,7 @@
 """The statistics page."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from chattrail._core import paths
 from chattrail._core.paths import Location
 from chattrail._query.results import Day, Stats
 from chattrail._render.html import Host, templates
-from chattrail._render.lists import folder_names
 
 _FEWEST_COLUMNS = 14
 _MOST_COLUMNS = 92
@@ -36,14 +35,15 @@ _PERIODS: list[tuple[str, int, Callable[[date], date], str]] = [
 
 def stats_page(stats: Stats, project: Sequence[Location], host: Host) -> str:
     """Render statistics. `project` holds the folders that they are about, or none for all."""
-    roots = [root for share in stats.projects if (root := paths.parse(share.name))]
+    names = paths.short_names(share.name for share in stats.projects)
+    roots = {root: name for folder, name in names.items() if (root := paths.parse(folder))}
     return templates.get_template("stats.html").render(
         stats=stats,
         activity=activity(stats.days),
         project=project,
         host=host,
         short_path=lambda path: _short_path(path, project, roots),
-        folder_names=folder_names([share.name for share in stats.projects]),
+        folder_names=names,
     )
 
 
@@ -64,9 +64,10 @@ def activity(days: Sequence[Day]) -> Activity:
     return Activity(unit, [ActivityColumn(label.format(s), chats[s], messages[s]) for s in starts])
 
 
-def _short_path(path: str, project: Sequence[Location], roots: Sequence[Location]) -> str:
+def _short_path(path: str, project: Sequence[Location], roots: Mapping[Location, str]) -> str:
     file = paths.parse(path)
     for root in project or roots:
         if file and root.contains(file):
-            return ("" if len(project) == 1 else f"{root.name}/") + root.relative(file)
+            folder = "" if len(project) == 1 else f"{roots.get(root, root.name)}/"
+            return folder + root.relative(file)
     return path

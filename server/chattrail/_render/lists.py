@@ -1,9 +1,10 @@
 """The pages around the transcripts: an export's index, the viewer's front page and its errors."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import urlencode
+
+from markupsafe import Markup
 
 from chattrail._core import paths
 from chattrail._core.text import counted
@@ -13,6 +14,7 @@ from chattrail._search.results import Hit, Match, SearchResult
 
 FRONT_PAGE_ROWS = 50
 """How many chats the front page lists at first, and how many "Show more" adds."""
+_ELSEWHERE = Markup('{} here, but <a href="./?{}">{} in other projects</a>.')
 
 
 class ListRow(NamedTuple):
@@ -36,26 +38,30 @@ def front_page(
     project: str,
     query: str,
     why_empty: str,
+    notices: Sequence[str],
     is_syncing: bool,
 ) -> str:
     """Render the newest chats or a search's hits, beside the `projects` and their chat counts."""
+    names = paths.short_names(projects)
     if isinstance(found, SearchResult):
-        rows = list(map(_hit_row, found.hits))
+        rows = [_hit_row(hit, names) for hit in found.hits]
         guesses = sum(hit.match is Match.WEAK for hit in found.hits)
         notes, has_more = _search_notes(found, query), found.more
     else:
-        rows, guesses = list(map(_chat_row, found.chats)), 0
-        notes, has_more = [] if rows else [why_empty], found.total > len(rows)
+        rows, guesses = [_chat_row(chat, names) for chat in found.chats], 0
+        notes, has_more = [], found.total > len(rows)
+    if not rows and (is_syncing or why_empty):
+        notes = ["Reading your chats…" if is_syncing else why_empty]
     return templates.get_template("front.html").render(
         rows=rows,
         matches=len(rows) - guesses,
-        notes=["Reading your chats…"] if is_syncing and not rows else notes,
+        notes=notes,
+        notices=notices,
         more=len(rows) + FRONT_PAGE_ROWS if has_more else None,
         projects=projects,
-        names=folder_names(list(projects)),
+        names=names,
         project=project,
         query=query,
-        is_syncing=is_syncing,
         host=Host.WEB,
     )
 
@@ -70,32 +76,21 @@ def _search_notes(result: SearchResult, query: str) -> list[str]:
         notes.append(f"Nothing matches “{query}”. These match “{result.corrected}”.")
     elif result.elsewhere:
         here = "Only guesses" if result.hits else "No match"
-        notes.append(f"{here} here, but {counted(result.elsewhere, 'chat')} in other projects.")
+        everywhere, chats = urlencode({"q": query}), counted(result.elsewhere, "chat")
+        notes.append(_ELSEWHERE.format(here, everywhere, chats))
     elif not result.hits:
         notes.append("No chat matches.")
     return notes
 
 
-def _chat_row(chat: ChatSummary) -> ListRow:
-    project = ", ".join(map(_folder_name, chat.workspaces))
+def _chat_row(chat: ChatSummary, names: Mapping[str, str]) -> ListRow:
+    project = ", ".join(names.get(folder, folder) for folder in chat.workspaces)
     href, time = f"chat?{urlencode({'id': chat.id})}", chat.updated_at or chat.created_at
     return ListRow(href, chat.title, time, project, chat.message_count, chat.labels)
 
 
-def _hit_row(hit: Hit) -> ListRow:
-    row = _chat_row(hit.chat)
+def _hit_row(hit: Hit, names: Mapping[str, str]) -> ListRow:
+    row = _chat_row(hit.chat, names)
     href = f"{row.href}&{urlencode({'message': hit.message, 'q': hit.words})}"
     title, snippet = with_marks(hit.chat.title, hit.title_marks), with_marks(hit.snippet, hit.marks)
     return row._replace(href=href, title=title, labels=hit.labels, snippet=snippet)
-
-
-def folder_names(folders: Sequence[str]) -> dict[str, str]:
-    """Map each folder to its name, or to its whole path where two share a name."""
-    names = {folder: _folder_name(folder) for folder in folders}
-    uses = Counter(names.values())
-    return {folder: name if uses[name] == 1 else folder for folder, name in names.items()}
-
-
-def _folder_name(folder: str) -> str:
-    location = paths.parse(folder)
-    return (location and location.name) or folder

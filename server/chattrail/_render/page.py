@@ -112,9 +112,11 @@ class ChatView:
     def _href(self, path: str, line: int | None) -> str | None:
         if self.host is Host.EDITOR:
             return "#"
-        if self.host is Host.FILE:
-            return self.transcript.href(path, line, self.folder)
         label, root = self.transcript.locate(path)
+        if self.host is Host.FILE:
+            # A relative link leads to the file only from a page that is saved in the project.
+            is_inside = root and self.folder and root.contains(self.folder)
+            return self.transcript.href(path, line, self.folder) if is_inside else None
         if root is None or root.local is None:
             return None
         return f"cursor://file{quote(root.join(label).path, safe='/:')}:{line or 1}"

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Callable
 
+from attrs import Factory, define
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
@@ -21,12 +22,44 @@ from chattrail.types import Filter
 _STATUSES: dict[type[Exception], int] = {UsageError: 400, UnknownChatError: 404}
 
 
-def create_app(history: History, token: str, is_syncing: Callable[[], bool]) -> ASGIApp:
+@define
+class ViewerState:
+    """What the pages need to know of the background sync."""
+
+    version: int = 0
+    """Goes up whenever a page may have changed."""
+    is_syncing: bool = True
+    """The first sync has not ended yet."""
+    notices: list[str] = Factory(list)
+    """What is told only once. The front page shows it until the viewer stops."""
+
+    def changed(self, _chats: object = None) -> None:
+        self.version += 1
+
+    def synced(self, _result: object = None) -> None:
+        if self.is_syncing:
+            self.is_syncing = False
+            self.changed()
+
+
+def create_app(history: History, token: str, state: ViewerState) -> ASGIApp:
     """Return the viewer, with every route under `/token`."""
 
+    def if_changed(request: Request, render: Callable[[], str]) -> Response:
+        """Render a page that polls, unless the browser has this version of it."""
+        headers = {"ETag": f'"{state.version}"'}
+        if request.headers.get("If-None-Match") == headers["ETag"]:
+            return Response(status_code=304, headers=headers)
+        return HTMLResponse(render(), headers=headers)
+
     def chats(request: Request) -> Response:
-        query, limit = _text(request, "q"), _number(request, "limit")
-        return HTMLResponse(history._front_page(_project(request), query, limit, is_syncing()))
+        where, query, limit = _project(request), _text(request, "q"), _number(request, "limit")
+
+        def render() -> str:
+            state.notices.extend(history._notices())
+            return history._front_page(where, query, limit, state.is_syncing, state.notices)
+
+        return if_changed(request, render)
 
     def chat(request: Request) -> Response:
         id, message, query = _text(request, "id"), _number(request, "message"), _text(request, "q")
@@ -41,14 +74,15 @@ def create_app(history: History, token: str, is_syncing: Callable[[], bool]) -> 
 
     def export(request: Request) -> Response:
         summary, page = history.summary(_text(request, "id")), io.BytesIO()
-        history.export(page, ids=[summary.id], format="html")
+        detail = _text(request, "detail") or "tools"
+        history.export(page, ids=[summary.id], format="html", detail=detail)
         # Named by the id alone, as the title may hold a secret.
         name = re.sub(r"[^A-Za-z0-9]", "", summary.id)[:8]
         disposition = f'attachment; filename="chat-{name}.html"'
         return HTMLResponse(page.getvalue(), headers={"Content-Disposition": disposition})
 
     def stats(request: Request) -> Response:
-        return HTMLResponse(history._stats_page(_project(request), "web"))
+        return if_changed(request, lambda: history._stats_page(_project(request), "web"))
 
     def failure(request: Request, error: Exception) -> Response:
         status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._history import History
-from chattrail._web.app import create_app
+from chattrail._web.app import ViewerState, create_app
 
 log = logging.getLogger(__name__)
 
@@ -51,9 +51,16 @@ def _listen(port: int) -> socket.socket:
 async def _serve(
     history: History, listener: socket.socket, announce: Callable[[str], object]
 ) -> None:
-    token = secrets.token_urlsafe(24)
-    sync = history._background_sync(on_error=lambda reason: log.warning("%s", reason))
-    app = _guarded(create_app(history, token, is_syncing=lambda: not sync.complete), token)
+    token, state = secrets.token_urlsafe(24), ViewerState()
+
+    def failed(reason: str) -> None:
+        log.warning("%s", reason)
+        state.synced()
+
+    sync = history._background_sync(
+        on_change=state.changed, on_synced=state.synced, on_error=failed
+    )
+    app = _guarded(create_app(history, token, state), token)
     # An access log would hold the token and the words searched for.
     config = uvicorn.Config(
         app,

@@ -1,32 +1,10 @@
 // The web viewer's front page: it searches as the user types, and arrow keys move through results.
 
-import { localizeTimes } from "./times.js";
+import { focusLink, showPage } from "./live.js";
 
 const KEPT = 2000;
 
 const form = document.querySelector("form");
-let lastSearch;
-let syncTimer;
-
-async function showResults(address) {
-  lastSearch?.abort();
-  lastSearch = new AbortController();
-  let html;
-  try {
-    html = await (await fetch(address, { signal: lastSearch.signal })).text();
-  } catch (error) {
-    if (error.name !== "AbortError") location.assign(address);
-    return;
-  }
-  const fresh = new DOMParser().parseFromString(html, "text/html");
-  if (!fresh.getElementById("results")) return location.assign(address);
-  localizeTimes(fresh);
-  for (const id of ["results", "projects"]) {
-    document.getElementById(id).replaceWith(fresh.getElementById(id));
-  }
-  history.replaceState(null, "", address);
-  pollDuringFirstSync();
-}
 
 /** An address cannot hold a long log, so keep its start and its end, where a trace has its error. */
 function searchAddress() {
@@ -36,27 +14,19 @@ function searchAddress() {
   return `./?${params}`;
 }
 
-function pollDuringFirstSync() {
-  clearTimeout(syncTimer);
-  if (document.querySelector("[data-syncing]")) {
-    syncTimer = setTimeout(() => showResults(location.href), 1000);
-  }
-}
-
-form.addEventListener("input", () => {
-  clearTimeout(syncTimer);
-  showResults(searchAddress());
-});
+form.addEventListener("input", () => showPage(searchAddress()));
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  showResults(searchAddress());
+  showPage(searchAddress());
 });
 
 addEventListener("click", (event) => {
+  // For Back, which returns to this place with the focus on this link.
+  history.replaceState({ top: scrollY, link: event.target.closest("a")?.href }, "");
   if (event.target.id !== "more") return;
   event.preventDefault();
-  showResults(event.target.href);
+  showPage(event.target.href);
 });
 
 addEventListener("keydown", (event) => {
@@ -69,4 +39,8 @@ addEventListener("keydown", (event) => {
   }
 });
 
-pollDuringFirstSync();
+if (history.state?.link) {
+  scrollTo(0, history.state.top);
+  focusLink(document.getElementById("results"), history.state.link);
+}
+if (document.activeElement === document.body) form.elements.q.focus({ preventScroll: true });

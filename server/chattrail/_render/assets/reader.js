@@ -40,9 +40,6 @@ const ACTIONS = {
   next: () => goToMatch(1),
   previous: () => goToMatch(-1),
   outline: toggleOutline,
-  ...(host === "web" && {
-    export: () => location.assign(`export?${new URLSearchParams({ id: start.chat })}`),
-  }),
 };
 const KEYS = { "/": openFind, j: () => goToEntry(1), k: () => goToEntry(-1), o: toggleOutline };
 const CLICKS = {
@@ -50,6 +47,11 @@ const CLICKS = {
     action in ACTIONS ? ACTIONS[action]() : postToEditor({ type: "action", name: action }),
   ".copy": copy,
   "#outline a": showEntry,
+  "#export a": (link) => {
+    link.parentElement.hidePopover();
+    // With the server gone, the browser would leave the chat for its own error page.
+    if (!document.getElementById("notice").textContent) location.assign(link.href);
+  },
   "a[data-path]": (link) => {
     const line = link.dataset.line ? Number(link.dataset.line) : null;
     postToEditor({ type: "openFile", ...originOf(link), path: link.dataset.path, line });

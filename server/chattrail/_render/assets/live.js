@@ -1,0 +1,53 @@
+// Keeps the web viewer's list and statistics current, by replacing their `data-live` parts.
+
+import { fetchFromServer, poll, showError } from "./server.js";
+import { localizeTimes } from "./times.js";
+
+const liveParts = () => [...document.querySelectorAll("[data-live]")];
+const sentHtml = new Map(liveParts().map((part) => [part.id, part.outerHTML]));
+let shownVersion = "";
+let loading;
+
+/** Show the page at this address in place of this one. A later call cancels an earlier one. */
+export async function showPage(address, headers = {}) {
+  loading?.abort();
+  const { signal } = (loading = new AbortController());
+  try {
+    const response = await fetchFromServer(address, { signal, headers });
+    if (response.status !== 304) {
+      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      if (!response.ok)
+        throw new Error(page.querySelector(".empty")?.textContent ?? response.statusText);
+      localizeTimes(page);
+      liveParts().forEach((part) => replacePart(part, page.getElementById(part.id)));
+      shownVersion = response.headers.get("ETag");
+      history.replaceState(history.state, "", address);
+    }
+    showError();
+  } catch (error) {
+    if (!signal.aborted) showError(error);
+  }
+  if (!signal.aborted) loading = undefined;
+}
+
+/** Replace a part if it has changed, and keep its focus and its open folds. */
+function replacePart(part, fresh) {
+  if (sentHtml.get(part.id) === fresh.outerHTML) return;
+  sentHtml.set(part.id, fresh.outerHTML);
+  const focused = part.querySelector("a:focus")?.href;
+  const [left, top] = [scrollX, scrollY];
+  part.replaceWith(fresh);
+  for (const { id } of part.querySelectorAll("details[open]")) {
+    document.getElementById(id)?.toggleAttribute("open", true);
+  }
+  focusLink(fresh, focused);
+  scrollTo(left, top);
+}
+
+export function focusLink(root, href) {
+  [...root.querySelectorAll("a")]
+    .find((link) => link.href === href)
+    ?.focus({ preventScroll: true });
+}
+
+poll(() => loading || showPage(location.href, { "If-None-Match": shownVersion }));

@@ -1,0 +1,30 @@
+// Asks the web viewer's server, and tells the reader when that fails.
+
+const POLL_MS = 1000;
+const STOPPED = "The viewer has stopped. Run “chattrail serve”, and open the address it prints.";
+const RESTARTED = "The viewer was restarted. Open the address that “chattrail serve” printed.";
+
+/** Fetch an address. Fails with a sentence if the server that sent this page is gone. */
+export async function fetchFromServer(address, options) {
+  const response = await fetch(address, options).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error(STOPPED);
+  });
+  if (response.status === 403) throw new Error(RESTARTED);
+  return response;
+}
+
+/** Call `check` every second while the page is in view, and never twice at once. */
+export function poll(check) {
+  setTimeout(async () => {
+    if (!document.hidden) await check();
+    poll(check);
+  }, POLL_MS);
+}
+
+/** Show an error under the toolbar. Without an error, clear the last one. */
+export function showError(error) {
+  const notice = document.getElementById("notice");
+  const text = error?.message ?? "";
+  // A screen reader would say it again after each change.
+  if (notice.textContent !== text) notice.textContent = text;
+}

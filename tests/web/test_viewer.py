@@ -1,0 +1,142 @@
+"""The web viewer's pages as chats come and go, and as its server does."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.agents import install_other_agents
+from tests.support.cursor import edit, shell, thinking, user
+from tests.support.repository import Repository
+
+
+def test_the_list_and_the_statistics_follow_chats_that_come_and_go(cursor, history, serve, page):
+    first = cursor.add_chat("First", "hi", model="model-0")
+    for number in range(1, 10):
+        cursor.add_chat("Other", "hi", workspace="/w/blog", model=f"model-{number}")
+    address = serve()[1]
+    page.goto(f"{address}?project=/w/shop")
+    titles = page.locator(".chats .title")
+    expect(titles).to_have_text(["First"])
+    page.keyboard.press("ArrowDown")
+
+    cursor.add_chat("Second", "hello", model="model-0")
+    expect(titles).to_have_text(["Second", "First"])
+    expect(page.get_by_role("link", name="First")).to_be_focused()
+    history.forget(first)
+    expect(titles).to_have_text(["Second"])
+
+    page.goto(f"{address}stats")
+    page.get_by_text("2 more").click()
+    third = cursor.add_chat("Third", "hey", model="model-0")
+    expect(page.locator(".totals dd").first).to_have_text("11")
+    expect(page.get_by_text("model-9")).to_be_visible()
+    history.forget(third)
+    expect(page.locator(".totals dd").first).to_have_text("10")
+
+
+def test_back_returns_to_the_place_in_a_long_list(cursor, history, serve, page):
+    with cursor.transaction():
+        for number in range(70):
+            cursor.add_chat(f"Chat {number}", f"a walrus, number {number}")
+    history.sync()
+    page.goto(serve()[1])
+    page.keyboard.type("walrus")
+    expect(page.locator(".snippet mark")).to_have_text(["walrus"] * 50)
+    page.get_by_role("link", name="Show more").click()
+    row = page.locator(".chats a").nth(60)
+    row.scroll_into_view_if_needed()
+    place = row.bounding_box()
+
+    row.click()
+    expect(page.locator("h1")).to_be_visible()
+    page.go_back()
+
+    expect(row).to_be_focused()
+    assert row.bounding_box() == place
+
+
+def test_export_asks_how_much_to_save(cursor, history, serve, page):
+    cursor.add_chat("Build", user("go"), thinking("pondering"), shell("bake", "baked"), id="c1")
+    history.sync()
+    page.goto(f"{serve()[1]}chat?id=c1")
+
+    for choice, kept in [
+        ("Everything", ["bake", "baked", "pondering"]),
+        ("Without thinking and tool output", ["bake"]),
+        ("Only prompts and replies", []),
+    ]:
+        page.get_by_role("button", name="Export").click()
+        with page.expect_download() as download:
+            page.get_by_role("link", name=choice).click()
+        saved = download.value.path().read_text("utf-8")
+        assert [word for word in ("bake", "baked", "pondering") if word in saved] == kept
+
+
+def test_with_only_other_agents_it_offers_them_and_then_says_what_it_keeps(cursor, serve, page):
+    install_other_agents(cursor)
+    settings, results = cursor.machine.settings_path, page.locator("#results")
+
+    page.goto(f"{serve()[1]}?q=cart")
+    expect(results).to_contain_text(f"`other_agents = true` at the top of {settings}")
+    expect(results).not_to_contain_text("No Cursor data")
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text("other_agents = true")
+
+    expect(page.locator(".chats a").first).to_be_visible()
+    expect(page.locator(".news")).to_have_text([re.compile("keeps a local copy of your chats")])
+
+
+def test_projects_of_one_name_show_the_part_that_differs(cursor, serve, page):
+    for project in "blog", "shop":
+        folder = f"/home/dev/src/clients/{project}/frontend"
+        cursor.add_chat(project, project, edit(f"{folder}/app.ts", "", "a\n"), workspace=folder)
+    names = ["shop/frontend", "blog/frontend"]
+
+    page.goto(serve()[1])
+    expect(page.locator("#projects span")).to_have_text(["All projects", *names])
+    expect(page.locator(".chats .facts")).to_contain_text(names)
+
+    page.get_by_role("link", name="Statistics").click()
+    expect(page.locator(".path")).to_have_text([f"{name}/app.ts" for name in sorted(names)])
+
+
+def test_statistics_count_a_renamed_file_once(cursor, serve, page, tmp_path):
+    shop = Repository(tmp_path / "shop")
+    shop.write("old.py", "a\n")
+    shop.commit()
+    shop.git("mv", "old.py", "new.py")
+    for name in "old.py", "new.py":
+        cursor.add_chat(name, name, edit(shop.root / name, "", "a\n"), workspace=shop.root)
+
+    page.goto(f"{serve()[1]}stats")
+
+    cells = page.locator("tr:has(.path) td")
+    expect(cells).to_have_text(["shop/new.py", "", "2", "+2"])
+
+
+def test_a_subagent_links_only_to_a_parent_that_is_there(cursor, history, serve, page):
+    cursor.add_chat("Parent", "go", id="p1")
+    cursor.add_chat("Child", "look", id="s1", parent="p1")
+    cursor.add_chat("Orphan", "look", id="s2", parent="absent")
+    history.sync()
+    address = serve()[1]
+
+    page.goto(f"{address}chat?id=s2")
+    expect(page.locator(".note")).to_contain_text("a chat that is not in the archive")
+    expect(page.locator(".note a")).to_have_count(0)
+    page.goto(f"{address}chat?id=s1")
+    page.locator(".note a").click()
+    expect(page.locator("h1")).to_have_text("Parent")
+
+
+def test_copilots_references_to_files_are_short(cursor, history, serve, page):
+    install_other_agents(cursor)
+    cursor.machine.settings_path.parent.mkdir(parents=True, exist_ok=True)
+    cursor.machine.settings_path.write_text("other_agents = true")
+    history.sync()
+
+    page.goto(f"{serve()[1]}chat?id=copilot-1")
+
+    sentence = page.locator(".reply p", has_text="I changed")
+    expect(sentence).to_have_text("I changed cart.py.")
+    expect(sentence.locator("a")).to_have_attribute("href", "cursor://file/w/shop/cart.py:1")
