@@ -167,7 +167,11 @@ class ChatReferences:
                 return renamed
         if path in self._used_paths or paths.parse(path) is not None:
             return file or path
-        return self._only(file or path, self._files_named(path)) or file or path
+        used = {self.current_path(one) for one in self._used_paths if ends_with(one, path)}
+        if len(used) == 1:
+            return used.pop()
+        found = sorted((one for one in used if isinstance(one, Location)), key=str)
+        return self._only(file or path, found or self._files_named(path)) or file or path
 
     def _only(self, missing: CurrentPath, found: list[Location]) -> Location | None:
         """Return the one file found for a missing one. Several are kept as its choices."""
@@ -176,15 +180,11 @@ class ChatReferences:
         return found[0] if len(found) == 1 else None
 
     def _files_named(self, path: str) -> list[Location]:
-        """Return the files that a short name from prose, such as `cart.py`, may mean.
+        """Return the project's files that a short name from prose, such as `cart.py`, may mean.
 
-        The files that this chat used come first, then those in the project's folders. Folders that
-        we cannot list are known only by the files of other chats.
+        Folders that we cannot list are known only by the files of other chats.
         """
         catalog = self._catalog
-        used = {self.current_path(used) for used in self._used_paths if ends_with(used, path)}
-        if found := [file for file in used if isinstance(file, Location)]:
-            return sorted(found, key=str)
         prose = [one.text for one in self._messages if not one.tool and f" {path}" in one.text]
         listed = self._project_files
         if found := listed.named_with_spaces(path, prose) or listed.named(path):
