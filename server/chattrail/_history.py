@@ -542,6 +542,11 @@ class History:
         project = () if where.everywhere else _locations(where.workspaces)
         return stats_page(self.stats(where), project, Host(host))
 
+    def _status_page(self, workspaces: Paths) -> str:
+        from chattrail._render.status import status_page
+
+        return status_page(self.info(workspaces=workspaces))
+
     def _recap_page(
         self, where: Filter, limit: int, chat_uri: Callable[[types.ChatSummary], str]
     ) -> str:
@@ -710,6 +715,9 @@ class History:
     def _drift_warnings(self) -> list[str]:
         """Warn, once only, that recent chats are largely in a format that we do not know."""
         return notices.unshown_drift(self._archive, self._machine.now())
+
+    def _was_raised(self, topic: str) -> bool:
+        return notices.was_raised(self._archive, topic)
 
     def _is_first_time(self, topic: str) -> bool:
         """Record that the topic was raised. Return whether no front end had raised it before."""

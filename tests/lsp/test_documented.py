@@ -66,10 +66,24 @@ def test_each_standard_method_and_option_is_documented():
     assert {name: SETTINGS[f"chattrail.{name}"]["default"] for name in options} == options
 
 
-def test_each_palette_command_and_setting_is_documented():
+def palette():
     hidden = {m["command"] for m in CONTRIBUTES["menus"]["commandPalette"] if m["when"] == "false"}
-    titles = {c["title"] for c in CONTRIBUTES["commands"] if c["command"] not in hidden}
-    assert {row[0] for row in table("editor.md", "Command")} == titles
+    return {c["title"] for c in CONTRIBUTES["commands"] if c["command"] not in hidden}
+
+
+def test_the_palette_has_at_most_20_commands():
+    """The editor adds one command that shows each view, and one for each container of views."""
+    added = len(CONTRIBUTES["views"]["chattrail"]) + len(CONTRIBUTES["viewsContainers"])
+    assert len(palette()) + added <= 20
+
+
+def test_each_empty_state_has_a_button():
+    for welcome in CONTRIBUTES["viewsWelcome"]:
+        assert re.search(r"^\[.+\]\(command:.+\)$", welcome["contents"], re.MULTILINE), welcome
+
+
+def test_each_palette_command_and_setting_is_documented():
+    assert {row[0] for row in table("editor.md", "Command")} == palette()
     assert defaults(table("editor.md", "Setting")) == {k: v["default"] for k, v in SETTINGS.items()}
 
 

@@ -90,7 +90,7 @@ async def test_a_damaged_archive_is_told_of(cursor, history, start):
     assert await editor.titles() == ["Kept"]
 
 
-async def test_notices_and_offers_come_once(cursor, start, tmp_path):
+async def test_notices_come_once_and_offers_until_answered(cursor, start, tmp_path):
     old, new = tmp_path / "old-shop", tmp_path / "shop"
     new.mkdir()
     (new / "cart.py").write_text(TOTAL)
@@ -106,9 +106,22 @@ async def test_notices_and_offers_come_once(cursor, start, tmp_path):
     assert "other_agents" not in cursor.machine.settings_path.read_text()
 
     cursor.machine.settings_path.unlink()
-    second = await start(new)
+    second = await start(new, answer="No")
+    await until(lambda: second.questions)
     await second.run("sync")
-    assert (second.questions, second.messages) == ([], [])
+    assert [question.actions[0].title for question in second.questions] == ["Add Them"]
+    third = await start(new)
+    await third.run("sync")
+    assert (third.questions, third.messages) == ([], [])
+
+
+async def test_each_wrong_setting_is_named(cursor, start):
+    cursor.add_chat("Healthy", "hello")
+    settings = cursor.machine.settings_path
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text("colour = 1\nflavour = 2\n")
+    editor = await start()
+    await until(lambda: editor.told("(colour)") and editor.told("(flavour)"))
 
 
 async def test_other_agents_are_read_after_a_yes(cursor, start, samples):

@@ -89,7 +89,7 @@ def test_a_very_long_chat_loads_only_what_is_read_and_all_of_it_can_be_reached(c
     expect(message(page, 4999)).to_be_in_viewport()
 
 
-def test_a_live_chat_keeps_the_readers_place_and_follows_from_the_end(cursor, history, page, show):
+def test_a_live_chat_keeps_the_readers_place_also_at_the_end(cursor, history, page, show):
     cursor.add_chat("Live", *numbered(59), shell("make", "built"), *numbered(4), id="c1")
     show(56)
     message(page, 59).locator("summary").click()
@@ -110,9 +110,11 @@ def test_a_live_chat_keeps_the_readers_place_and_follows_from_the_end(cursor, hi
     assert message(page, 56).bounding_box()["y"] == top
 
     page.evaluate("scrollTo(0, 1e9)")
+    top = top_of(page, 64)
     cursor.rewrite_last("c1", "Well" + "\n\nand so on" * 40 + "\n\nThe end.")
     changed()
-    expect(page.get_by_text("The end.")).to_be_in_viewport()
+    expect(page.get_by_text("The end.")).to_be_attached()
+    assert message(page, 64).bounding_box()["y"] == top
 
 
 def test_a_reload_returns_to_the_place_and_the_folds(cursor, page, show):

@@ -1,7 +1,7 @@
 /** The commands that add chats to the archive or erase them from it. */
 
 import * as vscode from "vscode";
-import { confirm, plural, showInfo } from "./notifications";
+import { confirm, offer, plural, showInfo } from "./notifications";
 import { browseForFolder } from "./pickers";
 import type { Server } from "./server";
 import type { Transcripts } from "./transcripts";
@@ -38,6 +38,19 @@ export async function excludeFolder(server: Server): Promise<void> {
     "Cursor's copy is not changed. The settings file lists the excluded folders.";
   if (await confirm(`Exclude ${folder.path}?`, detail, "Exclude")) {
     await server.ask("exclude", { folder: folder.toString() });
+  }
+}
+
+export async function linkMovedFolder(server: Server): Promise<void> {
+  const moves = await server.ask("moves", {});
+  if (moves.length === 0) {
+    const text =
+      "No folder seems to have moved here. To link one, add it to [links] in the settings.";
+    return offer(text, "Open Settings File", "openSettingsFile");
+  }
+  for (const { question, ...folders } of moves) {
+    if (await confirm("Link the moved folder?", question, "Link"))
+      await server.ask("link", folders);
   }
 }
 

@@ -2,11 +2,12 @@
 
 import * as vscode from "vscode";
 import { openEdit } from "./navigation";
-import { showError, showInfo } from "./notifications";
+import { offer, showError, showInfo } from "./notifications";
 import { activeEditor, button, chooseProjectFolder, toPickItem, withoutIcons } from "./pickers";
 import type { Server } from "./server";
 import type { Transcripts } from "./transcripts";
 
+const ABOUT_FILE = "Chats About This File";
 const OPEN_VERSION = button("go-to-file", "Open the File as This Edit Left It");
 const COMPARE_WITH_TODAY = button("git-compare", "Compare with Today's File");
 const OPEN_CHAT = button("comment-discussion", "Open the Chat");
@@ -21,7 +22,7 @@ export async function showChatsOfSelection(
   const end = Math.max(start, selection.end.line + (selection.end.character > 0 ? 1 : 0));
   const params = { uri: document.uri.toString(), text: document.getText(), start, end };
   const { rows, notice } = await server.ask("why", params);
-  if (rows.length === 0) return void showInfo(notice);
+  if (rows.length === 0) return offer(notice, ABOUT_FILE, "chatsAboutFile", document.uri);
   const chosen = await vscode.window.showQuickPick(rows.map(toPickItem), {
     title: notice,
     matchOnDetail: true,
@@ -53,7 +54,8 @@ export async function showFileHistory(
 ): Promise<void> {
   const name = vscode.workspace.asRelativePath(file);
   const edits = await server.ask("edits", { uri: file.toString() });
-  if (edits.length === 0) return void showInfo(`No chat edited ${name}.`);
+  if (edits.length === 0)
+    return offer(`No chat edited ${name}.`, ABOUT_FILE, "chatsAboutFile", file);
   const items = edits.map(({ row, edit }) => ({
     ...toPickItem(row),
     edit,

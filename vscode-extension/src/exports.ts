@@ -1,8 +1,9 @@
-/** The export commands: they ask for a format and a destination, and report what was written. */
+/** The export commands: they ask which chats, in what format and where to, and report what was written. */
 
 import * as vscode from "vscode";
-import { confirm, plural, showInfo } from "./notifications";
-import { browseForFolder, chooseProjectFolder } from "./pickers";
+import { checkForChats } from "./empty-states";
+import { confirm, offer, plural, showInfo } from "./notifications";
+import { browseForFolder, chooseProjectFolder, withoutIcons } from "./pickers";
 import type { DetailName, ExportArgs, Exported, FormatName } from "./protocol";
 import { exportToRemoteFolder } from "./remote-export";
 import type { Server } from "./server";
@@ -15,7 +16,33 @@ const FORMATS: (vscode.QuickPickItem & { format: FormatName })[] = [
   { format: "txt", label: "Text" },
 ];
 
+const DETAILS: Record<DetailName, string> = {
+  chat: "prompts and replies",
+  tools: "with tool calls and diffs",
+  full: "with thinking and tool output",
+};
+
 type Chats = Pick<ExportArgs, "ids" | "scope">;
+
+/** Asks which chats to export, and runs the command that exports those. */
+export async function chooseExport(given: { hasChat: boolean; query?: string }): Promise<void> {
+  const hasProject = vscode.workspace.workspaceFolders !== undefined;
+  const { hasChat, query } = given;
+  const choices = [
+    { label: hasChat ? "This Chat" : "One Chat…", command: "exportChat" },
+    { label: "Several Chats…", command: "exportSelected" },
+    query && { label: "Search Results", description: withoutIcons(query), command: "exportSearch" },
+    hasProject && { label: "This Project", command: "exportProject" },
+    { label: "All Projects", command: "exportAll" },
+    hasProject && {
+      label: "Toggle Auto-Export",
+      description: "keeps a folder up to date as you chat",
+      command: "toggleAutoExport",
+    },
+  ].filter((choice) => typeof choice === "object");
+  const chosen = await vscode.window.showQuickPick(choices, { title: "Export" });
+  if (chosen) await vscode.commands.executeCommand(`chattrail.${chosen.command}`);
+}
 
 export async function exportToFile(server: Server, id: string): Promise<void> {
   const format = await chooseFormat();
@@ -39,7 +66,9 @@ export async function exportToFile(server: Server, id: string): Promise<void> {
 }
 
 export async function exportToFolder(server: Server, chats: Chats): Promise<void> {
-  if (chats.ids?.length === 0) return void showInfo("There are no chats to export.");
+  if (chats.ids?.length === 0)
+    return offer("There are no chats to export.", "Search Chats", "searchChats");
+  if (chats.scope && !(await checkForChats(server, chats.scope))) return;
   const format = await chooseFormat();
   const folder = format && (await chooseExportFolder());
   if (folder) await write(server, { ...chats, format }, folder);
@@ -55,7 +84,10 @@ export async function toggleAutoExport(server: Server): Promise<void> {
   }
   const out = await chooseExportFolder(project);
   if (!out) return;
-  await server.ask("setAutoExport", { folder, out: out.toString() });
+  await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title: "Exporting chats" },
+    () => server.ask("setAutoExport", { folder, out: out.toString() }),
+  );
   void showInfo(
     `Auto-export is on: the chats of ${project.name} are kept up to date in ${vscode.workspace.asRelativePath(out)}.`,
   );
@@ -68,12 +100,7 @@ async function write(
   folder: vscode.Uri,
   name?: string,
 ): Promise<void> {
-  const settings = vscode.workspace.getConfiguration("chattrail.export");
-  const options = {
-    detail: settings.get<DetailName>("detail"),
-    redact: settings.get<boolean>("redact"),
-    ...request,
-  };
+  const options = { ...exportSettings(), ...request };
   const progress = {
     location: vscode.ProgressLocation.Notification,
     title: "Exporting chats",
@@ -102,18 +129,43 @@ async function write(
   const out = vscode.Uri.joinPath(folder, name ?? "");
   const secrets = masked > 0 ? ` Masked ${plural(masked, "secret")}.` : "";
   const text = `Exported ${name ? "the chat" : plural(files.length, "chat")} to ${vscode.workspace.asRelativePath(out)}.`;
-  void showInfo(text + secrets, name ? "Open" : "Show").then(
-    (pressed) => pressed && showExported(out, pressed),
-  );
+  const [label, act] = name ? (["Open", openFile] as const) : wayToShow(out);
+  void showInfo(text + secrets, label).then((pressed) => pressed && act(out));
 }
 
-function showExported(out: vscode.Uri, how: "Open" | "Show"): Thenable<unknown> {
-  const reveal = vscode.workspace.getWorkspaceFolder(out) ? "revealInExplorer" : "revealFileInOS";
-  return vscode.commands.executeCommand(how === "Open" ? "vscode.open" : reveal, out);
+type Action = (uri: vscode.Uri) => Thenable<unknown>;
+
+function openFile(file: vscode.Uri): Thenable<unknown> {
+  return vscode.commands.executeCommand("vscode.open", file);
 }
 
+/** Returns a button for a folder. A browser or a remote window has no file manager to show it in. */
+function wayToShow(folder: vscode.Uri): [string, Action] {
+  const reveal = (command: string) => (uri: vscode.Uri) =>
+    vscode.commands.executeCommand(command, uri);
+  if (vscode.workspace.getWorkspaceFolder(folder)) return ["Show", reveal("revealInExplorer")];
+  if (vscode.env.uiKind === vscode.UIKind.Desktop && folder.scheme === "file")
+    return ["Show", reveal("revealFileInOS")];
+  return ["Copy Path", (uri) => vscode.env.clipboard.writeText(uri.path)];
+}
+
+/** Asks for the format. The last row says what an export includes, and leads to those settings. */
 async function chooseFormat(): Promise<FormatName | undefined> {
-  return (await vscode.window.showQuickPick(FORMATS, { title: "Export as" }))?.format;
+  const { detail = "tools", redact } = exportSettings();
+  const settings = {
+    label: "$(gear) Change What Is Included",
+    description: `${DETAILS[detail]}, secrets ${redact ? "masked" : "not masked"}`,
+    format: undefined,
+  };
+  const chosen = await vscode.window.showQuickPick([...FORMATS, settings], { title: "Export as" });
+  if (chosen === settings)
+    await vscode.commands.executeCommand("workbench.action.openSettings", "chattrail.export");
+  return chosen?.format;
+}
+
+function exportSettings(): Pick<ExportArgs, "detail" | "redact"> {
+  const settings = vscode.workspace.getConfiguration("chattrail.export");
+  return { detail: settings.get<DetailName>("detail"), redact: settings.get<boolean>("redact") };
 }
 
 async function chooseExportFolder(

@@ -3,10 +3,10 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { Annotations } from "./annotations";
-import { excludeFolder, forget, openSettingsFile, sync } from "./archive";
+import { excludeFolder, forget, linkMovedFolder, openSettingsFile, sync } from "./archive";
 import { copyChatsOfChange, showChatsOfSelection, showFileHistory } from "./blame";
 import { continueChat, openInCursor } from "./cursor-commands";
-import { exportToFile, exportToFolder, toggleAutoExport } from "./exports";
+import { chooseExport, exportToFile, exportToFolder, toggleAutoExport } from "./exports";
 import { installCli, refreshLaunchers } from "./launchers";
 import { McpRegistration } from "./mcp";
 import { openFile } from "./navigation";
@@ -14,10 +14,11 @@ import { showError, showInfo } from "./notifications";
 import { activeEditor, chooseChat, chooseChats } from "./pickers";
 import { pinChat } from "./pins";
 import type { JumpArgs, ProjectScope } from "./protocol";
-import { showBugReport, showRecap, showStatistics } from "./reports";
+import { showBugReport, showRecap, showStatistics, showStatus } from "./reports";
 import { Search } from "./search";
 import { Server } from "./server";
 import { Sidebar } from "./sidebar";
+import { createStatusItem, showStatusMenu } from "./status-menu";
 import { TRANSCRIPT_VIEW_TYPE, Transcripts } from "./transcripts";
 
 /** What a menu passes: a sidebar node, or the URI of a tab or file. */
@@ -57,6 +58,8 @@ export function activate(context: vscode.ExtensionContext): void {
     explainChange: () => copyChatsOfChange(server),
     toggleAnnotations: () => annotations.toggle(activeEditor().document),
 
+    exportChats: () =>
+      chooseExport({ hasChat: transcripts.active !== undefined, query: Search.latest?.query }),
     exportChat: onChat((id) => exportToFile(server, id)),
     exportSelected: async (_: MenuTarget, selection?: MenuTarget[]) => {
       const ids = idsOf(selection) ?? (await chooseChats(server));
@@ -86,19 +89,27 @@ export function activate(context: vscode.ExtensionContext): void {
     excludeFolder: () => excludeFolder(server),
     syncNow: () => sync(server, false),
     findLostChats: () => sync(server, true),
+    linkMovedFolder: () => linkMovedFolder(server),
     openSettingsFile: () => openSettingsFile(server),
 
     showStatistics: () => showStatistics(server),
+    showStatusMenu: () => showStatusMenu(server, mcp),
+    showStatus: () => showStatus(server),
     toggleMcp: () => mcp.toggle(),
+    showMcpEntry: () => mcp.showConfigEntry(),
     installCli: () => installCli(context),
     reportBug: () => showBugReport(context, server),
-    restartServer: () => server.restart(),
+    restartServer: async () => {
+      server.restart();
+      if (await server.started()) void showInfo("Chattrail's server has restarted.");
+    },
   };
 
   context.subscriptions.push(
     annotations,
     mcp,
     new Sidebar(server),
+    createStatusItem(),
     vscode.window.registerCustomEditorProvider(TRANSCRIPT_VIEW_TYPE, transcripts, {
       // Users often switch to a file and back, and loading the page again is slow.
       webviewOptions: { retainContextWhenHidden: true },

@@ -4,13 +4,15 @@ import { createHash } from "node:crypto";
 import { hostname } from "node:os";
 import * as vscode from "vscode";
 import { writePrivateLauncher } from "./launchers";
-import { confirm, showInfo, showJson } from "./notifications";
+import { confirm, offer, showInfo, showJson } from "./notifications";
 import { type Program, findProgram, serverProgram } from "./program";
 
 const ENABLED_KEY = "mcp";
 const WARNING =
   "The agent will be able to search and read this project's old chats. " +
   "What it reads is sent to the model's provider. Secrets are masked, but some may be missed.";
+const AGENTS_WINDOW =
+  "Cursor's Agents Window runs no extensions, so it needs an entry in mcp.json.";
 
 /** The parts of Cursor's API, and of VS Code's since 1.101, that our oldest typings lack. */
 interface McpApis {
@@ -35,26 +37,35 @@ export class McpRegistration {
 
   constructor(private readonly context: vscode.ExtensionContext) {}
 
+  get isOn(): boolean {
+    return this.context.workspaceState.get(ENABLED_KEY, false);
+  }
+
   async toggle(): Promise<void> {
     const state = this.context.workspaceState;
-    if (state.get(ENABLED_KEY)) {
+    if (this.isOn) {
       await state.update(ENABLED_KEY, false);
       this.refresh();
-      return void showInfo("The MCP server is off.");
+      return void showInfo("The MCP server is off. An entry that you added to mcp.json remains.");
     }
-    if (!vscode.workspace.workspaceFolders) throw new Error("Open a folder first.");
-    if (!(await confirm("Let the agent read this project's chats?", WARNING, "Turn On"))) return;
+    if (!(await consent("Turn On"))) return;
     this.registration = register(this.program());
-    if (!this.registration) return this.showConfigEntry();
+    if (!this.registration)
+      return this.showEntry("This editor cannot register MCP servers by itself.");
     await state.update(ENABLED_KEY, true);
-    void showInfo("The MCP server is on for this project.");
+    offer(`The MCP server is on for this project. ${AGENTS_WINDOW}`, "Show Entry", "showMcpEntry");
+  }
+
+  /** Shows the entry for mcp.json, which starts the server where this extension does not run. */
+  async showConfigEntry(): Promise<void> {
+    if (this.isOn || (await consent("Show Entry"))) await this.showEntry("");
   }
 
   /** Registers the server for the window's current folders, if it is on. */
   refresh(): void {
     this.dispose();
     // Without a folder, the server would have no project to limit itself to.
-    if (this.context.workspaceState.get(ENABLED_KEY) && vscode.workspace.workspaceFolders?.length) {
+    if (this.isOn && vscode.workspace.workspaceFolders?.length) {
       this.registration = register(this.program());
     }
   }
@@ -72,16 +83,19 @@ export class McpRegistration {
     return { command, args: [...args, ...folders.flatMap((folder) => ["--workspace", folder])] };
   }
 
-  private async showConfigEntry(): Promise<void> {
+  private async showEntry(reason: string): Promise<void> {
     const args = this.program().args.slice(findProgram(this.context).args.length);
     const entry = {
       mcpServers: { chattrail: { command: writePrivateLauncher(this.context), args } },
     };
     await showJson(entry);
-    void showInfo(
-      "This editor cannot register MCP servers by itself. Add this entry to your mcp.json.",
-    );
+    void showInfo(`${reason} Add this entry to the project's mcp.json, such as .cursor/mcp.json.`);
   }
+}
+
+async function consent(action: string): Promise<boolean> {
+  if (!vscode.workspace.workspaceFolders) throw new Error("Open a folder first.");
+  return confirm("Let the agent read this project's chats?", WARNING, action);
 }
 
 /**

@@ -6,6 +6,13 @@ export function showInfo<T extends string>(text: string, ...choices: T[]): Thena
   return vscode.window.showInformationMessage(withoutLinks(text), ...choices);
 }
 
+/** Shows a message with one button, which runs one of our commands. */
+export function offer(text: string, button: string, command: string, ...args: unknown[]): void {
+  void showInfo(text, button).then(
+    (pressed) => pressed && vscode.commands.executeCommand(`chattrail.${command}`, ...args),
+  );
+}
+
 export function showError<T extends string>(
   error: unknown,
   ...choices: T[]

@@ -1,12 +1,14 @@
 /** Finds out which chat, file or folder a command is about, asking the user where needed. */
 
 import * as vscode from "vscode";
+import { checkForChats } from "./empty-states";
 import type { DisplayRow } from "./protocol";
 import type { Server } from "./server";
 
 type RowItem = vscode.QuickPickItem & { row: DisplayRow };
 
 export async function chooseChat(server: Server): Promise<string | undefined> {
+  if (!(await checkForChats(server, "project"))) return undefined;
   const chosen = await vscode.window.showQuickPick(projectChats(server), {
     title: "Choose a Chat",
   });
@@ -14,6 +16,7 @@ export async function chooseChat(server: Server): Promise<string | undefined> {
 }
 
 export async function chooseChats(server: Server): Promise<string[] | undefined> {
+  if (!(await checkForChats(server, "project"))) return undefined;
   const chosen = await vscode.window.showQuickPick(projectChats(server), {
     title: "Choose Chats",
     canPickMany: true,

@@ -5,7 +5,7 @@ export const DID_CHANGE = "chattrail/didChange";
 export type ProjectScope = "project" | "all";
 export type FormatName = "md" | "html" | "json" | "jsonl" | "txt";
 export type DetailName = "chat" | "tools" | "full";
-export type EmptyReason = "syncing" | "noData" | "noChats" | "noChatsHere" | "excluded" | "unknownLayout" | "forbidden" | "unreadable";
+export type EmptyReason = "syncing" | "noData" | "noChats" | "noChatsHere" | "moved" | "excluded" | "unknownLayout" | "forbidden" | "unreadable";
 
 export interface Options {
   hover: boolean;
@@ -256,6 +256,17 @@ export interface AutoExportArgs {
   out?: string | null;
 }
 
+export interface LinkArgs {
+  old: string;
+  new: string;
+}
+
+export interface Move {
+  old: string;
+  new: string;
+  question: string;
+}
+
 export interface OpenArgs {
   titles: string[];
   uris: string[];
@@ -298,5 +309,9 @@ export interface Requests {
   exclude: { params: FolderArgs; result: null };
   autoExport: { params: FolderArgs; result: string | null };
   setAutoExport: { params: AutoExportArgs; result: null };
+  moves: { params: Record<string, never>; result: Move[] };
+  link: { params: LinkArgs; result: null };
+  summary: { params: Record<string, never>; result: string };
+  statusPage: { params: Record<string, never>; result: string };
   settingsFile: { params: Record<string, never>; result: string };
 }

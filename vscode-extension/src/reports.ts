@@ -1,45 +1,87 @@
-/** The commands that show a report: the recap, the statistics, and the details for a bug report. */
+/** The commands that show a report: the recap, the statistics, the status, and a bug's details. */
 
 import * as vscode from "vscode";
+import { checkForChats } from "./empty-states";
 import { errorMessage, showJson } from "./notifications";
 import type { ProjectScope } from "./protocol";
 import type { Server } from "./server";
 
 const RECAP_CHATS = 10;
+/** A reply that streams in changes its chat many times a second. */
+const REFRESH_DELAY_MS = 1000;
 const SCOPES: (vscode.QuickPickItem & { scope: ProjectScope })[] = [
   { scope: "project", label: "This Project" },
   { scope: "all", label: "All Projects" },
 ];
 
 export async function showRecap(server: Server): Promise<void> {
-  const html = await server.ask("recapPage", { limit: RECAP_CHATS });
-  const panel = vscode.window.createWebviewPanel(
-    "chattrail.recap",
+  if (!(await checkForChats(server, "project"))) return;
+  await showPage(
+    server,
     "Where You Left Off",
-    vscode.ViewColumn.Active,
+    () => server.ask("recapPage", { limit: RECAP_CHATS }),
     {
       enableScripts: true,
       enableCommandUris: ["chattrail.openChat", "chattrail.continueChat"],
-      localResourceRoots: [],
     },
   );
-  panel.webview.html = html;
 }
 
 export async function showStatistics(server: Server): Promise<void> {
   const chosen = vscode.workspace.workspaceFolders
     ? await vscode.window.showQuickPick(SCOPES, { title: "Statistics of" })
     : SCOPES[1];
-  if (!chosen) return;
-  const html = await server.ask("statistics", { scope: chosen.scope });
-  const title = `Chat Statistics: ${chosen.label}`;
+  if (!chosen || !(await checkForChats(server, chosen.scope))) return;
+  const render = () => server.ask("statistics", { scope: chosen.scope });
+  await showPage(server, `Chat Statistics: ${chosen.label}`, render);
+}
+
+export async function showStatus(server: Server): Promise<void> {
+  await showPage(server, "What Chattrail Found", () => server.ask("statusPage", {}), {
+    enableCommandUris: [
+      "workbench.action.openSettings",
+      "chattrail.syncNow",
+      "chattrail.reportBug",
+    ],
+  });
+}
+
+/** Shows a page in a tab, and renders it again when chats have changed and it is in view. */
+async function showPage(
+  server: Server,
+  title: string,
+  render: () => Promise<string>,
+  options: vscode.WebviewOptions = {},
+): Promise<void> {
+  const html = await render();
   const panel = vscode.window.createWebviewPanel(
-    "chattrail.statistics",
+    "chattrail.report",
     title,
     vscode.ViewColumn.Active,
-    { localResourceRoots: [] },
+    {
+      ...options,
+      localResourceRoots: [],
+    },
   );
   panel.webview.html = html;
+
+  let timer: NodeJS.Timeout | undefined;
+  const refresh = async () => {
+    timer = undefined;
+    // While the server is down, which the user has been told, the last page stays.
+    await render()
+      .then((latest) => (panel.webview.html = latest))
+      .catch(() => undefined);
+  };
+  const refreshSoon = () => {
+    if (panel.visible) timer ??= setTimeout(() => void refresh(), REFRESH_DELAY_MS);
+  };
+  const subscription = server.onDidChange(refreshSoon);
+  panel.onDidChangeViewState(refreshSoon);
+  panel.onDidDispose(() => {
+    subscription.dispose();
+    clearTimeout(timer);
+  });
 }
 
 /** Shows versions and the server's status. It holds no chat text, and needs no working server. */

@@ -1,16 +1,17 @@
 /** The search list: it searches as the user types, and previews the highlighted chat. */
 
 import * as vscode from "vscode";
+import { emptyState } from "./empty-states";
 import { errorMessage, showError } from "./notifications";
 import { button, toPickItem } from "./pickers";
-import type { DisplayRow, RowsArgs, ProjectScope } from "./protocol";
+import type { DisplayRow, EmptyReason, RowsArgs, ProjectScope } from "./protocol";
 import type { Server } from "./server";
 import type { Transcripts } from "./transcripts";
 
 const MAX_ROWS = 50;
 const PREVIEW_DELAY_MS = 120;
 
-type Item = vscode.QuickPickItem & { row?: DisplayRow };
+type Item = vscode.QuickPickItem & { row?: DisplayRow; press?: () => unknown };
 
 const SCOPES = {
   project: { name: "this project", icon: "globe", other: "all", switchText: "Search All Projects" },
@@ -28,12 +29,13 @@ const GUESSES = { label: "guesses", kind: vscode.QuickPickItemKind.Separator };
 export class Search {
   /** The search that is open now. */
   static current: Search | undefined;
-  /** The latest search's parameters, kept for "Export Search Results". */
+  /** The latest search's parameters, kept for exporting its results. */
   static latest: RowsArgs | undefined;
 
   private readonly pick = vscode.window.createQuickPick<Item>();
   private request = new vscode.CancellationTokenSource();
   private previewTimer: NodeJS.Timeout | undefined;
+  private previewing: Promise<void> | undefined;
   private loading: Promise<void> | undefined;
   private hasMoved = false;
   private scope: ProjectScope;
@@ -108,19 +110,35 @@ export class Search {
     pick.title ??= title;
     pick.buttons = vscode.workspace.workspaceFolders ? [EXPORT, toggle] : [EXPORT];
     pick.busy = true;
-    const { rows, notice } = await this.server
+    const { rows, notice, empty } = await this.server
       .ask("rows", { ...params, limit: MAX_ROWS }, token)
-      .catch((error: unknown) => ({ rows: [] as DisplayRow[], notice: errorMessage(error) }));
+      .catch((error: unknown) => ({
+        rows: [] as DisplayRow[],
+        notice: errorMessage(error),
+        empty: null,
+      }));
     if (token.isCancellationRequested) return;
 
     const items: Item[] = rows.map(toPickItem);
     const firstGuess = rows.findIndex((row) => row.guess);
     if (firstGuess >= 0) items.splice(firstGuess, 0, GUESSES);
-    if (this.scope === "project") items.push({ label: `$(globe) ${scope.switchText}` });
+    // For a project without chats, the next row is the way on.
+    if (empty && empty !== "noChatsHere") items.push(this.remedyFor(empty));
+    if (this.scope === "project")
+      items.push({ label: `$(globe) ${scope.switchText}`, press: () => this.toggleScope() });
     this.hasMoved = false;
     pick.title = notice ? `${title}: ${notice}` : title;
     pick.items = items.map((item) => ({ ...item, alwaysShow: true }));
     pick.busy = false;
+  }
+
+  private remedyFor(reason: EmptyReason): Item {
+    const { text, button, press } = emptyState(reason);
+    const closeAndPress = () => {
+      this.pick.hide();
+      return press();
+    };
+    return { label: `$(arrow-right) ${button}`, detail: text, press: closeAndPress };
   }
 
   private preview(item: Item | undefined): void {
@@ -129,11 +147,15 @@ export class Search {
     this.hasMoved ||= item !== undefined && item !== this.firstItem();
     const row = item?.row;
     if (!row || !this.hasMoved) return;
-    this.previewTimer = setTimeout(() => {
-      // A page that loads may take the focus for a moment, which would close the list.
-      this.pick.ignoreFocusOut = true;
-      void this.transcripts.preview(row.uri);
-    }, PREVIEW_DELAY_MS);
+    this.previewTimer = setTimeout(() => void this.showPreview(row.uri), PREVIEW_DELAY_MS);
+  }
+
+  private async showPreview(uri: string): Promise<void> {
+    // A page that loads may take the focus for a moment, which would close the list.
+    this.pick.ignoreFocusOut = true;
+    const previewing = (this.previewing = this.transcripts.preview(uri));
+    await previewing;
+    if (this.previewing === previewing) this.pick.ignoreFocusOut = false;
   }
 
   private async accept(): Promise<void> {
@@ -149,8 +171,8 @@ export class Search {
       const opening = this.transcripts.openChosen(item.row.uri);
       this.pick.hide();
       await opening.catch(showError);
-    } else if (item) {
-      this.toggleScope();
+    } else {
+      item?.press?.();
     }
   }
 

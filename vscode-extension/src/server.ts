@@ -59,6 +59,14 @@ export class Server {
     this.replaceProcess();
   }
 
+  /** Resolves to whether the latest start succeeded. A failure has been shown to the user. */
+  started(): Promise<boolean> {
+    return this.client.then(
+      () => true,
+      () => false,
+    );
+  }
+
   /** Starts a new process once the old one has ended. */
   private replaceProcess(): void {
     this.client = this.reportOutcome(this.stop().then(() => this.start()));

@@ -1,4 +1,4 @@
-/** The sidebar: the pinned chats and the days, their chats, and each chat's files. */
+/** The sidebar: the pinned chats and a few periods, their chats, and each chat's files. */
 
 import * as vscode from "vscode";
 import { errorMessage } from "./notifications";
@@ -12,7 +12,7 @@ const UNFINISHED = new vscode.ThemeIcon(
 );
 
 type Node =
-  | { kind: "day"; name: string; rows: DisplayRow[] }
+  | { kind: "group"; name: string; rows: DisplayRow[] }
   | ({ kind: "chat" } & DisplayRow)
   | ({ kind: "file"; chat: string } & FileRow);
 
@@ -38,8 +38,8 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
   async getChildren(node?: Node): Promise<Node[]> {
     switch (node?.kind) {
       case undefined:
-        return this.days();
-      case "day":
+        return this.groups();
+      case "group":
         return node.rows.map((row) => ({ kind: "chat", ...row }));
       case "chat": {
         const files = await this.server.ask("fileRows", { id: node.id });
@@ -53,8 +53,8 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
   getTreeItem(node: Node): vscode.TreeItem {
     const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     switch (node.kind) {
-      case "day":
-        return { id: `day ${node.name}`, label: node.name, collapsibleState: Expanded };
+      case "group":
+        return { id: `group ${node.name}`, label: node.name, collapsibleState: Expanded };
       case "chat":
         return {
           id: `chat ${node.id}`,
@@ -81,7 +81,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
     }
   }
 
-  private async days(): Promise<Node[]> {
+  private async groups(): Promise<Node[]> {
     const { rows, notice, empty } = await this.server
       .ask("rows", { scope: "project", limit: MAX_CHATS })
       .catch((error: unknown) => ({
@@ -94,7 +94,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
     await showEmptyState(empty);
     const names = new Set(rows.map((row) => row.group));
     return [...names].map((name) => ({
-      kind: "day",
+      kind: "group",
       name,
       rows: rows.filter((row) => row.group === name),
     }));

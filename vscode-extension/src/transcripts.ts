@@ -1,5 +1,6 @@
 /** Transcript tabs: each hosts the page that the server renders, and passes its messages on. */
 
+import { posix } from "node:path";
 import * as vscode from "vscode";
 import { openEdit, openFile } from "./navigation";
 import { showError, errorMessage } from "./notifications";
@@ -12,6 +13,7 @@ type PageMessage =
   | { type: "openFile"; chat: string; path: string; line: number | null; message: number | null }
   | { type: "openEdit"; chat: string; message: number; edit: number; against: "before" | "today" }
   | { type: "openChat"; chat: string }
+  | { type: "state"; page: unknown }
   | { type: "action"; name: string };
 
 const ACTIONS = new Map([
@@ -22,47 +24,57 @@ const ACTIONS = new Map([
   ["openInCursor", "chattrail.openInCursor"],
 ]);
 
-interface Tab {
+/** A chat's page. After a reload, a tab has none until it is first shown. */
+interface Page {
   id: string;
   uri: vscode.Uri;
+  /** Resolves when the page has found its place, or is closed. */
+  ready: Promise<void>;
 }
 
+type TranscriptTab = vscode.Tab & { input: vscode.TabInputCustom };
+
 export class Transcripts implements vscode.CustomReadonlyEditorProvider {
-  private readonly tabs = new Map<vscode.WebviewPanel, Tab>();
+  private readonly pages = new Map<vscode.WebviewPanel, Page>();
+  /** The reader's place in each open chat, for a tab that takes over from another. */
+  private readonly states = new Map<string, unknown>();
   private previewing: { before: vscode.Tab[]; editor: vscode.TextEditor | undefined } | undefined;
-  private lastPreview = Promise.resolve();
+  private lastPreview: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly server: Server) {
     server.onDidChange(() => {
-      for (const panel of this.tabs.keys()) void panel.webview.postMessage({ type: "changed" });
+      for (const [panel, page] of this.pages) {
+        void panel.webview.postMessage({ type: "changed" });
+        void this.followTitle(page);
+      }
     });
   }
 
   /** The id of the chat in the active tab. */
   get active(): string | undefined {
-    return [...this.tabs].find(([panel]) => panel.active)?.[1].id;
+    return [...this.pages].find(([panel]) => panel.active)?.[1].id;
   }
 
   /** Opens a chat at the URI's message with the URI's words marked, in its tab if it has one. */
   async open(uri: string, options: vscode.TextDocumentShowOptions = {}): Promise<void> {
     const { id, message, words } = await this.server.ask("place", { uri });
-    const [panel, tab] = [...this.tabs].find(([, each]) => each.id === id) ?? [];
-    const target = tab?.uri ?? vscode.Uri.parse(uri);
-    const placement = { preview: false, viewColumn: panel?.viewColumn, ...options };
-    await vscode.commands.executeCommand(
-      "vscode.openWith",
-      target,
-      TRANSCRIPT_VIEW_TYPE,
-      placement,
-    );
-    if (message !== null)
-      await panel?.webview.postMessage({ type: "reveal", message, query: words });
+    const wanted = vscode.Uri.parse(uri);
+    const [tab] = tabsOfChat(wanted);
+    const viewColumn = tab?.group.viewColumn;
+    await openTab(tab?.input.uri ?? wanted, { preview: false, viewColumn, ...options });
+    const [panel, page] = [...this.pages].find(([, each]) => each.id === id) ?? [];
+    if (tab && panel && message !== null)
+      void page?.ready.then(() => this.post(panel, { type: "reveal", message, query: words }));
   }
 
+  /** Shows a chat without taking the focus. Resolves when its page has loaded. */
   async preview(uri: string): Promise<void> {
     this.previewing ??= { before: allTabs(), editor: vscode.window.activeTextEditor };
     const show = () => this.open(uri, { preview: true, preserveFocus: true });
     await (this.lastPreview = this.lastPreview.then(show).catch((error) => void showError(error)));
+    await Promise.all(
+      [...this.pages].flatMap(([panel, { ready }]) => (panel.visible ? [ready] : [])),
+    );
   }
 
   /** Ends the previews, and opens the chat that the user chose. */
@@ -78,13 +90,16 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
     const { before, editor } = this.previewing;
     this.previewing = undefined;
     await this.lastPreview;
-    const previews = allTabs().filter((tab) => tab.isPreview && !before.includes(tab));
+    const added = () => allTabs().filter((tab) => !before.includes(tab));
+    const previews = added().filter((tab) => tab.isPreview && isTranscript(tab));
     await vscode.window.tabGroups.close(previews, true);
-    if (editor) await vscode.window.showTextDocument(editor.document, editor.viewColumn, true);
+    // A click that closed the list may have opened a file, which stays in front.
+    if (editor && added().every(isTranscript))
+      await vscode.window.showTextDocument(editor.document, editor.viewColumn, true);
   }
 
   close(ids: string[]): void {
-    for (const [panel, { id }] of this.tabs) if (ids.includes(id)) panel.dispose();
+    for (const [panel, { id }] of this.pages) if (ids.includes(id)) panel.dispose();
   }
 
   openCustomDocument(uri: vscode.Uri): vscode.CustomDocument {
@@ -100,19 +115,51 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
     const closed = new vscode.CancellationTokenSource();
     panel.onDidDispose(() => {
       closed.cancel();
-      this.tabs.delete(panel);
+      const page = this.pages.get(panel);
+      if (page && otherTabsOfChat(uri).length === 0) this.states.delete(page.id);
+      this.pages.delete(panel);
     });
-    const [{ id }, html] = await Promise.all([
+    const [{ id, message }, html] = await Promise.all([
       this.server.ask("place", { uri: key }),
       this.server.ask("transcript", { uri: key }),
     ]);
     if (closed.token.isCancellationRequested) return;
-    this.tabs.set(panel, { id, uri });
+    const ready = new Promise<void>((resolve) => {
+      closed.token.onCancellationRequested(() => resolve());
+      webview.onDidReceiveMessage((sent: PageMessage) => {
+        if (sent.type === "state") resolve();
+        this.handleMessage(id, webview, sent).catch(showError);
+      });
+    });
+    const page = { id, uri, ready };
+    this.pages.set(panel, page);
     webview.options = { enableScripts: true, localResourceRoots: [] };
-    webview.onDidReceiveMessage((message: PageMessage) =>
-      this.handleMessage(id, webview, message).catch(showError),
-    );
     webview.html = html;
+
+    const state = message === null ? this.states.get(id) : undefined;
+    void ready.then(() => state && this.post(panel, { type: "restore", page: state }));
+    void ready.then(() => this.followTitle(page));
+    // The editor opens a symbol by itself, in a new tab for each message.
+    void vscode.window.tabGroups.close(otherTabsOfChat(uri), true);
+  }
+
+  /** Replaces the tab of a chat that was renamed, as a tab's title is the end of its URI. */
+  private async followTitle({ id, uri }: Page): Promise<void> {
+    const chat = await this.server.ask("describe", { id }).catch(() => undefined);
+    const renamed = chat && vscode.Uri.parse(chat.uri);
+    const [tab, ...others] = tabsOfChat(uri);
+    if (!renamed || !tab || others.length > 0 || tab.input.uri.path === renamed.path) return;
+    await openTab(renamed, {
+      viewColumn: tab.group.viewColumn,
+      preview: tab.isPreview && tab.isActive,
+      background: !tab.isActive,
+      preserveFocus: true,
+    });
+    await vscode.window.tabGroups.close(otherTabsOfChat(renamed), true);
+  }
+
+  private post(panel: vscode.WebviewPanel, message: object): void {
+    if (this.pages.has(panel)) void panel.webview.postMessage(message);
   }
 
   private async handleMessage(
@@ -136,6 +183,8 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
         const { chat, edit, against } = message;
         return openEdit(this.server, { id: chat, message: message.message, edit }, against);
       }
+      case "state":
+        return this.states.set(id, message.page);
       case "openChat":
         return this.open((await this.server.ask("describe", { id: message.chat })).uri);
       case "action": {
@@ -144,6 +193,27 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
       }
     }
   }
+}
+
+function openTab(
+  uri: vscode.Uri,
+  options: vscode.TextDocumentShowOptions & { background?: boolean },
+): Thenable<unknown> {
+  return vscode.commands.executeCommand("vscode.openWith", uri, TRANSCRIPT_VIEW_TYPE, options);
+}
+
+/** Returns the tabs of a URI's chat. Its id stands before the title in the path. */
+function tabsOfChat({ path }: vscode.Uri): TranscriptTab[] {
+  const transcripts = allTabs().filter(isTranscript);
+  return transcripts.filter(({ input }) => posix.dirname(input.uri.path) === posix.dirname(path));
+}
+
+function otherTabsOfChat(uri: vscode.Uri): TranscriptTab[] {
+  return tabsOfChat(uri).filter(({ input }) => input.uri.toString() !== uri.toString());
+}
+
+function isTranscript(tab: vscode.Tab): tab is TranscriptTab {
+  return tab.input instanceof vscode.TabInputCustom && tab.input.viewType === TRANSCRIPT_VIEW_TYPE;
 }
 
 function allTabs(): vscode.Tab[] {

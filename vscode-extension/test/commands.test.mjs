@@ -16,7 +16,7 @@ test("the statistics panel shows the project's most edited files", async ({ wind
 });
 
 test("the command line is installed, and runs without Python", async ({ editor, window }) => {
-  await window.run("Chattrail: Install 'chattrail' Command in PATH");
+  await window.statusMenu("Install 'chattrail' Command in PATH");
   await window.notification("Installed").waitFor();
   const options = { env: { HOME: editor.home, PATH: "" }, encoding: "utf8" };
   const listed = execFileSync(
@@ -28,7 +28,7 @@ test("the command line is installed, and runs without Python", async ({ editor, 
 });
 
 test("a bug report holds versions and counts, and no chat's text", async ({ window }) => {
-  await window.run("Chattrail: Show Details for a Bug Report");
+  await window.statusMenu("Show Details for a Bug Report");
   await window.code('"extension"').click();
   const report = await window.copyAll();
   assert.equal(JSON.parse(report).server.project_chats, 8);
@@ -40,7 +40,7 @@ test("an excluded folder loses its chats and says why, until it is included agai
   window,
 }) => {
   await window.showSidebar();
-  await window.run("Chattrail: Exclude a Folder from the Archive");
+  await window.statusMenu("Exclude a Folder from the Archive");
   await window.enterPath(`${editor.project}/`);
   await window.dialog("erases its copy").getByRole("button", { name: "Exclude" }).click();
   await window.sidebar.getByText("This folder is excluded").waitFor();

@@ -56,13 +56,13 @@ test("auto-export is kept in the user's own settings, and fills its folder", asy
   const folder = join(editor.project, "exports");
   const settings = () => readFileSync(join(editor.home, ".config/chattrail/settings.toml"), "utf8");
   rmSync(folder, { recursive: true, force: true });
-  await window.run("Chattrail: Toggle Auto-Export");
+  await window.statusMenu("Toggle Auto-Export");
   await window.choose("exports");
   await eventually(() =>
     assert.ok(readdirSync(folder).some((name) => name.includes("retry-unlocks"))),
   );
   assert.match(settings(), /spoke" = "exports"/);
-  await window.run("Chattrail: Toggle Auto-Export");
+  await window.statusMenu("Toggle Auto-Export");
   await window.notification("Auto-export is off").waitFor();
   assert.doesNotMatch(settings(), /exports"/);
 });

@@ -34,8 +34,7 @@ for (const { test } of [newest, oldest]) {
   test("the project's chats, and no others, are exported", async ({ editor, window }) => {
     const folder = join(editor.project, "exports");
     rmSync(folder, { recursive: true, force: true });
-    await window.run("Chattrail: Export Project Chats");
-    await window.choose("Markdown");
+    await window.exportChats("This Project", "Markdown");
     await window.choose("exports");
     await window.notification("Exported 8 chats to exports").waitFor();
     const texts = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));

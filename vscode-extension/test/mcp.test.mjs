@@ -8,7 +8,7 @@ import { newest, oldest } from "./support/suite.mjs";
 oldest.test(
   "an editor without an MCP API shows an entry that starts the server",
   async ({ editor, window }) => {
-    await window.run("Chattrail: Toggle the MCP Server");
+    await window.statusMenu("Toggle the MCP Server");
     await window.dialog("model's provider").getByRole("button", { name: "Turn On" }).click();
     await window.code('"mcpServers"').click();
     const { command, args } = JSON.parse(await window.copyAll()).mcpServers.chattrail;
@@ -31,12 +31,12 @@ oldest.test(
 );
 
 newest.test("MCP is off until its warning is accepted", async ({ window }) => {
-  await window.run("Chattrail: Toggle the MCP Server");
+  await window.statusMenu("Toggle the MCP Server");
   await window
     .dialog("sent to the model's provider")
     .getByRole("button", { name: "Turn On" })
     .click();
   await window.notification("The MCP server is on").waitFor();
-  await window.run("Chattrail: Toggle the MCP Server");
+  await window.statusMenu("Toggle the MCP Server");
   await window.notification("The MCP server is off").waitFor();
 });

@@ -50,8 +50,7 @@ test("a multi-root window has every folder's chats, also those of one added late
   writeFileSync(workspace, JSON.stringify({ folders: [...folders, { path: "field-notes" }] }));
   await window.treeItem(FEED).waitFor();
 
-  await window.run("Chattrail: Export All Chats");
-  await window.choose("Markdown");
+  await window.exportChats("All Projects", "Markdown");
   await window.choose("in far");
   await window.notification("Exported 10 chats").getByRole("button", { name: "Show" }).click();
   await window.treeItem("retry-unlocks").click();

@@ -1,14 +1,16 @@
 """Handlers of the private requests behind the extension's panels and its menu commands."""
 
 import asyncio
+from functools import partial
 
 from chattrail._core import paths, settings_edits
 from chattrail._core.errors import UsageError
 from chattrail._core.model import ChatState
-from chattrail._core.text import one_line
+from chattrail._core.text import counted, one_line
 from chattrail._lsp import protocol as p
 from chattrail._lsp import uris
 from chattrail._lsp.context import Context, file_of
+from chattrail._lsp.notices import link_question
 from chattrail._lsp.session import EditorSession
 
 _EDITOR_SOURCES = ("cursor-db", "cursor-workspace-db")
@@ -78,20 +80,51 @@ def auto_export(context: Context, args: p.FolderArgs) -> str | None:
     return next((out for folder, out in targets if paths.resolve(folder) == project), None)
 
 
-def set_auto_export(context: Context, args: p.AutoExportArgs) -> None:
-    """Set the folder that a project's chats are exported to after each sync, or turn that off."""
-    file, project = context.history._machine.settings_path, paths.resolve(file_of(args.folder))
+async def set_auto_export(session: EditorSession, args: p.AutoExportArgs) -> None:
+    """Set the folder that a project's chats are exported to after each sync, or turn that off.
+
+    If the first export fails, auto-export stays off.
+    """
+    file, project = session.history._machine.settings_path, paths.resolve(file_of(args.folder))
+    save = partial(settings_edits.set_auto_export, file, project)
     if args.out is None:
-        settings_edits.set_auto_export(file, project, None)
+        await asyncio.to_thread(save, None)
         return
     out = paths.resolve(file_of(args.out))
     if out.local is None:
         raise UsageError("Auto-export can only write on the machine that holds the chats")
-    if context.history._setup.cursor_dirs:
+    if session.history._setup.cursor_dirs:
         raise UsageError("Auto-export does not run while chattrail.cursorDirs is set")
     # A relative folder is not created again after its project has moved.
-    folder = project.relative(out) or "." if project.contains(out) else str(out)
-    settings_edits.set_auto_export(file, project, folder)
+    await asyncio.to_thread(
+        save, project.relative(out) or "." if project.contains(out) else str(out)
+    )
+    problems = (await session.sync.sync()).warnings
+    if any(problem.path == str(out.local) for problem in problems):
+        await asyncio.to_thread(save, None)
+        raise UsageError(f"Auto-export stays off, as it cannot write to {out}")
+
+
+def moves(context: Context, args: p.NoArgs) -> list[p.Move]:
+    found = context.history._moved_folders(context.folders)
+    return [p.Move(moved.old, moved.new, link_question(moved)) for moved in found]
+
+
+async def link(session: EditorSession, args: p.LinkArgs) -> None:
+    await asyncio.to_thread(session.history.link, args.old, args.new)
+    session.announce_change()
+
+
+def status_page(context: Context, args: p.NoArgs) -> str:
+    return context.history._status_page(context.folders)
+
+
+def summary(context: Context, args: p.NoArgs) -> str:
+    """Return how many chats there are, in words."""
+    here = context.history.chats(context.where("project"), limit=0).total
+    total = context.history.chats(context.where("all"), limit=0).total
+    counts = f"{counted(here, 'chat')} here, {total:,} in all"
+    return counts if context.complete else f"{counts} so far"
 
 
 def settings_file(context: Context, args: p.NoArgs) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from uuid import uuid4
 
 from lsprotocol import types
@@ -23,7 +23,6 @@ _SERIOUS = {
     ProblemKind.CORRUPT,
     ProblemKind.FORBIDDEN,
     ProblemKind.UNKNOWN_LAYOUT,
-    ProblemKind.SETTINGS,
 }
 
 
@@ -34,6 +33,7 @@ class Notices:
         self._server = server
         self._history = history
         self._shown: set[str] = set()
+        self._asked: set[str] = set()
 
     def show_once(self, text: str, kind: types.MessageType = types.MessageType.Warning) -> None:
         if text not in self._shown:
@@ -42,10 +42,11 @@ class Notices:
                 types.ShowMessageParams(type=kind, message=notification_text(text))
             )
 
-    async def report_sync(self, problems: Iterable[Problem]) -> None:
-        """Show unseen notices, and a warning for each kind of serious problem that a sync met."""
+    async def report_sync(self, problems: Sequence[Problem]) -> None:
+        """Show unseen notices, each wrong setting, and one serious problem of each kind."""
+        settings = [p for p in problems if p.kind is ProblemKind.SETTINGS]
         serious = {p.kind: p for p in problems if p.kind in _SERIOUS}
-        for problem in serious.values():
+        for problem in (*settings, *serious.values()):
             self.show_once(f"Chattrail: {problem}")
         for notice in await asyncio.to_thread(self._history._notices):
             self.show_once(notice, types.MessageType.Info)
@@ -64,11 +65,7 @@ class Notices:
         await asyncio.gather(*offers, self._offer_agents())
 
     async def _offer_link(self, moved: MovedFolder) -> None:
-        question = (
-            f"{moved.old} is gone, and had {counted(moved.chats, 'chat')}. It seems to have moved"
-            f" to {moved.new}: {moved.reason}. Show its chats here?"
-        )
-        if await self._ask_once(f"link {moved.old} {moved.new}", question, "Link"):
+        if await self._ask(f"link {moved.old} {moved.new}", link_question(moved), "Link"):
             await asyncio.to_thread(self._history.link, moved.old, moved.new)
 
     async def _offer_import(self, folder: str) -> None:
@@ -77,7 +74,7 @@ class Notices:
         if saved is None or not await asyncio.to_thread(os.path.isdir, saved):
             return
         question = f"{project.name} has chats that SpecStory saved. Add them to your history?"
-        if not await self._ask_once(f"import {project}", question, "Import"):
+        if not await self._ask(f"import {project}", question, "Import"):
             return
         try:
             result = await asyncio.to_thread(self._history.import_, saved)
@@ -92,14 +89,18 @@ class Notices:
         agents = await asyncio.to_thread(self._history._unread_agents)
         names = " and ".join(map(agent_name, agents))
         question = f"Chattrail found chats of {names} on this machine. Add them to your history?"
-        if agents and await self._ask_once("other agents", question, "Add Them"):
+        if agents and await self._ask("other agents", question, "Add Them"):
             await asyncio.to_thread(
                 settings_edits.read_other_agents, self._history._machine.settings_path
             )
 
-    async def _ask_once(self, topic: str, question: str, yes: str) -> bool:
-        """Ask a question that no front end has asked before. Return whether the user agreed."""
-        if not await asyncio.to_thread(self._history._is_first_time, topic):
+    async def _ask(self, topic: str, question: str, yes: str) -> bool:
+        """Ask a question, once a session until it is answered. Return whether the user agreed."""
+        answered = f"answered {topic}"
+        if topic in self._asked:
+            return False
+        self._asked.add(topic)
+        if await asyncio.to_thread(self._history._was_raised, answered):
             return False
         params = types.ShowMessageRequestParams(
             type=types.MessageType.Info,
@@ -110,7 +111,17 @@ class Notices:
             answer = await self._server.window_show_message_request_async(params)
         except JsonRpcException:
             return False
-        return answer is not None and answer.title == yes
+        if answer is None:
+            return False
+        await asyncio.to_thread(self._history._is_first_time, answered)
+        return answer.title == yes
+
+
+def link_question(moved: MovedFolder) -> str:
+    return (
+        f"{moved.old} is gone, and had {counted(moved.chats, 'chat')}. It seems to have moved"
+        f" to {moved.new}: {moved.reason}. Show its chats here?"
+    )
 
 
 class SyncProgress:

@@ -19,6 +19,7 @@ EmptyReason = Literal[
     "noData",
     "noChats",
     "noChatsHere",
+    "moved",
     "excluded",
     "unknownLayout",
     "forbidden",
@@ -371,6 +372,21 @@ class AutoExportArgs:
     folder: str
     out: str | None = None
     """The folder to export to. None turns auto-export off."""
+
+
+@frozen
+class LinkArgs:
+    old: str
+    new: str
+
+
+@frozen
+class Move:
+    """A folder that seems to have moved, with the question whether to link it."""
+
+    old: str
+    new: str
+    question: str
 
 
 OPEN = "_chattrail.open"

@@ -24,6 +24,7 @@ _EMPTY_REASONS: dict[Condition, p.EmptyReason] = {
 _EMPTY_NOTICES: dict[p.EmptyReason, str] = {
     "syncing": "still reading your chats",
     "excluded": "this folder is excluded",
+    "moved": "this folder seems to have moved",
     "noChatsHere": "none here, but other projects have some",
     "noData": "no Cursor data was found",
     "noChats": "Cursor holds none yet",
@@ -31,6 +32,8 @@ _EMPTY_NOTICES: dict[p.EmptyReason, str] = {
     "forbidden": "Cursor's data may not be read",
     "unreadable": "Cursor's data is damaged or busy",
 }
+_PERIODS = ((0, "Today"), (7, "Past Week"), (30, "Past Month"))
+"""The sidebar's headings, each with the most days that its chats are old."""
 _SNIPPET_LEAD = 30
 _LETTERS = re.compile(r"[a-z]+")
 
@@ -38,18 +41,20 @@ _LETTERS = re.compile(r"[a-z]+")
 def rows(context: Context, args: p.RowsArgs) -> p.Rows:
     """List the hits of a query or, without one, the pinned chats and then the newest."""
     file = file_of(args.file) if args.file else None
-    where = evolve(context.where(args.scope), file=file)
+    scope = context.where(args.scope)
+    where = evolve(scope, file=file)
     if args.query.strip():
-        hits = context.history.search(args.query, where, limit=args.limit, match="best")
-        return _hit_rows(context, hits)
+        found = context.history.search(args.query, where, limit=args.limit, match="best")
+        if found.hits or found.elsewhere or context.history.chats(scope, limit=0).total:
+            return _hit_rows(context, found)
+        return _no_rows(context)
     pinned = context.history.chats(evolve(where, pinned=True))
     others = context.history.chats(evolve(where, pinned=False), limit=args.limit)
     if chats := pinned.chats + others.chats:
         return _chat_rows(context, ChatList(chats, pinned.total + others.total))
-    if file and context.complete:
+    if file and context.complete and context.history.chats(scope, limit=0).total:
         return p.Rows([], "none")
-    empty = _empty_reason(context)
-    return p.Rows([], _EMPTY_NOTICES[empty], empty)
+    return _no_rows(context)
 
 
 def file_rows(context: Context, args: p.ChatArgs) -> list[p.FileRow]:
@@ -87,7 +92,7 @@ def chat_row(
         title=one_line(chat.title),
         description=joined(project, *(chat.labels if labels is None else labels), age(time, now)),
         detail=detail,
-        group=_day_name(time, now),
+        group=_period(time, now),
         guess=False,
         pinned=chat.pinned,
         unfinished=chat.unfinished,
@@ -150,19 +155,24 @@ def _snippet(hit: Hit) -> str:
     return "".join([*parts, hit.snippet[at:]]).replace("» «", " ").replace("»«", "")
 
 
+def _no_rows(context: Context) -> p.Rows:
+    empty = _empty_reason(context)
+    return p.Rows([], _EMPTY_NOTICES[empty], empty)
+
+
 def _empty_reason(context: Context) -> p.EmptyReason:
     if not context.complete:
         return "syncing"
     excluded = map(paths.resolve, context.history._config().settings.exclude)
     if any(one.contains(paths.resolve(folder)) for one in excluded for folder in context.folders):
         return "excluded"
+    if context.history._moved_folders(context.folders):
+        return "moved"
     return _EMPTY_REASONS[context.history.info(workspaces=context.folders).diagnosis.condition]
 
 
-def _day_name(time: int | None, now: int) -> str:
+def _period(time: int | None, now: int) -> str:
     if time is None:
-        return "Undated"
-    day, today = local_day(time), local_day(now)
-    if nearby := {0: "Today", 1: "Yesterday"}.get((today - day).days):
-        return nearby
-    return f"{day:%A}, {day.day} {day:%B}" + ("" if day.year == today.year else f" {day.year}")
+        return "Older"
+    days = (local_day(now) - local_day(time)).days
+    return next((name for most, name in _PERIODS if days <= most), "Older")

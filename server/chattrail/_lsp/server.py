@@ -86,6 +86,10 @@ REQUESTS: dict[str, Handler] = {
     "exclude": extension.exclude,
     "autoExport": extension.auto_export,
     "setAutoExport": extension.set_auto_export,
+    "moves": extension.moves,
+    "link": extension.link,
+    "summary": extension.summary,
+    "statusPage": extension.status_page,
     "settingsFile": extension.settings_file,
 }
 

@@ -1,5 +1,8 @@
 """What the user is told only once, by whichever front end gets there first."""
 
+import os
+from pathlib import Path
+
 from chattrail._archive import unknown
 from chattrail._archive.connection import Archive
 from chattrail._core import paths
@@ -41,9 +44,13 @@ def unshown_drift(archive: Archive, now: int) -> list[str]:
     ]
 
 
+def was_raised(archive: Archive, topic: str) -> bool:
+    return os.path.exists(_marker(archive, topic))
+
+
 def is_first_time(archive: Archive, topic: str) -> bool:
     """Record that a topic was raised. Return False if it had been, or it cannot be recorded."""
-    marker = archive.folder / "told" / paths.md5(topic)
+    marker = _marker(archive, topic)
     try:
         archive.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         marker.parent.mkdir(exist_ok=True)
@@ -51,3 +58,7 @@ def is_first_time(archive: Archive, topic: str) -> bool:
     except OSError:
         return False
     return True
+
+
+def _marker(archive: Archive, topic: str) -> Path:
+    return archive.folder / "told" / paths.md5(topic)

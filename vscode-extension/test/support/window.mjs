@@ -52,6 +52,20 @@ export class Window {
     await entry.click();
   }
 
+  /** Opens the status menu, and chooses an entry if one is given. */
+  async statusMenu(entry) {
+    await this.page.keyboard.press("Escape");
+    await this.page.locator('.statusbar [id="chattrail.chattrail.status"]').click();
+    await this.listTitle.getByText(/^Chattrail/).waitFor();
+    if (entry) await this.choose(entry);
+  }
+
+  async exportChats(which, format) {
+    await this.run("Chattrail: Export…");
+    await this.choose(which);
+    await this.choose(format);
+  }
+
   async search(query) {
     await this.run("Chattrail: Search Chats");
     await this.listTitle.getByText(/^Chats in/).waitFor();

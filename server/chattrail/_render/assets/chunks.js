@@ -38,10 +38,13 @@ async function fetchChunk(chunk) {
   if (index < 0) return;
   try {
     const { html } = await fetchPart({ kind: "chunk", index, query: viewState.query });
+    // A reader who jumped to the end of a chat meant its real end, which the placeholder only guessed.
+    const wantsEnd = chunk.classList.contains("placeholder") && isAtEnd();
     preserveScroll(() => {
       updateChildren(chunk, html);
       chunk.classList.remove("placeholder");
     });
+    if (wantsEnd) scrollTo(0, document.documentElement.scrollHeight);
     chunk.dispatchEvent(new Event("chunkloaded", { bubbles: true }));
   } catch (error) {
     chunk.toggleAttribute("data-stale", true);
@@ -117,13 +120,13 @@ export function restoreScroll(place) {
   if (block) scrollBy(0, block.getBoundingClientRect().top - place.top);
 }
 
-/** Make a change and keep the scroll position. A reader at the very end stays at the end. */
+/** Make a change and keep what is being read where it is. */
 export function preserveScroll(change) {
-  const page = document.documentElement;
-  const wasAtTop = scrollY === 0;
-  const wasAtEnd = !wasAtTop && scrollY + innerHeight >= page.scrollHeight - 4;
-  const place = scrollPosition();
+  const place = scrollY ? scrollPosition() : undefined;
   change();
-  if (wasAtEnd) scrollTo(0, page.scrollHeight);
-  else if (!wasAtTop) restoreScroll(place);
+  restoreScroll(place);
+}
+
+function isAtEnd() {
+  return scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 4;
 }

@@ -27,12 +27,13 @@ export function postToEditor(message) {
   editor?.postMessage(message);
 }
 
-export function listenToHost({ changed, reveal }) {
+export function listenToHost({ changed, reveal, restore }) {
   if (editor) {
     window.addEventListener("message", ({ data }) => {
       if (data.type === "part") settleRequest(data);
       else if (data.type === "changed") changed();
       else if (data.type === "reveal") reveal(data.message, data.query ?? "");
+      else if (data.type === "restore") restore(data.page);
     });
   } else if (host === "web") {
     setInterval(() => document.hidden || changed(), POLL_MS);
@@ -54,6 +55,8 @@ export function loadState() {
 export function saveState(page) {
   if (editor) editor.setState({ ...editor.getState(), page });
   else history.replaceState(page, "");
+  // A renamed chat gets a new tab, which the editor hands this state.
+  postToEditor({ type: "state", page });
 }
 
 /** Show an error in the toolbar. Without an error, clear the last one. */

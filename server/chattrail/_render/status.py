@@ -1,0 +1,18 @@
+"""The editor's page on what was found, where we looked, and what could not be read."""
+
+from chattrail._query.results import Condition, Info
+from chattrail._render.html import Host, templates
+
+_MAX_PROBLEMS = 50
+
+
+def status_page(info: Info) -> str:
+    """Render the page. Its buttons run the extension's commands."""
+    # That message goes on to list the places, which the page has a section for.
+    has_no_data = info.diagnosis.condition is Condition.NO_DATA
+    return templates.get_template("status.html").render(
+        info=info,
+        headline="No Cursor data was found." if has_no_data else info.diagnosis.message,
+        problems=info.problems[:_MAX_PROBLEMS],
+        host=Host.EDITOR,
+    )
