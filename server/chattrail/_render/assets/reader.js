@@ -141,16 +141,21 @@ function saveSoon() {
   }, 100);
 }
 
+/** Return to a saved place, with its folds and marked words. */
+async function restore({ folds, query, place }) {
+  viewState.folds = folds;
+  applyFolds(document);
+  markWords(query);
+  if (chunks[place?.chunk]) await loadChunk(chunks[place.chunk]);
+  restoreScroll(place);
+}
+
 async function initialize() {
   document.querySelectorAll("#header, #prompts, .chunk").forEach(recordHtml);
   const saved = loadState();
   const isSameChat = saved && JSON.parse(saved.openedAs)[0] === start.chat;
   if (isSameChat && (saved.openedAs === openedAs || start.message == null)) {
-    viewState.folds = saved.folds;
-    applyFolds(document);
-    if (saved.openedAs === openedAs) markWords(saved.query);
-    if (chunks[saved.place?.chunk]) await loadChunk(chunks[saved.place.chunk]);
-    restoreScroll(saved.place);
+    await restore(saved.openedAs === openedAs ? saved : { ...saved, query: viewState.query });
   } else {
     await reveal(start.message, viewState.query);
   }
@@ -206,5 +211,5 @@ addEventListener("beforeprint", () => {
 });
 
 history.scrollRestoration = "manual";
-listenToHost({ changed: queueRefresh, reveal });
+listenToHost({ changed: queueRefresh, reveal, restore });
 initialize();
