@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tomllib
 import uuid
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ FIXTURES = Path(__file__).resolve().parents[1] / "fixtures" / "demo"
 PROJECTS = ("spoke", "field-notes")
 
 Table = dict[str, Any]
+Timed = tuple[object, int]
+"""A message, and its time in milliseconds."""
 
 
 def main() -> None:
@@ -38,11 +41,13 @@ def main() -> None:
     for name in PROJECTS:
         shutil.copytree(FIXTURES / name, folder / name)
     now = datetime.now(UTC)
+    told: dict[str, list[Timed]] = {}
     for path in sorted((FIXTURES / "story").glob("*.toml")):
         story = _load(path)
         replay = Replay(cursor, folder / story["project"], now - timedelta(**story["ago"]))
         if "title" in story:
-            replay.chat(story)
+            replay.chat(story, copied=told[story["fork_of"]] if "fork_of" in story else ())
+            told[path.name] = replay.messages
         for step in story.get("by_hand", []):
             replay.perform(step)
 
@@ -61,8 +66,10 @@ class Replay:
     cursor: FakeCursor
     project: Path
     clock: datetime
+    messages: list[Timed] = field(default_factory=list)
+    """What the chat has said so far, for a fork to copy."""
 
-    def chat(self, story: Table, parent: str | None = None) -> str:
+    def chat(self, story: Table, parent: str | None = None, copied: Sequence[Timed] = ()) -> str:
         self.cursor.add_workspace(self.project)
         chat: str = self.cursor.add_chat(
             story["title"],
@@ -74,11 +81,16 @@ class Replay:
             archived=story.get("archived", False),
             parent=parent,
         )
+        for message, at in copied:
+            self.cursor.append(chat, message, at=at)
         for position, step in enumerate(story["step"]):
             if position > 0:
                 self.clock += timedelta(seconds=140 if "user" in step else 9)
             at = self._milliseconds()
-            self.cursor.append(chat, self.perform(step, chat), at=at)
+            message = self.perform(step, chat)
+            self.cursor.append(chat, message, at=at)
+            if parent is None:
+                self.messages.append((message, at))
         return chat
 
     def perform(self, step: Table, chat: str | None = None) -> object:
@@ -92,6 +104,17 @@ class Replay:
                 return bubbles.reply(text)
             case {"thinking": text}:
                 return bubbles.thinking(text)
+            case {"question": text, "options": labels, "answer": answer}:
+                options = [{"id": label, "label": label} for label in labels]
+                asked = {"id": "q", "prompt": text, "options": options}
+                given = {"questionId": "q", "selectedOptionIds": [answer]}
+                return bubbles.tool("ask_question", {"questions": [asked]}, {"answers": [given]})
+            case {"plan": text, "todos": todos}:
+                items = [{"id": todo, "content": todo} for todo in todos]
+                return bubbles.tool("create_plan", {"plan": text, "todos": items})
+            case {"done": todo}:
+                items = [{"id": todo, "status": "completed"}]
+                return bubbles.tool("todo_write", {"merge": True, "todos": items})
             case {"read": path}:
                 return bubbles.read(self.project / path, (self.project / path).read_text("utf-8"))
             case {"edit": path}:

@@ -11,6 +11,7 @@ import pytest
 from chattrail import Filter, History
 from chattrail._core.machine import Machine
 from tests.packaging.checkout import ROOT
+from tests.support.cursor import FakeCursor
 
 SCRIPT = [sys.executable, ROOT / "scripts" / "demo.py"]
 
@@ -52,6 +53,46 @@ def test_search_that_its_readme_suggests_finds_a_chat(history, project):
     (query,) = re.findall("type `(.+)`", (project / "README.md").read_text())
 
     assert history.search(query).hits[0].chat.id == chat_titled(history, "Riders get signed out")
+
+
+@pytest.mark.parametrize(
+    ("query", "title"),
+    [
+        ("rounding bug", "Fix fares"),
+        ("why did we choose the database", "Postgres or SQLite"),
+        ("TypeError: a bytes-like object is required, not 'str'", "Replace the nightly"),
+    ],
+)
+def test_loose_searches_that_its_readme_suggests_find_their_chat(history, project, query, title):
+    assert f"`{query}`" in (project / "README.md").read_text()
+    assert history.search(query, match="best").hits[0].chat.id == chat_titled(history, title)
+
+
+def test_one_chat_is_unfinished_with_a_question_a_plan_and_open_todos(history):
+    (recap,) = (recap for recap in history.recap(limit=None) if recap.chat.unfinished)
+    kinds = [message.kind for message in history.messages(recap.chat.id) if message.kind]
+
+    assert recap.chat.id == chat_titled(history, "Cap a day")
+    assert (kinds, len(recap.todos)) == (["question", "answer", "plan"], 2)
+
+
+def test_has_a_fork_whose_copied_turn_is_found_once(history):
+    feed = chat_titled(history, "Add an RSS feed")
+
+    assert history.summary(chat_titled(history, "Show a reading time")).forked_from == feed
+    assert [hit.chat.id for hit in history.search("RSS").hits] == [feed]
+
+
+def test_the_deleted_file_can_be_restored(history, tmp_path):
+    history.restore(chat_titled(history, "Replace the nightly"), out=tmp_path)
+
+    assert "def export_rides" in (tmp_path / "spoke/csv_export.py").read_text()
+
+
+def test_the_second_project_has_a_saved_chat_to_import(project, tmp_path):
+    elsewhere = History(_machine=FakeCursor(tmp_path).machine)
+
+    assert elsewhere.import_(project.with_name("field-notes")).added == 1
 
 
 def test_chats_wrote_todays_code_under_its_old_name_too(history, project):
