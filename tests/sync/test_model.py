@@ -88,12 +88,24 @@ class Model(RuleBasedStateMachine):
             log_prompts(self.cursor, *self.logged[-3:])
         self.maybe_sync(sync)
 
-    @rule(chat=chats, how=st.sampled_from(["stream", "shorten", "rewrite"]), sync=then_sync)
-    def change_last_message(self, chat, how, sync):
-        rows = self.rows(chat)
-        if rows and rows[-1] and (old := rows[-1]["text"]):
-            new = {"stream": f"{old} {self.word(chat)}", "shorten": old.rpartition(" ")[0]}
-            self.cursor.rewrite_last(chat, new.get(how, self.word(chat)))
+    @rule(chat=chats, sync=then_sync)
+    def stream(self, chat, sync):
+        self.change_reply(chat, lambda old: f"{old} {self.word(chat)}", sync)
+
+    @rule(chat=chats, sync=then_sync)
+    def shorten(self, chat, sync):
+        self.change_reply(chat, lambda old: old[: len(old) // 2], sync)
+
+    @rule(chat=chats, sync=then_sync)
+    def rewrite(self, chat, sync):
+        self.change_reply(chat, lambda _old: self.word(chat), sync)
+
+    def change_reply(self, chat, change, sync):
+        # After a reset or a rewind there would often be nothing to change.
+        if not self.last_text(chat):
+            self.write(chat, sync=True)
+        if old := self.last_text(chat):
+            self.cursor.rewrite_last(chat, change(old))
             self.maybe_sync(sync)
 
     @rule(chat=chats, keep=places, sync=then_sync)
@@ -308,6 +320,9 @@ class Model(RuleBasedStateMachine):
         with self.cursor.transaction():
             keys = self.cursor.bubble_keys(chat) if self.in_database(chat) else ()
             return [self.row(key) for key in keys]
+
+    def last_text(self, chat):
+        return next((row["text"] for row in self.rows(chat)[-1:] if row), "")
 
     def in_stores(self, chat):
         if chat in self.deleted and not self.in_database(chat):
