@@ -111,12 +111,17 @@ class History:
 
         With `match="all"` a chat must hold every word. With `"best"` any may be missing.
         """
+        from chattrail._search.query import parse_query
         from chattrail._search.search import search
 
         _require_counts(limit=limit)
         if match not in ("all", "best"):
             raise UsageError(f"match must be 'all' or 'best', not {match!r}")
-        with self._open(where.workspaces, deleted=where.deleted) as catalog:
+        deleted = where.deleted or any(
+            one.key == "is" and not one.negated and "deleted".startswith(one.value.lower())
+            for one in parse_query(query).filters
+        )
+        with self._open(where.workspaces, deleted=deleted) as catalog:
 
             def others() -> list[int]:
                 if not where.workspaces or where.everywhere:
@@ -295,14 +300,18 @@ class History:
         """Render a chat as Markdown, with the line at which each message starts."""
         from chattrail._render.markdown import markdown_document
 
-        transcript = self._transcript(id, Filter(workspaces=workspaces), "tools", redact=False)
+        transcript = self._transcript(
+            id, Filter(workspaces=workspaces, deleted=True), "tools", redact=False
+        )
         return markdown_document(transcript)
 
     def _digest(self, id: str, workspaces: Paths) -> str:
         """Render a short, masked account of a chat, to paste into a new one."""
         from chattrail._render.digest import digest
 
-        return digest(self._transcript(id, Filter(workspaces=workspaces), "tools", redact=True))
+        return digest(
+            self._transcript(id, Filter(workspaces=workspaces, deleted=True), "tools", redact=True)
+        )
 
     # From a chat to its files
 
@@ -319,7 +328,7 @@ class History:
         """Find the file and the line that a chat's link leads to today. `hints` are `locate`'s."""
         from chattrail._navigation.jumps import locate
 
-        with self._open(workspaces) as catalog:
+        with self._open(workspaces, deleted=True) as catalog:
             return locate(catalog, catalog.number(id), path, **hints)
 
     def _seen_text(self, id: str, workspaces: Paths, path: str, message: int | None) -> str:
@@ -334,7 +343,7 @@ class History:
         """Return a file's text before and after an edit."""
         from chattrail._navigation.versions import edit_versions
 
-        with self._open(workspaces) as catalog:
+        with self._open(workspaces, deleted=True) as catalog:
             return edit_versions(catalog, catalog.number(edit.id), edit.message, edit.edit)
 
     def restore(
@@ -523,7 +532,7 @@ class History:
         """Render a chat as a page that opens at `message`, with the words of `query` marked."""
         from chattrail._viewer import transcript_page
 
-        with self._open(workspaces) as catalog:
+        with self._open(workspaces, deleted=True) as catalog:
             return transcript_page(catalog, catalog.number(id), message, query, host)
 
     def _transcript_part(
@@ -532,7 +541,7 @@ class History:
         """Answer that page's request for more of its chat. Front ends pass both along unread."""
         from chattrail._viewer import transcript_part
 
-        with self._open(workspaces) as catalog:
+        with self._open(workspaces, deleted=True) as catalog:
             return transcript_part(catalog, catalog.number(id), params, host)
 
     def _stats_page(self, where: Filter, host: str = "editor") -> str:
@@ -601,14 +610,69 @@ class History:
         settings_edits.link(self._machine.settings_path, before, after)
         return count
 
-    def forget(self, *ids: str) -> None:
-        """Erase chats and their subagents from our files, for good. Cursor's copies stay."""
-        from chattrail._sync import retention
+    def forget(self, *ids: str, all_copies: bool = False) -> None:
+        """Erase chats and their subagents from the archive, for good. Cursor's copies stay.
 
+        `all_copies` also deletes their auto-exported files, and archives that were set aside.
+        """
+        from chattrail._sync import erasing
+
+        whole_ids = self._whole_ids(ids)
+        with self._recovering():
+            erasing.forget(self._archive, self._config(), whole_ids, all_copies=all_copies)
+
+    def _left_by_forgetting(self, ids: Iterable[str]) -> list[str]:
+        """Describe the copies that `forget` erases only with `all_copies`."""
+        from chattrail._sync import erasing
+
+        return erasing.left_by_forgetting(self._archive, self._config(), self._whole_ids(ids))
+
+    def exclude(self, folder: PathLike, *, all_copies: bool = False) -> None:
+        """Hide a folder's chats. The next sync erases those that Cursor still has in full.
+
+        `all_copies` erases all of them now, with auto-exported files and set-aside archives.
+        """
+        from chattrail._sync import erasing
+
+        settings_edits.exclude(self._machine.settings_path, paths.resolve(folder))
+        if all_copies:
+            with self._recovering():
+                erasing.erase_folder(self._archive, self._config(), paths.resolve(folder))
+
+    def _left_by_excluding(self, folder: PathLike) -> list[str]:
+        """Describe the copies that `exclude` erases only with `all_copies`."""
+        from chattrail._sync import erasing
+
+        with self._recovering():
+            return erasing.left_by_excluding(self._archive, self._config(), paths.resolve(folder))
+
+    def unanswered_deletions(self) -> list[str]:
+        """Return the ids of chats, deleted in Cursor with many others, that await an answer."""
+        with self._recovering():
+            return notices.unanswered_deletions(self._archive, self._config().settings)
+
+    def _deletions_question(self, ids: Sequence[str]) -> str:
+        return notices.deletions_question(len(ids))
+
+    def keep_deleted(self) -> None:
+        """From now on, show the chats that were deleted in Cursor, and never erase them."""
+        settings_edits.keep_deleted_chats(self._machine.settings_path)
+
+    def erase_deleted(self, *ids: str) -> None:
+        """Erase chats that were deleted in Cursor, as their expiry would. Others are left alone."""
+        from chattrail._sync import erasing
+
+        with self._recovering():
+            erasing.erase_deleted(self._archive, ids)
+
+    def _unknown_ids(self, ids: Iterable[str]) -> set[str]:
+        """Return those of the whole ids whose chats are erased, or hidden by the settings."""
         with self._open(deleted=True) as catalog:
-            whole_ids = [catalog.any_id(id_) for id_ in ids]
-        with self._recovering(), self._archive.writing() as db:
-            retention.forget(db, whole_ids)
+            return set(ids) - {row.id for row in catalog.rows.values()}
+
+    def _whole_ids(self, ids: Iterable[str]) -> list[str]:
+        with self._open(deleted=True) as catalog:
+            return [catalog.any_id(id_) for id_ in ids]
 
     def backup(
         self,

@@ -4,7 +4,6 @@ import * as vscode from "vscode";
 import { confirm, offer, plural, showInfo } from "./notifications";
 import { browseForFolder } from "./pickers";
 import type { Server } from "./server";
-import type { Transcripts } from "./transcripts";
 
 export async function sync(server: Server, deep: boolean): Promise<void> {
   const title = deep ? "Looking for lost chats" : "Syncing chats";
@@ -17,28 +16,47 @@ export async function sync(server: Server, deep: boolean): Promise<void> {
   void showInfo(`Added ${plural(added, "chat")} and updated ${updated}.${skipped}`);
 }
 
-export async function forget(
-  server: Server,
-  transcripts: Transcripts,
-  ids: string[],
-): Promise<void> {
+export async function forget(server: Server, ids: string[]): Promise<void> {
   const chats = await Promise.all(ids.map((id) => server.ask("describe", { id })));
   const titles = chats.map(({ title }) => title).join("\n");
-  const detail = `${titles}\n\nThis permanently erases Chattrail's copy. Cursor's copy is not changed.`;
-  if (!(await confirm(`Forget ${plural(ids.length, "chat")}?`, detail, "Forget"))) return;
-  await server.ask("forget", { ids });
-  transcripts.close(ids);
+  const consent = await confirmErasing(
+    `Forget ${plural(ids.length, "chat")}?`,
+    `${titles}\n\nThis permanently erases Chattrail's copy. Cursor's copy is not changed.`,
+    "Forget",
+    await server.ask("leftByForgetting", { ids }),
+  );
+  if (consent) await server.ask("forget", { ids, ...consent });
 }
 
 export async function excludeFolder(server: Server): Promise<void> {
-  const folder = await browseForFolder("Exclude a Folder from the Archive");
-  if (!folder) return;
-  const detail =
-    "Chattrail erases its copy of this folder's chats, and reads no new ones. " +
-    "Cursor's copy is not changed. The settings file lists the excluded folders.";
-  if (await confirm(`Exclude ${folder.path}?`, detail, "Exclude")) {
-    await server.ask("exclude", { folder: folder.toString() });
-  }
+  const chosen = await browseForFolder("Exclude a Folder from the Archive");
+  if (!chosen) return;
+  const folder = chosen.toString();
+  const consent = await confirmErasing(
+    `Exclude ${chosen.path}?`,
+    "Chattrail hides this folder's chats, erases those that Cursor still has, and reads no new " +
+      "ones. Cursor's copy is not changed. The settings file lists the excluded folders.",
+    "Exclude",
+    await server.ask("leftByExcluding", { folder }),
+  );
+  if (consent) await server.ask("exclude", { folder, ...consent });
+}
+
+/** Asks before erasing. If some copies would be `left`, names them and offers to erase them too. */
+async function confirmErasing(
+  question: string,
+  effect: string,
+  action: string,
+  left: string[],
+): Promise<{ allCopies: boolean } | undefined> {
+  const everything = `${action} and Erase All Copies`;
+  const stays = left.length > 0 ? ["", "This stays unless you erase all copies:", ...left] : [];
+  const answer = await vscode.window.showWarningMessage(
+    question,
+    { modal: true, detail: [effect, ...stays].join("\n") },
+    ...(left.length > 0 ? [action, everything] : [action]),
+  );
+  return answer === undefined ? undefined : { allCopies: answer === everything };
 }
 
 export async function linkMovedFolder(server: Server): Promise<void> {

@@ -6,6 +6,7 @@ import { Annotations } from "./annotations";
 import { excludeFolder, forget, linkMovedFolder, openSettingsFile, sync } from "./archive";
 import { copyChatsOfChange, showChatsOfSelection, showFileHistory } from "./blame";
 import { continueChat, openInCursor } from "./cursor-commands";
+import { closeErasedTabs } from "./erased-tabs";
 import { chooseExport, exportToFile, exportToFolder, toggleAutoExport } from "./exports";
 import { installCli, refreshLaunchers } from "./launchers";
 import { McpRegistration } from "./mcp";
@@ -84,8 +85,8 @@ export function activate(context: vscode.ExtensionContext): void {
     explainChat: onChat(async (id) => void showInfo((await server.ask("describe", { id })).reason)),
     forgetChat: (target: MenuTarget, selection?: unknown) =>
       Array.isArray(selection)
-        ? forget(server, transcripts, idsOf(selection as MenuTarget[]) ?? [])
-        : onChat((id) => forget(server, transcripts, [id]))(target),
+        ? forget(server, idsOf(selection as MenuTarget[]) ?? [])
+        : onChat((id) => forget(server, [id]))(target),
     excludeFolder: () => excludeFolder(server),
     syncNow: () => sync(server, false),
     findLostChats: () => sync(server, true),
@@ -109,6 +110,7 @@ export function activate(context: vscode.ExtensionContext): void {
     annotations,
     mcp,
     new Sidebar(server),
+    closeErasedTabs(server),
     createStatusItem(),
     vscode.window.registerCustomEditorProvider(TRANSCRIPT_VIEW_TYPE, transcripts, {
       // Users often switch to a file and back, and loading the page again is slow.

@@ -243,8 +243,18 @@ export interface ScopeArgs {
   scope: ProjectScope;
 }
 
-export interface IdsArgs {
+export interface ForgetArgs {
   ids: string[];
+  allCopies?: boolean;
+}
+
+export interface ExcludeArgs {
+  folder: string;
+  allCopies?: boolean;
+}
+
+export interface UrisArgs {
+  uris: string[];
 }
 
 export interface FolderArgs {
@@ -305,8 +315,11 @@ export interface Requests {
   edits: { params: DocumentArgs; result: FileEditRow[] };
   changes: { params: ChangeArgs; result: Change[] };
   explainChange: { params: ChangeArgs; result: ExplainedChange };
-  forget: { params: IdsArgs; result: null };
-  exclude: { params: FolderArgs; result: null };
+  leftByForgetting: { params: ForgetArgs; result: string[] };
+  forget: { params: ForgetArgs; result: null };
+  leftByExcluding: { params: ExcludeArgs; result: string[] };
+  exclude: { params: ExcludeArgs; result: null };
+  erased: { params: UrisArgs; result: string[] };
   autoExport: { params: FolderArgs; result: string | null };
   setAutoExport: { params: AutoExportArgs; result: null };
   moves: { params: Record<string, never>; result: Move[] };

@@ -98,10 +98,6 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
       await vscode.window.showTextDocument(editor.document, editor.viewColumn, true);
   }
 
-  close(ids: string[]): void {
-    for (const [panel, { id }] of this.pages) if (ids.includes(id)) panel.dispose();
-  }
-
   openCustomDocument(uri: vscode.Uri): vscode.CustomDocument {
     return { uri, dispose: () => undefined };
   }

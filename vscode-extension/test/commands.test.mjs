@@ -40,9 +40,12 @@ test("an excluded folder loses its chats and says why, until it is included agai
   window,
 }) => {
   await window.showSidebar();
+  await window.treeItem(TOUR).click();
+  await window.tab("Unlock").waitFor();
   await window.statusMenu("Exclude a Folder from the Archive");
   await window.enterPath(`${editor.project}/`);
-  await window.dialog("erases its copy").getByRole("button", { name: "Exclude" }).click();
+  await window.dialog("reads no new").getByRole("button", { name: "Exclude", exact: true }).click();
+  await window.tab("Unlock").waitFor({ state: "detached" });
   await window.sidebar.getByText("This folder is excluded").waitFor();
   await window.sidebar.getByText("Open Settings File").click();
   await window.code("exclude = ").waitFor();

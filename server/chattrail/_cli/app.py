@@ -25,7 +25,17 @@ from chattrail._core.version import __version__
 SECTIONS = {
     "Find and read": ["list", "search", "recap", "view", "files", "blame", "restore", "stats"],
     "Take with you": ["export", "merge", "backup", "import"],
-    "Look after the archive": ["sync", "pin", "unpin", "link", "forget", "scan", "info"],
+    "Look after the archive": [
+        "sync",
+        "pin",
+        "unpin",
+        "link",
+        "forget",
+        "exclude",
+        "deleted",
+        "scan",
+        "info",
+    ],
     "Connect": ["serve", "lsp", "mcp", "completion"],
 }
 """Every command, under its heading in `chattrail --help`."""
@@ -39,6 +49,7 @@ _MODULES = (
     "export",
     "restore",
     "diagnostics",
+    "erasing",
     "servers",
 )
 """Where commands are looked for. The most used come first, so that they import no others."""

@@ -1,14 +1,12 @@
-"""The commands that look after the archive: sync, link, forget, backup and import."""
+"""The commands that look after the archive: sync, link, backup and import."""
 
-import sys
 from pathlib import Path
 
 import click
 
 from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation
-from chattrail._cli.output import field, print_json, print_line
-from chattrail._core.errors import UsageError
+from chattrail._cli.output import print_json, print_line
 from chattrail._core.text import counted
 from chattrail.types import SyncResult
 
@@ -34,30 +32,6 @@ def link_command(invocation: Invocation, old: str, new: str) -> None:
     print_line(f"Linked {old} to {new}: {counted(count, 'chat')} will follow.")
     if not count:
         stderr.warn(f"No chat belongs to {old}. `chattrail list` shows each chat's folder")
-
-
-@click.command("forget")
-@options.chat_ids("ids", nargs=-1, required=True, metavar="ID...")
-@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
-@options.no_sync
-@options.common
-def forget_command(invocation: Invocation, ids: tuple[str, ...], yes: bool) -> None:
-    """Erase chats from the archive for good.
-
-    Cursor's own copies stay, and are never read again.
-    """
-    if not (yes or sys.stdin.isatty()):
-        raise UsageError("Forgetting cannot be undone. Confirm it with --yes")
-    history = invocation.synced_history(wait=True)
-    if not yes:
-        for chat in [history.summary(id_, deleted=True) for id_ in ids]:
-            click.echo(f"{field(chat.id)}  {field(chat.title)}", err=True)
-        if not click.confirm("Erase from the archive for good?", err=True):
-            raise click.exceptions.Exit(1)
-    history.forget(*ids)
-    print_line(f"Forgot {counted(len(set(ids)), 'chat')}.")
-    for path in history._damaged_archives():
-        stderr.warn(f"The damaged archive {path} may still hold the text. Delete it to be sure")
 
 
 @click.command("backup")

@@ -14,7 +14,7 @@ from chattrail._core import paths
 from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.text import counted, open_text, printable
 from chattrail._history import History
-from chattrail.types import BlameRange, Confidence
+from chattrail.types import BlameRange, ChatSummary, Confidence
 
 _LINES = re.compile(r"(.+?):([0-9]{1,9})(?:[-,]([0-9]{1,9}))?")
 _TITLE_WIDTH = 28
@@ -109,6 +109,10 @@ def _local_file(file: str, workspaces: Sequence[str]) -> Path:
     raise ChattrailError(f"{file} is not a file on this machine")
 
 
+def _title(chat: ChatSummary) -> str:
+    return ("[deleted] " if chat.state == "deleted" else "") + field(chat.title)
+
+
 def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int, str]) -> None:
     """Print numbered lines as `git blame` does, each after the chat that wrote it."""
     from rich.cells import cell_len
@@ -117,11 +121,11 @@ def _print_lines(history: History, ranges: Sequence[BlameRange], lines: dict[int
     chats = {id_: history.summary(id_) for id_ in dict.fromkeys(part.id for part in ranges)}
     ids = short_ids(list(chats))
     id_width = max(map(len, ids.values()))
-    title_width = max(cell_len(field(chat.title)) for chat in chats.values())
+    title_width = max(cell_len(_title(chat)) for chat in chats.values())
     title_width = min(title_width, _TITLE_WIDTH if len(lines) > 1 else title_width)
     margins = {}
     for index, chat in enumerate(chats.values()):
-        title = Text(field(chat.title))
+        title = Text(_title(chat))
         title.truncate(title_width, overflow="ellipsis", pad=True)
         date = local_time(chat.updated_at or chat.created_at, _DATE)
         margin = f"{field(ids[chat.id]):{id_width}} ({title.plain} {date:10}"

@@ -76,6 +76,8 @@ def _info_rows(info: Info) -> Iterator[tuple[str, Sequence[str]]]:
     yield "Chats", [f"{info.chats:,}" + (f" ({_counts(info.states)})" if info.states else "")]
     if info.project_chats is not None:
         yield "Project", [counted(info.project_chats, "chat")]
+    left_out = f"no: {_counts(info.not_archived)}" if info.not_archived else ""
+    yield "Complete", [left_out or "yes: every chat was archived whole at the last sync"]
     yield "Sources", [_counts(info.sources)]
     yield "Stores", [_counts(info.stores)]
     yield "Rules", info.rules

@@ -53,7 +53,12 @@ class Invocation:
         return self.history
 
     def sync(
-        self, workspaces: Sequence[str] = (), *, full: bool = False, deep: bool = False
+        self,
+        workspaces: Sequence[str] = (),
+        *,
+        full: bool = False,
+        deep: bool = False,
+        ask_about_deleted: bool = True,
     ) -> SyncResult:
         """Sync with a progress bar, then print the warnings and any offer to read other agents."""
         try:
@@ -67,6 +72,9 @@ class Invocation:
             raise
         log.info("Synced: %d added, %d updated", result.added, result.updated)
         self.report_sync(result)
+        if ask_about_deleted and (held := self.history.unanswered_deletions()):
+            question = self.history._deletions_question(held)
+            stderr.note(f"{question} Run `chattrail deleted --keep` or `--erase`.")
         offer = self.history._other_agents_offer()
         if offer and self.history._is_first_time("other agents"):
             stderr.hint(offer)

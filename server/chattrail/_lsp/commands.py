@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from attrs import asdict, filters
+from attrs import asdict, evolve, filters
 
 from chattrail._core import paths
 from chattrail._core.codec import to_json_data
@@ -77,9 +77,9 @@ def blame(context: Context, args: p.DocumentArgs) -> p.JsonObject:
 
 def export(context: Context, args: p.ExportArgs) -> p.Exported:
     options = asdict(args, filter=filters.exclude("out", "scope"))
-    done = context.history.export(
-        _local_path(context, args.out), context.where(args.scope), **options
-    )
+    # Our extension can show a hidden chat, and must then be able to export it.
+    where = evolve(context.where(args.scope), deleted=context.is_extension and bool(args.ids))
+    done = context.history.export(_local_path(context, args.out), where, **options)
     return p.Exported(list(map(str, done.files)), done.masked, list(map(str, done.skipped)))
 
 

@@ -18,7 +18,7 @@ _EDITOR_SOURCES = ("cursor-db", "cursor-workspace-db")
 
 
 def describe(context: Context, args: p.ChatArgs) -> p.ChatDescription:
-    chat = context.history.summary(args.id, workspaces=context.folders)
+    chat = context.history.summary(args.id, workspaces=context.folders, deleted=True)
     return p.ChatDescription(
         uri=context.chat_uri(chat.id, chat.title),
         title=one_line(chat.title),
@@ -61,16 +61,32 @@ def recap_page(context: Context, args: p.RecapArgs) -> str:
     return context.history._recap_page(where, args.limit, lambda c: context.chat_uri(c.id, c.title))
 
 
-async def forget(session: EditorSession, args: p.IdsArgs) -> None:
-    await asyncio.to_thread(session.history.forget, *args.ids)
+def left_by_forgetting(context: Context, args: p.ForgetArgs) -> list[str]:
+    return context.history._left_by_forgetting(args.ids)
+
+
+async def forget(session: EditorSession, args: p.ForgetArgs) -> None:
+    await asyncio.to_thread(session.history.forget, *args.ids, all_copies=args.allCopies)
     session.announce_change()
 
 
-async def exclude(session: EditorSession, args: p.FolderArgs) -> None:
+def left_by_excluding(context: Context, args: p.ExcludeArgs) -> list[str]:
+    return context.history._left_by_excluding(file_of(args.folder))
+
+
+async def exclude(session: EditorSession, args: p.ExcludeArgs) -> None:
     """Exclude a folder in the user's settings, and erase its chats from the archive."""
-    file, folder = session.history._machine.settings_path, paths.resolve(file_of(args.folder))
-    await asyncio.to_thread(settings_edits.exclude, file, folder)
+    folder = file_of(args.folder)
+    await asyncio.to_thread(session.history.exclude, folder, all_copies=args.allCopies)
     await session.sync.sync()
+    session.announce_change()
+
+
+def erased(context: Context, args: p.UrisArgs) -> list[str]:
+    """Return those of our URIs whose chats are gone. The first sync may yet bring any chat."""
+    ids = {uri: uris.parse(uri).id for uri in args.uris} if context.complete else {}
+    gone = context.history._unknown_ids(ids.values())
+    return [uri for uri, id_ in ids.items() if id_ in gone]
 
 
 def auto_export(context: Context, args: p.FolderArgs) -> str | None:

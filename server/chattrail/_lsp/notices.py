@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from uuid import uuid4
 
 from lsprotocol import types
@@ -57,12 +57,33 @@ class Notices:
 
     async def make_offers(self, folders: tuple[str, ...]) -> None:
         """Offer to link folders that have moved, import saved chats, and read other agents'."""
-        window = self._server.client_capabilities.window
-        if window is None or window.show_message is None:
+        if not self._can_ask():
             return
         moves = await asyncio.to_thread(self._history._moved_folders, folders)
         offers = (*map(self._offer_link, moves), *map(self._offer_import, folders))
         await asyncio.gather(*offers, self._offer_agents())
+
+    async def ask_about_deletions(self, on_answer: Callable[[], None]) -> None:
+        """Ask whether to keep many deleted chats. Without an answer, the next start asks again."""
+        held = await asyncio.to_thread(self._history.unanswered_deletions)
+        if not held or "deletions" in self._asked:
+            return
+        self._asked.add("deletions")
+        question = self._history._deletions_question(held)
+        if not self._can_ask():
+            self.show_once(f"{question} Run `chattrail deleted` to answer.")
+            return
+        match await self._choose(question, "Keep Them", "Erase Them"):
+            case "Keep Them":
+                await asyncio.to_thread(self._history.keep_deleted)
+            case "Erase Them":
+                # Only those that the question counted. Any deleted since are asked about anew.
+                await asyncio.to_thread(self._history.erase_deleted, *held)
+            case _:
+                return
+        self._asked.remove("deletions")
+        on_answer()
+        await self.ask_about_deletions(on_answer)
 
     async def _offer_link(self, moved: MovedFolder) -> None:
         if await self._ask(f"link {moved.old} {moved.new}", link_question(moved), "Link"):
@@ -102,19 +123,26 @@ class Notices:
         self._asked.add(topic)
         if await asyncio.to_thread(self._history._was_raised, answered):
             return False
+        if (choice := await self._choose(question, yes, "No")) is not None:
+            await asyncio.to_thread(self._history._is_first_time, answered)
+        return choice == yes
+
+    def _can_ask(self) -> bool:
+        window = self._server.client_capabilities.window
+        return window is not None and window.show_message is not None
+
+    async def _choose(self, question: str, *choices: str) -> str | None:
+        """Show a question with buttons. Return the one that the user pressed, if any."""
         params = types.ShowMessageRequestParams(
             type=types.MessageType.Info,
             message=notification_text(question),
-            actions=[types.MessageActionItem(title=title) for title in (yes, "No")],
+            actions=[types.MessageActionItem(title=title) for title in choices],
         )
         try:
             answer = await self._server.window_show_message_request_async(params)
         except JsonRpcException:
-            return False
-        if answer is None:
-            return False
-        await asyncio.to_thread(self._history._is_first_time, answered)
-        return answer.title == yes
+            return None
+        return answer.title if answer else None
 
 
 def link_question(moved: MovedFolder) -> str:

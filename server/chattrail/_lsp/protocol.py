@@ -358,8 +358,20 @@ class ScopeArgs:
 
 
 @frozen
-class IdsArgs:
+class ForgetArgs:
     ids: list[str]
+    allCopies: bool = False
+
+
+@frozen
+class ExcludeArgs:
+    folder: str
+    allCopies: bool = False
+
+
+@frozen
+class UrisArgs:
+    uris: list[str]
 
 
 @frozen

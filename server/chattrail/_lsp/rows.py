@@ -60,10 +60,10 @@ def rows(context: Context, args: p.RowsArgs) -> p.Rows:
 def file_rows(context: Context, args: p.ChatArgs) -> list[p.FileRow]:
     """List a chat's files, each with its folder and what the chat did to it."""
     history = context.history
-    chat = history.summary(args.id, workspaces=context.folders)
+    chat = history.summary(args.id, workspaces=context.folders, deleted=True)
     roots = [paths.resolve(folder) for folder in chat.workspaces]
     found = []
-    for file in history.files(args.id, workspaces=context.folders):
+    for file in history.files(args.id, workspaces=context.folders, deleted=True):
         place = paths.parse(file.path)
         inside = (root.relative(place) for root in roots if place and root.contains(place))
         folder, _, name = next(inside, place.path if place else file.path).rpartition("/")

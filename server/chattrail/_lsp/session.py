@@ -130,6 +130,7 @@ class EditorSession(LanguageServer):
 
     def _on_synced(self, result: SyncResult) -> None:
         self._spawn(self._notices.report_sync(result.warnings))
+        self._spawn(self._notices.ask_about_deletions(self.announce_change))
         if result.added or not self._has_synced:
             self._spawn(self._notices.report_drift())
         if not self._has_synced:

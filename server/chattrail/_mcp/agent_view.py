@@ -152,6 +152,7 @@ class AgentView:
             title=one_line(Masker().title(chat.title, titles.source(chat.title, opening))),
             updated=chat.updated_at and wording.iso_time(chat.updated_at),
             agent=chat.agent,
+            deleted=chat.state == "deleted",
             project=None if self._workspaces else _quote(", ".join(chat.workspaces)),
             subagent_of=self._history._parent_and_subagents(chat.id, self._workspaces)[0],
             forked_from=self._original_in_scope(chat),

@@ -3,9 +3,11 @@
 import os
 from pathlib import Path
 
-from chattrail._archive import unknown
+from chattrail._archive import chats, unknown
 from chattrail._archive.connection import Archive
 from chattrail._core import paths
+from chattrail._core.settings import Settings
+from chattrail._core.text import counted
 from chattrail._core.times import DAY
 from chattrail._core.version import __version__
 
@@ -46,6 +48,21 @@ def unshown_drift(archive: Archive, now: int) -> list[str]:
 
 def was_raised(archive: Archive, topic: str) -> bool:
     return os.path.exists(_marker(archive, topic))
+
+
+def unanswered_deletions(archive: Archive, settings: Settings) -> list[str]:
+    """Return the deleted chats that are held until the user says to keep or to erase them."""
+    if settings.deleted_chats == "keep":
+        return []
+    with archive.reading() as db:
+        return chats.deleted(db, only_held=True)
+
+
+def deletions_question(count: int) -> str:
+    return (
+        f"You deleted {counted(count, 'chat')} in Cursor. Chattrail has hidden its copies, and"
+        " erases none until you say whether to keep them."
+    )
 
 
 def is_first_time(archive: Archive, topic: str) -> bool:

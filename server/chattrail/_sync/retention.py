@@ -112,8 +112,3 @@ def erase(db: Connection, erasures: Erasures) -> bool:
         for index in INDEXES:
             index.purge(db)
     return truncate_log(db)
-
-
-def forget(db: Connection, chat_ids: Collection[str]) -> None:
-    """Erase the chats with their subagents, and keep them out for good."""
-    erase(db, {BlockReason.FORGOTTEN: set(SubagentTree(chats.parents(db)).family(*chat_ids))})

@@ -1,0 +1,69 @@
+"""The commands that erase, and what they say would stay."""
+
+import subprocess
+
+import pytest
+
+from tests.support.archives import holds_trace, states, titles, write_settings
+
+
+@pytest.fixture
+def exported(cursor, history, tmp_path):
+    """The auto-export folder of a project with a live chat and a lost one."""
+    shop = tmp_path / "shop"
+    shop.mkdir(exist_ok=True)
+    write_settings(cursor, f"[auto_export]\n'{shop}' = 'chats'")
+    cursor.add_chat("Live", "a quokka", "ok", id="c1", workspace=str(shop))
+    cursor.add_chat("Lost", "a narwhal", "ok", id="c2", workspace=str(shop))
+    history.sync()
+    cursor.lose("c2")
+    history.sync()
+    return shop / "chats"
+
+
+def test_forget_names_what_stays_and_can_erase_it(chattrail, cursor, exported):
+    assert "1 auto-exported file: " in chattrail("forget", "c1", "--yes").stderr
+    assert holds_trace(exported, "quokka")
+
+    aside = cursor.machine.data_dir / "archive.damaged-1.db"
+    aside.write_text("a narwhal")
+    shown = chattrail.on_terminal("forget", "c2", "--no-sync", typed="y\ny\n")
+    assert "1 set-aside archive" in shown
+    assert not holds_trace(exported, "Lost")
+    assert not holds_trace(cursor.machine.data_dir, "narwhal")
+
+
+def test_exclude_spares_the_last_copy_until_told(chattrail, cursor, exported):
+    said = chattrail("exclude", exported.parent).stderr
+    assert "1 chat with text that exists only here: Lost" in said
+    assert "2 auto-exported files" in said
+    assert not holds_trace(cursor.machine.data_dir, "quokka")
+    assert holds_trace(cursor.machine.data_dir, "narwhal")
+
+    assert "--yes" in chattrail.error("exclude", exported.parent, "--all-copies", code=2)
+    chattrail("exclude", exported.parent, "--all-copies", "--yes")
+    for folder in (cursor.machine.data_dir, exported):
+        assert not holds_trace(folder, "quokka")
+        assert not holds_trace(folder, "narwhal")
+
+
+@pytest.mark.parametrize(("answer", "left"), [("--keep", 5), ("--erase", 0)])
+def test_clean_up_is_mentioned_until_it_is_answered(chattrail, cursor, history, answer, left):
+    chats = [cursor.add_chat(f"Old {number}", "a quokka", "ok") for number in range(5)]
+    history.sync()
+    for chat in chats:
+        cursor.delete(chat)
+    assert "You deleted 5 chats" in chattrail("sync", stdin=subprocess.DEVNULL).stderr
+    assert len(history.search("quokka is:deleted").hits) == 5
+
+    chattrail("deleted", answer)
+    assert "You deleted" not in chattrail("sync").stderr
+    assert len(titles(history)) == len(states(history)) == left
+
+
+def test_forget_removes_what_a_killed_import_left(cursor, history, exported):
+    scratch = cursor.machine.data_dir / "tmp12345678"
+    scratch.mkdir()
+    (scratch / "archive.db").write_text("a quokka")
+    history.forget("c1")
+    assert not holds_trace(cursor.machine.data_dir, "quokka")
