@@ -1,7 +1,8 @@
 """Find the stores of this user, or those under the paths that the user names."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -14,6 +15,8 @@ from chattrail._sources import registry
 from chattrail._sources.locations import DATABASE, Finder, is_window_storage
 from chattrail._sources.source import Store, StoreKind
 from chattrail._sources.toolkit.files import files_stamp
+
+_IN_A_WINDOW = (StoreKind.WORKSPACE_DB, StoreKind.PROMPT_LOG)
 
 
 @frozen
@@ -54,9 +57,15 @@ def discover(
 def stamp(store: Store) -> str:
     """Return a token that changes whenever a scan of the store could give something else."""
     own = files_stamp(store.path)
-    if store.kind in (StoreKind.WORKSPACE_DB, StoreKind.PROMPT_LOG):
-        return f"{own} {files_stamp(store.path.with_name('workspace.json'))}"
+    if store.kind in _IN_A_WINDOW:
+        return f"{own} {files_stamp(os.path.join(os.path.dirname(store.path), 'workspace.json'))}"
     return own
+
+
+def stamps(stores: Iterable[Store]) -> dict[Store, str]:
+    """Return each store's stamp, looking only once at a window's files, which are two stores."""
+    of_window = cache(lambda path: stamp(Store(StoreKind.WORKSPACE_DB, path)))
+    return {one: of_window(one.path) if one.kind in _IN_A_WINDOW else stamp(one) for one in stores}
 
 
 def _kinds_of_database(file: Path, finder: Finder, deep: bool) -> list[StoreKind]:
@@ -95,6 +104,11 @@ class SourceConfig:
         problems = (Problem(ProblemKind.BAD_RECORD, ascii(str(s.path)), reason) for s in misnamed)
         stores = tuple(store for store in found.stores if store not in misnamed)
         return evolve(found, stores=stores, problems=(*found.problems, *problems))
+
+    def opt_in_kinds(self) -> list[str]:
+        """Return the kinds of store that need the user's consent, and are there."""
+        finder = Finder(self.machine, only=self.only, also=self.also)
+        return sorted(str(r.name) for r in registry.READERS if r.opt_in and r.discover(finder))
 
     def readable(self, *, deep: bool = False) -> Discovery:
         """Find the stores that may be read: opt-in kinds only if the user has opted in."""

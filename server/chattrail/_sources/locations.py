@@ -33,6 +33,7 @@ class Finder:
         self._machine = machine
         self._is_limited = bool(only)
         self._listings: dict[Path, list[str]] = {}
+        self._found: dict[tuple[Path, str], list[Path]] = {}
         if only:
             # A folder that the user names may be any of Cursor's three kinds.
             self._user_data = self._homes = list(only)
@@ -90,25 +91,36 @@ class Finder:
             path
             for folder in distinct.values()
             for pattern in patterns
-            for path in self._matches(folder, pattern.rstrip("/").split("/"))
-            if not pattern.endswith("/") or os.path.isdir(path)
+            for path in self._matching(folder, pattern)
         ]
 
-    def _matches(self, folder: Path, parts: Sequence[str]) -> Iterator[Path]:
+    def _matching(self, folder: Path, pattern: str) -> list[Path]:
+        # Several readers ask for the same files, of which there may be thousands.
+        if (folder, pattern) not in self._found:
+            found = self._matches(str(folder), pattern.rstrip("/").split("/"))
+            self._found[folder, pattern] = [
+                Path(path) for path in found if not pattern.endswith("/") or os.path.isdir(path)
+            ]
+        return self._found[folder, pattern]
+
+    def _matches(self, folder: str, parts: Sequence[str]) -> Iterator[str]:
         part, *rest = parts
         if "*" in part:
-            listed = (name for name in self.names_in(folder) if fnmatchcase(name, part))
+            listed = (name for name in self.names_in(Path(folder)) if fnmatchcase(name, part))
             names = [name for name in listed if rest or not name.endswith(_SQLITE_SIDE_FILES)]
         else:
-            names = [part] if rest or self._exists(folder / part) else []
+            names = [part] if rest or self._exists(os.path.join(folder, part)) else []
         for name in names:
-            yield from self._matches(folder / name, rest) if rest else [folder / name]
+            path = os.path.join(folder, name)
+            yield from self._matches(path, rest) if rest else [path]
 
-    def _exists(self, path: Path) -> bool:
+    def _exists(self, path: str) -> bool:
         try:
             os.lstat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
         except OSError as error:
-            self._report(error, path.parent)
+            self._report(error, Path(path).parent)
             return False
         return True
 

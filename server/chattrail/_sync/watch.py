@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 from chattrail._archive import meta, stores
 from chattrail._core.settings import Settings
-from chattrail._sources.discover import SourceConfig, stamp
+from chattrail._sources.discover import SourceConfig, stamps
 from chattrail._sources.registry import open_source
 from chattrail._sources.source import READER_VERSION, Store, StoreKind, StoreUnavailable
 
@@ -23,10 +23,10 @@ _SWEEP_SHARE_OF_A_CORE = 0.005
 def changed_stores(db: Connection, present: Sequence[Store]) -> dict[Store, str]:
     """Return the stores whose stamp differs from that of the last sync, with the new stamp."""
     known = stores.stamps(db)
-    stamps = {store: stamp(store) for store in present}
+    found = stamps(present)
     # A store that we were not asked to read may be another window's, so only a lost file counts.
-    stamps |= {store: stores.GONE for store in known if store not in stamps and _is_gone(store)}
-    return {store: now for store, now in stamps.items() if now != known.get(store)}
+    found |= {store: stores.GONE for store in known if store not in found and _is_gone(store)}
+    return {store: now for store, now in found.items() if now != known.get(store)}
 
 
 def outdated_inputs(db: Connection, settings: Settings) -> dict[str, str]:
@@ -110,7 +110,7 @@ class Watch:
         for store in gone:
             del self._stamps[store]
         if baseline:
-            self._stamps = {store: stamp(store) for store in present}
+            self._stamps = stamps(present)
             self._tokens = {
                 s: self._change_token(s) for s in present if s.kind is StoreKind.GLOBAL_DB
             }
@@ -122,8 +122,8 @@ class Watch:
     def _has_changed(self, among: Iterable[Store]) -> bool:
         """Whether any of these stores has a new stamp and a new change token."""
         changed = False
-        for store in among:
-            if (now := stamp(store)) == self._stamps.get(store):
+        for store, now in stamps(among).items():
+            if now == self._stamps.get(store):
                 continue
             self._stamps[store] = now
             self.sweep_soon()

@@ -68,7 +68,7 @@ def remaining_lines(file: TextIO) -> Iterator[str]:
         yield line
 
 
-def files_stamp(path: Path) -> str:
+def files_stamp(path: Path | str) -> str:
     """Return a token that changes with a file or its `-wal`, or with any file in a folder.
 
     It opens no file, but for a database on Windows. What is missing or forbidden has a token too.
