@@ -30,7 +30,6 @@ from chattrail._core.model import EditStatus, FileAction, Message, Problem
 from chattrail._core.paths import Location, PathLike, Paths
 from chattrail._query import notices
 from chattrail._sources.discover import SourceConfig
-from chattrail._sources.registry import is_opt_in
 from chattrail._sync.request import SyncRequest, SyncSetup
 from chattrail._sync.sync import sync
 from chattrail.types import ChatList, Filter
@@ -754,8 +753,7 @@ class History:
     def _unread_agents(self) -> list[str]:
         """Name the other agents that have chats here, if the user has not opted in to them."""
         config = self._config()
-        stores = () if config.settings.other_agents else config.everything().stores
-        return sorted({store.kind.value for store in stores if is_opt_in(store.kind)})
+        return [] if config.settings.other_agents else config.opt_in_kinds()
 
     def _other_agents_offer(self) -> str | None:
         """Say how to opt in to those agents, for a front end that has no button for it."""
