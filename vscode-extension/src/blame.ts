@@ -1,7 +1,7 @@
 /** The commands that list the chats behind a line, a file or a change. */
 
 import * as vscode from "vscode";
-import { openEdit } from "./navigation";
+import { openEdit, openVersion } from "./navigation";
 import { offer, showError, showInfo } from "./notifications";
 import { activeEditor, button, chooseProjectFolder, toPickItem, withoutIcons } from "./pickers";
 import type { Server } from "./server";
@@ -67,10 +67,8 @@ export async function showFileHistory(
   async function open({ row, edit }: Item, pressed?: vscode.QuickInputButton): Promise<void> {
     pick.hide();
     if (pressed === OPEN_CHAT) return transcripts.open(row.uri);
-    if (pressed !== OPEN_VERSION)
-      return openEdit(server, edit, pressed === COMPARE_WITH_TODAY ? "today" : "before");
-    const { after } = await server.ask("versions", edit);
-    await vscode.window.showTextDocument(vscode.Uri.parse(after));
+    if (pressed === OPEN_VERSION) return openVersion(server, edit);
+    return openEdit(server, edit, pressed === COMPARE_WITH_TODAY ? "today" : "before");
   }
 
   pick.title = `Edits of ${name}, newest first`;

@@ -16,6 +16,7 @@ import { activeEditor, chooseChat, chooseChats } from "./pickers";
 import { pinChat } from "./pins";
 import type { JumpArgs, ProjectScope } from "./protocol";
 import { showBugReport, showRecap, showStatistics, showStatus } from "./reports";
+import { restoreChat } from "./restore";
 import { Search } from "./search";
 import { Server } from "./server";
 import { Sidebar } from "./sidebar";
@@ -82,6 +83,7 @@ export function activate(context: vscode.ExtensionContext): void {
     unpinChat: onChat((id) => server.run("unpin", { id })),
     openInCursor: onChat((id) => openInCursor(server, id)),
     continueChat: onChat((id) => continueChat(server, id)),
+    restoreChat: onChat((id) => restoreChat(server, id)),
     explainChat: onChat(async (id) => void showInfo((await server.ask("describe", { id })).reason)),
     forgetChat: (target: MenuTarget, selection?: unknown) =>
       Array.isArray(selection)

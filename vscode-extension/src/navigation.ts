@@ -2,15 +2,20 @@
 
 import * as vscode from "vscode";
 import { showInfo } from "./notifications";
-import type { EditArgs, Jump, JumpArgs } from "./protocol";
+import { withoutIcons } from "./pickers";
+import type { EditArgs, Jump, JumpArgs, Place } from "./protocol";
 import type { Server } from "./server";
 
 export async function openFile(server: Server, link: JumpArgs): Promise<void> {
-  const { uri, line, notice } = await resolveLink(server, link);
-  if (notice) void showInfo(notice);
-  if (!uri) return;
-  const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-  await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(uri), { selection });
+  const { uri, line, notice, choices, asItWas } = await resolveLink(server, link);
+  if (choices.length > 0) {
+    const chosen = await chooseFile(choices, notice);
+    return chosen ? openFile(server, { ...link, chosen }) : undefined;
+  }
+  if (uri) await openPlace({ uri, line });
+  if (asItWas)
+    void showInfo(notice, "Show It as It Was").then((yes) => yes && openPlace(asItWas));
+  else if (notice) void showInfo(notice);
 }
 
 export async function openEdit(
@@ -18,16 +23,39 @@ export async function openEdit(
   edit: EditArgs,
   against: "before" | "today",
 ): Promise<void> {
-  const { name, path, before, after, whole } = await server.ask("versions", edit);
-  const extent = whole ? "" : ", changed passages only";
-  if (against === "before") {
+  const { name, path, before, after, whole, notice } = await server.ask("versions", edit);
+  // Beside today's file, passages would make all the rest look new.
+  if (against === "before" || !whole) {
+    const extent = whole ? "" : ", changed passages only";
     await showDiff(before, after, `${name} (before ↔ after the edit${extent})`);
+    if (against === "today") void showInfo(`${notice} They cannot be compared with today's.`);
     return;
   }
-  const today = await resolveLink(server, { id: edit.id, message: edit.message, path });
-  if (today.uri && !today.notice)
-    await showDiff(after, today.uri, `${name} (after the edit${extent} ↔ today)`);
-  else void showInfo(`${name} is gone, so there is nothing to compare the edit with.`);
+  const { uri } = await resolveLink(server, { id: edit.id, message: edit.message, path });
+  if (!uri || uri.startsWith("chattrail:"))
+    return void showInfo(`${name} is gone, so there is nothing to compare the edit with.`);
+  await showDiff(after, uri, `${name} (after the edit ↔ today)`);
+  if (notice) void showInfo(notice);
+}
+
+/** Opens a file as an edit left it, and says so if that is partial or rebuilt. */
+export async function openVersion(server: Server, edit: EditArgs): Promise<void> {
+  const { after, notice } = await server.ask("versions", edit);
+  await vscode.window.showTextDocument(vscode.Uri.parse(after));
+  if (notice) void showInfo(notice);
+}
+
+async function openPlace({ uri, line }: Place): Promise<void> {
+  const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+  await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(uri), { selection });
+}
+
+async function chooseFile(uris: string[], title: string): Promise<string | undefined> {
+  const items = uris.map((uri) => ({
+    uri,
+    label: withoutIcons(vscode.workspace.asRelativePath(vscode.Uri.parse(uri))),
+  }));
+  return (await vscode.window.showQuickPick(items, { title }))?.uri;
 }
 
 /** Returns where a link leads today. The server cannot read a remote file, so we send its text. */
