@@ -51,8 +51,8 @@ def serve(cursor):
     """Start `chattrail serve`, and give its process and the address that it prints."""
     started = []
 
-    def start():
-        command = [sys.executable, "-m", "chattrail", "serve"]
+    def start(*options):
+        command = [sys.executable, "-m", "chattrail", "serve", *options]
         process = psutil.Popen(command, env=cursor.env, stdout=subprocess.PIPE, text=True)
         started.append(process)
         return process, process.stdout.readline().strip()

@@ -1,6 +1,7 @@
 """The web viewer's pages as chats come and go, and as its server does."""
 
 import re
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
@@ -70,6 +71,26 @@ def test_export_asks_how_much_to_save(cursor, history, serve, page):
             page.get_by_role("link", name=choice).click()
         saved = download.value.path().read_text("utf-8")
         assert [word for word in ("bake", "baked", "pondering") if word in saved] == kept
+
+
+def test_every_page_says_that_the_server_has_stopped_or_restarted(cursor, history, serve, page):
+    cursor.add_chat("Cart", "hi", id="c1")
+    history.sync()
+    process, address = serve()
+    tabs = {"": page, "stats": page.context.new_page(), "chat?id=c1": page.context.new_page()}
+    for path, tab in tabs.items():
+        tab.goto(address + path)
+
+    process.terminate()
+    process.wait()
+    page.get_by_role("searchbox").fill("cart")
+    for tab in tabs.values():
+        expect(tab.locator("#notice")).to_contain_text("The viewer has stopped.")
+    expect(page.locator(".chats .title")).to_have_text(["Cart"])
+
+    serve("--port", str(urlsplit(address).port))
+    for tab in tabs.values():
+        expect(tab.locator("#notice")).to_contain_text("The viewer was restarted.")
 
 
 def test_with_only_other_agents_it_offers_them_and_then_says_what_it_keeps(cursor, serve, page):

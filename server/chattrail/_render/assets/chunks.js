@@ -1,6 +1,7 @@
 // Loads a chat in chunks of messages, and updates them without moving what is being read.
 
-import { fetchPart, showError, start } from "./host.js";
+import { fetchPart, start } from "./host.js";
+import { showError } from "./server.js";
 import { localizeTimes } from "./times.js";
 
 export const chunks = document.getElementsByClassName("chunk");

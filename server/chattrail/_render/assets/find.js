@@ -1,6 +1,7 @@
 // Find in page, which also reaches folded steps and chunks that are not loaded yet.
 
-import { fetchPart, host, showError } from "./host.js";
+import { fetchPart, host } from "./host.js";
+import { showError } from "./server.js";
 import { chunks, loadChunk, scrollPosition, unfold } from "./chunks.js";
 
 const findBox = document.getElementById("find");

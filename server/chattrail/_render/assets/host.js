@@ -1,6 +1,6 @@
 // Talks to the page's host: the editor or the web viewer. An exported file has no host to ask.
 
-const POLL_MS = 1000;
+import { fetchFromServer, poll } from "./server.js";
 
 export const host = document.body.dataset.host;
 export const start = JSON.parse(document.getElementById("bar").dataset.start);
@@ -18,7 +18,7 @@ export async function fetchPart(params) {
     return new Promise((resolve, reject) => pendingRequests.set(request, { resolve, reject }));
   }
   const query = new URLSearchParams({ id: start.chat, params: JSON.stringify(params) });
-  const response = await fetch(`part?${query}`);
+  const response = await fetchFromServer(`part?${query}`);
   if (!response.ok) throw new Error((await response.json()).error);
   return response.json();
 }
@@ -36,7 +36,7 @@ export function listenToHost({ changed, reveal, restore }) {
       else if (data.type === "restore") restore(data.page);
     });
   } else if (host === "web") {
-    setInterval(() => document.hidden || changed(), POLL_MS);
+    poll(changed);
   }
 }
 
@@ -57,9 +57,4 @@ export function saveState(page) {
   else history.replaceState(page, "");
   // A renamed chat gets a new tab, which the editor hands this state.
   postToEditor({ type: "state", page });
-}
-
-/** Show an error in the toolbar. Without an error, clear the last one. */
-export function showError(error) {
-  document.getElementById("notice").textContent = error?.message ?? "";
 }

@@ -8,9 +8,9 @@ import {
   loadState,
   postToEditor,
   saveState,
-  showError,
   start,
 } from "./host.js";
+import { showError } from "./server.js";
 import {
   closeOutline,
   goToEntry,
@@ -96,6 +96,7 @@ async function copy(button) {
 /** Update the page if the chat has changed. Calls queue, so an older answer never replaces a newer one. */
 function queueRefresh() {
   lastRefresh = lastRefresh.then(refresh).then(() => showError(), showError);
+  return lastRefresh;
 }
 
 async function refresh() {
