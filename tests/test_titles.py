@@ -39,6 +39,9 @@ def typed(text, **fields):
         ([typed("add a cart", copied=True), typed("add a coupon")], "add a coupon"),
         ([typed("add a cart", copied=True), typed("go on")], "add a cart"),
         ([typed("/clear"), typed("/review")], "/review"),
+        ([typed("/goal simplify the parser")], "simplify the parser"),
+        ([typed("/plan\n# Cache it\nSteps")], "Cache it"),
+        ([typed("/review the cart")], "/review the cart"),
         ([typed("/clear")], "Untitled"),
     ],
 )
@@ -49,3 +52,4 @@ def test_a_chat_without_a_name_is_titled_by_what_it_is_about(messages, expected)
 def test_the_agents_name_stands_unless_it_says_nothing():
     assert title("Login", [typed("why is it slow?")]) == "Login"
     assert title("/clear", [typed("why is it slow?")]) == "why is it slow?"
+    assert title("/plan add a cart", []) == "add a cart"

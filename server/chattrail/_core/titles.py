@@ -19,6 +19,8 @@ _LEADING_CODE = re.compile(r"```.*?\n```\s+(?=\S)", re.DOTALL)
 _CODE_HOST = re.compile(r"https://(?:github|gitlab)\.com/")
 
 _COMMAND = re.compile(r"[/$][A-Za-z][\w:.-]*(?:\s+|$)")
+_MODE_COMMAND = re.compile(r"/(?:agent|ask|btw|goal|plan)\s+(?=\S)")
+"""These say how to work on a request. Others, such as `/review`, are part of the request."""
 _PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text|Request interrupted)\b[^\]\n]*\]")
 _WORD = re.compile(r"\w+(?:'\w+)?")
 _LONGEST_EMPTY_PROMPT = 200
@@ -64,7 +66,7 @@ def title(name: str | None, messages: Sequence[Message]) -> str:
 def usable_name(name: str | None) -> str:
     """Return the agent's name for a chat, unless it says nothing about the chat."""
     name = " ".join((name or "").split())
-    return "" if _SESSION_COMMAND.match(name) or _PLAN_WRAPPER.match(name) else name
+    return "" if _SESSION_COMMAND.match(name) or _PLAN_WRAPPER.match(name) else _without_mode(name)
 
 
 def is_copied(title_: str, messages: Sequence[Message]) -> bool:
@@ -85,6 +87,10 @@ def without_preamble(prompt: str) -> str:
     text = _PLACEHOLDER.sub("", prompt).lstrip()
     found = _PLAN_WRAPPER.match(text)
     return text[found.end() :] if found else text
+
+
+def _without_mode(text: str) -> str:
+    return text[found.end() :] if (found := _MODE_COMMAND.match(text)) else text
 
 
 def _subject(messages: Sequence[Message]) -> str:
@@ -108,7 +114,7 @@ def _candidates(messages: Sequence[Message]) -> Iterable[str]:
 
 def _gist(text: str) -> str:
     """Return a message from where it gets to its point. Of a document, return its heading."""
-    text = without_preamble(text.lstrip()[:_LONGEST_SUBJECT])
+    text = _without_mode(without_preamble(text.lstrip()[:_LONGEST_SUBJECT]))
     if found := _LEADING_CODE.match(text):
         text = text[found.end() :]
     while heading := _HEADING.match(text):
