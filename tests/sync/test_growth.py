@@ -224,3 +224,28 @@ def test_the_transcript_of_a_long_running_chat_waits_until_it_is_quiet(cursor):
     now += 61_000
     history.sync()
     assert "Only in the transcript" in texts(history, chat)[-1]
+
+
+def test_question_that_then_fails_leaves_no_dropped_message(cursor, history):
+    chat = start(ClaudeCodeLog, cursor, turns=1)
+    key = chat._call("AskUserQuestion", {"questions": [{"question": "Which rate?"}]})
+    history.sync()
+
+    chat._say("user", [{"type": "tool_result", "tool_use_id": key, "is_error": True}])
+    history.sync()
+
+    assert_same_as_one_sync(cursor, history)
+
+
+def test_history_that_a_codex_subagent_inherits_is_never_archived(cursor, history):
+    write_settings(cursor, "other_agents = true")
+    chat = CodexLog(cursor)
+    chat.path.unlink()
+    chat.line("session_meta", {"id": chat.id, "parent_thread_id": "0190"})
+    chat.line("session_meta", {"id": "0190"})
+    for turn_id, prompt in (("0191", "The parent's request"), ("01a0", "Count the words")):
+        chat.line("event_msg", {"type": "task_started", "turn_id": turn_id})
+        chat.prompt(prompt)
+        history.sync()
+
+    assert [message.text for message in history.messages(chat.id)] == ["Count the words"]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from chattrail._core.model import Edit, Message, Role, ToolKind, ToolStatus
+from chattrail._core.redact import MASK
 
 _WORD = re.compile(r"\w+")
 
@@ -42,7 +43,7 @@ def align(first: Sequence[Message], second: Sequence[Message], *, by_key: bool) 
 def holds(message: Message, other: Message) -> bool:
     """Whether a message is a version of the other, and has all of its text."""
     if (message.key, message.role) != (other.key, other.role):
-        return False
+        return _is_failed_call_of(message, other)
     pairs = [(message.text, other.text)]
     # The input of a running call is still streaming in, and is no text to keep.
     if other.tool and other.tool.status is not ToolStatus.RUNNING:
@@ -87,9 +88,9 @@ def fuller_edits(message: Message, other: Message) -> tuple[Edit, ...]:
 
 def words(messages: Iterable[Message]) -> set[str]:
     """Return the words of messages, by which to compare stores that cut a turn up differently."""
-    return {
-        word for message in messages for text in _texts(message) for word in _WORD.findall(text)
-    }
+    # An imported export has a mask where the chat itself has the secret.
+    texts = (text.replace(MASK, " ") for message in messages for text in _texts(message))
+    return {word for text in texts for word in _WORD.findall(text)}
 
 
 def has_content(message: Message) -> bool:
@@ -107,6 +108,12 @@ def _identity(message: Message, *, by_key: bool) -> Hashable:
     if message.tool is not None:
         return message.tool.name, message.tool.subject
     return key, message.role, message.text
+
+
+def _is_failed_call_of(message: Message, other: Message) -> bool:
+    """Whether the other is a plan or question, and the message the call for it, which failed."""
+    details = message.tool and message.tool.details
+    return other.kind is not None and message.key == other.key and details == other.text
 
 
 def _is_streamed(one: Message, other: Message) -> bool:

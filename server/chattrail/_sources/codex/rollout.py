@@ -60,6 +60,7 @@ class Rollout:
     _model: str = ""
     _title: str = ""
     _inherited: bool = False
+    _has_turn_ids: bool = False
     _marks_input: bool = False
     """Whether the log has had an event for real input, which later prompts then need."""
     _unmarked: list[tuple[str, int, int | None]] = Factory(list)
@@ -94,6 +95,7 @@ class Rollout:
         if 0 < self._ordinal < (number(self._meta, "subagent_history_start_ordinal") or 0):
             self._inherited = False
             return
+        self._has_turn_ids |= "turn_id" in item
         # Ids are UUIDv7, which sort by time.
         if self._inherited and text(item, "turn_id") > text(self._meta, "id"):
             self.dialogue, self._inherited = Dialogue(), False
@@ -106,6 +108,8 @@ class Rollout:
             self._add_item(text(item, "type") if kind == "response_item" else kind, item, time)
 
     def chat(self, fallback_id: str) -> Chat | None:
+        if self._inherited and self._has_turn_ids:
+            return None  # So far the log holds only its parent's history.
         self._add_unmarked_prompts()
         self._end_script()
         if not (messages := self.dialogue.finish()):
