@@ -115,6 +115,18 @@ def test_the_oldest_fork_takes_over_when_the_original_goes(cursor, history, shop
     assert blamed(history, shop) == {"chat1"}
 
 
+def test_forgetting_names_an_unlisted_copy_and_can_erase_it_too(cursor, history, shop):
+    original = add(cursor, shop, "Cart", 0)
+    add(cursor, shop, "Copy", 1)
+    add(cursor, shop, "Discount", 2, "add a discount", "Added.")
+    history.sync()
+
+    assert history._left_by_forgetting([original]) == ["1 fork with the same text: Copy"]
+    history.forget(original, all_copies=True)
+
+    assert titles(history) == ["Discount"]
+
+
 def test_a_deleted_original_that_is_kept_still_owns_its_turns(cursor, history, shop):
     original = add(cursor, shop, "Cart", 0)
     add(cursor, shop, "Discount", 1, "add a discount", "Added.")

@@ -18,7 +18,9 @@ _yes = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 @options.chat_ids("ids", nargs=-1, required=True, metavar="ID...")
 @_yes
 @click.option(
-    "--all-copies", is_flag=True, help="Also delete auto-exported files and set-aside archives."
+    "--all-copies",
+    is_flag=True,
+    help="Also delete identical forks, auto-exported files and set-aside archives.",
 )
 @options.no_sync
 @options.common

@@ -5,7 +5,7 @@ from sqlite3 import Connection
 
 from attrs import evolve
 
-from chattrail._archive import blocklist, chats
+from chattrail._archive import blocklist, chats, copied
 from chattrail._archive.blocklist import BlockReason
 from chattrail._archive.connection import Archive
 from chattrail._core.atomic_write import explain_write_errors
@@ -25,6 +25,8 @@ def forget(
     """Erase the chats with their subagents, and keep them out for good."""
     with archive.writing() as db:
         family = _family(db, chat_ids)
+        if all_copies:
+            family = _family(db, family | _pure_copies(db, family).keys())
         _erase(db, archive, {BlockReason.FORGOTTEN: family})
         if all_copies:
             _remove_files(archive, config, family)
@@ -35,7 +37,10 @@ def left_by_forgetting(
 ) -> list[str]:
     """Return a line on each kind of copy that only `all_copies` would erase."""
     with archive.reading() as db:
-        return list(_describe_files(archive, config, _family(db, chat_ids)))
+        family = _family(db, chat_ids)
+        copies = _pure_copies(db, family)
+        lines = [_naming([*copies.values()], "fork", " with the same text")] if copies else []
+        return [*lines, *_describe_files(archive, config, family | copies.keys())]
 
 
 def erase_folder(archive: Archive, config: SourceConfig, folder: Location) -> None:
@@ -103,6 +108,20 @@ def _naming(things: Sequence[object], noun: str, remark: str = "") -> str:
 
 def _family(db: Connection, chat_ids: Collection[str]) -> set[str]:
     return set(SubagentTree(chats.parents(db)).family(*chat_ids))
+
+
+def _pure_copies(db: Connection, chat_ids: set[str]) -> dict[str, str]:
+    """Return the titles, by id, of the forks that hold nothing but these chats' messages.
+
+    They are not listed while their original is, so the user may not know of them.
+    """
+    lengths = {
+        id_: sum(one.stop - one.start for one in ranges if one.original_id in chat_ids)
+        for id_, ranges in copied.read_all(db).items()
+        if id_ not in chat_ids
+    }
+    rows = chats.rows(db).values()
+    return {row.id: row.title for row in rows if lengths.get(row.id) == row.length}
 
 
 def _chats_of(db: Connection, config: SourceConfig, folder: Location) -> set[str]:
