@@ -109,3 +109,29 @@ def test_chats_of_another_machines_backup_are_labelled_with_it(
 
     chat = history.summary("cart")
     assert (chat.origin, chat.labels) == ("laptop", ["laptop"])
+
+
+def test_fuller_export_adds_its_detail(history, teammate, export, tmp_path):
+    teammate.export(tmp_path / "brief.json", detail="chat")
+    history.import_(tmp_path / "brief.json")
+
+    history.import_(export)
+    history.import_(tmp_path / "brief.json")
+
+    roles = [[(m.role, m.dropped) for m in one.messages("cart")] for one in (history, teammate)]
+    assert roles[0] == roles[1]
+
+
+def test_masked_messages_give_way_to_cursors_copy(cursor, history, tmp_path):
+    said = "Set DB_PASSWORD=Xk29fjs88q", "DB_PASSWORD=Xk29fjs88q is set."
+    theirs = FakeCursor(tmp_path / "their-home")
+    theirs.add_chat("Password", *said, id="password")
+    other = History(_machine=theirs.machine)
+    other.sync()
+    other.export(tmp_path / "masked.json")
+    history.import_(tmp_path / "masked.json")
+    cursor.add_chat("Password", *said, id="password")
+
+    history.sync()
+
+    assert tuple(message.text for message in history.messages("password")) == said

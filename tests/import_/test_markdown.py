@@ -1,6 +1,7 @@
 """Importing SpecStory's Markdown and Cursor's Export Chat. The texts here are built from notes."""
 
 from datetime import UTC, datetime
+from itertools import cycle
 
 import pytest
 
@@ -243,6 +244,7 @@ def test_fence_left_open_hides_no_later_message(history, project):
 @pytest.mark.parametrize("text", [FIRST, MID, LATEST, EXPORT])
 def test_chat_that_cursor_has_stays_one_chat(cursor, history, project, text):
     cursor.add_chat("Fares", PROMPT, REPLY, id="fare-chat", workspace=str(project))
+    text = text.replace("11/25/2025", "11/25/2026")
     save(project, text.replace("2025-06-01", "2026-10-01").replace("25/02/2025", "x"))
 
     result = history.import_(project)
@@ -353,3 +355,74 @@ def test_real_files(history, samples):
     assert all(problem.path.endswith("LICENSE") for problem in result.warnings)
     assert sorted(prompts) == [1, 2, 2, 3]
     assert "pkg/cloud/sync.go" in edited
+
+
+def exported(*said):
+    """Return an Export Chat file of prompts and replies in turn, made after Cursor's chats."""
+    speakers = cycle(("User", "Cursor"))
+    body = "".join(f"**{next(speakers)}**\n\n{text}\n\n---\n\n" for text in said)
+    return (
+        f"# Fares\n_Exported on 10/21/2026 at 10:00:00 GMT+2 from Cursor (1.5.0)_\n\n---\n\n{body}"
+    )
+
+
+def found(history, word):
+    return [hit.chat.id for hit in history.search(word).hits]
+
+
+def test_file_of_a_fork_joins_the_fork_and_not_its_original(cursor, history, project):
+    cursor.add_chat("Fares", PROMPT, REPLY, id="first")
+    cursor.add_chat("Tips", PROMPT, REPLY, "And the quokka tip?", "Rounded.", id="second")
+    save(project, exported(PROMPT, REPLY, "And the quokka tip?", "Rounded."))
+
+    assert history.import_(project).updated == 0
+    assert found(history, "quokka") == ["second"]
+
+
+def test_forgotten_chat_stays_away_when_its_file_has_gone_on(cursor, history, project):
+    cursor.add_chat("Fares", PROMPT, REPLY, id="fare-chat")
+    cursor.add_chat("Hello", "hi", "Hello.", id="hello")
+    history.sync()
+    history.forget("fare-chat", "hello")
+    save(project, exported(PROMPT, REPLY, "And the tip?", "Rounded."), "a.md")
+    save(project, exported("hi", "Yes?", "Add a meter", "Added."), "b.md")
+
+    history.import_(project)
+
+    assert said(only_chat(history, project)[1])[-1] == "Added."
+    assert found(history, "cent") == []
+
+
+def test_reply_that_cursor_has_lost_is_taken_from_the_file(cursor, history, project):
+    chat = cursor.add_chat("Fares", PROMPT, REPLY, "And the tip?", "lost", "Thanks", "Welcome.")
+    cursor.remove(cursor.bubble_keys(chat)[3])
+    save(project, exported(PROMPT, REPLY, "And the tip?", "A quokka.", "Thanks", "Welcome."))
+
+    history.import_(project)
+
+    assert found(history, "quokka") == [chat]
+    assert history.import_(project).updated == 0
+
+
+def test_cursors_copy_takes_the_place_of_an_earlier_import(cursor, history, project):
+    save(project, exported(PROMPT, f"{REPLY} Mind the quokka."))
+    history.import_(project)
+    history.pin(only_chat(history, project)[0].id, note="wombat")
+    cursor.add_chat("Fares", PROMPT, REPLY, id="fare-chat", workspace=str(project))
+
+    history.sync()
+
+    assert only_chat(history, project)[0].id == "fare-chat"
+    assert found(history, "quokka") == found(history, "wombat") == ["fare-chat"]
+    assert history.import_(project).added == 0
+
+
+@pytest.mark.parametrize(("replies", "at"), [((), None), ((REPLY,), ms(2026, 12, 1))])
+def test_same_question_asked_again_is_another_chat(cursor, history, project, replies, at):
+    save(project, exported(PROMPT, REPLY))
+    history.import_(project)
+    cursor.add_chat("Again", PROMPT, *replies, at=at)
+
+    history.sync()
+
+    assert history.chats().total == 2

@@ -1,6 +1,6 @@
 """The `chats` table: a row for each chat, with what lists show and filters ask."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -85,6 +85,12 @@ def rows(db: Connection) -> dict[int, ChatRow]:
         key=lambda row: (-(row.updated_at or row.created_at or 0), row.id),
     )
     return {row.number: row for row in newest_first}
+
+
+def ids_from(db: Connection, sources: Sequence[str]) -> set[str]:
+    """Return the ids of the chats that were read from these kinds of store."""
+    query = f"SELECT id FROM chats WHERE source IN ({', '.join('?' * len(sources))})"
+    return {row[0] for row in db.execute(query, sources)}
 
 
 def ids(db: Connection) -> set[str]:

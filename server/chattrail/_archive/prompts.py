@@ -7,6 +7,8 @@ import hashlib
 from collections.abc import Iterable
 from sqlite3 import Connection
 
+import orjson
+
 
 def digest(prompt: str) -> int:
     """Return a 48-bit digest of a prompt, whatever its white space."""
@@ -44,6 +46,19 @@ def of_chats_with(db: Connection, wanted: int) -> dict[str, set[int]]:
     ):
         digests.setdefault(chat_id, set()).add(one)
     return digests
+
+
+def chats_sharing_with(db: Connection, chat_ids: Iterable[str]) -> set[str]:
+    """Return the chats that have a prompt in common with one of these."""
+    query = (
+        "SELECT chat_id FROM prompts WHERE digest IN (SELECT digest FROM prompts"
+        " WHERE chat_id IN (SELECT value FROM json_each(?)) AND log IS NULL)"
+    )
+    return {row[0] for row in db.execute(query, (orjson.dumps(list(chat_ids)).decode(),))}
+
+
+def erase(db: Connection, chat_id: str) -> None:
+    db.execute("DELETE FROM prompts WHERE chat_id = ?", (chat_id,))
 
 
 def of_erased_chats(db: Connection) -> dict[str, list[int]]:

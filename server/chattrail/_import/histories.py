@@ -12,12 +12,12 @@ from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._core.paths import Location
 from chattrail._core.text import open_text
 from chattrail._import import json_export, markdown, placing
-from chattrail._import.matching import matched
 from chattrail._sources.discover import SourceConfig, discover
 from chattrail._sources.toolkit import files
 from chattrail._sources.toolkit.records import BadRecord
 from chattrail._sync import transfer
 from chattrail._sync.request import SyncResult
+from chattrail._sync.saved_copies import matched
 
 _SPECSTORY_FOLDER = ".specstory/history"
 _UNKNOWN = "not SpecStory's Markdown, Cursor's Export Chat or Chattrail's JSON export"

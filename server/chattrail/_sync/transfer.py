@@ -1,6 +1,6 @@
 """Moving chats from one archive to another, for a backup, an import or a recovery."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from sqlite3 import Connection
 
 from attrs import evolve, frozen
@@ -13,6 +13,9 @@ from chattrail._archive import (
     copied,
     durable_tables,
     folders,
+    pins,
+    prompts,
+    search_index,
     stores,
 )
 from chattrail._archive.connection import transaction
@@ -22,7 +25,7 @@ from chattrail._projects import clues
 from chattrail._projects.project import Project
 from chattrail._sources.discover import SourceConfig
 from chattrail._sources.source import ChatMetadata
-from chattrail._sync import chat_writer, forks, retention
+from chattrail._sync import chat_writer, forks, retention, saved_copies
 from chattrail._sync.merge import merge
 
 
@@ -57,9 +60,22 @@ def import_chats(
                 updated += one.chat.id in held
                 added += one.chat.id not in held
         durable_tables.load(db, tables, before_chats=False)
+        absorb_saved_copies(db, project, chats.ids(db) - held)
         forks.update(db)
     retention.apply(db, config)
     return added, updated
+
+
+def absorb_saved_copies(db: Connection, project: Project, new_ids: Collection[str]) -> None:
+    """Merge into each new chat the copy of it that was imported earlier under another id."""
+    for saved, chat_id in saved_copies.copies_of(db, new_ids):
+        _import_chat(db, BackupChat(evolve(saved, id=chat_id)), project)
+        if saved.id in (pinned := pins.read(db)):
+            pins.write(db, chat_id, pinned.get(chat_id) or pinned[saved.id])
+            search_index.refresh_note(db, chat_id)
+        chat_writer.erase(db, saved.id)
+        durable_tables.erase(db, saved.id)
+        prompts.erase(db, saved.id)
 
 
 def _import_chat(db: Connection, incoming: BackupChat, project: Project) -> bool:

@@ -25,7 +25,7 @@ from chattrail._core import paths, pool
 from chattrail._projects import checkouts
 from chattrail._projects.project import Project
 from chattrail._sources.source import Store, StoreKind
-from chattrail._sync import chat_writer, forks, recovery, retention
+from chattrail._sync import chat_writer, forks, recovery, retention, transfer
 from chattrail._sync.plan import TRANSIENT_PROBLEMS, ReadJob, SyncPlan
 from chattrail._sync.read import JobResult, JobRunner, open_worker
 from chattrail._sync.request import SyncRequest
@@ -69,6 +69,7 @@ def update(
 
     with transaction(db):
         _inspect_folders(db)
+        transfer.absorb_saved_copies(db, project, writer.added)
         forks.update(db)
     retention.apply(db, request.config)
     with transaction(db):
