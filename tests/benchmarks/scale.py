@@ -55,7 +55,9 @@ def idle_cost(cursor):
     with Server(cursor.env, main_project(cursor)) as server:
         server.command("sync")
         with cursor_writing(cursor, every=0.5):
-            time.sleep(3)
+            time.sleep(1)
+            server.command("sync")  # The first sweep also pays for its imports.
+            time.sleep(2)
             watching = _cost(server, lambda: time.sleep(_IDLE_SECONDS)) / _IDLE_SECONDS
             return IdleCost(watching, _cost(server, lambda: server.command("sync")))
 
