@@ -29,7 +29,7 @@ async function openNewChat({ editor, window }, title, ...messages) {
   const all = messages.join(", ");
   writeToCursor(
     editor.home,
-    `cursor.add_chat("${title}", "Go", ${all}, workspace="${editor.project}")`,
+    `cursor.add_chat("${title}", "Go", ${all}, id="${title}", workspace="${editor.project}")`,
   );
   await window.treeItem(title).click();
   await window.transcript(title);
