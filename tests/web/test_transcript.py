@@ -15,6 +15,7 @@ window.acquireVsCodeApi = () => ({
   getState: () => JSON.parse(sessionStorage.state ?? "null"),
   setState: (state) => (sessionStorage.state = JSON.stringify(state)),
   async postMessage(message) {
+    if (message.type === "state") return;
     if (message.type !== "part") return sent.push(message);
     postMessage({ type: "part", request: message.request, result: await part(message.params) });
   },

@@ -23,6 +23,8 @@ def test_the_list_and_the_statistics_follow_chats_that_come_and_go(cursor, histo
     cursor.add_chat("Second", "hello", model="model-0")
     expect(titles).to_have_text(["Second", "First"])
     expect(page.get_by_role("link", name="First")).to_be_focused()
+    history.pin(first)
+    expect(page.get_by_role("link", name="First")).to_contain_text("pinned")
     history.forget(first)
     expect(titles).to_have_text(["Second"])
 

@@ -86,11 +86,13 @@ def _search_notes(result: SearchResult, query: str) -> list[str]:
 def _chat_row(chat: ChatSummary, names: Mapping[str, str]) -> ListRow:
     project = ", ".join(names.get(folder, folder) for folder in chat.workspaces)
     href, time = f"chat?{urlencode({'id': chat.id})}", chat.updated_at or chat.created_at
-    return ListRow(href, chat.title, time, project, chat.message_count, chat.labels)
+    labels = chat.reminders + chat.labels
+    return ListRow(href, chat.title, time, project, chat.message_count, labels)
 
 
 def _hit_row(hit: Hit, names: Mapping[str, str]) -> ListRow:
     row = _chat_row(hit.chat, names)
     href = f"{row.href}&{urlencode({'message': hit.message, 'q': hit.words})}"
     title, snippet = with_marks(hit.chat.title, hit.title_marks), with_marks(hit.snippet, hit.marks)
-    return row._replace(href=href, title=title, labels=hit.labels, snippet=snippet)
+    labels = (*hit.chat.reminders, *hit.labels)
+    return row._replace(href=href, title=title, labels=labels, snippet=snippet)
