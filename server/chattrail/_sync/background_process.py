@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
 
-from chattrail._archive import chats, meta
+from chattrail._archive import chats, meta, pins
 from chattrail._core import paths, processes
 from chattrail._core.errors import ChattrailError, NoDataError
 from chattrail._core.machine import Machine
@@ -39,6 +39,7 @@ class _SyncLoop:
         self._archive_stamp = ""
         self._revision: meta.Revision | None = None
         self._chat_count = 0
+        self._pins: pins.Pins = {}
         self._was_replaced = False
         """A request that met damage has started a new archive, which lacks Cursor's chats."""
 
@@ -100,7 +101,7 @@ class _SyncLoop:
         self._report_changes()
 
     def _report_changes(self) -> None:
-        """Report the chats that any process wrote: another window may be the one that syncs."""
+        """Report the chats that any process wrote or pinned: another window may be syncing."""
         if (stamp := files_stamp(self._archive.path)) == self._archive_stamp:
             return
         self._archive_stamp = stamp
@@ -110,6 +111,9 @@ class _SyncLoop:
             self._was_replaced |= last is not None and not is_same
             since = last.number if last and is_same else 0
             changed, count = chats.changed_since(db, since), chats.count(db)
+            last_pins, self._pins = self._pins, pins.read(db)
+            repinned = {id for id, _ in last_pins.items() ^ self._pins.items()}
+            changed += sorted(repinned.difference(changed))
             if changed or count != self._chat_count:
                 self._parent.send({"changed": changed})
             self._chat_count = count
