@@ -15,9 +15,9 @@ if TYPE_CHECKING:
         Confidence,
         DiffBlame,
         EditRef,
+        Explanation,
         FileEdit,
     )
-    from chattrail._blame.results import Explanation as Explanation
     from chattrail._core.errors import (
         ArchiveError,
         ChattrailError,
@@ -73,7 +73,7 @@ if TYPE_CHECKING:
         ToolUse,
     )
     from chattrail._query.results import MovedFolder as MovedFolder
-    from chattrail._query.transcript import Detail as Detail
+    from chattrail._query.transcript import Detail
     from chattrail._query.transcript import Transcript as Transcript
     from chattrail._query.transcript import TranscriptEntry as TranscriptEntry
     from chattrail._search.results import Hit, Match, SearchResult
@@ -95,12 +95,14 @@ __all__ = [
     "Confidence",
     "Day",
     "DeletedChatError",
+    "Detail",
     "Diagnosis",
     "DiffBlame",
     "Edit",
     "EditRef",
     "EditStatus",
     "EditedFile",
+    "Explanation",
     "ExportResult",
     "FileAction",
     "FileEdit",
