@@ -14,6 +14,9 @@ ERRORS = [
     "src/a.ts(3,7): error TS2322: Type 'string' is not assignable to type 'number'.",
     "12:5  error  'x' is never used  no-unused-vars",
     "npm ERR! code ERESOLVE",
+    "npm error code ERESOLVE",
+    "Error response from daemon: port is already allocated",
+    "AssertionError",
     "● Cart › rounds the total",
     "error[E0502]: cannot borrow `items` as mutable",
     "thread 'main' panicked at src/main.rs:4:5:",
@@ -30,6 +33,13 @@ ERRORS = [
     "fatal: refusing to merge unrelated histories",
     "bash: pnpm: command not found",
     'ERROR:  relation "orders" does not exist',
+    "cart_test.go:41: got 3 items, want 4",
+    "app/cart.py:3:8: F401 `os` imported but unused",
+    "(fail) Cart > rounds the total [0.42ms]",
+    "CONFLICT (content): Merge conflict in cart.py",
+    "zsh:1: no matches found: *.lock",
+    "upload failed: the bucket is full",
+    "open /var/cache/shop: operation not permitted",
 ]
 NO_ERRORS = ["0 errors, 2 warnings", "except KeyError: pass", "+ raise ValueError('x: y')", "ok"]
 
@@ -43,6 +53,21 @@ AttributeError: 'NoneType' object has no attribute '{name}'
 @pytest.mark.parametrize("line", ERRORS)
 def test_an_error_line_is_picked_out(line):
     assert error_lines("\n".join([*NO_ERRORS, line, *NO_ERRORS])) == [line]
+
+
+def test_printed_source_code_is_no_error():
+    assert error_lines('41\tt.Fatalf("unexpected error: %v", err)') == []
+
+
+def test_one_failure_has_the_whole_output_searched():
+    filler = ["compiling"] * 200
+    lines = ["./cart.go:9:2: undefined: total", "FAIL shop/cart"]
+    assert error_lines("\n".join([*filler, lines[0], *filler, lines[1]])) == lines
+
+
+def test_the_ends_stand_for_an_unknown_failure():
+    output = "\n\n".join("abcdefgh")
+    assert (error_lines(output), error_lines(output, failed=True)) == ([], list("abcfgh"))
 
 
 def test_colours_go_and_very_many_errors_are_cut_in_the_middle():
@@ -84,6 +109,15 @@ def test_a_pasted_trace_finds_one_with_other_paths_and_symbols(fixed, history, l
     )
     assert hit.snippet == "AttributeError: 'NoneType' object has no attribute 'total'"
     assert bool(result.ignored) == bool(lead)
+
+
+def test_the_chat_that_met_an_error_beats_one_that_has_its_words(cursor, history):
+    output = "./pay/cart.go:9:2: undefined: grandTotal"
+    cursor.add_chat("Build", user("build it"), shell("go build", output), reply("Declared it."))
+    cursor.add_chat("Undefined total", "is grandTotal undefined?", "grandTotal is not undefined")
+    history.sync()
+    hit = history.search("./shop/bill.go:70:11: undefined: grandTotal", match="best").hits[0]
+    assert (hit.chat.title, hit.match, hit.snippet) == ("Build", "all", output)
 
 
 def test_quotes_in_an_error_are_no_phrase_but_a_filter_after_it_applies(fixed, history):

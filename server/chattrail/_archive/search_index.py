@@ -4,7 +4,7 @@ A key is a word, or a tail of an identifier, in lower-case letters and digits. A
 its FTS5 rowid. Every list of ids that this module returns ascends.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import orjson
 from chattrail._archive import chats, pins, search_passages
 from chattrail._archive.contents import compress, decompress
 from chattrail._archive.derived_index import DerivedIndex
-from chattrail._archive.search_passages import INDEXED, Passage, field_of, id_range
+from chattrail._archive.search_passages import INDEXED, Field, Passage, field_of, id_range
 from chattrail._archive.tail import Tail
 from chattrail._core import words
 
@@ -150,10 +150,16 @@ def passage_ids(db: Connection, chat: int) -> list[int]:
     return [row[0] for row in db.execute(query, id_range(chat))]
 
 
+def passages(db: Connection, chat: int, fields: Set[Field]) -> Iterator[tuple[int, Passage]]:
+    """Yield a chat's passages in these fields, with their ids."""
+    for id_, data in _rows_in(db, [id_range(chat)]):
+        if field_of(id_) in fields:
+            yield id_, _unpacked(data)
+
+
 def passage(db: Connection, passage_id: int) -> Passage:
     row = db.execute("SELECT text FROM search_passages WHERE id = ?", (passage_id,)).fetchone()
-    header, _, text = decompress(row and row[0]).partition(b"\n")
-    return Passage(orjson.loads(header.partition(b"\t")[0]), text.decode())
+    return _unpacked(row and row[0])
 
 
 def subagent_calls(db: Connection, chat: int) -> dict[str, int]:
@@ -167,6 +173,11 @@ def _row(passage_id: int, passage: Passage) -> _Row:
     positions, text = passage
     extra = words.extra_keys(text) if field_of(passage_id) in INDEXED else ""
     return passage_id, compress(orjson.dumps(positions) + f"\t{extra}\n{text}".encode())
+
+
+def _unpacked(data: bytes) -> Passage:
+    header, _, text = decompress(data).partition(b"\n")
+    return Passage(orjson.loads(header.partition(b"\t")[0]), text.decode())
 
 
 def _note_rows(db: Connection, chat: int) -> list[_Row]:

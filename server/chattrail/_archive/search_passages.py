@@ -161,8 +161,13 @@ def _texts(message: Message) -> Iterator[tuple[Field, str]]:
             yield Field.TOOL, tool.subject
         yield Field.TOOL, tool.details
         # A file that was read or searched may well mention errors that never happened.
-        if tool.kind in (ToolKind.SHELL, ToolKind.OTHER) or tool.status is ToolStatus.FAILED:
-            yield from ((Field.ERROR, line) for line in error_lines(message.text))
+        ran, failed = (
+            tool.kind in (ToolKind.SHELL, ToolKind.OTHER),
+            tool.status is ToolStatus.FAILED,
+        )
+        if ran or failed:
+            for line in error_lines(message.text, failed=ran and failed):
+                yield Field.ERROR, line
     for path in paths:
         yield Field.ATTACHMENT if message.role is Role.USER else Field.TOOL, path
     for edit in message.edits:

@@ -3,8 +3,8 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import NamedTuple
 
 from chattrail._archive import search_index
@@ -28,6 +28,8 @@ from chattrail._search.terms import Term, TextSpan, ranking_words
 _LITERAL_BONUS = 1.0
 _ENOUGH = 0.5
 """The share of the words, by rarity, that one turn must hold for a hit to be more than a guess."""
+NEARLY_ALL = 0.9
+"""The share at which an error is taken for the same one."""
 _FULL_ONLY = (Field.THINKING, Field.OUTPUT, Field.ERROR)
 _MOST_MARKED = 8
 _LITERAL_READS = 8
@@ -65,12 +67,21 @@ def scored_hit(
     marked = _marked_terms(reader, query, ranking, held)
     literal = _literal_place(reader, query, held) if holds_all else None
     place = literal if literal and field_of(literal.passage) != Field.TITLE else None
-    place = place or _best_place(reader, ranking, marked, held)
+    # The output that had a pasted error counts as its literal match, whatever names it quotes.
+    errors = {
+        id_: found
+        for id_, found in held.items()
+        if query.is_error
+        and field_of(id_) == Field.ERROR
+        and _share(query, ranking, [found]) >= NEARLY_ALL
+    }
+    if errors or not place:
+        place = _best_place(reader, ranking, marked, errors or held)
 
     position, snippet = _snippet(reader, place) if place else (0, "")
     number = chat_of(place.passage) if place else top
     in_subagent = number != top
-    share = _share(query, ranking, held)
+    share = _share(query, ranking, _words_by_section(held))
     hit = Hit(
         chat=catalog.summary(top),
         match=Match.ALL if holds_all else Match.PARTIAL if share >= _ENOUGH else Match.WEAK,
@@ -84,7 +95,9 @@ def scored_hit(
         subagent_id=catalog.rows[number].id if in_subagent else None,
         subagent_message=position if in_subagent else None,
     )
-    return ScoredHit(hit, ranking.scores.get(top, 0) + _LITERAL_BONUS * bool(literal), share)
+    return ScoredHit(
+        hit, ranking.scores.get(top, 0) + _LITERAL_BONUS * bool(literal or errors), share
+    )
 
 
 def _marked_terms(
@@ -104,13 +117,19 @@ def _marked_terms(
     return {term: rarity[term] for term in rarity if term in rarest}
 
 
-def _share(query: SearchQuery, ranking: Ranking, held: _Held) -> float:
+def _words_by_section(held: _Held) -> Iterable[set[Term]]:
+    """Return the words that each section holds, with those of the title."""
     title = set[Term]().union(*(held[id_] for id_ in held if field_of(id_) == Field.TITLE))
     sections: dict[int, set[Term]] = defaultdict(title.copy)
     for id_, found in held.items():
         sections[section_of(id_)] |= found
+    return sections.values()
+
+
+def _share(query: SearchQuery, ranking: Ranking, places: Iterable[set[Term]]) -> float:
+    """Return the most of the query's words, by rarity, that one of the places holds."""
     rarity = {word: one for word, one in ranking.rarity.items() if word not in query.symbols}
-    most = max((sum(rarity.get(w, 0) for w in found) for found in sections.values()), default=0)
+    most = max((sum(rarity.get(w, 0) for w in found) for found in places), default=0)
     return most / (sum(rarity.values()) or 1)
 
 
@@ -136,19 +155,19 @@ def _best_place(
     best = max(sorted(map(section_of, body)), key=lambda one: scores.get(one, 0), default=None)
     passages = {id_ for id_ in body if section_of(id_) == best}
     passages.update(*(reader.passages_with(t)[:1] for t in marked if not reader.indexed_with(t)))
-    rated = [
-        found
-        for id_ in sorted(passages, key=lambda id_: _order(reader, id_))
-        if field_of(id_) != Field.TITLE
-        for found in _rated_places(
-            reader, id_, {t: r for t, r in marked.items() if _may_hold(t, held.get(id_))}
-        )
-    ]
-    if rated:
-        return max(rated, key=lambda found: found[0])[1]
+    most, place = 0.0, None
+    for id_ in sorted(passages, key=lambda id_: _order(reader, id_)):
+        weights = {term: one for term, one in marked.items() if _may_hold(term, held.get(id_))}
+        # A passage with too few of the words to do better is not read.
+        if field_of(id_) != Field.TITLE and math.fsum(weights.values()) > most:
+            for weight, found in _rated_places(reader, id_, weights):
+                if weight > most:
+                    most, place = weight, found
+    if place:
+        return place
     in_title = (id_ for id_ in held if field_of(id_) == Field.TITLE)
-    opening = (id_ for id_ in reader.passage_ids if field_of(id_) != Field.TITLE)
-    return next((_Place(id_, (0, 0)) for id_ in (*in_title, *islice(opening, 1))), None)
+    opening = reader.passages_in(frozenset(Field) - {Field.TITLE})
+    return next((_Place(id_, (0, 0)) for id_ in chain(in_title, opening)), None)
 
 
 def _may_hold(term: Term, words: set[Term] | None) -> bool:

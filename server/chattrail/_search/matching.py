@@ -53,18 +53,20 @@ class ChatReader:
             self._texts[passage_id] = FoldedText(self.passage(passage_id).text)
         return self._texts[passage_id]
 
-    @cached_property
-    def passage_ids(self) -> list[int]:
-        db = self.catalog.db
-        stored = [id_ for member in self._members for id_ in search_index.passage_ids(db, member)]
-        return stored + self._unindexed_ids
+    def passages_in(self, fields: frozenset[Field]) -> Iterator[int]:
+        """Yield the passages of these fields, reading each."""
+        for member in self._members:
+            for id_, passage in search_index.passages(self.catalog.db, member, fields):
+                self._passages[id_] = passage
+                yield id_
+        yield from (id_ for id_ in self._unindexed_ids if field_of(id_) in fields)
 
     def _worth_reading(self, term: Term) -> Iterator[int]:
         lookup = look_up(self.catalog, term, self._fields)
         yield from ids_in(lookup.maybe, self._members)
         yield from (id_ for id_ in self._unindexed_ids if field_of(id_) in self._fields)
         if lookup.unknown:
-            yield from (id_ for id_ in self.passage_ids if field_of(id_) in lookup.unknown)
+            yield from self.passages_in(lookup.unknown)
         if Field.OUTPUT in lookup.unknown:
             yield from self._output_ids
 

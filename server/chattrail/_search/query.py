@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from chattrail._archive.search_passages import Field
 from chattrail._core import words
-from chattrail._core.error_lines import pasted_messages, without_places
+from chattrail._core.error_lines import has_place, pasted_messages, without_places
 from chattrail._core.text import well_formed
 from chattrail._query.filters import FILTERS
 from chattrail._search.terms import (
@@ -48,7 +48,7 @@ _MOST_TERMS = 32
 _MOST_RANKING_WORDS = 48
 _LONGEST_PASTE = 100_000
 _SHORTEST_TRACE = 6
-"""In words. A shorter line is a query as typed, even if it names an error."""
+"""In words. A shorter line is a query as typed, unless it names a line of a file."""
 _CUT = f"The query was cut to its first {_MOST_TERMS} words or {_LONGEST_QUERY:,} characters."
 _PASTE_CUT = f"Only the last {_LONGEST_PASTE:,} characters were searched for errors."
 
@@ -81,6 +81,7 @@ class SearchQuery:
     words: tuple[QueryWord, ...]
     excluded: tuple[Term, ...] = ()
     filters: tuple[QueryFilter, ...] = ()
+    is_error: bool = False
     symbols: frozenset[Term] = frozenset()
     """The ranking words that a pasted error quotes, which another such error need not share."""
     notes: tuple[str, ...] = ()
@@ -148,7 +149,7 @@ def parse_paste(typed: str) -> SearchQuery | None:
     """
     text = well_formed(typed[-_LONGEST_PASTE:])
     pieces = text.split()
-    if len(pieces) < _SHORTEST_TRACE:
+    if len(pieces) < _SHORTEST_TRACE and not has_place(text):
         return None
     trailing = list(takewhile(lambda one: parse_query(one).filters, reversed(pieces)))
     for piece in trailing:
@@ -167,7 +168,8 @@ def parse_error(message: str) -> SearchQuery:
     """Return the query for an error message, whose quotes and dashes are not operators."""
     message = without_places(message[: _LONGEST_QUERY + 1])
     quoted = parse_query(_without_operators(" ".join(_SYMBOL.findall(message))))
-    return evolve(parse_query(_without_operators(message)), symbols=frozenset(quoted.ranking_words))
+    query = parse_query(_without_operators(message))
+    return evolve(query, is_error=True, symbols=frozenset(quoted.ranking_words))
 
 
 def _without_operators(text: str) -> str:

@@ -8,7 +8,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 from operator import attrgetter
-from typing import NamedTuple
 
 from chattrail._archive.chats import ChatRow
 from chattrail._archive.search_passages import (
@@ -32,7 +31,7 @@ _B = 0.75
 _ONE_TURN = 2
 """The least length of a chat, in messages: a prompt that only got tool calls is no shorter."""
 _TITLE_SHARE = 0.2
-_SHORTLIST = 100
+_SHORTLIST = 50
 """How many of the chats that are best as a whole have their turns scored too."""
 
 _FIELD_WEIGHTS: dict[int, float] = {
@@ -49,14 +48,43 @@ _FRESH_BONUS = 0.05
 _HALF_FRESH = 30 * DAY
 
 
-class _Spread(NamedTuple):
-    """How one word is spread over the top-level chats."""
+class _Spread:
+    """How one word is spread over the top-level chats. It is kept between keystrokes."""
 
-    passages: Counter[int]
-    """For each chat that holds it, in how many passages."""
-    saturated: dict[int, float]
-    """For each of those, BM25's term frequency."""
-    titles: set[int]
+    def __init__(self, catalog: Catalog, word: Term, fields: frozenset[Field]) -> None:
+        self._lookup = lookup = look_up(catalog, word, fields)
+        self._sections: dict[int, dict[int, float]] = {}
+        self.titles = set(chats_of(titles_among(lookup.sure)))
+        self.passages = passages = Counter(chats_of(lookup.sure))
+        """For each chat that holds it, in how many passages."""
+        self.saturated: dict[int, float] = {}
+        """For each of those, BM25's term frequency."""
+
+        rows, whole = catalog.rows, Counter(chats_of(lookup.whole))
+        for chat in [one for one in passages if one not in rows or rows[one].parent is not None]:
+            count = passages.pop(chat)
+            if chat in rows:
+                passages[catalog.top(chat)] += count
+        mean_length = _message_count(catalog, rows.keys()) / max(len(rows), 1) or 1
+        for chat, count in passages.items():
+            frequency = _SECOND_HAND * count + (1 - _SECOND_HAND) * whole.get(chat, 0)
+            length = max(rows[chat].message_count, _ONE_TURN) / mean_length
+            self.saturated[chat] = frequency / (frequency + _K1 * (1 - _B + _B * length))
+
+    def sections(self, catalog: Catalog, top: int) -> dict[int, float]:
+        """Return BM25's term frequency in each section of a chat and its subagents."""
+        if top not in self._sections:
+            family = catalog.family(top)
+            whole = set(ids_in(self._lookup.whole, family))
+            weights: dict[int, float] = defaultdict(float)
+            for id_ in ids_in(self._lookup.sure, family):
+                share = 1 if id_ in whole and chat_of(id_) == top else _SECOND_HAND
+                weights[section_of(id_)] += share * passage_weight(id_)
+            self._sections[top] = {at: weight / (weight + _K1) for at, weight in weights.items()}
+        return self._sections[top]
+
+
+_spread = per_revision(_Spread)
 
 
 class Ranking:
@@ -67,16 +95,14 @@ class Ranking:
     ) -> None:
         """Rarity is measured `among` the chats that are searched."""
         self._catalog = catalog
-        self._lookups = {word: look_up(catalog, word, fields) for word in words}
-        self._sections: dict[int, dict[int, float]] = {}
+        self._spreads = {word: _spread(catalog, word, fields) for word in words}
         self.rarity: dict[Term, float] = {}
         """For each word, its inverse frequency among messages."""
 
         messages = _message_count(catalog, among)
         whole: dict[int, float] = defaultdict(float)
         titles: dict[int, float] = defaultdict(float)
-        for word in words:
-            spread = _spread(catalog, word, fields)
+        for word, spread in self._spreads.items():
             chats = spread.saturated.keys() & among
             passages = sum(map(spread.passages.__getitem__, chats))
             self.rarity[word] = _idf(passages, max(messages, passages))
@@ -104,41 +130,18 @@ class Ranking:
 
     def section_scores(self, top: int) -> dict[int, float]:
         """Return the score of each section, of the chat or its subagents, that holds a word."""
-        if top not in self._sections:
-            scores = self._sections[top] = defaultdict(float)
-            family = self._catalog.family(top)
-            for word, lookup in self._lookups.items():
-                weights: dict[int, float] = defaultdict(float)
-                whole = set(ids_in(lookup.whole, family))
-                for id_ in ids_in(lookup.sure, family):
-                    share = 1 if id_ in whole and chat_of(id_) == top else _SECOND_HAND
-                    weights[section_of(id_)] += share * passage_weight(id_)
-                for section, weight in weights.items():
-                    scores[section] += self.rarity[word] * weight / (weight + _K1)
-        return self._sections[top]
+        scores: dict[int, float] = defaultdict(float)
+        for word, spread in self._spreads.items():
+            rarity = self.rarity[word]
+            for section, frequency in spread.sections(self._catalog, top).items():
+                scores[section] += rarity * frequency
+        return scores
 
 
 def passage_weight(passage_id: int) -> float:
     """Return how much a word in this passage counts."""
     weight = _FIELD_WEIGHTS.get(field_of(passage_id), _OTHER_FIELDS)
     return weight * _SECOND_HAND if is_dropped(passage_id) else weight
-
-
-@per_revision
-def _spread(catalog: Catalog, word: Term, fields: frozenset[Field]) -> _Spread:
-    lookup, rows = look_up(catalog, word, fields), catalog.rows
-    passages, whole = Counter(chats_of(lookup.sure)), Counter(chats_of(lookup.whole))
-    for chat in [chat for chat in passages if chat not in rows or rows[chat].parent is not None]:
-        count = passages.pop(chat)
-        if chat in rows:
-            passages[catalog.top(chat)] += count
-    mean_length = _message_count(catalog, rows.keys()) / max(len(rows), 1) or 1
-    saturated = {}
-    for chat, count in passages.items():
-        frequency = _SECOND_HAND * count + (1 - _SECOND_HAND) * whole.get(chat, 0)
-        length = max(rows[chat].message_count, _ONE_TURN) / mean_length
-        saturated[chat] = frequency / (frequency + _K1 * (1 - _B + _B * length))
-    return _Spread(passages, saturated, set(chats_of(titles_among(lookup.sure))))
 
 
 def _message_count(catalog: Catalog, chats: Set[int]) -> int:

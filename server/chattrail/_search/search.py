@@ -27,7 +27,6 @@ from chattrail._search.terms import Term
 
 _RERANKED = 24
 """How many of the first chats are ordered again, once their text shows a literal match."""
-_NEARLY_ALL = 0.9
 
 
 @frozen
@@ -105,7 +104,7 @@ def match_error(catalog: Catalog, message: str, among: Sequence[int]) -> tuple[s
     """Return a query for an error message and its best hit, if one turn has nearly all of it."""
     query = parse_error(message)
     found = _hits(_Scope(catalog, among, INDEXED), query, 1, every_word=False)
-    return next(((query.text, one.hit) for one in found if one.share >= _NEARLY_ALL), None)
+    return next(((query.text, one.hit) for one in found if one.share >= hits.NEARLY_ALL), None)
 
 
 def _hits(

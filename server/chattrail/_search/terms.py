@@ -1,9 +1,8 @@
 """Search terms: the keys that find a word or phrase in the index, and its pattern in a text."""
 
 import re
-import sys
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from attrs import frozen
 
@@ -56,10 +55,14 @@ class Term:
     name: str | None = None
     """A word or an identifier as one key."""
 
-    def find(self, text: FoldedText, at: int = 0, stop: int = sys.maxsize) -> Iterator[TextSpan]:
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self.pattern)
+
+    def find(self, text: FoldedText) -> Iterator[TextSpan]:
         """Yield the matches that begin, and unless open also end, at the edge of a word."""
-        pattern = re.compile(self.pattern)
-        while found := pattern.search(text.folded, at, stop):
+        at = 0
+        while found := self._compiled.search(text.folded, at):
             start = found.start()
             end = self._end(text, found) if words.is_edge(text.plain, start) else None
             if end:
