@@ -21,8 +21,6 @@ _SHORT_PREFIX = 2
 class Lookup:
     """What the index says about a term. Each list is of ascending passage ids."""
 
-    term: Term
-    fields: frozenset[Field]
     whole: list[int]
     """The passages that hold it as a whole word."""
     sure: list[int]
@@ -54,7 +52,7 @@ def look_up(catalog: Catalog, term: Term, fields: frozenset[Field]) -> Lookup:
         whole, sure, maybe = (
             [id_ for id_ in ids if field_of(id_) in fields] for ids in (whole, sure, maybe)
         )
-    return Lookup(term, fields, whole, sure, maybe, fields - INDEXED if is_known else fields)
+    return Lookup(whole, sure, maybe, fields - INDEXED if is_known else fields)
 
 
 @per_revision
