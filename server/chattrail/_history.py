@@ -719,7 +719,7 @@ class History:
                 project = None if workspace is None else paths.resolve(workspace)
                 result = import_histories(self._archive, config, given, project)
             elif workspace is not None:
-                raise UsageError(f"{given} names its own projects, so it cannot be given one")
+                raise UsageError(f"Only saved chats can be given a project, and {given} has none")
             else:
                 result, links = restore(self._archive, config, given, key_file)
         ours = self._config().settings.links

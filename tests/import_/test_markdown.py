@@ -426,3 +426,36 @@ def test_same_question_asked_again_is_another_chat(cursor, history, project, rep
     history.sync()
 
     assert history.chats().total == 2
+
+
+@pytest.mark.parametrize(
+    ("saved", "typed"),
+    [
+        ("/ship now\n\n--- Cursor Command: ship.md ---\nPush.\n--- End Command ---", ["/ship now"]),
+        ("Fares\n\nImplement the plan as specified, it is attached for your reference.", []),
+        ('@agent Continue: "Continue to iterate?"', []),
+        ("@agent Try Again", []),
+        ("@agent round it", ["@agent round it"]),
+    ],
+)
+def test_only_what_was_typed_is_a_prompt(history, project, saved, typed):
+    save(project, f"{MID}\n_**User**_\n\n{saved}\n")
+
+    history.import_(project)
+
+    assert [m.text for m in only_chat(history, project)[1] if m.is_prompt] == [PROMPT, *typed]
+
+
+def test_spaces_at_the_ends_of_lines_hide_no_message(history, project):
+    save(project, EXPORT.replace("\n", " \n"))
+
+    history.import_(project)
+
+    assert said(only_chat(history, project)[1]) == [PROMPT, REPLY]
+
+
+def test_file_without_messages_is_named(history, project):
+    save(project, EXPORT.replace("**", "__"))
+
+    with pytest.raises(ChattrailError, match=r"chat\.md.*no message"):
+        history.import_(project)

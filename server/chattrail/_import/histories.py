@@ -77,7 +77,10 @@ def _read(file: Path, problems: list[Problem]) -> list[Chat]:
         text = files.read_text(file)
         if json_export.is_history(head):
             return list(json_export.read_json(text))
-        return [markdown.read_markdown(text, file.name)]
+        chat = markdown.read_markdown(text, file.name)
+        if not chat.messages:
+            raise BadRecord(ProblemKind.UNKNOWN_LAYOUT, "skipped, as no message was found in it")
+        return [chat]
     except BadRecord as error:
         problems.append(error.problem(file))
     except OSError as error:

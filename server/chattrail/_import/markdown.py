@@ -8,8 +8,9 @@ from chattrail._core.model import Chat, Message, Role
 from chattrail._import.blocks import outside_code
 from chattrail._import.dates import read_time
 from chattrail._import.specstory_steps import add_steps
+from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.source import StoreKind
-from chattrail._sources.toolkit.dialogue import Dialogue, last_model, time_span
+from chattrail._sources.toolkit.dialogue import Dialogue, last_model, time_span, trimmed
 
 HEAD_SIZE = 4096
 """The number of characters that tell which program wrote a file."""
@@ -27,7 +28,10 @@ _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d.*")
 _AGENTS = {"cursor": "cursor", "vs": "copilot", "claude": "claude-code", "codex": "codex"}
 
 _EXPORTED = re.compile(r"^_Exported on (.*) from Cursor \(.*\)_ *$", re.MULTILINE)
-_EXPORT_SPEAKER = re.compile(r"^---\n+\*\*(User|Cursor)\*\* *$", re.MULTILINE)
+_EXPORT_SPEAKER = re.compile(r"^---(?: *\n)+\*\*(User|Cursor)\*\* *$", re.MULTILINE)
+
+_COMMAND_START, _COMMAND_END = "\n--- Cursor Command: ", "\n--- End Command ---"
+_COPILOT_BUTTON = re.compile(r'@agent (?:Try Again|重试|[^\s:]+(?: [^\s:]+)?: ".*")')
 
 
 def is_history(head: str) -> bool:
@@ -48,7 +52,7 @@ def _read_specstory(text: str, file_name: str) -> Chat:
         about = speaker[2] or ""
         time = read_time(found[0]) if (found := _ISO_TIME.search(about)) else None
         if speaker[1] == "User":
-            dialogue.add_prompt(body, time=time)
+            dialogue.add_prompt(_typed(body), time=time)
         else:
             mode = found[1].lower() if (found := _MODE.search(about)) else mode
             add_steps(dialogue, body, time, found[1] if (found := _MODEL.match(about)) else None)
@@ -80,7 +84,7 @@ def _read_export(text: str, file_name: str) -> Chat:
     dialogue = Dialogue()
     for speaker, body in sections:
         if speaker[1] == "User":
-            dialogue.add_prompt(body)
+            dialogue.add_prompt(_typed(body))
         else:
             dialogue.add_text(Role.ASSISTANT, body)
     messages = dialogue.finish()
@@ -95,12 +99,23 @@ def _read_export(text: str, file_name: str) -> Chat:
     )
 
 
+def _typed(prompt: str) -> str:
+    """Return a prompt without its slash commands' files, or nothing if a button sent it."""
+    if is_injected(prompt.strip()) or _COPILOT_BUTTON.fullmatch(prompt.strip()):
+        return ""
+    typed, *commands = prompt.split(_COMMAND_START)
+    for command in commands:
+        _, end, after = command.partition(_COMMAND_END)
+        typed += after if end else _COMMAND_START + command
+    return typed
+
+
 def _sections(speaker: re.Pattern[str], text: str) -> tuple[str, list[tuple[re.Match[str], str]]]:
     """Return the text before the first speaker's line, and each such line with what it says."""
     lines = list(outside_code(speaker, text))
     ends = [*(line.start() for line in lines), len(text)]
     bodies = (text[line.end() : end] for line, (_, end) in zip(lines, pairwise(ends), strict=True))
-    said = [body.rstrip().removesuffix("\n---") for body in bodies]
+    said = [trimmed(body.rstrip().removesuffix("\n---")) for body in bodies]
     return text[: min(ends[0], HEAD_SIZE)], list(zip(lines, said, strict=True))
 
 
