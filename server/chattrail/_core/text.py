@@ -6,6 +6,9 @@ import os
 import re
 from pathlib import Path
 
+MASK = "[REDACTED]"
+"""What stands in the place of a secret."""
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROLS = re.compile(
     r"""

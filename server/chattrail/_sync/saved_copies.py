@@ -10,7 +10,6 @@ from attrs import evolve
 
 from chattrail._archive import blocklist, chats, contents, prompts
 from chattrail._core.model import Chat, Message, Role
-from chattrail._core.redact import redact
 from chattrail._core.times import DAY
 from chattrail._core.titles import is_meaningful
 from chattrail._sources import registry
@@ -138,4 +137,6 @@ def _turns(messages: Sequence[Message]) -> list[Sequence[Message]]:
 
 def _prompt_key(first: Message) -> int | None:
     """Identify a turn by its prompt, masked, since an export's prompts are."""
+    from chattrail._core.redact import redact  # Slow to load, and no sync needs it.
+
     return prompts.digest(redact(first.text)[0]) if first.is_prompt else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from chattrail._core.model import Edit, Message, Role, ToolKind, ToolStatus
-from chattrail._core.redact import MASK
+from chattrail._core.text import MASK
 
 _WORD = re.compile(r"\w+")
 

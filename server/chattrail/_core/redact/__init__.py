@@ -6,8 +6,7 @@ what looks around a match reads a bounded stretch, which keeps the time linear.
 """
 
 from chattrail._core.redact import commands, formats, names, tokens
-
-MASK = "[REDACTED]"
+from chattrail._core.text import MASK
 
 
 def redact(text: str) -> tuple[str, int]:
