@@ -241,7 +241,8 @@ def test_a_long_chat_is_whole(cursor, exported):
     cursor.add_chat("Long", *(f"marker{number}x" for number in range(3000)))
 
     for format in FORMATS:
-        found = re.findall(r"marker(\d+)x", exported(format=format))
+        # In HTML, a prompt's copy button holds its text again.
+        found = re.findall(r'(?<!data-text=")marker(\d+)x', exported(format=format))
 
         assert list(map(int, found[:3000])) == list(range(3000)), format
 

@@ -59,7 +59,7 @@ def test_search_that_its_readme_suggests_finds_a_chat(history, project):
     ("query", "title"),
     [
         ("rounding bug", "Fix fares"),
-        ("why did we choose the database", "Postgres or SQLite"),
+        ("why did we pick sqlite for storage", "Postgres or SQLite"),
         ("TypeError: a bytes-like object is required, not 'str'", "Replace the nightly"),
     ],
 )
