@@ -1,4 +1,4 @@
-// Statistics, installing the command line, bug reports and excluding a folder.
+// Statistics, the status menu, installing the command line, bug reports and excluding a folder.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -13,6 +13,15 @@ test("the statistics panel shows the project's most edited files", async ({ wind
   await window.run("Chattrail: Show Statistics");
   await window.choose("This Project");
   await window.webview("#stats", "locks.py");
+});
+
+test("the status menu counts the chats, and a restart says when it is done", async ({ window }) => {
+  /*SHOT*/await window.showSidebar(); await window.treeItem(TOUR).waitFor();
+  await window.statusMenu();
+  await window.listTitle.getByText("8 chats here, 10 in all").waitFor();
+  /*SHOT*/await window.page.screenshot({ path: "/tmp/editor-shots/menu.png" });
+  await window.choose("Restart Server");
+  await window.notification("has restarted").waitFor();
 });
 
 test("the command line is installed, and runs without Python", async ({ editor, window }) => {

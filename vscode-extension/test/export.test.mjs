@@ -1,7 +1,7 @@
 // Exporting chats, by hand and automatically.
 
 import assert from "node:assert/strict";
-import { appendFileSync, readFileSync, readdirSync, rmSync } from "node:fs";
+import { appendFileSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { FARES, RETRY } from "./support/demo.mjs";
 import { newest } from "./support/suite.mjs";
@@ -65,4 +65,31 @@ test("auto-export is kept in the user's own settings, and fills its folder", asy
   await window.statusMenu("Toggle Auto-Export");
   await window.notification("Auto-export is off").waitFor();
   assert.doesNotMatch(settings(), /exports"/);
+});
+
+test("what an export says is true: its button works, and a failed auto-export is off", async ({
+  editor,
+  window,
+}) => {
+  const folder = join(editor.project, "exports");
+  rmSync(folder, { recursive: true, force: true });
+  await window.exportChats("This Project", "Text");
+  await window.choose("exports");
+  await window.notification("Exported 8").getByRole("button", { name: "Show" }).click();
+  await window.sidebar.locator(".monaco-list-row.focused", { hasText: "exports" }).waitFor();
+
+  await window.exportChats("All Projects", "Text");
+  await window.choose("Another Folder");
+  await window.enterPath(`${editor.home}/`);
+  await window.notification("Exported 10").getByRole("button", { name: "Copy Path" }).click();
+  await eventually(async () => assert.equal((await window.clipboard()).replace(/\/$/, ""), editor.home));
+
+  rmSync(folder, { recursive: true });
+  writeFileSync(folder, "A file stands in the folder's way.");
+  await window.statusMenu("Toggle Auto-Export");
+  await window.choose("exports");
+  await window.notification("Auto-export stays off").waitFor().finally(() => rmSync(folder));
+  assert.equal(await window.notification("Auto-export is on").count(), 0);
+  await window.statusMenu();
+  await window.listTitle.getByText("auto-export is off").waitFor();
 });

@@ -2,8 +2,10 @@
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { newest, oldest } from "./support/suite.mjs";
+import { newest, oldest, untrusted } from "./support/suite.mjs";
 
 oldest.test(
   "an editor without an MCP API shows an entry that starts the server",
@@ -30,13 +32,30 @@ oldest.test(
   },
 );
 
-newest.test("MCP is off until its warning is accepted", async ({ window }) => {
+newest.test("MCP is off until its warning is accepted, and then the entry is offered", async ({ window }) => {
   await window.statusMenu("Toggle the MCP Server");
   await window
     .dialog("sent to the model's provider")
     .getByRole("button", { name: "Turn On" })
     .click();
-  await window.notification("The MCP server is on").waitFor();
+  await window.notification("Agents Window").getByRole("button", { name: "Show Entry" }).click();
+  await window.code('"mcpServers"').waitFor();
   await window.statusMenu("Toggle the MCP Server");
   await window.notification("The MCP server is off").waitFor();
+});
+
+untrusted.test("in Cursor, two projects of one name get a server each", async (given) => {
+  const { editor, openWindow } = given;
+  const names = new Set();
+  for (const parent of ["work", "play"]) {
+    const folder = join(editor.scratch, parent, "my shop");
+    mkdirSync(folder, { recursive: true });
+    const window = await openWindow({ folder });
+    await window.statusMenu("Toggle the MCP Server");
+    await window.dialog("model's provider").getByRole("button", { name: "Turn On" }).click();
+    const call = await window.notification("registered").textContent();
+    names.add(/registered (chattrail-myshop-[0-9a-f]{8})/.exec(call)[1]);
+  }
+  assert.equal(names.size, 2);
+  await openWindow();
 });

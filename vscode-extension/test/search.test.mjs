@@ -78,14 +78,13 @@ test("Chats About This File is in the explorer's menu, and follows a rename", as
   assert.ok(!(await window.rows()).includes(RETRY));
 });
 
-test("the sidebar groups by day, and a chat's file opens under today's name", async ({
+test("the sidebar has few headings, and a chat's file opens under today's name", async ({
   window,
 }) => {
   await window.showSidebar();
   await window.treeItem(FARES).waitFor();
-  const days = window.sidebar.locator('.monaco-list-row[aria-level="1"]');
-  assert.match(await days.first().textContent(), /^(Today|Yesterday)$/);
-  assert.ok((await days.count()) >= 5);
+  const headings = window.sidebar.locator('.monaco-list-row[aria-level="1"]');
+  assert.match((await headings.allTextContents()).join(), /^(Today,)?Past Week(,Past Month)?(,Older)?$/);
   await window.treeItem(FARES).locator(".monaco-tl-twistie").click();
   await window.treeItem(/^fares\.py/).click();
   await window.tab("fares.py").waitFor();

@@ -82,7 +82,7 @@ test("a server that keeps crashing is left stopped, until the user restarts it",
   await window.treeItem(TOUR).waitFor();
 });
 
-test("with no Cursor data, the sidebar says so and shows where it looked", async ({
+test("with no Cursor data, the sidebar and the search say so, and a page shows where it looked", async ({
   editor,
   window,
 }) => {
@@ -90,9 +90,17 @@ test("with no Cursor data, the sidebar says so and shows where it looked", async
   await window.configure({ "chattrail.cursorDirs": [join(editor.scratch, "nothing")] });
   await window.showSidebar();
   await window.sidebar.getByText("No Cursor data was found").waitFor();
+  await window.search("unlock");
+  await window.listTitle.getByText("no Cursor data was found").waitFor();
+  await window.row("Choose Cursor's Folder").waitFor();
+  /*SHOT*/await window.page.screenshot({ path: "/tmp/editor-shots/empty-search.png" });
+  await window.page.keyboard.press("Escape");
   await window.sidebar.getByText("See where Chattrail looked").click();
-  await window.code('"extension"').click();
-  assert.match(JSON.parse(await window.copyAll()).server.looked.join(), /nothing/);
+  const page = await window.webview("#status li", join(editor.scratch, "nothing"));
+  /*SHOT*/await window.page.screenshot({ path: "/tmp/editor-shots/empty.png" });
+  await page.getByText("Choose Cursor's Folder").click();
+  await window.page.locator(".settings-editor").getByText("Cursor Dirs").waitFor();
+  await window.reset();
   await window.configure({});
   await window.treeItem(TOUR).waitFor();
 });

@@ -57,7 +57,7 @@ test("a multi-root window has every folder's chats, also those of one added late
   await window.code(`# ${RETRY}`).waitFor();
 });
 
-test("a moved folder is offered its old chats, whose files then open in the new place", async ({
+test("a moved folder is offered its old chats until the user answers, and their files then open in the new place", async ({
   editor,
   openWindow,
 }) => {
@@ -65,9 +65,11 @@ test("a moved folder is offered its old chats, whose files then open in the new 
   renameSync(editor.project, moved);
   const window = await openWindow({ folder: moved });
   await window.showSidebar();
-  await window.sidebar.getByText("This project has no chats yet").waitFor();
-  await window.run("Notifications: Show Notifications");
-  await window.notification("seems to have moved").getByRole("button", { name: "Link" }).click();
+  await window.notification("seems to have moved").waitFor();
+  await window.reload();
+  await window.notification("seems to have moved").waitFor();
+  await window.sidebar.getByText("Link the Moved Folder").click();
+  await window.dialog("seems to have moved").getByRole("button", { name: "Link" }).click();
   await window.treeItem(TOUR).waitFor();
   const page = await window.openChat("exponential", RETRY);
   await page.locator(".wanted a[data-path]").first().click();

@@ -2,7 +2,7 @@
 // test must leave the chats and the project as it found them, or use an editor of its own.
 
 import AdmZip from "adm-zip";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test as nodeTest } from "node:test";
 import { OLDEST_VERSION, installExtension } from "../../../scripts/lib/code-server.mjs";
@@ -16,11 +16,12 @@ export const oldest = defineEditor("oldest", { version: OLDEST_VERSION });
 export const untrusted = defineEditor("untrusted", {
   trusted: false,
   settings: { "security.workspace.trust.startupPrompt": "never" },
-  prepare({ project, profile, scratch }) {
+  prepare({ project, profile, scratch, installed }) {
     mkdirSync(join(project, ".vscode"));
     const hostile = { "chattrail.serverPath": "/bin/false", "chattrail.cursorDirs": [scratch] };
     writeFileSync(join(project, ".vscode", "settings.json"), JSON.stringify(hostile));
     installCursorCommands(profile);
+    addCursorMcpApi(installed);
   },
 });
 
@@ -59,6 +60,16 @@ export function defineEditor(label, options) {
   }
 
   return { test };
+}
+
+/** Adds a stand-in for Cursor's MCP API. Each extension has an API object of its own. */
+function addCursorMcpApi(installed) {
+  const main = join(installed, "dist/extension.js");
+  const standIn = `require("vscode").cursor = { mcp: {
+    registerServer: ({ name }) => require("vscode").window.showInformationMessage("registered " + name),
+    unregisterServer() {},
+  } };`;
+  writeFileSync(main, standIn + readFileSync(main, "utf8"));
 }
 
 /** Installs stand-ins for Cursor's private commands, which show how they were called. */

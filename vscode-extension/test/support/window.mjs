@@ -231,6 +231,14 @@ export class Window {
     return eventually(async () => assert.ok(await element.evaluate(isInView)));
   }
 
+  /** Scrolls a transcript to a message, and waits until the page has saved that place. */
+  async scrollTo(transcript, position) {
+    await transcript.locator(`#m${position}`).evaluate(async (message) => {
+      message.scrollIntoView();
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+    });
+  }
+
   async reload() {
     await Promise.all([this.page.waitForEvent("load"), this.run("Developer: Reload Window")]);
     await this.ready();

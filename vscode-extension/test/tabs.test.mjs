@@ -1,0 +1,70 @@
+// Tabs and pages that are open while chats change, or while the window reloads.
+
+import assert from "node:assert/strict";
+import { CAP, RETRY, TOUR, writeToCursor } from "./support/demo.mjs";
+import { newest, oldest } from "./support/suite.mjs";
+import { eventually } from "./support/window.mjs";
+
+const { test } = newest;
+
+test("a chat keeps its one tab and its place through symbols, a new title and a reload", async ({
+  editor,
+  window,
+}) => {
+  const expectTabs = (tabs) => eventually(async () => assert.deepEqual(await window.tabs(), tabs));
+  const expectMessage = async (title, position) =>
+    window.expectInView((await window.transcript(title)).locator(`#m${position}`));
+  writeToCursor(
+    editor.home,
+    `texts = [f"Line {n}" for n in range(300)]; texts[20] = "nougat"; texts[120] = "praline"
+cursor.add_chat("Sweets", *texts, id="sweets", workspace="${editor.project}")`,
+  );
+  await window.showSidebar();
+  await window.treeItem("Sweets").waitFor();
+  for (const [word, position] of Object.entries({ nougat: 20, praline: 120 })) {
+    await window.quickOpen(`#${word}`);
+    await window.choose("Sweets");
+    await expectMessage("Sweets", position);
+  }
+  await expectTabs(["Sweets"]);
+
+  await window.scrollTo(await window.transcript("Sweets"), 140);
+  await window.reload();
+  await expectMessage("Sweets", 140);
+  await window.scrollTo(await window.transcript("Sweets"), 150);
+  writeToCursor(editor.home, `cursor.rename("sweets", "Toffee")`);
+  await expectTabs(["Toffee"]);
+  await expectMessage("Toffee", 150);
+
+  // A tab that is hidden during a reload has no page afterwards.
+  await window.run("View: Keep Editor");
+  await window.openFile("README.md");
+  await window.reload();
+  await window.openChat("nougat", "Toffee");
+  await expectMessage("Toffee", 20);
+  await expectTabs(["Toffee", "README.md"]);
+
+  await window.run("Chattrail: Show Statistics");
+  await window.choose("This Project");
+  const chats = (await window.webview("#stats")).locator(".totals dd").first();
+  await chats.getByText("9").waitFor();
+  await window.menu(window.treeItem("Toffee"), "Forget This Chat");
+  await window.dialog("Forget 1 chat?").getByRole("button", { name: "Forget" }).click();
+  await chats.getByText("8").waitFor();
+});
+
+for (const { test } of [newest, oldest]) {
+  test("a click outside the search list closes it, also after a preview", async ({ window }) => {
+    await window.run("View: Show Explorer");
+    await window.search("");
+    await window.row(RETRY).waitFor();
+    await window.page.keyboard.press("ArrowDown");
+    await window.transcript(CAP);
+    await window.row(TOUR).waitFor();
+    // The list ignores the focus until the preview's page has told the extension that it is loaded.
+    await window.page.waitForTimeout(1500);
+    await window.treeItem("README.md").click();
+    await window.input.waitFor({ state: "hidden" });
+    await eventually(async () => assert.deepEqual(await window.tabs(), ["README.md"]));
+  });
+}
