@@ -16,10 +16,8 @@ test("the statistics panel shows the project's most edited files", async ({ wind
 });
 
 test("the status menu counts the chats, and a restart says when it is done", async ({ window }) => {
-  /*SHOT*/await window.showSidebar(); await window.treeItem(TOUR).waitFor();
   await window.statusMenu();
   await window.listTitle.getByText("8 chats here, 10 in all").waitFor();
-  /*SHOT*/await window.page.screenshot({ path: "/tmp/editor-shots/menu.png" });
   await window.choose("Restart Server");
   await window.notification("has restarted").waitFor();
 });

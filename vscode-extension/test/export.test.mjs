@@ -82,13 +82,18 @@ test("what an export says is true: its button works, and a failed auto-export is
   await window.choose("Another Folder");
   await window.enterPath(`${editor.home}/`);
   await window.notification("Exported 10").getByRole("button", { name: "Copy Path" }).click();
-  await eventually(async () => assert.equal((await window.clipboard()).replace(/\/$/, ""), editor.home));
+  await eventually(async () =>
+    assert.equal((await window.clipboard()).replace(/\/$/, ""), editor.home),
+  );
 
   rmSync(folder, { recursive: true });
   writeFileSync(folder, "A file stands in the folder's way.");
   await window.statusMenu("Toggle Auto-Export");
   await window.choose("exports");
-  await window.notification("Auto-export stays off").waitFor().finally(() => rmSync(folder));
+  await window
+    .notification("Auto-export stays off")
+    .waitFor()
+    .finally(() => rmSync(folder));
   assert.equal(await window.notification("Auto-export is on").count(), 0);
   await window.statusMenu();
   await window.listTitle.getByText("auto-export is off").waitFor();

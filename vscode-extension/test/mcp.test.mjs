@@ -32,17 +32,20 @@ oldest.test(
   },
 );
 
-newest.test("MCP is off until its warning is accepted, and then the entry is offered", async ({ window }) => {
-  await window.statusMenu("Toggle the MCP Server");
-  await window
-    .dialog("sent to the model's provider")
-    .getByRole("button", { name: "Turn On" })
-    .click();
-  await window.notification("Agents Window").getByRole("button", { name: "Show Entry" }).click();
-  await window.code('"mcpServers"').waitFor();
-  await window.statusMenu("Toggle the MCP Server");
-  await window.notification("The MCP server is off").waitFor();
-});
+newest.test(
+  "MCP is off until its warning is accepted, and then the entry is offered",
+  async ({ window }) => {
+    await window.statusMenu("Toggle the MCP Server");
+    await window
+      .dialog("sent to the model's provider")
+      .getByRole("button", { name: "Turn On" })
+      .click();
+    await window.notification("Agents Window").getByRole("button", { name: "Show Entry" }).click();
+    await window.code('"mcpServers"').waitFor();
+    await window.statusMenu("Toggle the MCP Server");
+    await window.notification("The MCP server is off").waitFor();
+  },
+);
 
 untrusted.test("in Cursor, two projects of one name get a server each", async (given) => {
   const { editor, openWindow } = given;

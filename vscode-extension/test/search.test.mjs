@@ -84,7 +84,10 @@ test("the sidebar has few headings, and a chat's file opens under today's name",
   await window.showSidebar();
   await window.treeItem(FARES).waitFor();
   const headings = window.sidebar.locator('.monaco-list-row[aria-level="1"]');
-  assert.match((await headings.allTextContents()).join(), /^(Today,)?Past Week(,Past Month)?(,Older)?$/);
+  assert.match(
+    (await headings.allTextContents()).join(),
+    /^(Today,)?Past Week(,Past Month)?(,Older)?$/,
+  );
   await window.treeItem(FARES).locator(".monaco-tl-twistie").click();
   await window.treeItem(/^fares\.py/).click();
   await window.tab("fares.py").waitFor();

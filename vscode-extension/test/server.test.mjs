@@ -93,11 +93,9 @@ test("with no Cursor data, the sidebar and the search say so, and a page shows w
   await window.search("unlock");
   await window.listTitle.getByText("no Cursor data was found").waitFor();
   await window.row("Choose Cursor's Folder").waitFor();
-  /*SHOT*/await window.page.screenshot({ path: "/tmp/editor-shots/empty-search.png" });
   await window.page.keyboard.press("Escape");
   await window.sidebar.getByText("See where Chattrail looked").click();
   const page = await window.webview("#status li", join(editor.scratch, "nothing"));
-  /*SHOT*/await window.page.screenshot({ path: "/tmp/editor-shots/empty.png" });
   await page.getByText("Choose Cursor's Folder").click();
   await window.page.locator(".settings-editor").getByText("Cursor Dirs").waitFor();
   await window.reset();

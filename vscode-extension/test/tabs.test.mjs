@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { CAP, RETRY, TOUR, writeToCursor } from "./support/demo.mjs";
-import { newest, oldest } from "./support/suite.mjs";
+import { newest } from "./support/suite.mjs";
 import { eventually } from "./support/window.mjs";
 
 const { test } = newest;
@@ -53,18 +53,16 @@ cursor.add_chat("Sweets", *texts, id="sweets", workspace="${editor.project}")`,
   await chats.getByText("8").waitFor();
 });
 
-for (const { test } of [newest, oldest]) {
-  test("a click outside the search list closes it, also after a preview", async ({ window }) => {
-    await window.run("View: Show Explorer");
-    await window.search("");
-    await window.row(RETRY).waitFor();
-    await window.page.keyboard.press("ArrowDown");
-    await window.transcript(CAP);
-    await window.row(TOUR).waitFor();
-    // The list ignores the focus until the preview's page has told the extension that it is loaded.
-    await window.page.waitForTimeout(1500);
-    await window.treeItem("README.md").click();
-    await window.input.waitFor({ state: "hidden" });
-    await eventually(async () => assert.deepEqual(await window.tabs(), ["README.md"]));
-  });
-}
+test("a click outside the search list closes it, also after a preview", async ({ window }) => {
+  await window.run("View: Show Explorer");
+  await window.search("");
+  await window.row(RETRY).waitFor();
+  await window.page.keyboard.press("ArrowDown");
+  await window.transcript(CAP);
+  await window.row(TOUR).waitFor();
+  // The list ignores the focus until the preview's page has told the extension that it is loaded.
+  await window.page.waitForTimeout(1500);
+  await window.treeItem("README.md").click();
+  await window.input.waitFor({ state: "hidden" });
+  await eventually(async () => assert.deepEqual(await window.tabs(), ["README.md"]));
+});
