@@ -13,8 +13,7 @@ export async function openFile(server: Server, link: JumpArgs): Promise<void> {
     return chosen ? openFile(server, { ...link, chosen }) : undefined;
   }
   if (uri) await openPlace({ uri, line });
-  if (asItWas)
-    void showInfo(notice, "Show It as It Was").then((yes) => yes && openPlace(asItWas));
+  if (asItWas) void showInfo(notice, "Show It as It Was").then((yes) => yes && openPlace(asItWas));
   else if (notice) void showInfo(notice);
 }
 

@@ -74,7 +74,11 @@ async function listChanges(server: Server, args: RestoreArgs): Promise<Item[]> {
     if (file?.exists && !file.document) refused.push({ ...item, detail: "It is not a text file." });
     else if (!file || !row.complete) refused.push(item);
     else if (row.text !== file.text)
-      ready.push({ ...item, description: verb(row, file), change: { today: file, text: row.text } });
+      ready.push({
+        ...item,
+        description: verb(row, file),
+        change: { today: file, text: row.text },
+      });
   }
   const heading = { label: "cannot be restored", kind: vscode.QuickPickItemKind.Separator };
   const warned = refused.map((item) => ({ ...item, label: `$(warning) ${item.label}` }));
@@ -117,7 +121,8 @@ async function tick(items: Item[], title: string): Promise<readonly Item[]> {
   const pick = vscode.window.createQuickPick<Item>();
   let lastDiff = Promise.resolve();
   const preview = (item?: Item) => {
-    if (item) lastDiff = lastDiff.then(() => showDiff(item)).catch((error) => void showError(error));
+    if (item)
+      lastDiff = lastDiff.then(() => showDiff(item)).catch((error) => void showError(error));
   };
   pick.title = title;
   pick.placeholder = "Tick the files to restore. Move through the list to see each diff";
