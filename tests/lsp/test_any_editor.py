@@ -103,6 +103,9 @@ async def test_typing_below_a_form_feed_or_a_line_separator_changes_the_right_li
     editor.text_document_did_change(types.DidChangeTextDocumentParams(changed, [typed]))
 
     hovers = [await editor.hover(uri, line) for line in range(1, 4 + TOTAL.count("\n"))]
+    editor.text_document_did_close(
+        types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri))
+    )
     assert list(map(bool, hovers)) == [False, False, *[True] * TOTAL.count("\n"), False]
 
 

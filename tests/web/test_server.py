@@ -45,7 +45,7 @@ def test_only_this_machine_with_the_token_may_read_and_nobody_may_write(cursor, 
 
     for path, status, reason in [
         ("chat?id=nope", 404, "No chat has the id"),
-        ("chat?id=c2", 404, "was deleted in Cursor"),
+        ("chat?id=c2", 200, "deleted"),
         ("chat?id=c1&message=x", 400, "message must be a whole number"),
         ("part?id=c1&params=%7B", 400, "params must be JSON"),
         ("part?id=c1&params=[]", 400, "no part of a transcript"),

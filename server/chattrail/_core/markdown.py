@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from chattrail._core.text import one_line, printable
+from chattrail._core.text import MASK, one_line, printable
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -36,6 +36,10 @@ _INLINE = re.compile(
   | `+ | <(?=[A-Za-z/!?]) | !(?=\[) | (?<=\]):
     """,
     re.ASCII | re.VERBOSE,
+)
+# A mask stays as it is, for those who search an export for it, unless it would begin a link.
+_SPECIAL = re.compile(
+    re.escape(MASK) + r"(?![(\[:])|[\\`*\[\]<|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#{0,9}$)"
 )
 _TABLE_RULE = re.compile(r"\|[ \t:]*-|-[ \t:]*\|")
 _LINE_START = re.compile(r"^(?:\n|[-+*\d.)> \t]*+)", re.MULTILINE)
@@ -109,9 +113,7 @@ def code_span(code: str) -> str:
 
 def literal(line: str) -> str:
     """Escape a line so that it renders as written, with few backslashes to clutter the source."""
-    return re.sub(
-        r"[\\`*\[\]<|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#{0,9}$)", r"\\\g<0>", line
-    )
+    return _SPECIAL.sub(lambda found: MASK if found[0] == MASK else f"\\{found[0]}", line)
 
 
 def escape_punctuation(text: str) -> str:

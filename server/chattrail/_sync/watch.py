@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from sqlite3 import Connection
 
@@ -62,7 +62,7 @@ class Watch:
     """Follows the stores from one sync to the next. Make it just before the first.
 
     A new stamp is not enough, as Cursor keeps writing UI state. The store is then asked for its
-    pulse, which changes only with recent chats. A later sweep finds what the pulse missed.
+    change token, which follows only recent chats. A later sync, the sweep, finds what that missed.
     """
 
     def __init__(self, config: SourceConfig) -> None:
@@ -89,7 +89,7 @@ class Watch:
             active = (
                 s for s in self._stamps if s.kind is StoreKind.GLOBAL_DB or s == self._busiest
             )
-            due = self._has_changed(list(active))
+            due = self._has_changed(stamps(list(active)))
         if due or (self._sweep_at is not None and now >= self._sweep_at):
             # A sync may postpone a copy of a chat that is still running.
             self._sweep_at = now + _SWEEP_SECONDS if due else None
@@ -106,23 +106,24 @@ class Watch:
         """Find the stores again. Return whether any changed, appeared or vanished."""
         started = time.process_time()
         present = self._config.readable().stores
+        found = stamps(present)
+        # Opening a changed store is left out of the cost: the first time, it imports a reader.
+        pause = max(_ROUND_SECONDS, (time.process_time() - started) / _SHARE_OF_A_CORE)
+        self._next_round = time.monotonic() + min(pause, _SWEEP_SECONDS)
         gone = self._stamps.keys() - set(present)
         for store in gone:
             del self._stamps[store]
         if baseline:
-            self._stamps = stamps(present)
+            self._stamps = dict(found)
             self._tokens = {
                 s: self._change_token(s) for s in present if s.kind is StoreKind.GLOBAL_DB
             }
-        changed = not baseline and self._has_changed(present)
-        pause = max(_ROUND_SECONDS, (time.process_time() - started) / _SHARE_OF_A_CORE)
-        self._next_round = time.monotonic() + min(pause, _SWEEP_SECONDS)
-        return changed or bool(gone)
+        return self._has_changed(found) or bool(gone)
 
-    def _has_changed(self, among: Iterable[Store]) -> bool:
+    def _has_changed(self, found: Mapping[Store, str]) -> bool:
         """Whether any of these stores has a new stamp and a new change token."""
         changed = False
-        for store, now in stamps(among).items():
+        for store, now in found.items():
             if now == self._stamps.get(store):
                 continue
             self._stamps[store] = now

@@ -108,7 +108,8 @@ class Rollout:
             self._add_item(text(item, "type") if kind == "response_item" else kind, item, time)
 
     def chat(self, fallback_id: str) -> Chat | None:
-        if self._inherited and self._has_turn_ids:
+        is_uuid7 = text(self._meta, "id")[14:15] == "7"
+        if self._inherited and self._has_turn_ids and is_uuid7:
             return None  # So far the log holds only its parent's history.
         self._add_unmarked_prompts()
         self._end_script()
