@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { installNeovim } from "./lib/conda.mjs";
 import { EXTENSION, PYTHON, VENV_BIN } from "./lib/paths.mjs";
-import { ScriptError, main, prependToPath, run } from "./lib/programs.mjs";
+import { ScriptError, main, prependToPath, run, runAsync } from "./lib/programs.mjs";
 import { installPrograms, requireInstalled, setUp } from "./lib/setup.mjs";
 import { THIS_MACHINE } from "./lib/targets.mjs";
 
@@ -32,23 +32,27 @@ const GROUPS = {
     Prettier: () => tool("prettier", "--check", ...FORMATTED),
   },
   python: {
-    ".vsix": async () => console.log((await import("./lib/vsix.mjs")).buildVsix()),
+    ".vsix": buildPackage,
     pytest: () => {
       if (LINUX) prependToPath(installNeovim());
       // By file, so that a file's browser or installation is set up once.
-      run(PYTHON, ["-m", "pytest", "-n", "2", "--dist", "loadfile"], {
+      return runAsync(PYTHON, ["-m", "pytest", "-n", "2", "--dist", "loadfile"], {
         env: { CHATTRAIL_TEST_TARGETS: THIS_MACHINE },
       });
     },
   },
   editor: {
+    ".vsix": buildPackage,
     editor: ({ file = [], name }) => {
       const filter = name ? [`--test-name-pattern=${name}`] : [];
       const args = ["--test-reporter=spec", ...filter, "test/run.mjs", ...file];
-      run(process.execPath, args, { cwd: EXTENSION });
+      return runAsync(process.execPath, args, { cwd: EXTENSION });
     },
   },
 };
+
+// Both spend much of their time waiting for other processes.
+const SIDE_BY_SIDE = ["pytest", "editor"];
 
 await main(async () => {
   const { values: options, positionals } = parseArguments();
@@ -64,9 +68,13 @@ await main(async () => {
   if (process.env.CI || positionals.includes("editor")) requireInstalled(missing);
 
   const runnable = groups.filter((group) => group !== "editor" || !missing.includes("chromium"));
-  const checks = runnable.flatMap((group) => Object.entries(GROUPS[group]));
+  const checks = Object.assign({}, ...runnable.map((group) => GROUPS[group]));
+  const start = (name) => runCheck(name, () => checks[name](options));
   const results = [];
-  for (const [name, check] of checks) results.push(await runCheck(name, () => check(options)));
+  for (const name of Object.keys(checks)) {
+    if (!SIDE_BY_SIDE.includes(name)) results.push(await start(name));
+  }
+  results.push(...(await Promise.all(SIDE_BY_SIDE.filter((name) => name in checks).map(start))));
   console.log();
   for (const { name, passed, seconds } of results) {
     console.log(`${passed ? "ok    " : "FAILED"} ${name} (${seconds} s)`);
@@ -74,6 +82,11 @@ await main(async () => {
   for (const name of missing) console.log(`Skipped the tests that need ${name}: install it first.`);
   if (results.some(({ passed }) => !passed)) process.exitCode = 1;
 });
+
+async function buildPackage() {
+  const { buildVsix } = await import("./lib/vsix.mjs");
+  process.env.CHATTRAIL_TEST_VSIX = buildVsix();
+}
 
 function parseArguments() {
   const options = { file: { type: "string", multiple: true }, name: { type: "string" } };

@@ -90,6 +90,8 @@ test("what an export says is true: its button works, and a failed auto-export is
   writeFileSync(folder, "A file stands in the folder's way.");
   await window.statusMenu("Toggle Auto-Export");
   await window.choose("exports");
+  // The editor shows only three toasts in quick succession, and keeps the others in this list.
+  await window.run("Notifications: Show Notifications");
   await window
     .notification("Auto-export stays off")
     .waitFor()

@@ -119,10 +119,6 @@ test("Undo This Chat changes the ticked files in one edit, which Undo takes back
 
   await window.code("by_hand").click();
   await window.page.keyboard.press("Control+z");
-  await window
-    .dialog("undo")
-    .getByRole("button", { name: /Undo in \d Files/ })
-    .click();
   await window.code("remembered_result").waitFor();
   await eventually(() => {
     assert.equal(readFileSync(path("made.py"), "utf8"), "made = 1\n");

@@ -36,7 +36,7 @@ const SETTINGS = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
 };
 
-let vsix;
+let vsix = process.env.CHATTRAIL_TEST_VSIX;
 
 /**
  * Serves an editor whose user has the demo's chats. `prepare` may change the profile or the home
