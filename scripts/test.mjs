@@ -1,11 +1,12 @@
-// Installs what the checks need and runs them all. `npm test -- lint python` runs only some.
+// Installs what the checks need and runs them, but for the slow editor tests. Naming groups, as in
+// `npm test -- lint python editor`, runs all the tests of those groups.
 // `npm test -- editor --file search --name typo` runs the editor tests of a file, or by name.
 
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { installNeovim } from "./lib/conda.mjs";
 import { EXTENSION, PYTHON, VENV_BIN } from "./lib/paths.mjs";
-import { ScriptError, main, prependToPath, run, runAsync } from "./lib/programs.mjs";
+import { ScriptError, main, prependToPath, run } from "./lib/programs.mjs";
 import { installPrograms, requireInstalled, setUp } from "./lib/setup.mjs";
 import { THIS_MACHINE } from "./lib/targets.mjs";
 
@@ -15,6 +16,17 @@ const LINUX = process.platform === "linux";
 const FORMATTED = [
   "{scripts,server,vscode-extension/src,vscode-extension/test}/**/*.{js,mjs,ts}",
   "!vscode-extension/src/protocol.ts",
+];
+
+// The other editor tests open many windows, which takes two cores another six minutes.
+const QUICK_EDITOR_TESTS = [
+  "blame",
+  "commands",
+  "crash-counter",
+  "export",
+  "main-path",
+  "recap",
+  "search",
 ];
 
 const python = (...args) => run(PYTHON, ["-m", ...args]);
@@ -32,27 +44,25 @@ const GROUPS = {
     Prettier: () => tool("prettier", "--check", ...FORMATTED),
   },
   python: {
-    ".vsix": buildPackage,
+    ".vsix": async () => {
+      process.env.CHATTRAIL_TEST_VSIX = (await import("./lib/vsix.mjs")).buildVsix();
+    },
     pytest: () => {
       if (LINUX) prependToPath(installNeovim());
       // By file, so that a file's browser or installation is set up once.
-      return runAsync(PYTHON, ["-m", "pytest", "-n", "2", "--dist", "loadfile"], {
+      run(PYTHON, ["-m", "pytest", "-n", "2", "--dist", "loadfile"], {
         env: { CHATTRAIL_TEST_TARGETS: THIS_MACHINE },
       });
     },
   },
   editor: {
-    ".vsix": buildPackage,
     editor: ({ file = [], name }) => {
       const filter = name ? [`--test-name-pattern=${name}`] : [];
       const args = ["--test-reporter=spec", ...filter, "test/run.mjs", ...file];
-      return runAsync(process.execPath, args, { cwd: EXTENSION });
+      run(process.execPath, args, { cwd: EXTENSION });
     },
   },
 };
-
-// Both spend much of their time waiting for other processes.
-const SIDE_BY_SIDE = ["pytest", "editor"];
 
 await main(async () => {
   const { values: options, positionals } = parseArguments();
@@ -63,18 +73,15 @@ await main(async () => {
       `Unknown group "${unknown}". Choose from ${Object.keys(GROUPS).join(", ")}.`,
     );
   }
+  if (positionals.length === 0) options.file ??= QUICK_EDITOR_TESTS;
   setUp();
   const missing = await installPrograms(programsFor(groups));
   if (process.env.CI || positionals.includes("editor")) requireInstalled(missing);
 
   const runnable = groups.filter((group) => group !== "editor" || !missing.includes("chromium"));
-  const checks = Object.assign({}, ...runnable.map((group) => GROUPS[group]));
-  const start = (name) => runCheck(name, () => checks[name](options));
+  const checks = runnable.flatMap((group) => Object.entries(GROUPS[group]));
   const results = [];
-  for (const name of Object.keys(checks)) {
-    if (!SIDE_BY_SIDE.includes(name)) results.push(await start(name));
-  }
-  results.push(...(await Promise.all(SIDE_BY_SIDE.filter((name) => name in checks).map(start))));
+  for (const [name, check] of checks) results.push(await runCheck(name, () => check(options)));
   console.log();
   for (const { name, passed, seconds } of results) {
     console.log(`${passed ? "ok    " : "FAILED"} ${name} (${seconds} s)`);
@@ -82,11 +89,6 @@ await main(async () => {
   for (const name of missing) console.log(`Skipped the tests that need ${name}: install it first.`);
   if (results.some(({ passed }) => !passed)) process.exitCode = 1;
 });
-
-async function buildPackage() {
-  const { buildVsix } = await import("./lib/vsix.mjs");
-  process.env.CHATTRAIL_TEST_VSIX = buildVsix();
-}
 
 function parseArguments() {
   const options = { file: { type: "string", multiple: true }, name: { type: "string" } };

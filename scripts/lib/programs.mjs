@@ -1,7 +1,6 @@
 // Finds and runs other programs. This file runs before `npm ci`, so it imports only Node.
 
-import { spawn as spawnAsync, spawnSync } from "node:child_process";
-import { once } from "node:events";
+import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import { ROOT, WINDOWS } from "./paths.mjs";
@@ -23,17 +22,6 @@ export async function main(body) {
 /** Runs a program in the checkout, showing its output. */
 export function run(program, args, options = {}) {
   check(program, args, spawn(program, args, { stdio: "inherit", ...options }));
-}
-
-/** Runs a program as `run` does, but lets others start meanwhile. `program` is a path. */
-export async function runAsync(program, args, { cwd = ROOT, env } = {}) {
-  const child = spawnAsync(program, args, {
-    cwd,
-    env: { ...process.env, ...env },
-    stdio: "inherit",
-  });
-  const [status, signal] = await once(child, "exit");
-  check(program, args, { status, signal });
 }
 
 /** Runs a program in the checkout and returns its output, which is shown only if it fails. */

@@ -15,8 +15,10 @@ export const TARGETS = {
     wheels: "aarch64-manylinux_2_28",
     // conda-forge's current SQLite for this processor links ICU, and ICU the C++ library.
     libraries: [/^lib\/lib(icu(data|i18n|uc)|stdc\+\+|gcc_s)\.so\.\d+$/],
-    // With ICU, only the slowest compression keeps the package under 40 MB.
+    // With ICU, the package stays under 40 MB only by the slowest compression, and by leaving our
+    // own modules for Python to compile at the first start.
     zipLevel: 9,
+    compilesAtFirstStart: true,
   },
   "darwin-x64": { ...POSIX, conda: "osx-64", wheels: "x86_64-apple-darwin" },
   "darwin-arm64": { ...POSIX, conda: "osx-arm64", wheels: "aarch64-apple-darwin" },

@@ -24,7 +24,7 @@ export function buildVsix(name = THIS_MACHINE) {
     const stage = join(scratch, "extension");
     const sitePackages = join(stage, "runtime", target.library, "site-packages");
     new AdmZip(buildWheel(scratch)).extractAllTo(sitePackages);
-    addBytecode(sitePackages);
+    if (!target.compilesAtFirstStart) addBytecode(sitePackages);
     copyBundledLicenses(join(stage, "licenses"));
     addToZip(vsix, stage, "extension");
   });

@@ -48,7 +48,8 @@ test("an excluded folder loses its chats and says why, until it is included agai
 }) => {
   await window.showSidebar();
   await window.treeItem(TOUR).click();
-  await window.tab("Unlock").waitFor();
+  // A page takes the focus as it loads, which would close the menu.
+  await window.transcript(TOUR);
   await window.statusMenu("Exclude a Folder from the Archive");
   await window.enterPath(`${editor.project}/`);
   await window.dialog("reads no new").getByRole("button", { name: "Exclude", exact: true }).click();
