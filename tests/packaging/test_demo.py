@@ -65,7 +65,9 @@ def test_search_that_its_readme_suggests_finds_a_chat(history, project):
 )
 def test_loose_searches_that_its_readme_suggests_find_their_chat(history, project, query, title):
     assert f"`{query}`" in (project / "README.md").read_text()
-    assert history.search(query, match="best").hits[0].chat.id == chat_titled(history, title)
+    # In the project, as the editor searches.
+    found = history.search(query, Filter(workspaces=project), match="best")
+    assert found.hits[0].chat.id == chat_titled(history, title)
 
 
 def test_one_chat_is_unfinished_with_a_question_a_plan_and_open_todos(history):
