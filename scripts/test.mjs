@@ -18,16 +18,8 @@ const FORMATTED = [
   "!vscode-extension/src/protocol.ts",
 ];
 
-// The other editor tests open many windows, which takes two cores another six minutes.
-const QUICK_EDITOR_TESTS = [
-  "blame",
-  "commands",
-  "crash-counter",
-  "export",
-  "main-path",
-  "recap",
-  "search",
-];
+// The other editor tests take two cores another seven minutes, mostly to open windows.
+const QUICK_EDITOR_TESTS = ["blame", "crash-counter", "main-path", "recap", "search"];
 
 const python = (...args) => run(PYTHON, ["-m", ...args]);
 const npm = (...args) => run("npm", args, { cwd: EXTENSION });
@@ -49,8 +41,9 @@ const GROUPS = {
     },
     pytest: () => {
       if (LINUX) prependToPath(installNeovim());
-      // By file, so that a file's browser or installation is set up once.
-      run(PYTHON, ["-m", "pytest", "-n", "2", "--dist", "loadfile"], {
+      // By file, so that a file's browser or installation is set up once. Many tests wait, so
+      // three workers keep two cores busy.
+      run(PYTHON, ["-m", "pytest", "-n", "3", "--dist", "loadfile"], {
         env: { CHATTRAIL_TEST_TARGETS: THIS_MACHINE },
       });
     },
