@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from chattrail._navigation.restore import Mode
     from chattrail._query.catalog import Catalog
     from chattrail._query.chat_index import ChatIndex
-    from chattrail._render.charts import Activity
+    from chattrail._render.charts import ActivityChart
     from chattrail._render.markdown import MarkdownDocument
     from chattrail._sync.background import BackgroundSync
 
@@ -158,7 +158,7 @@ class History:
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             return stats(catalog, _select(catalog, where)[:limit])
 
-    def _activity(self, days: Sequence[types.Day]) -> Activity:
+    def _activity(self, days: Sequence[types.Day]) -> ActivityChart:
         """Sum the days of `stats` by day, week or month, whichever first fits a chart."""
         from chattrail._render.charts import activity
 

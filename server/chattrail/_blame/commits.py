@@ -34,7 +34,7 @@ _OPENING = 100
 """Messages among which to look for the one that a title was cut from."""
 
 
-class Revision(NamedTuple):
+class RevisionChoice(NamedTuple):
     rev: str
     title: str
 
@@ -73,19 +73,21 @@ def masked_chats(catalog: Catalog, change: DiffBlame) -> dict[str, ChatSummary]:
     return chats
 
 
-def recent_changes(folder: Location) -> list[Revision]:
+def recent_changes(folder: Location) -> list[RevisionChoice]:
     """Return the current branch, if it has commits of its own, and then the last commits."""
     root = _require_repository(folder)
     found = []
     for trunk in _TRUNKS:
         with suppress(git.GitError):
             if count := int(git.git(root, "rev-list", "--count", f"{trunk}..HEAD", "--")):
-                found.append(Revision(f"{trunk}..HEAD", f"This branch: {counted(count, 'commit')}"))
+                found.append(
+                    RevisionChoice(f"{trunk}..HEAD", f"This branch: {counted(count, 'commit')}")
+                )
             break
     log = ("log", f"-{_RECENT_COMMITS}", "-z", "--format=%h %s", "--ignore-missing", "HEAD", "--")
     for entry in decode(git.git(root, *log)).split("\0")[:-1]:
         rev, _, subject = entry.partition(" ")
-        found.append(Revision(rev, one_line(subject)))
+        found.append(RevisionChoice(rev, one_line(subject)))
     return found
 
 

@@ -15,7 +15,7 @@ from chattrail._sources.toolkit.shell_writes import shell_removals
 
 
 @define
-class FileChange:
+class FileTimeline:
     """A chat's applied edits of one file, and its reads of the whole file, in order."""
 
     file: CurrentPath
@@ -44,14 +44,14 @@ class _Sent(NamedTuple):
     message: Message
 
 
-def file_changes(catalog: Catalog, number: int) -> list[FileChange]:
+def file_changes(catalog: Catalog, number: int) -> list[FileTimeline]:
     """Return the files that a chat changed. A command's `rm` counts as an edit that deletes."""
-    changes: dict[CurrentPath, FileChange] = {}
+    changes: dict[CurrentPath, FileTimeline] = {}
     row = catalog.rows[number]
 
-    def change_of(chat: int, path: str) -> FileChange:
+    def change_of(chat: int, path: str) -> FileTimeline:
         file = catalog.current_path(chat, path) or path
-        return changes.setdefault(file, FileChange(file))
+        return changes.setdefault(file, FileTimeline(file))
 
     sent = list(_with_subagents(catalog, number))
     # A subagent may work in the background while its parent goes on, which only the times show.
@@ -63,7 +63,7 @@ def file_changes(catalog: Catalog, number: int) -> list[FileChange]:
         for pattern in _removals(message):
             wanted = catalog.current_path(chat, pattern)
             if wanted and wanted not in changes:
-                changes[wanted] = FileChange(wanted)
+                changes[wanted] = FileTimeline(wanted)
             for change in changes.values():
                 is_there = not change.edits or not change.is_deleted
                 if wanted and is_there and _is_removed(change.file, wanted):

@@ -17,7 +17,7 @@ from chattrail._core.diffs import inverted, new_lines, old_lines, split_lines, u
 from chattrail._core.file_snapshots import FileEvent, apply_edit, can_replay, whole_text
 from chattrail._core.model import Edit, FileAction
 from chattrail._core.paths import Location
-from chattrail._navigation.changes import FileChange
+from chattrail._navigation.changes import FileTimeline
 from chattrail._projects.checkouts import repository_root
 from chattrail._query.catalog import Catalog
 
@@ -45,7 +45,7 @@ class Step:
     after: Version | None
 
 
-def rebuild(catalog: Catalog, change: FileChange, today: str | None) -> list[Step]:
+def rebuild(catalog: Catalog, change: FileTimeline, today: str | None) -> list[Step]:
     """Return a step for each edit of a file. `today` is its text, if that may fill the gaps."""
     steps = _replay(change.events)
     if all(step.before and step.after for step in steps):
@@ -167,7 +167,7 @@ def _fit(steps: Iterable[Step]) -> tuple[int, int]:
     return texts, in_place
 
 
-def _committed_text(catalog: Catalog, change: FileChange) -> str | None:
+def _committed_text(catalog: Catalog, change: FileTimeline) -> str | None:
     """Return the file in the last commit before the chat changed it."""
     path = catalog.local_path(change.file) if isinstance(change.file, Location) else None
     if not path or not change.started_at or not (root := repository_root(path.parent)):

@@ -10,7 +10,7 @@ from chattrail._core import paths
 from chattrail._core.errors import UsageError
 from chattrail._core.file_snapshots import can_replay
 from chattrail._core.paths import Location
-from chattrail._navigation.changes import FileChange, file_changes
+from chattrail._navigation.changes import FileTimeline, file_changes
 from chattrail._navigation.patches import git_patch
 from chattrail._navigation.rebuild import Step, read_exactly, rebuild
 from chattrail._navigation.references import ChatReferences
@@ -60,10 +60,10 @@ def restore(
     return sorted(found, key=lambda entry: entry.path)
 
 
-def _by_current_path(catalog: Catalog, number: int) -> dict[CurrentPath, FileChange]:
+def _by_current_path(catalog: Catalog, number: int) -> dict[CurrentPath, FileTimeline]:
     """Return the chat's changes under the names that the files have today."""
     references = ChatReferences(catalog, number)
-    changes: dict[CurrentPath, FileChange] = {}
+    changes: dict[CurrentPath, FileTimeline] = {}
     references.follow_content(references.by_file())
     for change in file_changes(catalog, number):
         if change.is_deleted and _is_scratch(catalog, change):
@@ -76,7 +76,7 @@ def _by_current_path(catalog: Catalog, number: int) -> dict[CurrentPath, FileCha
     return changes
 
 
-def _is_scratch(catalog: Catalog, change: FileChange) -> bool:
+def _is_scratch(catalog: Catalog, change: FileTimeline) -> bool:
     """Return whether neither the chat nor git shows that a deleted file was there before."""
     return change.is_created or not (change.did_exist or rebuild(catalog, change, None)[0].before)
 
@@ -102,7 +102,12 @@ def _chosen(files: list[CurrentPath], names: Sequence[str]) -> list[CurrentPath]
 
 
 def _version(
-    entry: RestoredFile, catalog: Catalog, change: FileChange, today: str | None, *, is_after: bool
+    entry: RestoredFile,
+    catalog: Catalog,
+    change: FileTimeline,
+    today: str | None,
+    *,
+    is_after: bool,
 ) -> RestoredFile:
     """Return the file as it was before the chat's first edit, or after its last."""
     if change.is_deleted if is_after else change.is_created:
@@ -133,7 +138,7 @@ def _require_readable(catalog: Catalog, file: Location, today: str | None) -> No
 
 
 def _undone(
-    entry: RestoredFile, catalog: Catalog, change: FileChange, today: str | None
+    entry: RestoredFile, catalog: Catalog, change: FileTimeline, today: str | None
 ) -> RestoredFile:
     """Return today's file without the chat's changes, or raise CannotUndo."""
     if today is None and change.is_created:

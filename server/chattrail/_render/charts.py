@@ -20,7 +20,7 @@ class ActivityColumn(NamedTuple):
     messages: int
 
 
-class Activity(NamedTuple):
+class ActivityChart(NamedTuple):
     unit: str
     columns: list[ActivityColumn]
 
@@ -47,10 +47,10 @@ def stats_page(stats: Stats, project: Sequence[Location], host: Host) -> str:
     )
 
 
-def activity(days: Sequence[Day]) -> Activity:
+def activity(days: Sequence[Day]) -> ActivityChart:
     """Sum the days by day, week or month, whichever first fits a chart. Idle ones are included."""
     if not days:
-        return Activity("day", [])
+        return ActivityChart("day", [])
     first, last = (date.fromisoformat(day.date) for day in (days[0], days[-1]))
     span = max((last - first).days + 1, _FEWEST_COLUMNS)
     fitting = (period for period in _PERIODS if span <= period[1] * _MOST_COLUMNS)
@@ -61,7 +61,9 @@ def activity(days: Sequence[Day]) -> Activity:
         chats[start] += day.chats
         messages[start] += day.messages
     starts = sorted({start_of(last - timedelta(back)) for back in range(span)})
-    return Activity(unit, [ActivityColumn(label.format(s), chats[s], messages[s]) for s in starts])
+    return ActivityChart(
+        unit, [ActivityColumn(label.format(s), chats[s], messages[s]) for s in starts]
+    )
 
 
 def _short_path(path: str, project: Sequence[Location], roots: Mapping[Location, str]) -> str:

@@ -13,7 +13,7 @@ from chattrail._core.text import MASK
 _WORD = re.compile(r"\w+")
 
 
-class Run(NamedTuple):
+class MessageRun(NamedTuple):
     """A stretch of one version, and what stands in its place in the other."""
 
     first: Sequence[Message]
@@ -22,7 +22,7 @@ class Run(NamedTuple):
     """They are the same messages, one for one, though one may have grown or been trimmed."""
 
 
-def align(first: Sequence[Message], second: Sequence[Message], *, by_key: bool) -> list[Run]:
+def align(first: Sequence[Message], second: Sequence[Message], *, by_key: bool) -> list[MessageRun]:
     """Split two versions into runs. Keys help only where both are from one kind of store."""
     a, b = ([_identity(m, by_key=by_key) for m in version] for version in (first, second))
     # Most versions differ only at the end, and the matcher is slow on repeated messages.
@@ -30,13 +30,13 @@ def align(first: Sequence[Message], second: Sequence[Message], *, by_key: bool) 
         (at for at, pair in enumerate(zip(a, b, strict=False)) if pair[0] != pair[1]), None
     )
     start = min(len(a), len(b)) if start is None else start
-    runs = [Run(first[:start], second[:start], same=True)]
+    runs = [MessageRun(first[:start], second[:start], same=True)]
     for tag, a0, a1, b0, b1 in SequenceMatcher(None, a[start:], b[start:]).get_opcodes():
         one, other = first[start + a0 : start + a1], second[start + b0 : start + b1]
         if tag == "replace" and by_key and _is_streamed(one[0], other[0]):
-            runs.append(Run(one[:1], other[:1], same=True))
+            runs.append(MessageRun(one[:1], other[:1], same=True))
             one, other = one[1:], other[1:]
-        runs.append(Run(one, other, same=tag == "equal"))
+        runs.append(MessageRun(one, other, same=tag == "equal"))
     return [run for run in runs if run.first or run.second]
 
 

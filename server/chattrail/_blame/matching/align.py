@@ -34,7 +34,7 @@ class Run(NamedTuple):
     size: int
 
 
-class Match(NamedTuple):
+class CodeMatch(NamedTuple):
     """One place where the text holds the pattern, or a part of it."""
 
     runs: list[Run]
@@ -47,14 +47,14 @@ class Match(NamedTuple):
         return max(self.runs, key=lambda run: run.size)
 
 
-def align(pattern: str, text: str, near: int | None) -> list[Match]:
+def align(pattern: str, text: str, near: int | None) -> list[CodeMatch]:
     """Return the matches, best first. `near` is where the pattern is expected, if known."""
     if not pattern:
         return []
     if places := _occurrences(pattern, text):
         (distance, target), *others = sorted((abs(at - (near or 0)), at) for at in places)
         is_clear = not others or (near is not None and others[0][0] > _DISTANCE_RATIO * distance)
-        return [Match([Run(0, target, len(pattern))], ambiguous=not is_clear)]
+        return [CodeMatch([Run(0, target, len(pattern))], ambiguous=not is_clear)]
     pieces = {
         Run(source, target, size)
         for source, _, size in _pieces(pattern, text, _SEED_LENGTH)
@@ -68,7 +68,7 @@ def align(pattern: str, text: str, near: int | None) -> list[Match]:
             runs = _with_short_runs(fresh, pattern, text)
             for source, _, size in runs:
                 taken[source : source + size] = b"\1" * size
-            matches.append(Match(runs, ambiguous))
+            matches.append(CodeMatch(runs, ambiguous))
     return matches
 
 
@@ -102,7 +102,7 @@ def _pieces(pattern: str, text: str, shortest: int) -> Iterator[Run]:
             source += max(size, stride)
 
 
-def _chains(pieces: list[Run], near: int) -> Iterator[Match]:
+def _chains(pieces: list[Run], near: int) -> Iterator[CodeMatch]:
     """Chain pieces that are in order on both sides, best first. Wide gaps lower the score."""
     scores: list[float] = []
     links: list[int | None] = []
@@ -137,7 +137,7 @@ def _chains(pieces: list[Run], near: int) -> Iterator[Match]:
             chain.append(pieces[at])
             at = links[at]
         if chain:
-            yield Match(chain[::-1], ambiguous=ties[ends[last]] > 1)
+            yield CodeMatch(chain[::-1], ambiguous=ties[ends[last]] > 1)
 
 
 def _with_short_runs(chain: list[Run], pattern: str, text: str) -> list[Run]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
-from chattrail._blame.matching.align import Match, Run
-from chattrail._blame.matching.patch import Change, Patch
+from chattrail._blame.matching.align import CodeMatch, Run
+from chattrail._blame.matching.patch import Patch, TokenChange
 from chattrail._blame.matching.tokens import Vocabulary
 
 # Evidence, in letters of distinct uncommon words, that a match needs to be trusted.
@@ -32,7 +32,7 @@ class Claim(NamedTuple):
     line: int
     start: int
     end: int
-    change: Change | None
+    change: TokenChange | None
     """None when the line is the patch's context, and so older than the patch."""
     intact: bool
     """False when the line has been lightly changed since."""
@@ -42,7 +42,9 @@ class Claim(NamedTuple):
     """The lines around it in the patch are not around it in the text."""
 
 
-def trusted_runs(match: Match, patch: Patch, vocabulary: Vocabulary, *, moved: bool) -> list[Run]:
+def trusted_runs(
+    match: CodeMatch, patch: Patch, vocabulary: Vocabulary, *, moved: bool
+) -> list[Run]:
     """Return a match's runs without its weak edges, or none if chance could explain it."""
 
     def has_evidence(letters: int, *runs: Run) -> bool:
@@ -158,7 +160,7 @@ def _lightly_changed(
     matched: bytearray,
     claimed: bytearray,
     vocabulary: Vocabulary,
-) -> Change | None:
+) -> TokenChange | None:
     """Return the change that wrote a line much like this one, if most of its part remains."""
     parts = [part for part in parts if not claimed[part.source]]
     if not parts:

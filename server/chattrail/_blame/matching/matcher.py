@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from chattrail._blame.matching.align import Match, Run, align
+from chattrail._blame.matching.align import CodeMatch, Run, align
 from chattrail._blame.matching.claims import Claim, claim_lines, trusted_runs
-from chattrail._blame.matching.patch import Change, Patch, extend_to_whole_lines, to_patch
+from chattrail._blame.matching.patch import Patch, TokenChange, extend_to_whole_lines, to_patch
 from chattrail._blame.matching.tokens import Vocabulary, is_lossy
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.model import Hunk
@@ -25,7 +25,7 @@ _SHORTEST_MOVED_LINE = 4
 class Credit(NamedTuple):
     author: int
     """The caller's number for the edit."""
-    change: Change
+    change: TokenChange
     intact: bool
     blind: bool
     alone: bool
@@ -45,9 +45,9 @@ class EditMatcher:
         self._lines = self._token_lines(range(len(lines)))
         """The line of each token in `_text`."""
         self._credits: dict[int, list[Credit]] = {}
-        self.uncertain: set[Change] = set()
+        self.uncertain: set[TokenChange] = set()
         """The changes that another place fits just as well."""
-        self._undone: list[tuple[dict[Change, list[int]], dict[Change, range]]] = []
+        self._undone: list[tuple[dict[TokenChange, list[int]], dict[TokenChange, range]]] = []
         """For each edit, by change: the lines that it was credited with, and those put back."""
 
     def undo(
@@ -67,8 +67,8 @@ class EditMatcher:
         that still stands there was not moved here.
         `is_older` tells whether a line is known to have stood there before the edit.
         """
-        written: dict[Change, list[int]] = {}
-        restored: dict[Change, range] = {}
+        written: dict[TokenChange, list[int]] = {}
+        restored: dict[TokenChange, range] = {}
         repeated: list[tuple[Patch, Run]] = []
         patches = [to_patch(hunk, self.vocabulary) for hunk in hunks]
         removed = {code for one in patches for change in one.changes for code in change.removed}
@@ -99,10 +99,10 @@ class EditMatcher:
 
     def find(
         self, patch: Patch, origin: str | None = None, siblings: Sequence[Patch] = ()
-    ) -> list[Match]:
+    ) -> list[CodeMatch]:
         """Return the trusted matches of a patch. `siblings` are all the patches of its edit."""
         if patch.code and patch.code == self._text and origin is None:
-            return [Match([Run(0, 0, len(patch.code))], ambiguous=False)]
+            return [CodeMatch([Run(0, 0, len(patch.code))], ambiguous=False)]
         near = patch.line and self._starts[max(0, min(patch.line, len(self._starts)) - 1)]
         matches = []
         for match in align(patch.code, self._text, near):
@@ -110,7 +110,7 @@ class EditMatcher:
                 continue
             runs = trusted_runs(match, patch, self.vocabulary, moved=origin is not None)
             if runs and not (origin and _mostly_within(origin, runs, patch)):
-                matches.append(Match(runs, match.ambiguous))
+                matches.append(CodeMatch(runs, match.ambiguous))
         return matches
 
     def line_at(self, token: int) -> int:
@@ -124,7 +124,7 @@ class EditMatcher:
         credits = self._credits.get(line)
         return credits[0] if credits else None
 
-    def change_at(self, line: int) -> Change | None:
+    def change_at(self, line: int) -> TokenChange | None:
         credit = self.owner(line)
         return credit.change if credit else None
 
@@ -142,7 +142,9 @@ class EditMatcher:
     def _token_lines(self, lines: range) -> list[int]:
         return [line for line in lines for _ in self._codes[line]]
 
-    def _match_whole_lines(self, patch: Patch, matches: list[Match]) -> tuple[Patch, list[Match]]:
+    def _match_whole_lines(
+        self, patch: Patch, matches: list[CodeMatch]
+    ) -> tuple[Patch, list[CodeMatch]]:
         """Extend a search and replace that begins or ends inside a line to all of that line."""
         _, start, size = matches[0].runs[0]
         if size < len(patch.code) or matches[0].ambiguous:
@@ -160,7 +162,7 @@ class EditMatcher:
         self.uncertain.update(change for change, is_partial in edges if change and is_partial)
         before, after = self._text[first:start], self._text[start + size : last]
         whole = extend_to_whole_lines(patch, before, after)
-        return whole, [Match([Run(0, first, last - first)], ambiguous=False)]
+        return whole, [CodeMatch([Run(0, first, last - first)], ambiguous=False)]
 
     def _credit(self, claim: Claim, author: int, *, blind: bool) -> bool:
         """Record a claim, and return whether its line now counts as written by this edit."""
@@ -177,10 +179,14 @@ class EditMatcher:
         return claim.change is not None
 
     def _restore_removed(
-        self, patch: Patch, runs: list[Run], found: list[Claim], written: dict[Change, list[int]]
-    ) -> dict[Change, range]:
+        self,
+        patch: Patch,
+        runs: list[Run],
+        found: list[Claim],
+        written: dict[TokenChange, list[int]],
+    ) -> dict[TokenChange, range]:
         """Move a patch's claimed lines to `written`, put back those it removed, and number them."""
-        splices: list[tuple[int, int, Change | None]] = []
+        splices: list[tuple[int, int, TokenChange | None]] = []
         for line, start, end, change, intact, *_ in found:
             assert change is not None
             # A changed line stays, in case it is an older edit's line to the letter.
@@ -219,7 +225,7 @@ def _mostly_within(code: str, runs: list[Run], patch: Patch) -> bool:
     return 3 * sum(len(line) for line in lines if line in code) > 2 * sum(map(len, lines))
 
 
-def _deletions(patch: Patch, runs: list[Run]) -> Iterator[tuple[int, int, Change]]:
+def _deletions(patch: Patch, runs: list[Run]) -> Iterator[tuple[int, int, TokenChange]]:
     """Yield the position in the text of each change that only removed lines."""
     for change in patch.changes:
         if change.added:
@@ -232,8 +238,8 @@ def _deletions(patch: Patch, runs: list[Run]) -> Iterator[tuple[int, int, Change
 
 
 def _previous_lines(
-    written: Mapping[Change, list[int]],
-    removed: Mapping[Change, range],
+    written: Mapping[TokenChange, list[int]],
+    removed: Mapping[TokenChange, range],
     codes: list[str],
     vocabulary: Vocabulary,
 ) -> Iterator[tuple[int, int]]:

@@ -18,7 +18,7 @@ _SHORT_LINE = 2
 
 
 @define(eq=False)
-class Change:
+class TokenChange:
     """A group of adjacent added lines, with the lines that they replaced."""
 
     start: int
@@ -36,9 +36,9 @@ class Patch(NamedTuple):
     """Context and added lines together. Lines without tokens are left out."""
     starts: list[int]
     """Where each line begins in `code`, and then where the last one ends."""
-    added_by: list[Change | None]
+    added_by: list[TokenChange | None]
     """For each line, the change that added it; None for context."""
-    changes: list[Change]
+    changes: list[TokenChange]
     line: int | None
     """The hunk's line number at the time of the edit."""
 
@@ -59,7 +59,7 @@ def to_patch(hunk: Hunk, vocabulary: Vocabulary) -> Patch:
     codes = vocabulary.encode(texts)
     signs = _signs_without_moves([line[:1] or " " for line in hunk.lines], texts, codes)
     lines: list[str] = []
-    added_by: list[Change | None] = []
+    added_by: list[TokenChange | None] = []
     changes = []
     size = 0
     for group in _GROUP.finditer(signs):
@@ -72,7 +72,9 @@ def to_patch(hunk: Hunk, vocabulary: Vocabulary) -> Patch:
             else [(True, old, new)]
         )
         for is_kept, removed, added in parts:
-            change = None if is_kept else Change(size, [codes[at] for at in removed], len(added))
+            change = (
+                None if is_kept else TokenChange(size, [codes[at] for at in removed], len(added))
+            )
             changes += [change] if change else []
             added_by += [change] * len(added)
             lines += [codes[at] for at in added]
