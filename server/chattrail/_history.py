@@ -177,12 +177,14 @@ class History:
     ) -> list[types.Recap]:
         """Tell where the chats that pass the filter left off, newest first."""
         from chattrail._core.masking import Masker
-        from chattrail._query.recap import recap
+        from chattrail._query.load_transcript import load_recap
 
         _require_counts(limit=limit, offset=offset)
         masker = Masker() if redact else None
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            return [recap(catalog, n, masker) for n in _select(catalog, where)[offset:][:limit]]
+            return [
+                load_recap(catalog, n, masker) for n in _select(catalog, where)[offset:][:limit]
+            ]
 
     def _brief(self, recap: types.Recap) -> types.Recap:
         """Shorten a recap's texts and lists, for a reader with little room."""
@@ -362,8 +364,7 @@ class History:
         `after` gives them as it left them, and `undo` as today's files without its changes.
         Nothing is written unless `out` names a folder, and nothing overwritten without `force`.
         """
-        from chattrail._navigation.restore import restore
-        from chattrail._navigation.restore_folder import write_restored
+        from chattrail._navigation.restore import restore, write_restored
 
         if after and undo:
             raise UsageError("Choose either after or undo, not both")
@@ -394,21 +395,21 @@ class History:
 
     def blame_diff(self, folder: PathLike, rev: str | None = None) -> types.DiffBlame:
         """Name the chats behind a repository's changes since `rev`, or its uncommitted ones."""
-        from chattrail._blame.commits import blame_diff
+        from chattrail._blame.blame_diff import blame_diff
 
         with self._open(folder) as catalog:
             return blame_diff(catalog, paths.resolve(folder), rev)
 
     def blame_commit(self, folder: PathLike, rev: str) -> types.DiffBlame:
         """Name the chats behind one commit of a repository, or behind a range `A..B`."""
-        from chattrail._blame.commits import blame_commit
+        from chattrail._blame.blame_diff import blame_commit
 
         with self._open(folder) as catalog:
             return blame_commit(catalog, paths.resolve(folder), rev)
 
     def _change_markdown(self, folder: PathLike, change: types.DiffBlame) -> str:
         """Render the chats behind a change, masked, for a pull request."""
-        from chattrail._blame.commits import masked_chats
+        from chattrail._blame.blame_diff import masked_chats
         from chattrail._render.change import change_markdown
 
         with self._open(folder) as catalog:
@@ -416,7 +417,7 @@ class History:
 
     def _recent_changes(self, folder: PathLike) -> Sequence[tuple[str, str]]:
         """List the revision and the title of the current branch and of the last commits."""
-        from chattrail._blame.commits import recent_changes
+        from chattrail._blame.blame_diff import recent_changes
 
         return recent_changes(paths.resolve(folder))
 
@@ -705,8 +706,8 @@ class History:
         `moved` maps its folders to this machine's. `identity` is a file of age keys. Saved chats
         join the project `workspace`, or else the one that holds their files.
         """
-        from chattrail._backup.restore import restore
-        from chattrail._import.histories import import_histories, is_history
+        from chattrail._import.importer import restore
+        from chattrail._import.saved_chats import import_histories, is_history
 
         given, config = paths.local_path(path), self._config()
         key_file = None if identity is None else paths.local_path(identity)

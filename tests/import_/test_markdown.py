@@ -6,7 +6,7 @@ from itertools import cycle
 import pytest
 
 from chattrail import ChattrailError, Filter
-from chattrail._import.dates import read_time
+from chattrail._import.markdown import read_time
 from chattrail.types import Role
 
 FIRST = """\

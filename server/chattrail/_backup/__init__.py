@@ -1,1 +1,1 @@
-"""Backing up the whole archive to one file, and importing such a file."""
+"""Backing up the whole archive to one file, and the format of that file."""

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -13,10 +13,10 @@ from chattrail._archive import chats
 from chattrail._blame.attribution import AppliedEdit, Attribution, attribute
 from chattrail._blame.edit_index import LARGEST_TEXT, Basis, IndexedEdit, line_fingerprints
 from chattrail._blame.file_edits import ChatEdit, edits_of, other_files_with
-from chattrail._blame.line_commits import Commit, line_commits, tracked_file
-from chattrail._blame.moves import confirm_moves
+from chattrail._blame.line_commits import Commit, TrackedFile, line_commits, texts_at, tracked_file
 from chattrail._blame.results import Blame, BlameRange, Confidence, EditRef
 from chattrail._core import git, paths
+from chattrail._core.diffs import split_lines
 from chattrail._core.paths import Location
 from chattrail._core.text import open_text
 from chattrail._projects.checkouts import repository_root
@@ -31,6 +31,7 @@ _LONGEST_LINE = 1_000
 """Characters beyond which a line may be minified code."""
 _LONG_STRING = re.compile(r""""[^"'\n]{200,}+"|'[^"'\n]{200,}+'""" r"|\(data:[^)\n]*+")
 """Data such as an SVG path, which makes a long line of code that a person wrote."""
+_NOT_LETTERS = re.compile(r"\W+")
 
 
 class NotBlameable(Exception):
@@ -76,7 +77,7 @@ def blame(
         if not found:
             continue
         names = [tracked_file(catalog.local_path(name)) for name in catalog.renames.names(origin)]
-        moves = confirm_moves(text, found, commits(), filter(None, names), origin_text)
+        moves = _confirm_moves(text, found, commits(), filter(None, names), origin_text)
         for line, is_certain in moves.items():
             confidence = found[line].confidence if is_certain else Confidence.LIKELY
             owners[line] = found[line]._replace(confidence=confidence, moved_from=str(origin))
@@ -137,6 +138,53 @@ def _origins(
             texts[place] = "" if catalog.exists(place) is False else None
         lost[place] = len(candidates[place] - line_fingerprints(texts[place] or ""))
     return [(place, texts[place]) for place, count in lost.most_common(_MAX_ORIGINS) if count]
+
+
+def _confirm_moves(
+    text: str,
+    found: Collection[int],
+    commits: Sequence[Commit | None],
+    origin_names: Iterable[TrackedFile],
+    origin_text: str | None,
+) -> dict[int, bool]:
+    """Return the lines among `found` that count as moved, each with whether that is certain.
+
+    That the other file lacks them today proves little: its edit may be on a branch that was never
+    merged. The proof is that it held them when they arrived here. Without git, the most that
+    can be shown is that the file is still there and has lost what a chat wrote into it.
+
+    `origin_text` is the other file today: empty when it is gone, None when it cannot be read.
+    """
+    lines = [_letters(line) for line in split_lines(text)]
+    by_commit: dict[str, list[int]] = {}
+    for line in found:
+        first = commits[line] if commits else None
+        by_commit.setdefault(first.id if first else "", []).append(line)
+    revisions = tuple(f"{commit}^" if commit else "HEAD" for commit in by_commit)
+    versions = [texts_at(name, revisions) for name in origin_names]
+    today = _letters(origin_text or "")
+    is_rename = not origin_text and 2 * sum(len(lines[at]) for at in found) > sum(map(len, lines))
+    moved: dict[int, bool] = {}
+    for index, (commit, numbers) in enumerate(by_commit.items()):
+        block = [lines[line] for line in numbers]
+        before = _letters("".join(texts[index] or "" for texts in versions))
+        is_proven = _has_lost(block, before, today) if versions else bool(origin_text)
+        # Lines that were written and moved since the last commit leave git nothing to show.
+        is_plausible = is_rename or (not commit and origin_text != "")
+        if is_proven or is_plausible:
+            moved |= dict.fromkeys(numbers, is_proven and origin_text is not None)
+    return moved
+
+
+def _has_lost(block: list[str], before: str, today: str) -> bool:
+    """Return whether a file held most of a block's lines more often than it does today."""
+    lost = sum(len(line) for line in block if line and before.count(line) > today.count(line))
+    return 2 * lost > sum(map(len, block))
+
+
+def _letters(text: str) -> str:
+    """Return the text without what a formatter may change."""
+    return _NOT_LETTERS.sub("", text)
 
 
 def _why_no_lines(catalog: Catalog, file: Location, edits: list[ChatEdit], text: str) -> str:

@@ -42,12 +42,10 @@ SECTIONS = {
 _MODULES = (
     "search",
     "archive",
-    "view",
-    "recap",
+    "chat",
     "blame",
     "stats",
     "export",
-    "restore",
     "diagnostics",
     "erasing",
     "servers",

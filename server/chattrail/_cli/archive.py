@@ -1,4 +1,4 @@
-"""The commands that look after the archive: sync, link, backup and import."""
+"""The commands that look after the archive: sync, pin, unpin, link, backup and import."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import click
 
 from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation
-from chattrail._cli.output import print_json, print_line
+from chattrail._cli.output import field, print_json, print_line
 from chattrail._core.text import counted
 from chattrail.types import SyncResult
 
@@ -19,6 +19,25 @@ from chattrail.types import SyncResult
 def sync_command(invocation: Invocation, full: bool, deep: bool, as_json: bool) -> None:
     """Bring the archive up to date."""
     _print_counts(invocation.sync(full=full, deep=deep), as_json)
+
+
+@click.command("pin")
+@options.chat_ids("id")
+@click.option("--note", metavar="TEXT", help='A note, which searches find. "" removes it.')
+@options.no_sync
+@options.common
+def pin_command(invocation: Invocation, id: str, note: str | None) -> None:
+    """Keep a chat at hand, and from ever expiring."""
+    print_line(f"Pinned: {field(invocation.synced_history().pin(id, note=note).title)}")
+
+
+@click.command("unpin")
+@options.chat_ids("id")
+@options.no_sync
+@options.common
+def unpin_command(invocation: Invocation, id: str) -> None:
+    """Remove a chat's pin, with its note."""
+    print_line(f"Unpinned: {field(invocation.synced_history().unpin(id).title)}")
 
 
 @click.command("link")

@@ -1,7 +1,8 @@
-"""The commands that find chats: list and search."""
+"""The commands that find chats: list, search and recap."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,16 +10,28 @@ from attrs import asdict
 
 from chattrail._cli import options, stderr
 from chattrail._cli.invocation import Invocation
-from chattrail._cli.output import is_terminal, local_time, print_json, print_rows
+from chattrail._cli.output import (
+    field,
+    is_terminal,
+    local_time,
+    print_json,
+    print_rows,
+    short_ids,
+)
+from chattrail._core import paths
+from chattrail._core.machine import Machine
 from chattrail._core.text import counted
+from chattrail._core.times import age
 from chattrail._history import History
-from chattrail.types import ChatSummary, Filter
+from chattrail.types import ChatSummary, Filter, Recap
 
 if TYPE_CHECKING:
     from chattrail.types import Hit, SearchResult  # Slow to import, and `list` needs neither.
 
 _CHATS_ON_A_TERMINAL = 30
 _DEFAULT_HITS = 20
+_DEFAULT_RECAPS = 5
+_RECAP_BYTES = 4000
 _EXCLUDED_WORD = re.compile(r"-(?!n[0-9]+$|w[.~/\\])[^-].", re.DOTALL)
 
 
@@ -118,6 +131,34 @@ def search_command(
         suggest_best_match(history, query, where, "--match best")
 
 
+@click.command("recap")
+@options.filters
+@options.redact
+@options.query
+def recap_command(
+    invocation: Invocation, where: Filter, limit: int | None, redact: bool, as_json: bool
+) -> None:
+    """Show where the latest chats left off."""
+    history = invocation.synced_history(where.workspaces)
+    recaps = history.recap(where, limit=_DEFAULT_RECAPS if limit is None else limit, redact=redact)
+    if as_json:
+        print_json([_as_json(recap) for recap in recaps])
+    else:
+        ids = short_ids([recap.chat.id for recap in recaps])
+        texts = [_recap_text(history._brief(recap), ids[recap.chat.id], where) for recap in recaps]
+        if limit is None:
+            sizes = accumulate(len(click.unstyle(text).encode()) + 2 for text in texts)
+            texts = texts[: max(sum(size <= _RECAP_BYTES for size in sizes), 1)]
+        if texts:
+            click.echo("\n\n".join(texts))
+        recaps = recaps[: len(texts)]
+    total = history.chats(where, limit=0).total
+    if not total:
+        invocation.explain_empty(where.workspaces, "No chat passes the filters.")
+    elif len(recaps) < total:
+        stderr.note(f"Showing {len(recaps):,} of {total:,} chats. See --limit.")
+
+
 def suggest_best_match(history: History, query: str, where: Filter, command: str) -> None:
     """Say so if a query that no chat holds all of would find some by relevance."""
     if history.search(query, where, limit=1, match="best").hits:
@@ -132,6 +173,36 @@ def report_query_changes(result: "SearchResult") -> None:
         stderr.note(f"Nothing matches as typed. Searched instead for: {result.corrected}")
 
 
+def _recap_text(recap: Recap, short_id: str, where: Filter) -> str:
+    """Return a recap's lines. click takes the colours out again unless a terminal shows them."""
+    chat = recap.chat
+    folders = [] if len(where.workspaces) == 1 else chat.workspaces
+    facts = [
+        age(chat.updated_at or chat.created_at, Machine.current().now()),
+        *(paths.resolve(folder).name for folder in folders),
+        chat.branch and f"branch {chat.branch}",
+        *chat.labels,
+    ]
+    heading = [
+        click.style(field(short_id), fg="cyan"),
+        *(click.style(f"[{word}]", fg="magenta") for word in chat.reminders),
+        click.style(chat.title, bold=True),
+    ]
+    about = [click.style(field(" · ".join(filter(None, facts))), dim=True)] * any(facts)
+    return "\n  ".join([" ".join(heading), *about, *_recap_details(recap)])
+
+
+def _recap_details(recap: Recap) -> Iterator[str]:
+    rows = [
+        ("Note", recap.chat.note),
+        ("Asked", recap.asked),
+        ("Replied", recap.last_reply),
+        *(("To do", todo) for todo in recap.todos),
+        ("Changed", ", ".join(recap.files)),
+    ]
+    return (click.style(f"{name + ':':9}", dim=True) + text for name, text in rows if text)
+
+
 def _row(chat: ChatSummary, labels: Sequence[str] | None = None) -> tuple[object, ...]:
     """Return the fields of a chat in piped output."""
     return (
@@ -144,6 +215,7 @@ def _row(chat: ChatSummary, labels: Sequence[str] | None = None) -> tuple[object
     )
 
 
-def _as_json(hit: "Hit") -> dict[str, Any]:
-    fields = asdict(hit, recurse=False)
+def _as_json(found: "Hit | Recap") -> dict[str, Any]:
+    """Return its fields together with those of its chat."""
+    fields = asdict(found, recurse=False)
     return asdict(fields.pop("chat"), recurse=False) | fields

@@ -1,1 +1,1 @@
-"""Importing histories that were saved as files: Markdown, and our own JSON export."""
+"""Importing a backup, a Cursor folder or saved chats. Start at `importer.py`."""

@@ -1,12 +1,14 @@
 """Reading the Markdown that SpecStory writes, and that of Cursor's own Export Chat."""
 
 import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from itertools import pairwise
 
 from chattrail._core import paths
 from chattrail._core.model import Chat, Message, Role
-from chattrail._import.blocks import outside_code
-from chattrail._import.dates import read_time
+from chattrail._core.times import possible_dates
+from chattrail._import.code_fences import outside_code
 from chattrail._import.specstory_steps import add_steps
 from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.source import StoreKind
@@ -33,6 +35,14 @@ _EXPORT_SPEAKER = re.compile(r"^---(?: *\n)+\*\*(User|Cursor)\*\* *$", re.MULTIL
 _COMMAND_START, _COMMAND_END = "\n--- Cursor Command: ", "\n--- End Command ---"
 _COPILOT_BUTTON = re.compile(r'@agent (?:Try Again|重试|[^\s:]+(?: [^\s:]+)?: ".*")')
 
+_DATE = re.compile(r"(\d{1,4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,4})")
+_TIME = re.compile(r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d))?")
+_AFTERNOON = re.compile(r"\bp\.?\s?m\b|(?<=\d)pm|下午|午後|오후", re.IGNORECASE)
+_MORNING = re.compile(r"\ba\.?\s?m\b|(?<=\d)am|上午|午前|오전", re.IGNORECASE)
+_OFFSET = re.compile(r"(?:GMT|UTC|(?<=\d))([+−-])(\d{1,2}):?(\d\d)?\b")
+_UTC = re.compile(r"(?<=\d)Z|\b(?:GMT|UTC)\b")
+_DATE_IN_NAME = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+
 
 def is_history(head: str) -> bool:
     """Whether a file that starts like this is one that `read_markdown` reads."""
@@ -50,12 +60,12 @@ def _read_specstory(text: str, file_name: str) -> Chat:
     dialogue, mode = Dialogue(), None
     for speaker, body in sections:
         about = speaker[2] or ""
-        time = read_time(found[0]) if (found := _ISO_TIME.search(about)) else None
+        at = read_time(found[0]) if (found := _ISO_TIME.search(about)) else None
         if speaker[1] == "User":
-            dialogue.add_prompt(_typed(body), time=time)
+            dialogue.add_prompt(_typed(body), time=at)
         else:
             mode = found[1].lower() if (found := _MODE.search(about)) else mode
-            add_steps(dialogue, body, time, found[1] if (found := _MODEL.match(about)) else None)
+            add_steps(dialogue, body, at, found[1] if (found := _MODEL.match(about)) else None)
     messages = dialogue.finish()
 
     title, written = _title(head), ""
@@ -131,3 +141,37 @@ def _agent(written: str) -> str:
 def _content_id(messages: tuple[Message, ...], date: str) -> str:
     """Make an id from the start of a chat, which stays when its file grows or is renamed."""
     return paths.md5("\0".join([date, *(message.text for message in messages[:2])]))
+
+
+def read_time(written: str, file_name: str = "") -> int | None:
+    """Return the epoch milliseconds of a date and time as any locale writes them.
+
+    It is local unless it has an offset. A date that reads two ways gives None, unless the date in
+    the file's name settles it.
+    """
+    if not (numbers := _DATE.search(written)):
+        return None
+    days = possible_dates(*map(int, numbers.groups()))
+    if len(days) > 1 and (named := _DATE_IN_NAME.search(file_name)):
+        # The name is in UTC, so it may be a day off.
+        near = possible_dates(*map(int, named.groups()))
+        days = {day for day in days for other in near if abs(day - other) <= timedelta(1)}
+    if len(days) == 1:
+        with suppress(ValueError, OverflowError, OSError):
+            return round(_moment(days.pop(), written[numbers.end() :]).timestamp() * 1000)
+    return None
+
+
+def _moment(day: date, rest: str) -> datetime:
+    clock = _TIME.search(rest)
+    hour, minute, second = (int(part or 0) for part in clock.groups()) if clock else (0, 0, 0)
+    if (is_afternoon := bool(_AFTERNOON.search(rest))) or _MORNING.search(rest):
+        hour = hour % 12 + 12 * is_afternoon
+    return datetime.combine(day, time(hour, minute, second), _zone(rest))
+
+
+def _zone(rest: str) -> tzinfo | None:
+    if offset := _OFFSET.search(rest):
+        span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return timezone(span if offset[1] == "+" else -span)
+    return UTC if _UTC.search(rest) else None

@@ -1,4 +1,4 @@
-"""Handlers that show chats in any editor: as workspace symbols, and as Markdown documents."""
+"""Handlers that show chats in any editor: as symbols, code actions and Markdown documents."""
 
 import asyncio
 from functools import lru_cache
@@ -18,6 +18,9 @@ from chattrail._lsp.session import EditorSession
 from chattrail.types import ChatSummary, EditRef, Hit, Match
 
 _MAX_HITS = 30
+_SEARCH_CHATS = "chattrail.searchChats"
+_MOST_DIAGNOSTICS = 3
+_TITLE_LENGTH = 50
 
 
 def symbols(context: Context, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
@@ -27,6 +30,33 @@ def symbols(context: Context, params: types.WorkspaceSymbolParams) -> list[types
         return [_symbol(context, chat) for chat in context.history.chats(where).chats]
     found = context.history.search(params.query, where, limit=_MAX_HITS, match="best")
     return [_hit_symbol(context, hit) for hit in found.hits]
+
+
+def code_actions(context: Context, params: types.CodeActionParams) -> list[types.CodeAction]:
+    """Return an action for each diagnostic whose message a chat matches well."""
+    kind, asked = types.CodeActionKind.QuickFix, params.context
+    if asked.only and kind not in asked.only:
+        return []
+    by_message = {one.message: one for one in asked.diagnostics if isinstance(one.message, str)}
+    actions = []
+    for message, diagnostic in list(by_message.items())[:_MOST_DIAGNOSTICS]:
+        if (found := context.history._match_error(message, context.folders)) is None:
+            continue
+        query, hit = found
+        if context.is_extension:
+            title = f"Search chats for “{one_line(message, _TITLE_LENGTH)}”"
+            command = types.Command(
+                title=title, command=_SEARCH_CHATS, arguments=["project", query]
+            )
+        else:
+            title = f"Open the chat “{one_line(hit.chat.title, _TITLE_LENGTH)}” at this error"
+            uri = context.chat_uri(hit.chat.id, hit.chat.title, hit.message)
+            choice = {"titles": [one_line(hit.chat.title)], "uris": [uri]}
+            command = types.Command(title=title, command=p.OPEN, arguments=[choice])
+        actions.append(
+            types.CodeAction(title=title, kind=kind, diagnostics=[diagnostic], command=command)
+        )
+    return actions
 
 
 def content(

@@ -1,4 +1,4 @@
-"""Handlers that lead from a chat to its code: file links, and both versions of an edited file."""
+"""Handlers that lead from a chat to its code: file links, old versions and restoring."""
 
 import re
 from bisect import bisect_right
@@ -10,7 +10,7 @@ from lsprotocol import types
 
 from chattrail._core import paths
 from chattrail._core.mentions import Mention, find_mentions
-from chattrail._core.text import one_line
+from chattrail._core.text import is_well_formed, one_line
 from chattrail._lsp import arguments, uris
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, line_start, within_line
@@ -141,6 +141,21 @@ def versions(context: Context, args: p.EditArgs) -> p.VersionUris:
     after = uris.version(uris.VersionUri(args.id, args.message, args.edit, "after"), title)
     notice = found.caveat if found.whole else _PARTIAL
     return p.VersionUris(_file_name(found.path), found.path, before, after, found.whole, notice)
+
+
+def restore_rows(context: Context, args: p.RestoreArgs) -> list[p.RestoreRow]:
+    """List a chat's files with the text that each would get. The client makes the edit."""
+    texts = {paths.resolve(file.uri): file.text for file in args.today}
+    rows = []
+    for file in context.history._restored(args.id, context.folders, args.mode, texts):
+        name = one_line(file.path)
+        if not file.complete:
+            rows.append(p.RestoreRow(name, file.uri, False, None, file.reason))
+        elif not is_well_formed(file.text or ""):
+            rows.append(p.RestoreRow(name, file.uri, False, None, "It is not in UTF-8."))
+        else:
+            rows.append(p.RestoreRow(name, file.uri, True, file.text, file.reason))
+    return rows
 
 
 def _title(path: str, *, is_whole: bool) -> str:

@@ -21,13 +21,11 @@ from chattrail._history import History
 from chattrail._lsp import (
     arguments,
     blame,
-    code_actions,
     commands,
     documents,
     extension,
     navigation,
     protocol,
-    restore,
     rows,
 )
 from chattrail._lsp.session import EditorSession
@@ -48,7 +46,7 @@ _STANDARD: dict[str, Handler] = {
     types.TEXT_DOCUMENT_DEFINITION: navigation.definition,
     types.TEXT_DOCUMENT_HOVER: blame.hover,
     types.TEXT_DOCUMENT_CODE_LENS: blame.lenses,
-    types.TEXT_DOCUMENT_CODE_ACTION: code_actions.code_actions,
+    types.TEXT_DOCUMENT_CODE_ACTION: documents.code_actions,
 }
 COMMANDS: dict[str, Handler] = {
     "list": commands.list_chats,
@@ -75,7 +73,7 @@ REQUESTS: dict[str, Handler] = {
     "recapPage": extension.recap_page,
     "jump": navigation.jump,
     "versions": navigation.versions,
-    "restoreRows": restore.restore_rows,
+    "restoreRows": navigation.restore_rows,
     "touched": blame.touched,
     "why": blame.why,
     "annotations": blame.annotations,

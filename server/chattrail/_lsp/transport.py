@@ -1,9 +1,11 @@
-"""The JSON-RPC layer, changed so that every request gets a reply.
+"""Our corrections to pygls, where it departs from the protocol.
 
-pygls drops a request that it cannot parse, or that comes before `initialize` or after `shutdown`.
+It drops a request that it cannot parse, or that comes before `initialize` or after `shutdown`.
+Here every request gets a reply.
 """
 
 from collections.abc import Generator
+from io import StringIO
 from typing import Any
 
 from attrs import frozen
@@ -16,10 +18,10 @@ from pygls.exceptions import (
 )
 from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.protocol.json_rpc import JsonRPCRequestMessage, MsgId, RPCMessage, RPCRequest
+from pygls.workspace import TextDocument, Workspace
 
 from chattrail._core.text import well_formed
 from chattrail._lsp import protocol
-from chattrail._lsp.text_documents import OpenDocuments
 
 
 @frozen
@@ -60,7 +62,7 @@ class Transport(LanguageServerProtocol):
         self, params: types.InitializeParams
     ) -> Generator[Any, Any, types.InitializeResult]:
         result = yield from super().lsp_initialize(params)
-        self._workspace = OpenDocuments(
+        self._workspace = _OpenDocuments(
             self.workspace.root_uri,
             workspace_folders=params.workspace_folders,
             position_encoding=self.workspace.position_encoding,
@@ -92,3 +94,22 @@ class Transport(LanguageServerProtocol):
 
     def _reply_with_error(self, id_: MsgId, error: JsonRpcException) -> None:
         self._send_response(id_, error=error.to_response_error())
+
+
+class _Document(TextDocument):
+    """pygls also ends a line at a form feed or U+2028, and so misplaces later changes."""
+
+    @property
+    def lines(self) -> list[str]:
+        return StringIO(self.source, newline="").readlines()
+
+
+class _OpenDocuments(Workspace):
+    def _create_text_document(
+        self,
+        doc_uri: str,
+        source: str | None = None,
+        version: int | None = None,
+        language_id: str | None = None,
+    ) -> TextDocument:
+        return _Document(doc_uri, source, version, language_id, position_codec=self.position_codec)

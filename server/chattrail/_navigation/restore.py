@@ -1,21 +1,23 @@
 """Restoring a chat's files: as they were before or after it, or as today's without its changes."""
 
 import os
-from collections.abc import Mapping, Sequence
+import stat
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Literal
 
 from attrs import evolve
 
 from chattrail._core import paths
-from chattrail._core.errors import UsageError
+from chattrail._core.atomic_write import atomic_write, explain_write_errors, make_folder
+from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.file_snapshots import can_replay
 from chattrail._core.paths import Location
 from chattrail._navigation.changes import FileTimeline, file_changes
-from chattrail._navigation.patches import git_patch
-from chattrail._navigation.rebuild import Step, read_exactly, rebuild
+from chattrail._navigation.rebuild import Step, read_exactly, rebuild, to_bytes
 from chattrail._navigation.references import ChatReferences
 from chattrail._navigation.results import CurrentPath, RestoredFile
-from chattrail._navigation.undo import CannotUndo, undo_steps
+from chattrail._navigation.undo import CannotUndo, git_patch, undo_steps
 from chattrail._projects.checkouts import repository_root
 from chattrail._query.catalog import Catalog
 
@@ -58,6 +60,38 @@ def restore(
         except CannotUndo as error:
             found.append(evolve(entry, complete=False, reason=str(error)))
     return sorted(found, key=lambda entry: entry.path)
+
+
+def write_restored(files: Iterable[RestoredFile], out: Path, *, force: bool) -> list[RestoredFile]:
+    """Write each file that has a text. Return them all, with the reason where writing failed."""
+    make_folder(out)
+    folder = Path(os.path.realpath(out))
+    results = []
+    for file in files:
+        try:
+            if file.text is not None:
+                _write(folder, file.path, file.text, force=force)
+            results.append(file)
+        except ChattrailError as error:
+            results.append(evolve(file, complete=False, reason=f"{error}."))
+    return results
+
+
+def _write(folder: Path, name: str, text: str, *, force: bool) -> None:
+    path = folder / name
+    if not Path(os.path.realpath(path)).is_relative_to(folder):
+        raise ChattrailError(f"A link leads from {path} out of the folder")
+    mode = 0o666
+    if os.path.lexists(path):
+        if read_exactly(path) == text:
+            return
+        if not force:
+            raise ChattrailError(f"{path} exists, and is overwritten only by force")
+        with explain_write_errors(path):
+            mode = stat.S_IMODE(path.stat().st_mode)
+    make_folder(path.parent)
+    with atomic_write(path, mode) as file:
+        file.write(to_bytes(text))
 
 
 def _by_current_path(catalog: Catalog, number: int) -> dict[CurrentPath, FileTimeline]:

@@ -1,7 +1,8 @@
-"""Taking a chat's edits out of today's text, and keeping whatever else has changed in it."""
+"""Taking a chat's edits out of today's text, and writing that as a patch for `git apply`."""
 
 import re
 from collections.abc import Sequence
+from difflib import unified_diff
 
 from attrs import evolve
 
@@ -11,6 +12,7 @@ from chattrail._navigation.rebuild import Step, put_in, take_back
 
 _BOM = "\ufeff"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_NEEDS_QUOTING = re.compile(r'[\x00-\x1f\x7f"\\]')
 
 
 class CannotUndo(Exception):
@@ -18,7 +20,7 @@ class CannotUndo(Exception):
 
 
 def undo_steps(steps: Sequence[Step], today: str) -> str:
-    """Return today's text without the edits, or raise CannotUndo."""
+    """Return today's text without the edits, keeping its other changes. Raises CannotUndo."""
     text = today.removeprefix(_BOM)
     for step in reversed(_joined(steps)):
         if step.before and step.after:
@@ -33,7 +35,28 @@ def undo_steps(steps: Sequence[Step], today: str) -> str:
     return _BOM + text if text and today.startswith(_BOM) else text
 
 
-def lines_with_breaks(text: str) -> list[str]:
+def git_patch(name: str, old: str | None, new: str | None) -> str:
+    """Return the patch of one file, exact to the line break. None is a file that does not exist."""
+    if old == new:
+        return ""
+    a, b = _quoted(f"a/{name}"), _quoted(f"b/{name}")
+    header = f"diff --git {a} {b}\n"
+    if old is None:
+        header, a = f"{header}new file mode 100644\n", "/dev/null"
+    if new is None:
+        header, b = f"{header}deleted file mode 100644\n", "/dev/null"
+    lines = unified_diff(_lines_with_breaks(old or ""), _lines_with_breaks(new or ""), a, b)
+    return header + "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
+
+
+def _quoted(name: str) -> str:
+    escaped = _NEEDS_QUOTING.sub(lambda found: f"\\{ord(found[0]):03o}", name)
+    return f'"{escaped}"' if escaped != name or " " in name else name
+
+
+def _lines_with_breaks(text: str) -> list[str]:
     """Split text at LF alone, as git does, and keep the line breaks."""
     return _LINE.findall(text)
 
@@ -58,7 +81,7 @@ def _merge(base: str, wanted: str, today: str) -> str:
     later = list(changed_regions(old, current))
     newline = "\r\n" if "\r\n" in today else "\n"
     is_closed = (wanted if base.endswith("\n") == today.endswith("\n") else today).endswith("\n")
-    lines = lines_with_breaks(today + newline if today and today[-1] != "\n" else today)
+    lines = _lines_with_breaks(today + newline if today and today[-1] != "\n" else today)
     for start, end, new_start, new_end in reversed(list(changed_regions(old, new))):
         restored = new[new_start:new_end]
         shift = 0

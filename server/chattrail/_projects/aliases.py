@@ -8,7 +8,7 @@ from chattrail._archive.folders import Folder
 from chattrail._core import paths
 from chattrail._core.machine import Machine
 from chattrail._core.paths import Location
-from chattrail._projects import worktrees
+from chattrail._projects.checkouts import agent_worktree
 
 
 class Aliases:
@@ -37,7 +37,7 @@ class Aliases:
         """Return the name of the worktree that the folder is, or was, in."""
         if (known := self._folders.get(self.native(folder))) and known.worktree:
             return known.worktree
-        return found.name if (found := worktrees.around(folder)) else None
+        return found.name if (found := agent_worktree(folder)) else None
 
     def native(self, location: Location) -> Location:
         """Return the location as this process reaches it, which differs only inside WSL."""
@@ -62,7 +62,7 @@ class Aliases:
 
     def _in_main_checkout(self, location: Location) -> Location | None:
         """Map a path in a removed worktree to the one known folder with its remote or its name."""
-        worktree = worktrees.around(location)
+        worktree = agent_worktree(location)
         if worktree is None:
             return None
         remote = self._worktree_remotes.get(worktree.root)
@@ -82,7 +82,7 @@ class Aliases:
         """The known folders with their remotes, by host and name, and by host and remote."""
         found: dict[tuple[str, str], dict[Location, str | None]] = defaultdict(dict)
         for location, folder in self._folders.items():
-            if not worktrees.around(location):
+            if not agent_worktree(location):
                 for key in filter(None, (paths.file_name(location.path), folder.remote)):
                     found[location.authority, key][location] = folder.remote
         return found
@@ -92,7 +92,7 @@ class Aliases:
         return {
             worktree.root: folder.remote
             for location, folder in self._folders.items()
-            if folder.remote and (worktree := worktrees.around(location))
+            if folder.remote and (worktree := agent_worktree(location))
         }
 
 

@@ -1,4 +1,4 @@
-"""Inspecting a folder on disk: its real path, its git worktree and its git remote.
+"""What kind of checkout a folder is: its real path, its git worktree and its git remote.
 
 Git's own files are read directly, since a sync may look at hundreds of folders.
 """
@@ -6,6 +6,7 @@ Git's own files are read directly, since a sync may look at hundreds of folders.
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from chattrail._archive.folders import Folder
 from chattrail._core.paths import Location
@@ -13,6 +14,17 @@ from chattrail._core.text import is_well_formed
 
 _REMOTE = re.compile(r'^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
 _ADDRESS = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?([^/:]*)(?::\d+)?[:/]+(.*?)(?:\.git)?/*")
+_AGENT_WORKTREES = (
+    re.compile(r".*/\.cursor/worktrees/(?P<repository>[^/]+)/(?P<name>[^/]+)"),
+    re.compile(r".*/\.codex/worktrees/(?P<name>[^/]+)/(?P<repository>[^/]+)"),
+)
+
+
+class Worktree(NamedTuple):
+    root: Location
+    name: str
+    repository: str
+    """The name of the main checkout's folder."""
 
 
 def inspect(location: Location) -> Folder | None:
@@ -35,6 +47,15 @@ def inspect(location: Location) -> Folder | None:
     if not is_well_formed(f"{actual}{worktree}"):
         return None
     return Folder(str(location), None if actual == path else str(actual), worktree, remote)
+
+
+def agent_worktree(location: Location) -> Worktree | None:
+    """Return the agent's worktree that a path is in, going by the path, as it may be removed."""
+    for layout in _AGENT_WORKTREES if "/worktrees/" in location.path else ():
+        if found := layout.match(location.path):
+            root = Location(location.authority, found[0])
+            return Worktree(root, found["name"], found["repository"])
+    return None
 
 
 def repository_root(path: Path) -> Path | None:

@@ -10,7 +10,7 @@ from chattrail._archive.connection import ArchiveDamaged
 from chattrail._archive.folders import Folder
 from chattrail._core import paths
 from chattrail._core.model import Chat, Clue, Evidence
-from chattrail._projects import checkouts, worktrees
+from chattrail._projects import checkouts
 from chattrail._sources.source import ChatMetadata
 
 FOLDER_EVIDENCE = (
@@ -38,7 +38,7 @@ def deciding(clues: Iterable[Clue]) -> Clues:
     for evidence in FOLDER_EVIDENCE:
         if places := [at for at in map(paths.parse, by_kind.pop(evidence, ())) if at]:
             found: Clues = {evidence: sorted(set(map(str, places)))}
-            if remotes and all(map(worktrees.around, places)):
+            if remotes and all(map(checkouts.agent_worktree, places)):
                 found[Evidence.REMOTE] = remotes[:1]
             return found
     return {

@@ -1,4 +1,4 @@
-"""Loading a chat and its subagents from the archive as a `Transcript`, whole or in part."""
+"""Loading a chat and its subagents from the archive: as a `Transcript`, or as a short `Recap`."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
@@ -7,11 +7,15 @@ from itertools import pairwise
 
 from attrs import evolve
 
+from chattrail._core import ending
 from chattrail._core.errors import UsageError
+from chattrail._core.markdown import MARGIN_FENCE
 from chattrail._core.masking import Masker
 from chattrail._core.model import Message, Role
 from chattrail._core.paths import md5
+from chattrail._core.text import one_line
 from chattrail._query.catalog import Catalog
+from chattrail._query.results import Recap
 from chattrail._query.transcript import (
     Detail,
     ProjectPath,
@@ -20,6 +24,8 @@ from chattrail._query.transcript import (
     at_detail,
     last_todo_lists,
 )
+
+_QUOTE_LENGTH = 500
 
 
 def load_transcript(
@@ -84,6 +90,29 @@ def load_range(
     original_title = None if original is None else _title(catalog, original, masker)
     locate, has_parent = _locator(catalog, number), catalog.rows[number].parent in catalog.rows
     return Transcript(summary, tuple(items), project, locate, original_title, has_parent)
+
+
+def load_recap(catalog: Catalog, number: int, masker: Masker | None) -> Recap:
+    """Tell where a chat left off. Only the quotes are masked, as all would take far longer."""
+
+    def quote(text: str) -> str:
+        return one_line(masker.text(text) if masker else text, _QUOTE_LENGTH)
+
+    transcript = load_transcript(catalog, number, Detail.TOOLS)
+    messages = [entry.message for entry in transcript.entries if not entry.message.dropped]
+    files = [transcript.locate(file.path) for file in transcript.changed_files]
+    chat = transcript.summary
+    if masker:
+        chat = evolve(chat, title=masker.title(chat.title, catalog.title_source(number)))
+    # A block of code would leave no room for what the reply says.
+    reply = MARGIN_FENCE.sub("[code]", ending.last_reply(messages))
+    return Recap(
+        chat=masker.mask(chat) if masker else chat,
+        asked=quote(ending.request(messages)),
+        last_reply=quote(reply),
+        todos=tuple(map(quote, ending.open_todos(messages))),
+        files=tuple(quote(file.label) for file in sorted(files, key=lambda file: not file.root)),
+    )
 
 
 def transcript_version(catalog: Catalog, number: int) -> str:

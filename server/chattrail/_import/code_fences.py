@@ -1,4 +1,4 @@
-"""Splitting a Markdown history at its own marks, never at those that a code block quotes."""
+"""Finding the fenced code blocks of saved Markdown, so that what they quote splits nothing."""
 
 import re
 from collections.abc import Iterator
