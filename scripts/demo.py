@@ -41,13 +41,15 @@ def main() -> None:
     for name in PROJECTS:
         shutil.copytree(FIXTURES / name, folder / name)
     now = datetime.now(UTC)
-    told: dict[str, list[Timed]] = {}
+    messages_by_story: dict[str, list[Timed]] = {}
     for path in sorted((FIXTURES / "story").glob("*.toml")):
         story = _load(path)
         replay = Replay(cursor, folder / story["project"], now - timedelta(**story["ago"]))
         if "title" in story:
-            replay.chat(story, copied=told[story["fork_of"]] if "fork_of" in story else ())
-            told[path.name] = replay.messages
+            replay.chat(
+                story, copied=messages_by_story[story["fork_of"]] if "fork_of" in story else ()
+            )
+            messages_by_story[path.name] = replay.messages
         for step in story.get("by_hand", []):
             replay.perform(step)
 
@@ -67,7 +69,7 @@ class Replay:
     project: Path
     clock: datetime
     messages: list[Timed] = field(default_factory=list)
-    """What the chat has said so far, for a fork to copy."""
+    """The chat's messages so far, for a fork to copy."""
 
     def chat(self, story: Table, parent: str | None = None, copied: Sequence[Timed] = ()) -> str:
         self.cursor.add_workspace(self.project)

@@ -38,8 +38,8 @@ if TYPE_CHECKING:
     from chattrail._navigation.restore import Mode
     from chattrail._query.catalog import Catalog
     from chattrail._query.chat_index import ChatIndex
-    from chattrail._render.charts import ActivityChart
     from chattrail._render.markdown import MarkdownDocument
+    from chattrail._render.stats import ActivityChart
     from chattrail._sync.background import BackgroundSync
 
 _ALL = Filter()
@@ -160,7 +160,7 @@ class History:
 
     def _activity(self, days: Sequence[types.Day]) -> ActivityChart:
         """Sum the days of `stats` by day, week or month, whichever first fits a chart."""
-        from chattrail._render.charts import activity
+        from chattrail._render.stats import activity
 
         return activity(days)
 
@@ -545,8 +545,8 @@ class History:
             return transcript_part(catalog, catalog.number(id), params, host)
 
     def _stats_page(self, where: Filter, host: str = "editor") -> str:
-        from chattrail._render.charts import stats_page
         from chattrail._render.html import Host
+        from chattrail._render.stats import stats_page
 
         project = () if where.everywhere else _locations(where.workspaces)
         return stats_page(self.stats(where), project, Host(host))
@@ -591,7 +591,7 @@ class History:
         )
 
     def _error_page(self, reason: str) -> str:
-        from chattrail._render.lists import error_page
+        from chattrail._render.status import error_page
 
         return error_page(reason)
 

@@ -99,6 +99,6 @@ def _matches_by_chunk(transcript: Transcript, text: str) -> list[int]:
 
 
 def _version(catalog: Catalog, number: int) -> str:
-    """Return the transcript's version, joined by its pin, which a page shows but no export."""
+    """Return a hash that changes with the transcript or its pin, since a page shows both."""
     pin = catalog.pins.get(catalog.rows[number].id, False)
     return md5(repr((transcript_version(catalog, number), pin)))

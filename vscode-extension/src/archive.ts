@@ -1,19 +1,27 @@
-/** The commands that add chats to the archive or erase them from it. */
+/** The commands that change the archive: sync, pin, forget, exclude and link. */
 
 import * as vscode from "vscode";
-import { confirm, offer, plural, showInfo } from "./notifications";
+import { confirm, offer, plural, showInfo, withProgress } from "./notifications";
 import { browseForFolder } from "./pickers";
 import type { Server } from "./server";
 
 export async function sync(server: Server, deep: boolean): Promise<void> {
   const title = deep ? "Looking for lost chats" : "Syncing chats";
-  const { added, updated, problems } = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Window, title },
-    () => server.run("sync", { deep }),
-  );
+  const { added, updated, problems } = await withProgress(title, server.run("sync", { deep }));
   const skipped =
     problems > 0 ? ` Skipped ${plural(problems, "record")} that could not be read.` : "";
   void showInfo(`Added ${plural(added, "chat")} and updated ${updated}.${skipped}`);
+}
+
+/** Asks for a note and pins the chat. For a pinned chat, this edits its note. */
+export async function pinChat(server: Server, id: string): Promise<void> {
+  const chat = await server.ask("describe", { id });
+  const note = await vscode.window.showInputBox({
+    title: `${chat.pinned ? "Note on" : "Pin"} “${chat.title}”`,
+    placeHolder: "A note, if you like. Searches find it",
+    value: chat.note,
+  });
+  if (note !== undefined) await server.run("pin", { id, note });
 }
 
 export async function forget(server: Server, ids: string[]): Promise<void> {

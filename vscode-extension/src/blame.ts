@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { openEdit, openVersion } from "./navigation";
-import { offer, showError, showInfo } from "./notifications";
+import { offer, showError, showInfo, withProgress } from "./notifications";
 import { activeEditor, button, chooseProjectFolder, toPickItem, withoutIcons } from "./pickers";
 import type { Server } from "./server";
 import type { Transcripts } from "./transcripts";
@@ -39,9 +39,9 @@ export async function copyChatsOfChange(server: Server): Promise<void> {
     { title: "Copy the Chats Behind a Change", matchOnDescription: true },
   );
   if (!chosen) return;
-  const { markdown, notice } = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Window, title: "Finding the chats behind the change" },
-    () => server.ask("explainChange", { folder, rev: chosen.rev }),
+  const { markdown, notice } = await withProgress(
+    "Finding the chats behind the change",
+    server.ask("explainChange", { folder, rev: chosen.rev }),
   );
   if (markdown) await vscode.env.clipboard.writeText(markdown);
   void showInfo(notice);

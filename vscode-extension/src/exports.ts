@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { checkForChats } from "./empty-states";
-import { confirm, offer, plural, showInfo } from "./notifications";
+import { confirm, offer, plural, showInfo, withProgress } from "./notifications";
 import { browseForFolder, chooseProjectFolder, withoutIcons } from "./pickers";
 import type { DetailName, ExportArgs, Exported, FormatName } from "./protocol";
 import { exportToRemoteFolder } from "./remote-export";
@@ -84,9 +84,9 @@ export async function toggleAutoExport(server: Server): Promise<void> {
   }
   const out = await chooseExportFolder(project);
   if (!out) return;
-  await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Window, title: "Exporting chats" },
-    () => server.ask("setAutoExport", { folder, out: out.toString() }),
+  await withProgress(
+    "Exporting chats",
+    server.ask("setAutoExport", { folder, out: out.toString() }),
   );
   void showInfo(
     `Auto-export is on: the chats of ${project.name} are kept up to date in ${vscode.workspace.asRelativePath(out)}.`,
@@ -129,7 +129,7 @@ async function write(
   const out = vscode.Uri.joinPath(folder, name ?? "");
   const secrets = masked > 0 ? ` Masked ${plural(masked, "secret")}.` : "";
   const text = `Exported ${name ? "the chat" : plural(files.length, "chat")} to ${vscode.workspace.asRelativePath(out)}.`;
-  const [label, act] = name ? (["Open", openFile] as const) : wayToShow(out);
+  const [label, act] = name ? (["Open", openFile] as const) : folderButton(out);
   void showInfo(text + secrets, label).then((pressed) => pressed && act(out));
 }
 
@@ -140,7 +140,7 @@ function openFile(file: vscode.Uri): Thenable<unknown> {
 }
 
 /** Returns a button for a folder. A browser or a remote window has no file manager to show it in. */
-function wayToShow(folder: vscode.Uri): [string, Action] {
+function folderButton(folder: vscode.Uri): [string, Action] {
   const reveal = (command: string) => (uri: vscode.Uri) =>
     vscode.commands.executeCommand(command, uri);
   if (vscode.workspace.getWorkspaceFolder(folder)) return ["Show", reveal("revealInExplorer")];

@@ -3,17 +3,15 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { Annotations } from "./annotations";
-import { excludeFolder, forget, linkMovedFolder, openSettingsFile, sync } from "./archive";
+import { excludeFolder, forget, linkMovedFolder, openSettingsFile, pinChat, sync } from "./archive";
 import { copyChatsOfChange, showChatsOfSelection, showFileHistory } from "./blame";
 import { continueChat, openInCursor } from "./cursor-commands";
-import { closeErasedTabs } from "./erased-tabs";
 import { chooseExport, exportToFile, exportToFolder, toggleAutoExport } from "./exports";
 import { installCli, refreshLaunchers } from "./launchers";
 import { McpRegistration } from "./mcp";
 import { openFile } from "./navigation";
 import { showError, showInfo } from "./notifications";
 import { activeEditor, chooseChat, chooseChats } from "./pickers";
-import { pinChat } from "./pins";
 import type { JumpArgs, ProjectScope } from "./protocol";
 import { showBugReport, showRecap, showStatistics, showStatus } from "./reports";
 import { restoreChat } from "./restore";
@@ -21,7 +19,8 @@ import { Search } from "./search";
 import { Server } from "./server";
 import { Sidebar } from "./sidebar";
 import { createStatusItem, showStatusMenu } from "./status-menu";
-import { TRANSCRIPT_VIEW_TYPE, Transcripts } from "./transcripts";
+import { TRANSCRIPT_VIEW_TYPE, closeErasedTabs } from "./tabs";
+import { Transcripts } from "./transcripts";
 
 /** What a menu passes: a sidebar node, or the URI of a tab or file. */
 type MenuTarget = { id?: string } | undefined;

@@ -28,6 +28,14 @@ export async function confirm(question: string, detail: string, action: string):
   return answer === action;
 }
 
+/** Shows the title in the status bar until the work has ended. */
+export function withProgress<T>(title: string, work: Promise<T>): Thenable<T> {
+  return vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title },
+    () => work,
+  );
+}
+
 /** Opens a value as JSON in an unsaved document, for the user to copy. */
 export async function showJson(value: unknown): Promise<void> {
   const content = JSON.stringify(value, null, 2);

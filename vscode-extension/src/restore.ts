@@ -1,4 +1,4 @@
-/** The command that undoes a chat: a tick list of its files, applied as one edit. */
+/** The command that undoes a chat: the user ticks its files, and they change in one edit. */
 
 import * as vscode from "vscode";
 import { exists } from "./navigation";
@@ -6,6 +6,7 @@ import { plural, showError, showInfo } from "./notifications";
 import { withoutIcons } from "./pickers";
 import type { RestoreArgs, RestoreRow } from "./protocol";
 import type { Server } from "./server";
+import { allTabs } from "./tabs";
 
 const PREVIEW_SCHEME = "chattrail-restore";
 
@@ -23,27 +24,27 @@ const MODES = [
 ] as const;
 
 /** A file as it is now. It has no document if it does not exist, or is not text. */
-interface Today {
+interface CurrentFile {
   uri: vscode.Uri;
   exists: boolean;
   document?: vscode.TextDocument;
   text: string | null;
 }
 
-type Item = vscode.QuickPickItem & { change?: { today: Today; text: string | null } };
+type Item = vscode.QuickPickItem & { change?: { today: CurrentFile; text: string | null } };
 
 export async function restoreChat(server: Server, id: string): Promise<void> {
   const chosen = await vscode.window.showQuickPick(MODES, { title: "Undo This Chat" });
   if (!chosen) return;
   const items = await listChanges(server, { id, mode: chosen.mode });
   if (items.length === 0) return void showInfo("No file holds a change of this chat.");
-  const changes = (await tick(items, chosen.label)).flatMap((item) => item.change ?? []);
+  const changes = (await chooseFiles(items, chosen.label)).flatMap((item) => item.change ?? []);
   if (changes.length === 0) return;
 
   const edit = new vscode.WorkspaceEdit();
   for (const { today, text } of changes) {
     const { uri, document } = today;
-    if ((await readToday(uri)).text !== today.text)
+    if ((await readCurrent(uri)).text !== today.text)
       throw new Error(`${vscode.workspace.asRelativePath(uri)} changed meanwhile. Try again.`);
     if (text === null) edit.deleteFile(uri);
     else if (document) edit.replace(uri, new vscode.Range(0, 0, document.lineCount, 0), text);
@@ -62,8 +63,8 @@ export async function restoreChat(server: Server, id: string): Promise<void> {
 async function listChanges(server: Server, args: RestoreArgs): Promise<Item[]> {
   // The first answer names the files. They may be unsaved or remote, so we send their text.
   const uris = (await server.ask("restoreRows", args)).flatMap((row) => row.uri ?? []);
-  const files = new Map<string, Today>();
-  for (const uri of uris) files.set(uri, await readToday(vscode.Uri.parse(uri)));
+  const files = new Map<string, CurrentFile>();
+  for (const uri of uris) files.set(uri, await readCurrent(vscode.Uri.parse(uri)));
   const today = [...files].map(([uri, { text }]) => ({ uri, text }));
 
   const ready: Item[] = [];
@@ -85,12 +86,12 @@ async function listChanges(server: Server, args: RestoreArgs): Promise<Item[]> {
   return warned.length > 0 ? [...ready, heading, ...warned] : ready;
 }
 
-function verb(row: RestoreRow, today: Today): string {
+function verb(row: RestoreRow, today: CurrentFile): string {
   if (row.text === null) return "delete";
   return today.exists ? "change" : "bring back";
 }
 
-async function readToday(uri: vscode.Uri): Promise<Today> {
+async function readCurrent(uri: vscode.Uri): Promise<CurrentFile> {
   if (!(await exists(uri))) return { uri, exists: false, text: null };
   return vscode.workspace.openTextDocument(uri).then(
     (document) => ({ uri, exists: true, document, text: document.getText() }),
@@ -99,7 +100,7 @@ async function readToday(uri: vscode.Uri): Promise<Today> {
 }
 
 /** Shows the list, with the diff of the file that is highlighted, and returns the ticked items. */
-async function tick(items: Item[], title: string): Promise<readonly Item[]> {
+async function chooseFiles(items: Item[], title: string): Promise<readonly Item[]> {
   const texts = new Map<string, string>();
   const provider = vscode.workspace.registerTextDocumentContentProvider(PREVIEW_SCHEME, {
     provideTextDocumentContent: (uri) => texts.get(uri.toString()),
@@ -138,8 +139,7 @@ async function tick(items: Item[], title: string): Promise<readonly Item[]> {
   });
   pick.dispose();
   await lastDiff;
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-  await vscode.window.tabGroups.close(tabs.filter(isPreview), true);
+  await vscode.window.tabGroups.close(allTabs().filter(isPreview), true);
   provider.dispose();
   return ticked;
 }

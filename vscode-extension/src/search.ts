@@ -122,8 +122,8 @@ export class Search {
     const items: Item[] = rows.map(toPickItem);
     const firstGuess = rows.findIndex((row) => row.guess);
     if (firstGuess >= 0) items.splice(firstGuess, 0, GUESSES);
-    // For a project without chats, the next row is the way on.
-    if (empty && empty !== "noChatsHere") items.push(this.remedyFor(empty));
+    // For a project without chats, "Search All Projects" follows anyway.
+    if (empty && empty !== "noChatsHere") items.push(this.emptyStateItem(empty));
     if (this.scope === "project")
       items.push({ label: `$(globe) ${scope.switchText}`, press: () => this.toggleScope() });
     this.hasMoved = false;
@@ -132,7 +132,7 @@ export class Search {
     pick.busy = false;
   }
 
-  private remedyFor(reason: EmptyReason): Item {
+  private emptyStateItem(reason: EmptyReason): Item {
     const { text, button, press } = emptyState(reason);
     const closeAndPress = () => {
       this.pick.hide();

@@ -8,7 +8,7 @@ import type { Server } from "./server";
 const SECTIONS = {
   chats: ["showStatus", "syncNow", "findLostChats", "linkMovedFolder", "excludeFolder"],
   "outside the editor": ["toggleAutoExport", "toggleMcp", "showMcpEntry", "installCli"],
-  upkeep: ["openSettingsFile", "reportBug", "restartServer"],
+  troubleshooting: ["openSettingsFile", "reportBug", "restartServer"],
 };
 
 type Item = vscode.QuickPickItem & { command?: string };
@@ -23,12 +23,11 @@ export function createStatusItem(): vscode.StatusBarItem {
   return item;
 }
 
-/** Shows the menu at once, as it holds the cure for a server that hangs, and then the status. */
+/** Shows the menu, and then the status in its title: a server that hangs must not delay Restart. */
 export async function showStatusMenu(server: Server, mcp: McpRegistration): Promise<void> {
   const pick = vscode.window.createQuickPick<Item>();
-  const states: Record<string, string> = { toggleMcp: onOrOff(mcp.isOn) };
   pick.title = "Chattrail";
-  pick.items = menuItems(states);
+  pick.items = menuItems({ toggleMcp: onOrOff(mcp.isOn) });
   pick.onDidAccept(() => {
     const command = pick.selectedItems[0]?.command;
     pick.hide();

@@ -1,12 +1,10 @@
 /** Transcript tabs: each hosts the page that the server renders, and passes its messages on. */
 
-import { posix } from "node:path";
 import * as vscode from "vscode";
 import { openEdit, openFile } from "./navigation";
 import { showError, errorMessage } from "./notifications";
 import type { Server } from "./server";
-
-export const TRANSCRIPT_VIEW_TYPE = "chattrail.transcript";
+import { allTabs, isTranscript, openTab, otherTabsOfChat, tabsOfChat } from "./tabs";
 
 type PageMessage =
   | { type: "part"; request: unknown; params: Record<string, unknown> }
@@ -31,8 +29,6 @@ interface Page {
   /** Resolves when the page has found its place, or is closed. */
   ready: Promise<void>;
 }
-
-type TranscriptTab = vscode.Tab & { input: vscode.TabInputCustom };
 
 export class Transcripts implements vscode.CustomReadonlyEditorProvider {
   private readonly pages = new Map<vscode.WebviewPanel, Page>();
@@ -189,29 +185,4 @@ export class Transcripts implements vscode.CustomReadonlyEditorProvider {
       }
     }
   }
-}
-
-function openTab(
-  uri: vscode.Uri,
-  options: vscode.TextDocumentShowOptions & { background?: boolean },
-): Thenable<unknown> {
-  return vscode.commands.executeCommand("vscode.openWith", uri, TRANSCRIPT_VIEW_TYPE, options);
-}
-
-/** Returns the tabs of a URI's chat. Its id stands before the title in the path. */
-function tabsOfChat({ path }: vscode.Uri): TranscriptTab[] {
-  const transcripts = allTabs().filter(isTranscript);
-  return transcripts.filter(({ input }) => posix.dirname(input.uri.path) === posix.dirname(path));
-}
-
-function otherTabsOfChat(uri: vscode.Uri): TranscriptTab[] {
-  return tabsOfChat(uri).filter(({ input }) => input.uri.toString() !== uri.toString());
-}
-
-function isTranscript(tab: vscode.Tab): tab is TranscriptTab {
-  return tab.input instanceof vscode.TabInputCustom && tab.input.viewType === TRANSCRIPT_VIEW_TYPE;
-}
-
-function allTabs(): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap((group) => group.tabs);
 }

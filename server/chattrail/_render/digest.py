@@ -4,6 +4,7 @@ from chattrail._core import ending
 from chattrail._core.model import FileAction, MessageKind
 from chattrail._core.text import one_line, printable
 from chattrail._query.transcript import Transcript
+from chattrail._render.text import first_items
 
 _MOST_PROMPTS = 6
 _MOST_FILES = 12
@@ -46,8 +47,7 @@ def _prompt_list(prompts: list[str]) -> str:
 
 
 def _bullet_list(items: list[str], most: int = _MOST_FILES) -> str:
-    more = [f"({len(items) - most} more)"] if len(items) > most else []
-    return "\n".join([f"- {one_line(item)}" for item in items[:most]] + more)
+    return "\n".join(first_items([f"- {one_line(item)}" for item in items], most))
 
 
 def _quoted(message: str, limit: int) -> str:

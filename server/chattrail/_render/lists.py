@@ -1,4 +1,4 @@
-"""The pages around the transcripts: an export's index, the viewer's front page and its errors."""
+"""The pages that list chats: an export's index, and the web viewer's front page."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -64,10 +64,6 @@ def front_page(
         query=query,
         host=Host.WEB,
     )
-
-
-def error_page(reason: str) -> str:
-    return templates.get_template("problem.html").render(reason=reason, host=Host.WEB)
 
 
 def _search_notes(result: SearchResult, query: str) -> list[str]:

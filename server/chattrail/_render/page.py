@@ -49,7 +49,7 @@ def export_page(chats: Iterable[Transcript], count: int, folder: Location | None
 
 @frozen
 class ChatView:
-    """A transcript with all that decides how it looks on one page. Templates call its methods."""
+    """Renders one transcript for one page. Templates call its methods."""
 
     transcript: Transcript
     host: Host

@@ -1,4 +1,4 @@
-"""Recaps of recent chats, cut down to be read at a glance."""
+"""Shortening the recaps of recent chats, and the editor's page of them."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -7,6 +7,7 @@ from attrs import evolve
 
 from chattrail._core.text import one_line
 from chattrail._query.results import ChatSummary, Recap
+from chattrail._render.text import first_items
 
 _HEADING_OR_BOLD = re.compile(r"(?<!\S)(?:^# |#{2,6} |\*\*(\S.*?)\*\*)")
 
@@ -18,8 +19,8 @@ def brief(recap: Recap) -> Recap:
         chat=evolve(recap.chat, title=_cut(recap.chat.title, 120), note=note),
         asked=_cut(_plain(recap.asked), 220),
         last_reply=_cut(_plain(recap.last_reply), 280),
-        todos=_first(recap.todos, 12),
-        files=_first(recap.files, 5),
+        todos=_short_list(recap.todos, 12),
+        files=_short_list(recap.files, 5),
     )
 
 
@@ -31,9 +32,8 @@ def recap_page(recaps: Iterable[Recap], chat_uri: Callable[[ChatSummary], str]) 
     return page.render(recaps=map(brief, recaps), chat_uri=chat_uri, host=Host.EDITOR)
 
 
-def _first(items: Sequence[str], most: int) -> tuple[str, ...]:
-    more = [f"({len(items) - most} more)"] if len(items) > most else []
-    return (*(_cut(item, 100) for item in items[:most]), *more)
+def _short_list(items: Sequence[str], most: int) -> tuple[str, ...]:
+    return tuple(_cut(item, 100) for item in first_items(items, most))
 
 
 def _plain(markdown: str) -> str:

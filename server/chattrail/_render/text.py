@@ -1,6 +1,6 @@
 """A chat as plain text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import indent
 from typing import assert_never
 
@@ -32,6 +32,11 @@ def byline(transcript: Transcript) -> str:
         *(transcript.fork_note if label == "fork" else label for label in chat.labels),
     ]
     return " · ".join(filter(None, facts))
+
+
+def first_items(items: Sequence[str], most: int) -> list[str]:
+    """Return at most `most` items, followed by a count of the others: `(3 more)`."""
+    return [*items[:most], f"({len(items) - most} more)"] if len(items) > most else list(items)
 
 
 def _paragraphs(transcript: Transcript) -> Iterator[str]:

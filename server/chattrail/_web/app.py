@@ -31,7 +31,7 @@ class ViewerState:
     is_syncing: bool = True
     """The first sync has not ended yet."""
     notices: list[str] = Factory(list)
-    """What is told only once. The front page shows it until the viewer stops."""
+    """Messages that `History` gives only once. The front page keeps showing them."""
 
     def changed(self, _chats: object = None) -> None:
         self.version += 1

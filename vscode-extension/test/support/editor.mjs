@@ -33,7 +33,6 @@ const SETTINGS = {
   "editor.minimap.enabled": false,
   "workbench.editor.useModal": "off",
   "workbench.hover.delay": 1_000_000,
-  "workbench.secondarySideBar.defaultVisibility": "hidden",
 };
 
 let vsix = process.env.CHATTRAIL_TEST_VSIX;

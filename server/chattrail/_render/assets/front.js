@@ -2,15 +2,16 @@
 
 import { focusLink, showPage } from "./live.js";
 
-const KEPT = 2000;
+const KEPT_CHARACTERS = 2000;
 
 const form = document.querySelector("form");
 
-/** An address cannot hold a long log, so keep its start and its end, where a trace has its error. */
+/** Return the search's address. Of a pasted log it holds only the ends, where a trace has its error. */
 function searchAddress() {
   const params = new URLSearchParams(new FormData(form));
   const query = params.get("q");
-  if (query.length > 2 * KEPT) params.set("q", `${query.slice(0, KEPT)} ${query.slice(-KEPT)}`);
+  if (query.length > 2 * KEPT_CHARACTERS)
+    params.set("q", `${query.slice(0, KEPT_CHARACTERS)} ${query.slice(-KEPT_CHARACTERS)}`);
   return `./?${params}`;
 }
 

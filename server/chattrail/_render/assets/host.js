@@ -10,7 +10,7 @@ const pendingRequests = new Map();
 // Random, so that an answer meant for the page that this one replaced matches no request of ours.
 let lastRequest = Math.floor(Math.random() * 2 ** 30);
 
-/** Ask for a part of the chat. The kinds are in `page.py`. */
+/** Ask for a part of the chat. The kinds are in `_viewer.py`. */
 export async function fetchPart(params) {
   if (editor) {
     const request = ++lastRequest;
