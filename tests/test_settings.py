@@ -3,8 +3,7 @@
 import pytest
 
 from chattrail import ChattrailError
-from chattrail._core import settings_edits
-from chattrail._core.settings import Settings, load_settings
+from chattrail._core.settings import Settings, enable_other_agents, load_settings
 
 
 @pytest.fixture
@@ -82,7 +81,7 @@ def test_an_exclusion_appended_after_links_adds_to_the_others_and_survives_an_ed
     )
     assert load(text) == Settings(exclude=("/w/a", "/w/b"), links={"/w/old": "/w/new"})
 
-    settings_edits.read_other_agents(tmp_path / "settings.toml")
+    enable_other_agents(tmp_path / "settings.toml")
     assert load_settings(tmp_path / "settings.toml") == Settings(
         other_agents=True, exclude=("/w/a", "/w/b"), links={"/w/old": "/w/new"}
     )

@@ -7,7 +7,7 @@ underscore is private.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from chattrail._core.version import __version__ as __version__
+from chattrail._core import __version__ as __version__
 
 if TYPE_CHECKING:
     from chattrail._history import History, extract_all_conversations

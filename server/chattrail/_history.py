@@ -23,11 +23,12 @@ from attrs import evolve
 
 from chattrail import types
 from chattrail._archive.connection import ArchiveDamaged
-from chattrail._core import paths, settings_edits
+from chattrail._core import paths
 from chattrail._core.errors import ArchiveError, NoDataError, UsageError
 from chattrail._core.machine import Machine
 from chattrail._core.model import EditStatus, FileAction, Message, Problem
 from chattrail._core.paths import Location, PathLike, Paths
+from chattrail._core.settings import add_exclusion, add_link, keep_deleted_chats, resolve_link
 from chattrail._query import notices
 from chattrail._sources.discover import SourceConfig
 from chattrail._sync.request import SyncRequest, SyncSetup
@@ -605,9 +606,9 @@ class History:
 
     def link(self, old: PathLike, new: PathLike) -> int:
         """Record that a folder has moved. Return how many chats the old folder has."""
-        before, after = settings_edits.linkable(old, new)
+        before, after = resolve_link(old, new)
         count = self.chats(Filter(workspaces=old), limit=0).total
-        settings_edits.link(self._machine.settings_path, before, after)
+        add_link(self._machine.settings_path, before, after)
         return count
 
     def forget(self, *ids: str, all_copies: bool = False) -> None:
@@ -634,7 +635,7 @@ class History:
         """
         from chattrail._sync import erasing
 
-        settings_edits.exclude(self._machine.settings_path, paths.resolve(folder))
+        add_exclusion(self._machine.settings_path, paths.resolve(folder))
         if all_copies:
             with self._recovering():
                 erasing.erase_folder(self._archive, self._config(), paths.resolve(folder))
@@ -656,7 +657,7 @@ class History:
 
     def keep_deleted(self) -> None:
         """From now on, show the chats that were deleted in Cursor, and never erase them."""
-        settings_edits.keep_deleted_chats(self._machine.settings_path)
+        keep_deleted_chats(self._machine.settings_path)
 
     def erase_deleted(self, *ids: str) -> None:
         """Erase chats that were deleted in Cursor, as their expiry would. Others are left alone."""

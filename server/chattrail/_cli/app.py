@@ -17,10 +17,9 @@ import click
 
 from chattrail._cli import stderr
 from chattrail._cli.invocation import NO_DATA_HINT
-from chattrail._core import errors
+from chattrail._core import __version__, errors
 from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.text import is_well_formed
-from chattrail._core.version import __version__
 
 SECTIONS = {
     "Find and read": ["list", "search", "recap", "view", "files", "blame", "restore", "stats"],

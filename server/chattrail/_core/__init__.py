@@ -1,1 +1,3 @@
-"""What all packages share: the model, errors, settings, and one home for each small idea."""
+"""What all packages share: the version, the model, errors, settings, paths, text and times."""
+
+__version__ = "0.2.0"

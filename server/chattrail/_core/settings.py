@@ -11,10 +11,11 @@ from typing import Annotated, Any, get_args
 from attrs import Attribute, field, fields_dict, frozen
 
 from chattrail._core import paths
-from chattrail._core.atomic_write import atomic_write, make_folder
-from chattrail._core.errors import ChattrailError
+from chattrail._core.atomic_write import atomic_write, explain_write_errors, make_folder
+from chattrail._core.errors import ChattrailError, UsageError
 from chattrail._core.model import Problem, ProblemKind
-from chattrail._core.text import decode
+from chattrail._core.paths import Location, PathLike
+from chattrail._core.text import decode, is_well_formed
 
 
 def _is_absolute_folder(value: str) -> bool:
@@ -88,21 +89,6 @@ def load_settings(path: Path) -> Settings:
     return Settings(**values, problems=tuple(problems))
 
 
-@contextmanager
-def edit_settings(path: Path) -> Iterator[dict[str, Any]]:
-    """Give the file as a dictionary, and save the changes with the user's comments and layout."""
-    import tomlkit  # Slow to import, and seldom needed.
-
-    load_settings(path)
-    document = tomlkit.parse(_read_text(path))
-    _move_to_top(document, path)
-    yield document
-    target = path.resolve()
-    make_folder(target.parent)
-    with atomic_write(target) as file:
-        file.write(tomlkit.dumps(document).encode())
-
-
 def _known() -> dict[str, "Attribute[Any]"]:
     return {name: one for name, one in fields_dict(Settings).items() if one.metadata}
 
@@ -173,3 +159,87 @@ def _read_text(path: Path) -> str:
         raise ChattrailError(f"Cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise ChattrailError(f"Cannot read {path}: save it as UTF-8") from error
+
+
+# Editing the file, when the user asks for it
+
+_TEMPLATE = """\
+# Chattrail's settings, shared by the command line and every editor.
+#
+# other_agents = false        # also read Copilot Chat, Claude Code and Codex
+# deleted_chats = 'hide'      # 'keep': show chats that you deleted in Cursor, and never erase them
+# keep_deleted_days = 30      # how long to hide a chat that you deleted in Cursor
+# exclude = ['~/private']     # folders whose chats are not archived
+"""
+
+
+@contextmanager
+def _edit(path: Path) -> Iterator[dict[str, Any]]:
+    """Give the file as a dictionary, and save the changes with the user's comments and layout."""
+    import tomlkit  # Slow to import, and seldom needed.
+
+    load_settings(path)
+    document = tomlkit.parse(_read_text(path))
+    _move_to_top(document, path)
+    yield document
+    target = path.resolve()
+    make_folder(target.parent)
+    with atomic_write(target) as file:
+        file.write(tomlkit.dumps(document).encode())
+
+
+def create_settings_file(file: Path) -> None:
+    """Create the file, with a guide in its comments, unless it exists."""
+    with explain_write_errors(file):
+        if not file.exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(_TEMPLATE)
+
+
+def resolve_link(old: PathLike, new: PathLike) -> tuple[Location, Location]:
+    """Resolve both ends of a link, or raise UsageError if the file could not hold it."""
+    before, after = paths.resolve(old), paths.resolve(new)
+    if not is_well_formed(before.path + after.path):
+        raise UsageError("A folder whose name is not valid UTF-8 cannot be linked")
+    if before == after:
+        raise UsageError(f"{before} cannot be linked to itself")
+    return before, after
+
+
+def add_link(file: Path, old: Location, new: Location) -> None:
+    """Record that a folder has moved, in place of any link from either folder."""
+    with _edit(file) as document:
+        links = document.setdefault("links", {})
+        for key in [key for key in links if paths.resolve(key) in (old, new)]:
+            del links[key]
+        links[str(old)] = str(new)
+
+
+def add_exclusion(file: Path, folder: Location) -> None:
+    """Hide a folder's chats at once. The next sync erases those that Cursor has in full."""
+    with _edit(file) as document:
+        excluded = document.setdefault("exclude", [])
+        if folder not in map(paths.resolve, excluded):
+            excluded.append(str(folder))
+
+
+def keep_deleted_chats(file: Path) -> None:
+    """Show the chats that were deleted in Cursor, and never erase them."""
+    with _edit(file) as document:
+        document["deleted_chats"] = "keep"
+
+
+def enable_other_agents(file: Path) -> None:
+    """Opt in to reading the chats of other agents."""
+    with _edit(file) as document:
+        document["other_agents"] = True
+
+
+def save_auto_export(file: Path, project: Location, folder: str | None) -> None:
+    """Export the project's chats to `folder` after every sync. None turns that off."""
+    with _edit(file) as document:
+        targets = document.setdefault("auto_export", {})
+        for key in [key for key in targets if paths.resolve(key) == project]:
+            del targets[key]
+        if folder is not None:
+            targets[str(project)] = folder

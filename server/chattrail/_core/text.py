@@ -58,6 +58,27 @@ def one_line(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def strip_elements(text: str, names: str) -> str:
+    """Remove elements such as `<context>...</context>` from both ends of a text, not its middle.
+
+    `names` is a regular expression for the names of their tags.
+    """
+    opening_tag = re.compile(rf"\s*<({names})(?: [^<>]*)?>")
+    closing_tag = re.compile(f"</({names})>")
+    start, end = 0, len(text.rstrip())
+    while opening := opening_tag.match(text, start):
+        if (found := text.find(closing := f"</{opening[1]}>", opening.end())) < 0:
+            break
+        start = found + len(closing)
+    while last := closing_tag.fullmatch(text, max(text.rfind("</", start, end), start), end):
+        if (found := text.rfind(f"\n<{last[1]}>", start, end)) < 0:
+            break
+        end = found
+        while end > start and text[end - 1].isspace():
+            end -= 1
+    return text[start:end]
+
+
 def counted(count: int, noun: str) -> str:
     """Return a count with its noun: `1 chat`, `1,200 chats`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -10,7 +10,7 @@ from chattrail._core.model import Chat, Message, Role
 from chattrail._core.times import possible_dates
 from chattrail._import.code_fences import outside_code
 from chattrail._import.specstory_steps import add_steps
-from chattrail._sources.cursor.injected import is_injected
+from chattrail._sources.cursor.agent.model_messages import is_injected
 from chattrail._sources.source import StoreKind
 from chattrail._sources.toolkit.dialogue import Dialogue, last_model, time_span, trimmed
 

@@ -3,9 +3,10 @@
 import asyncio
 from functools import partial
 
-from chattrail._core import paths, settings_edits
+from chattrail._core import paths
 from chattrail._core.errors import UsageError
 from chattrail._core.model import ChatState
+from chattrail._core.settings import create_settings_file, save_auto_export
 from chattrail._core.text import counted, one_line
 from chattrail._lsp import protocol as p
 from chattrail._lsp import uris
@@ -102,7 +103,7 @@ async def set_auto_export(session: EditorSession, args: p.AutoExportArgs) -> Non
     If the first export fails, auto-export stays off.
     """
     file, project = session.history._machine.settings_path, paths.resolve(file_of(args.folder))
-    save = partial(settings_edits.set_auto_export, file, project)
+    save = partial(save_auto_export, file, project)
     if args.out is None:
         await asyncio.to_thread(save, None)
         return
@@ -146,5 +147,5 @@ def summary(context: Context, args: p.NoArgs) -> str:
 def settings_file(context: Context, args: p.NoArgs) -> str:
     """Return the URI of the user's settings file, which is created if there is none."""
     file = context.history._machine.settings_path
-    settings_edits.create(file)
+    create_settings_file(file)
     return file.as_uri()

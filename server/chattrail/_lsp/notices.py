@@ -10,10 +10,11 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.progress import Progress
 
-from chattrail._core import paths, settings_edits
+from chattrail._core import paths
 from chattrail._core.errors import ChattrailError
 from chattrail._core.markdown import notification_text
 from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.settings import enable_other_agents
 from chattrail._core.text import counted
 from chattrail._core.wording import agent_name
 from chattrail._history import History
@@ -111,9 +112,7 @@ class Notices:
         names = " and ".join(map(agent_name, agents))
         question = f"Chattrail found chats of {names} on this machine. Add them to your history?"
         if agents and await self._ask("other agents", question, "Add Them"):
-            await asyncio.to_thread(
-                settings_edits.read_other_agents, self._history._machine.settings_path
-            )
+            await asyncio.to_thread(enable_other_agents, self._history._machine.settings_path)
 
     async def _ask(self, topic: str, question: str, yes: str) -> bool:
         """Ask a question, once a session until it is answered. Return whether the user agreed."""

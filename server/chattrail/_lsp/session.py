@@ -8,9 +8,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from chattrail._core import paths
+from chattrail._core import __version__, paths
 from chattrail._core.errors import ChattrailError
-from chattrail._core.version import __version__
 from chattrail._history import History
 from chattrail._lsp import arguments, protocol, uris
 from chattrail._lsp.context import Context

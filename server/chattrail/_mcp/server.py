@@ -15,9 +15,9 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from chattrail._core import __version__
 from chattrail._core.cancel import cancellable
 from chattrail._core.errors import ChattrailError
-from chattrail._core.version import __version__
 from chattrail._history import History
 from chattrail._mcp.agent_view import AgentView, Item
 

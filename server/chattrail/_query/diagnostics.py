@@ -10,8 +10,8 @@ from pathlib import Path
 from chattrail._archive import blocklist, meta, schema, stores, unknown
 from chattrail._archive.blocklist import BlockReason
 from chattrail._archive.connection import Archive
+from chattrail._core import __version__
 from chattrail._core.model import ChatState, Problem, ProblemKind
-from chattrail._core.version import __version__
 from chattrail._query.catalog import Catalog
 from chattrail._query.results import Condition, Diagnosis, Info, StoreReport
 from chattrail._sources.discover import Discovery, SourceConfig, no_data_message

@@ -121,8 +121,8 @@ READERS = (
         StoreKind.CLAUDE_CODE,
         rank=90,
         discover=lambda find: find.in_home(".claude", "projects/*/", env="CLAUDE_CONFIG_DIR"),
-        open="claude_code.sessions:ClaudeCodeSource",
-        log_format="claude_code.sessions:FORMAT",
+        open="claude_code:ClaudeCodeSource",
+        log_format="claude_code:FORMAT",
     ),
     Reader(
         StoreKind.CODEX,

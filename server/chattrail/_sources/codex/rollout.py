@@ -10,7 +10,7 @@ from functools import partial
 from attrs import Factory, define, evolve, field
 
 from chattrail._core.model import Chat, Clue, Evidence, MessageKind, Role
-from chattrail._sources.codex import prompts, results, reviews
+from chattrail._sources.codex import payloads
 from chattrail._sources.source import CannotResume, StoreKind
 from chattrail._sources.toolkit import dialogue, records
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
@@ -173,7 +173,7 @@ class Rollout:
             case "web_search_call":
                 self.dialogue.add_tool_call(self._call("web_search", item, time), ToolResult())
             case "function_call_output" | "custom_tool_call_output":
-                result = evolve(results.output_result(item.get("output")), timestamp=time)
+                result = evolve(payloads.output_result(item.get("output")), timestamp=time)
                 if self._script and self._script.key == item.get("call_id"):
                     self._end_script()
                 self.dialogue.finish_tool_call(text(item, "call_id"), result)
@@ -215,9 +215,9 @@ class Rollout:
         self._turns.append((self._ordinal, len(self.dialogue.messages)))
         if self._reviewer() == "guardian":
             self._title = "Review of a request for approval"  # Its prompts quote the parent.
-        elif self._reviewer() and (title := reviews.review_title(said, self._meta)):
+        elif self._reviewer() and (title := payloads.review_title(said, self._meta)):
             self._title = title
-        elif plan := prompts.approved_plan(said):
+        elif plan := payloads.approved_plan(said):
             shown = (m.text for m in self.dialogue.messages[-3:] if m.kind is MessageKind.PLAN)
             if plan.split() not in map(str.split, shown):
                 self._add_plan(plan, time)
@@ -231,7 +231,9 @@ class Rollout:
         return kind if kind in ("review", "guardian") else ""
 
     def _add_reply(self, reply: str, time: int | None) -> None:
-        parts = _PROPOSED_PLAN.split(reviews.verdict_in_words(reply) if self._reviewer() else reply)
+        parts = _PROPOSED_PLAN.split(
+            payloads.verdict_in_words(reply) if self._reviewer() else reply
+        )
         for index, part in enumerate(parts):
             if index % 2:
                 self._add_plan(part, time)
@@ -260,7 +262,7 @@ class Rollout:
         self._script, script = None, str(call.arguments)
         # Only a paginated log has an event for each command.
         is_paginated = self._meta.get("history_mode") == "paginated"
-        if not is_paginated and (commands := results.script_commands(script)):
+        if not is_paginated and (commands := payloads.script_commands(script)):
             arguments = {"cmd": "\n".join(commands)}
             self.dialogue.start_tool_call(call._replace(name="exec_command", arguments=arguments))
         elif not self._script_has_events:
@@ -272,14 +274,14 @@ class Rollout:
         key = text(event, "call_id") or text(event, "id")
         if key in self._call_ids:
             pending = self.dialogue.pending_call(key)
-            result = results.event_result(event, str(pending.arguments) if pending else "")
+            result = payloads.event_result(event, str(pending.arguments) if pending else "")
             self.dialogue.finish_tool_call(key, result)
         elif self._has_forgotten and not self._script:
             raise CannotResume
         else:
             self._script_has_events = True
             call = self._call(name, {"call_id": key, "arguments": arguments}, time)
-            self.dialogue.add_tool_call(call, results.event_result(event))
+            self.dialogue.add_tool_call(call, payloads.event_result(event))
 
     def _call(self, name: str, item: Record, time: int | None) -> ToolRequest:
         arguments = records.as_record(item.get("arguments")) or mapping(item, "action")
@@ -295,7 +297,7 @@ def _user_input(message: Record) -> tuple[str, int]:
     blocks = dialogue.content_blocks(message.get("content", message.get("message")))
     images = sum(text(block, "type").endswith("image") for block in blocks)
     images += len(items(message, "images")) + len(items(message, "local_images"))
-    return prompts.typed_text(text(block, "text") for block in blocks), images
+    return payloads.typed_text(text(block, "text") for block in blocks), images
 
 
 FORMAT = LogFormat(_recognises, partial(read_with, Rollout))

@@ -23,9 +23,8 @@ from chattrail._core.model import (
 )
 from chattrail._sources.source import CannotResume, Resumption
 from chattrail._sources.toolkit import planning, records
-from chattrail._sources.toolkit.activity import Activity
-from chattrail._sources.toolkit.recalled_files import RecalledFiles, SavedFiles
 from chattrail._sources.toolkit.records import Record
+from chattrail._sources.toolkit.resume_state import Activity, RecalledFiles, SavedFiles
 from chattrail._sources.toolkit.tools import EDIT_STATUS, describe, is_known
 
 _TYPE_NAME = re.compile(r"[\w./-]{1,80}")

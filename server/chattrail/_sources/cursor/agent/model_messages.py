@@ -6,7 +6,6 @@ from datetime import datetime, timedelta, timezone
 
 from chattrail._core.diffs import parse_unified
 from chattrail._core.model import Edit, FileAction, FileRef, Image, Role, ToolKind, ToolStatus
-from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.toolkit.dialogue import (
     Dialogue,
     ToolRequest,
@@ -22,6 +21,17 @@ _CONTEXT = re.compile(
     r"\s*<(user_info|rules|system_reminder|system_notification|attached_files|image_files"
     r"|open_and_recently_viewed_files|git_status|agent_transcripts|agent_skills|timestamp"
     r"|project_layout|manually_attached_skills|dynamic_tools|cursor_commands|external_links)>"
+)
+_NOTICES = re.compile(r"(?:\s*<(system_notification|system_reminder)>.*?</\1>)*+", re.DOTALL)
+_CURSORS_REQUEST = re.compile(
+    r"""\s* (?:<user_query>\s*)?
+    (?: Briefly\ inform\ the\ user\ about\ the\ task\ result
+      | Perform\ any\ necessary\ follow-up\ actions\ in\ response\ to\ the\ subagent
+      | (?:[^\n]+\n\n)?  # The Build button sends this, under the plan's name.
+        Implement\ the\ plan\ as\ specified,\ it\ is\ attached\ for\ your\ reference\.[^\n]*
+        (?:\n+To-do's\ from\ the\ plan[^\n]*)? \s*\Z
+    )""",
+    re.VERBOSE,
 )
 _TIME = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d\d?), (\d{4}),? (\d\d?):(\d\d)\s?([AP]M)?"
@@ -155,6 +165,13 @@ def add_wrapped_prompt(dialogue: Dialogue, text: str, key: str = "") -> None:
     listed = context.partition("<image_files>")[2].partition("</image_files>")[0]
     images = tuple(Image(name, folder + name) for folder, name in _IMAGE.findall(listed))
     dialogue.add_prompt(typed, key=key, time=_time(context), files=files, images=images)
+
+
+def is_injected(text: str) -> bool:
+    """Whether Cursor wrote a prompt itself. Not every build flags one, so its words decide."""
+    notices = _NOTICES.match(text)
+    end = notices.end() if notices else 0
+    return bool(_CURSORS_REQUEST.match(text, end) or (end and not text[end:].strip()))
 
 
 def visible_reply(text: str) -> str:

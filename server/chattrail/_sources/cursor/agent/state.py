@@ -12,10 +12,9 @@ from functools import cached_property
 from attrs import evolve, field, frozen
 
 from chattrail._core import model
-from chattrail._sources.cursor.agent.model_messages import add_model_message
+from chattrail._sources.cursor.agent.model_messages import add_model_message, is_injected
 from chattrail._sources.cursor.agent.protobuf import ProtobufMessage
 from chattrail._sources.cursor.agent.steps import add_step, thoughts
-from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
 from chattrail._sources.toolkit.records import BadRecord, epoch_ms, parse_record
 

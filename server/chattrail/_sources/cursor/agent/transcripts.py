@@ -20,7 +20,6 @@ from chattrail._sources.cursor.agent.model_messages import (
 )
 from chattrail._sources.source import ChatMetadata, ReadResult, Resumption, StoreKind
 from chattrail._sources.toolkit import jsonl, records
-from chattrail._sources.toolkit.activity import Activity
 from chattrail._sources.toolkit.dialogue import (
     Dialogue,
     ToolResult,
@@ -31,6 +30,7 @@ from chattrail._sources.toolkit.files import modified_at, read_lines, read_recor
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.growing_log import read_growing_log
 from chattrail._sources.toolkit.records import Record, mapping, text
+from chattrail._sources.toolkit.resume_state import Activity
 
 _SPEAKERS = {"user:": Role.USER, "assistant:": Role.ASSISTANT, "A:": Role.ASSISTANT}
 _PART = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?(.*)\n?", re.MULTILINE)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve, field, frozen
 
 from chattrail._core.model import Clue, Gap, Message, Role, Todo, ToolCall, ToolStatus
+from chattrail._sources.cursor.agent.model_messages import is_injected
 from chattrail._sources.cursor.editor.attachments import (
     PastedImages,
     attached_files,
@@ -21,10 +22,9 @@ from chattrail._sources.cursor.editor.tool_calls import (
     tool_name,
     tool_output,
 )
-from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.toolkit import planning, records, tools
-from chattrail._sources.toolkit.activity import Activity
 from chattrail._sources.toolkit.records import Record, mapping, mappings, text
+from chattrail._sources.toolkit.resume_state import Activity
 from chattrail._sources.toolkit.workspaces import path_of
 
 _PROMPT_TYPES = (1, "1", "user")

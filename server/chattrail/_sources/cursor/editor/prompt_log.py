@@ -11,6 +11,7 @@ from pathlib import Path
 from chattrail._core.model import Chat, Message, Role
 from chattrail._core.paths import md5
 from chattrail._sources import source
+from chattrail._sources.cursor.agent.model_messages import is_injected
 from chattrail._sources.cursor.editor import headers
 from chattrail._sources.cursor.editor.composers import header_list
 from chattrail._sources.cursor.editor.headers import window_of
@@ -23,7 +24,6 @@ from chattrail._sources.cursor.editor.tables import (
     checksum,
     objects,
 )
-from chattrail._sources.cursor.injected import is_injected
 from chattrail._sources.toolkit.dialogue import time_span
 from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sources.toolkit.records import Record, epoch_ms, mappings, text

@@ -1,6 +1,6 @@
-"""Knowing the texts of files in a log that is read from the middle, without having stored them."""
+"""What a reader carries past a resume point: the chat's times and model, and the files it knew."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from zlib import crc32
 
 from attrs import field, frozen
@@ -14,6 +14,20 @@ from chattrail._core.file_snapshots import (
 )
 from chattrail._core.model import Edit, EditStatus, Message, ToolKind
 from chattrail._sources.source import CannotResume
+
+
+@frozen
+class Activity:
+    """The earliest and the latest time among some messages, and the last model."""
+
+    first: int | None = None
+    last: int | None = None
+    model: str | None = None
+
+    def including(self, later: Sequence[Message]) -> "Activity":
+        times = [time for time in (self.first, self.last, *(m.timestamp for m in later)) if time]
+        model = next((message.model for message in reversed(later) if message.model), self.model)
+        return Activity(min(times, default=None), max(times, default=None), model)
 
 
 @frozen
