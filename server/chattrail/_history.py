@@ -57,7 +57,7 @@ class History:
     def __init__(self, cursor_dirs: Paths = (), *, _machine: Machine | None = None) -> None:
         """Read this user's Cursor data; or only `cursor_dirs`, into an archive of their own."""
         self._machine = _machine or Machine.current()
-        given = {paths.local_path(path).resolve() for path in paths.as_texts(cursor_dirs)}
+        given = {paths.expand_user(path).resolve() for path in paths.as_texts(cursor_dirs)}
         self._setup = SyncSetup(self._machine, tuple(sorted(given)))
         self._archive = self._setup.archive
         self._chat_indexes: dict[tuple[str, ...], ChatIndex] = {}
@@ -372,7 +372,7 @@ class History:
         mode: Mode = "undo" if undo else "after" if after else "before"
         with self._open(workspaces, deleted=deleted) as catalog:
             found = restore(catalog, catalog.number(id), mode, paths.as_texts(files))
-        return found if out is None else write_restored(found, paths.local_path(out), force=force)
+        return found if out is None else write_restored(found, paths.expand_user(out), force=force)
 
     def _restored(
         self, id: str, workspaces: Paths, mode: Mode, texts: Mapping[Location, str | None]
@@ -487,7 +487,7 @@ class History:
 
         _require_counts(limit=limit)
         options = ExportOptions(format, detail, redact, force, at)
-        target = paths.local_path(out).absolute() if isinstance(out, str | os.PathLike) else out
+        target = paths.expand_user(out).absolute() if isinstance(out, str | os.PathLike) else out
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             return export(catalog, _select(catalog, where, ids)[:limit], target, options)
 
@@ -516,7 +516,7 @@ class History:
         _require_counts(limit=limit)
         options = ExportOptions("jsonl", detail, redact, force)
         files = [Path(log) for log in paths.as_texts(logs)]
-        target = paths.local_path(out) if isinstance(out, str | os.PathLike) else out
+        target = paths.expand_user(out) if isinstance(out, str | os.PathLike) else out
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
             return merge(catalog, _select(catalog, where)[:limit], files, target, options)
 
@@ -692,7 +692,7 @@ class History:
         recipients = paths.as_texts(encrypt_to)
         links = self._config().settings.links
         with self._recovering(), self._archive.reading() as db:
-            return back_up(db, links, paths.local_path(file), recipients, push, force=force)
+            return back_up(db, links, paths.expand_user(file), recipients, push, force=force)
 
     def import_(
         self,
@@ -710,8 +710,8 @@ class History:
         from chattrail._import.importer import restore
         from chattrail._import.saved_chats import import_histories, is_history
 
-        given, config = paths.local_path(path), self._config()
-        key_file = None if identity is None else paths.local_path(identity)
+        given, config = paths.expand_user(path), self._config()
+        key_file = None if identity is None else paths.expand_user(identity)
         links: Mapping[str, str] = {}
         with self._recovering():
             if is_history(given, config):

@@ -143,11 +143,13 @@ def _changed_texts(
     """Yield the path, the old text and the new text of each changed file that can be blamed."""
     if tip:
         command = ("diff-tree", "-r", "-M", "-z", *git.NO_DRIVERS, base, tip, "--")
-        changed = _parse_raw_diff(git.git(root, *command, limit=git.PATIENT))
+        changed = _parse_raw_diff(git.git(root, *command, timeout=git.LONG_TIMEOUT))
     else:
         changed = _uncommitted_changes(root, base)
     names = sorted(changed)
-    blobs = git.read_blobs(root, [blob for path in names for blob in changed[path]], git.PATIENT)
+    blobs = git.read_blobs(
+        root, [blob for path in names for blob in changed[path]], git.LONG_TIMEOUT
+    )
     top = paths.resolve(root)
     for path, before, after in zip(names, blobs[::2], blobs[1::2], strict=True):
         with suppress(NotBlameable):
@@ -175,14 +177,14 @@ def _or_empty_tree(root: Path, rev: str) -> str:
 
 def _merge_base(root: Path, one: str, other: str) -> str:
     try:
-        return git.git(root, "merge-base", one, other, limit=git.PATIENT).decode().strip()
+        return git.git(root, "merge-base", one, other, timeout=git.LONG_TIMEOUT).decode().strip()
     except git.GitError:
         return one  # Unrelated histories, or a shallow clone.
 
 
 def _uncommitted_changes(root: Path, base: str) -> _ChangedFiles:
-    run = partial(git.git, root, limit=git.PATIENT, settings=git.without_filters(root))
-    untracked = git.fields(run("ls-files", "--others", "--exclude-standard", "-z"))
+    run = partial(git.git, root, timeout=git.LONG_TIMEOUT, settings=git.without_filters(root))
+    untracked = git.split_nul(run("ls-files", "--others", "--exclude-standard", "-z"))
     tracked = _parse_raw_diff(run("diff-index", "-M", "-z", *git.NO_DRIVERS, base, "--"))
     return dict.fromkeys(untracked, ("", "")) | tracked
 
@@ -190,7 +192,7 @@ def _uncommitted_changes(root: Path, base: str) -> _ChangedFiles:
 def _parse_raw_diff(output: bytes) -> _ChangedFiles:
     """Parse git's raw format: `:old-mode new-mode old-id new-id status`, then one path or two."""
     changed = {}
-    fields = iter(git.fields(output))
+    fields = iter(git.split_nul(output))
     for field in fields:
         _, mode, old, new, status = field.split()
         path = next(fields)

@@ -1,4 +1,4 @@
-"""Running git safely in a repository that we do not trust.
+"""Run git safely in a repository that we do not trust.
 
 A repository's own configuration can name programs for git to run. Every such setting that our
 commands would consult is overridden here, and no command may touch the network or the index.
@@ -18,9 +18,9 @@ from chattrail._core.errors import ChattrailError
 from chattrail._core.processes import NO_WINDOW
 from chattrail._core.text import decode
 
-QUICK = 3.0
+SHORT_TIMEOUT = 3.0
 """Seconds for a question that someone waits on in the editor."""
-PATIENT = 60.0
+LONG_TIMEOUT = 60.0
 """Seconds for a command that goes through the whole tree."""
 
 _SETTINGS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "log.showSignature=false")
@@ -50,11 +50,11 @@ class GitError(ChattrailError):
 def git(
     root: Path,
     *arguments: str,
-    limit: float = QUICK,
+    timeout: float = SHORT_TIMEOUT,
     stdin: bytes = b"",
     settings: Sequence[str] = (),
 ) -> bytes:
-    """Run a git command in `root` for at most `limit` seconds, and return its output."""
+    """Run a git command in `root` for at most `timeout` seconds, and return its output."""
     program = shutil.which("git")
     # Windows looks in the working directory first, which may be the repository.
     if program is None or not os.path.isabs(program):
@@ -72,12 +72,12 @@ def git(
             input=stdin,
             capture_output=True,
             env=inherited | _ENVIRONMENT,
-            timeout=limit,
+            timeout=timeout,
             creationflags=NO_WINDOW,
             check=False,
         )
     except subprocess.TimeoutExpired as error:
-        raise GitError(f"Git took over {limit:g} s in {root}.", error.stdout or b"") from error
+        raise GitError(f"Git took over {timeout:g} s in {root}.", error.stdout or b"") from error
     except (OSError, ValueError) as error:
         raise GitError(f"Git could not be run in {root}: {error}") from error
     if done.returncode:
@@ -110,7 +110,7 @@ def _stat(path: Path) -> tuple[int, int, int] | None:
 
 def without_filters(root: Path) -> list[str]:
     """Return settings that turn off the filters which git would run on working files."""
-    keys = fields(git(root, "config", "--list", "--name-only", "-z"))
+    keys = split_nul(git(root, "config", "--list", "--name-only", "-z"))
     drivers = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
     if any("=" in driver for driver in drivers):
         raise GitError(f"The repository {root} defines a filter that cannot be turned off.")
@@ -118,13 +118,17 @@ def without_filters(root: Path) -> list[str]:
     return [f"{driver}.{setting}" for driver in sorted(drivers) for setting in off]
 
 
-def read_blobs(root: Path, names: Sequence[str], limit: float = QUICK) -> list[str | None]:
+def read_blobs(
+    root: Path, names: Sequence[str], timeout: float = SHORT_TIMEOUT
+) -> list[str | None]:
     """Return the text of each object, named by id or as `commit:path`; None if it is no file.
 
     The text is what `open_text` would read from a checkout, so that the two can be compared.
     """
     wanted = os.fsencode("".join(name.replace("\n", "") + "\n" for name in names))
-    output = BytesIO(git(root, "cat-file", "--batch", stdin=wanted, limit=limit) if names else b"")
+    output = BytesIO(
+        git(root, "cat-file", "--batch", stdin=wanted, timeout=timeout) if names else b""
+    )
     texts = []
     for header in map(_OBJECT.fullmatch, output):
         data = output.read(int(header[2]) + 1)[:-1] if header else b""
@@ -148,6 +152,6 @@ def read_files_before(root: Path, files: Sequence[tuple[str, int]]) -> list[str 
     return read_blobs(root, names)
 
 
-def fields(output: bytes) -> list[str]:
+def split_nul(output: bytes) -> list[str]:
     """Split the output of a command run with `-z`, dropping a last field that was cut short."""
     return os.fsdecode(output.rpartition(b"\0")[0]).split("\0") if b"\0" in output else []

@@ -34,7 +34,7 @@ class Machine:
         env[_CONFIG_DIR] = env.get(_CONFIG_DIR) or platformdirs.user_config_dir("chattrail")
         return cls(Path.home(), env)
 
-    def portable(self) -> "Machine":
+    def picklable(self) -> "Machine":
         """Return a copy that can be pickled for a child process, which uses the real clock."""
         return evolve(self, env=dict(self.env), now=_wall_clock)
 

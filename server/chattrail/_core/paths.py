@@ -146,7 +146,7 @@ def in_wsl(location: Location, distro: str | None, mounts: Path) -> Location:
     return location
 
 
-def local_path(text: PathLike) -> Path:
+def expand_user(text: PathLike) -> Path:
     """Return a typed path with `~` expanded. Unlike `Path.expanduser`, it accepts `~draft`."""
     return Path(os.path.expanduser(text))
 

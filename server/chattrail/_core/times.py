@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
 from chattrail._core.errors import UsageError
+from chattrail._core.text import counted
 
 MINUTE = 60_000
 HOUR = 60 * MINUTE
@@ -77,15 +78,14 @@ def age(ms: int | None, now: int) -> str:
         return ""
     for name, unit in _UNITS.items():
         if (count := (now - ms) // unit) > 0:
-            return f"{count} {name}{'s' if count > 1 else ''} ago"
+            return f"{counted(count, name)} ago"
     return "just now"
 
 
 def _days(typed: str, now: int) -> tuple[date, date] | None:
     """Return the first day of the period that `typed` names, and the day after its last."""
     if typed in _DAYS_BACK:
-        today = datetime.fromtimestamp(now / 1000, UTC).astimezone().date()
-        day = today - timedelta(_DAYS_BACK[typed])
+        day = local_day(now) - timedelta(_DAYS_BACK[typed])
     elif found := _YEAR_LAST.fullmatch(typed):
         day = _unambiguous_date(typed, *map(int, found.groups()))
     elif found := _YEAR_FIRST.fullmatch(typed):

@@ -110,7 +110,7 @@ def _list(folder: Path) -> list[str]:
     """Return the paths of the files under a folder, relative to it."""
     if repository_root(folder):
         with suppress(git.GitError):
-            if names := git.fields(git.git(folder, "ls-files", "-zco", "--exclude-standard")):
+            if names := git.split_nul(git.git(folder, "ls-files", "-zco", "--exclude-standard")):
                 return names
     return list(islice(_walk(folder), _MAX_WALKED))
 

@@ -105,7 +105,7 @@ def _staged(root: Path, _stamp: Hashable) -> list[Rename]:
 def _parse(root: Path, output: bytes) -> Iterator[Rename]:
     top = paths.resolve(os.fspath(root))
     at = _STAGED
-    fields = iter(git.fields(output))
+    fields = iter(git.split_nul(output))
     for field in fields:
         if field.isdecimal():
             at = int(field) * 1000 + 999

@@ -79,7 +79,7 @@ def _folders(config: SourceConfig) -> set[Path]:
 def _targets(config: SourceConfig) -> Iterator[tuple[Location, Path | None]]:
     """Yield each project with its export folder, or with None if that is out of reach."""
     for name, folder in config.settings.auto_export.items():
-        project, out = paths.resolve(name), paths.local_path(folder)
+        project, out = paths.resolve(name), paths.expand_user(folder)
         if out.is_absolute():
             yield project, out
         else:

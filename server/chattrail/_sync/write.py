@@ -55,7 +55,7 @@ def update(
     logs = _prompt_log_jobs(jobs)
     ordinary = [job for job in jobs if job.chat_id not in logs]
     with closing(JobRunner(db, machine)) as runner:
-        in_worker = partial(open_worker, archive.path, machine.portable())
+        in_worker = partial(open_worker, archive.path, machine.picklable())
         results = pool.run_jobs(ordinary, runner.run, in_worker)
         with closing(results):
             for batch in _batches(results):

@@ -24,7 +24,7 @@ from chattrail._core.model import (
 from chattrail._sources.source import CannotResume, Resumption
 from chattrail._sources.toolkit import planning, records
 from chattrail._sources.toolkit.records import Record
-from chattrail._sources.toolkit.resume_state import Activity, RecalledFiles, SavedFiles
+from chattrail._sources.toolkit.resume_state import Activity, ResumableFiles, SavedFiles
 from chattrail._sources.toolkit.tools import EDIT_STATUS, describe, is_known
 
 _TYPE_NAME = re.compile(r"[\w./-]{1,80}")
@@ -91,7 +91,7 @@ class Dialogue:
         """For `ReadResult.unknown`. Tools are counted here, and a reader adds the rest."""
         self._planner = planning.Planner()
         self._pending: dict[str, tuple[int, ToolRequest]] = {}
-        self._files = RecalledFiles(SavedFiles())
+        self._files = ResumableFiles(SavedFiles())
         self._dropped: set[int] = set()
         self._is_resumed = False
         self._abandoned = frozenset[str]()
@@ -128,7 +128,7 @@ class Dialogue:
         self.unknown.update(saved.unknown)
         self._planner = planning.Planner(saved.todos)
         self._pending = {call.key: (first_open + at, call) for at, call in saved.pending}
-        self._files = RecalledFiles(saved.files, lambda: chain(given[::-1], resumption.earlier()))
+        self._files = ResumableFiles(saved.files, lambda: chain(given[::-1], resumption.earlier()))
         self._is_resumed = True
         self._abandoned, self._earlier_activity = saved.abandoned, saved.activity
 

@@ -40,7 +40,7 @@ class SavedFiles:
     budget: int | None = None
 
 
-class RecalledFiles(KnownFiles):
+class ResumableFiles(KnownFiles):
     """Rebuilds a text from the earlier messages when an edit needs it, or raises CannotResume."""
 
     def __init__(self, saved: SavedFiles, earlier: Callable[[], Iterable[Message]] = tuple) -> None:
