@@ -17,10 +17,8 @@ from tests.support.agents import install_other_agents, write
 TURN = ("Why does the token expire?", "Its clock is wrong.")
 MODULE = """
 from chattrail._core.model import Chat
-from chattrail._sources.source import ReadResult
-from chattrail._sources.toolkit.dialogue import Dialogue
 from chattrail._sources.toolkit.folder_source import FolderSource
-from chattrail._sources.toolkit.jsonl import LogFormat, read_log
+from chattrail._sources.toolkit.jsonl import LogReader, read_log
 from chattrail._sources.toolkit.records import text
 
 
@@ -29,17 +27,19 @@ class ParrotSource(FolderSource):
         return file.stem
 
     def read_file(self, file, chat_id):
-        return read_log(file, FORMAT, chat_id)
+        return read_log(file, ParrotReader(), chat_id)
 
 
-def _read(records, chat_id):
-    dialogue = Dialogue()
-    for record in filter(None, records):
-        dialogue.add_prompt(text(record, "squawk"))
-    return ReadResult(Chat(chat_id, "parrot", dialogue.finish(), agent="parrot"))
+class ParrotReader(LogReader):
+    @staticmethod
+    def recognises(record):
+        return "squawk" in record
 
+    def add(self, record):
+        self.dialogue.add_prompt(text(record, "squawk"))
 
-FORMAT = LogFormat(lambda record: "squawk" in record, _read)
+    def chat(self, fallback_id):
+        return Chat(fallback_id, "parrot", self.dialogue.finish(), agent="parrot")
 """
 ROW = """
     Reader(
@@ -47,7 +47,7 @@ ROW = """
         rank=110,
         discover=lambda find: find.in_home(".parrot", "chats"),
         open="parrot:ParrotSource",
-        log_format="parrot:FORMAT",
+        log_reader="parrot:ParrotReader",
     ),
 """
 PRELUDE = """
@@ -138,7 +138,7 @@ def test_rows_have_their_own_names_and_ranks_and_name_real_code():
 
     assert len({row.name for row in rows}) == len({row.rank for row in rows}) == len(rows)
     assert all(registry.load(row.open).scan for row in rows)
-    assert all(registry.load(row.log_format).read for row in rows if row.log_format)
+    assert all(registry.load(row.log_reader).recognises for row in rows if row.log_reader)
 
 
 def test_unknown_kind_ranks_last_and_is_opt_in():

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Write a file whole or not at all."""
 
 import os
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from chattrail._core.errors import ChattrailError
 
 @contextmanager
 def atomic_write(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """Give a file that replaces `path` if the block succeeds. A symlink is never followed."""
+    """Yield a file that replaces `path` if the block succeeds. A symlink is never followed."""
     temporary = path.with_name(f".chattrail-{os.urandom(4).hex()}.tmp")
     with explain_write_errors(path):
         try:

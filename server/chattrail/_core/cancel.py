@@ -1,4 +1,4 @@
-"""Stopping a query that runs in another thread."""
+"""Stop a query that runs in another thread."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

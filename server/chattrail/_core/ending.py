@@ -57,7 +57,7 @@ def _says_something(message: Message) -> bool:
 
 
 def _could_be_the_end(message: Message) -> bool:
-    """Pass over what may follow a whole answer: a thank-you, "/exit", a last tick on the list."""
+    """Whether a message shows how a chat ended, unlike "thanks", "/exit" or a to-do update."""
     if message.dropped or message.gap or (message.todos and message.role is Role.TOOL):
         return False
     if message.is_prompt:

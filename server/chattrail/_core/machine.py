@@ -1,4 +1,4 @@
-"""The user's surroundings as one value, so that tests can describe another machine."""
+"""The home folder, environment, platform and clock as one value, which tests can replace."""
 
 import os
 import sys

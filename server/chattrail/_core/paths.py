@@ -1,4 +1,4 @@
-"""Parsing and comparing the paths and URIs of any system: POSIX, Windows, WSL and remotes."""
+"""Parse and compare the paths and URIs of any system: POSIX, Windows, WSL and remotes."""
 
 import hashlib
 import os

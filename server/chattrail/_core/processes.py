@@ -1,4 +1,4 @@
-"""Running one of our modules as a child process, and exchanging pickled values with it.
+"""Run one of our modules as a child process, and exchange pickled values with it.
 
 `multiprocessing` would import the caller's main module again, which breaks any script that calls
 us at its top level.

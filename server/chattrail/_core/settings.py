@@ -1,4 +1,4 @@
-"""Reading and editing the one TOML file of settings that the command line and all editors share."""
+"""Read and edit the one TOML file of settings that the command line and all editors share."""
 
 import os
 import tomllib
@@ -66,8 +66,8 @@ def load_settings(path: Path) -> Settings:
         hint = "A Windows path needs single quotes: 'C:\\src'"
         raise ChattrailError(f"{path} is not valid TOML: {error}. {hint}") from error
 
-    _move_to_top(given, path)
-    known = _known()
+    _move_to_top_level(given, path)
+    known = _setting_fields()
     values, problems = {}, []
     for name, value in given.items():
         if name not in known:
@@ -89,17 +89,17 @@ def load_settings(path: Path) -> Settings:
     return Settings(**values, problems=tuple(problems))
 
 
-def _known() -> dict[str, "Attribute[Any]"]:
+def _setting_fields() -> dict[str, "Attribute[Any]"]:
     return {name: one for name, one in fields_dict(Settings).items() if one.metadata}
 
 
-def _move_to_top(document: dict[str, Any], path: Path) -> None:
+def _move_to_top_level(document: dict[str, Any], path: Path) -> None:
     """Move settings out of tables, where TOML puts every line that follows a `[heading]`."""
     for heading, table in list(document.items()):
         if not isinstance(table, dict):
             continue
-        _move_to_top(table, path)
-        for name in [name for name in table if name in _known()]:
+        _move_to_top_level(table, path)
+        for name in [name for name in table if name in _setting_fields()]:
             value = table.pop(name)
             first = document.setdefault(name, value)
             if first == value:
@@ -175,12 +175,12 @@ _TEMPLATE = """\
 
 @contextmanager
 def _edit(path: Path) -> Iterator[dict[str, Any]]:
-    """Give the file as a dictionary, and save the changes with the user's comments and layout."""
+    """Yield the file as a dictionary, then save the changes with the user's comments and layout."""
     import tomlkit  # Slow to import, and seldom needed.
 
     load_settings(path)
     document = tomlkit.parse(_read_text(path))
-    _move_to_top(document, path)
+    _move_to_top_level(document, path)
     yield document
     target = path.resolve()
     make_folder(target.parent)
@@ -216,7 +216,7 @@ def add_link(file: Path, old: Location, new: Location) -> None:
 
 
 def add_exclusion(file: Path, folder: Location) -> None:
-    """Hide a folder's chats at once. The next sync erases those that Cursor has in full."""
+    """Exclude a folder. Its chats are hidden, and a sync erases those that Cursor has in full."""
     with _edit(file) as document:
         excluded = document.setdefault("exclude", [])
         if folder not in map(paths.resolve, excluded):

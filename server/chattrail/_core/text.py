@@ -1,4 +1,4 @@
-"""Plain text: decoding it, and making it safe to store and to print."""
+"""Decode and trim plain text, and make it safe to store and to print."""
 
 import io
 import json
@@ -45,6 +45,7 @@ def is_well_formed(text: str | os.PathLike[str]) -> bool:
 
 def printable(text: str) -> str:
     """Remove escape sequences, control characters and direction overrides; end lines in LF."""
+    # Most text has nothing to remove, and this check is much quicker than the pattern.
     unusual = text.encode(errors="replace").translate(None, _HARMLESS_BYTES)
     if unusual.decode().isprintable():
         return text

@@ -1,4 +1,4 @@
-"""Parsing and describing times. A day begins at midnight in the local time zone."""
+"""Parse and describe times. A day begins at midnight in the local time zone."""
 
 import re
 from contextlib import suppress

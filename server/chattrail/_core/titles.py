@@ -1,4 +1,4 @@
-"""Finding the words that say what a chat is about."""
+"""Choose a chat's title: its agent's name for it, or its first words that say what it is about."""
 
 import re
 import textwrap
@@ -98,7 +98,7 @@ def _subject(messages: Sequence[Message]) -> str:
 
     A fork's own turns come first, since they set it apart from its original.
     """
-    return next(filter(None, map(_gist, _candidates(messages))), "")
+    return next(filter(None, map(_main_point, _candidates(messages))), "")
 
 
 def _candidates(messages: Sequence[Message]) -> Iterable[str]:
@@ -112,8 +112,8 @@ def _candidates(messages: Sequence[Message]) -> Iterable[str]:
     yield from (m.text for m in messages if m.role is Role.ASSISTANT)
 
 
-def _gist(text: str) -> str:
-    """Return a message from where it gets to its point. Of a document, return its heading."""
+def _main_point(text: str) -> str:
+    """Return a message without its preamble or leading code, or a document's heading."""
     text = _without_mode(without_preamble(text.lstrip()[:_LONGEST_SUBJECT]))
     if found := _LEADING_CODE.match(text):
         text = text[found.end() :]

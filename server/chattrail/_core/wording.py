@@ -57,7 +57,7 @@ def outcome(status: ToolStatus | EditStatus) -> str:
 
 
 def edit_outcome(edit: Edit) -> str:
-    """Return what is amiss with an edit, such as `rejected` or `earlier text unknown`."""
+    """Return the notes on an edit, such as `rejected` or `earlier text unknown`."""
     unknown = EARLIER_TEXT_UNKNOWN if edit.blind and edit.hunks else ""
     return ", ".join(filter(None, (outcome(edit.status), unknown)))
 

@@ -1,11 +1,10 @@
 """Read Claude Code's chats: `projects/<slug>/<id>.jsonl`, and subagents' `agent-<id>.jsonl`."""
 
 import re
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from attrs import Factory, define, evolve, field
+from attrs import Factory, define, evolve
 
 from chattrail._core.model import (
     Chat,
@@ -23,7 +22,6 @@ from chattrail._core.text import strip_elements
 from chattrail._sources.source import CannotResume, ReadResult, Resumption, StoreKind
 from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.dialogue import (
-    Dialogue,
     ToolRequest,
     ToolResult,
     content_blocks,
@@ -32,22 +30,22 @@ from chattrail._sources.toolkit.dialogue import (
 )
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.growing_log import read_growing_log
-from chattrail._sources.toolkit.jsonl import LogFormat, read_with
+from chattrail._sources.toolkit.jsonl import LogReader
 from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
 from chattrail._sources.toolkit.tools import kind_of
 
-_SESSIONLESS = ("summary", "file-history-snapshot", "queue-operation")
+_TYPES_WITHOUT_SESSION = ("summary", "file-history-snapshot", "queue-operation")
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "agent-name": "agentName"}
 """The records that name a chat, best first, with the field that holds the name."""
-_IGNORED = {
+_IGNORED_TYPES = {
     *("system", "progress", "attachment", "last-prompt", "mode", "permission-mode", "tag"),
     *("pr-link", "bridge-session", "worktree-state", "agent-color", "agent-setting"),
     *("file-history-snapshot", "attribution-snapshot", "content-replacement"),
 }
-_REMEMBERED_RECORDS = 64
-_FORGOTTEN_TURN = -2
-"""Stands for any turn before the last one that a resume point remembers."""
-_FILLER = "No response requested."
+_SAVED_RECORDS = 64
+_EARLIER_TURN = -2
+"""Stands for any turn before the last one that a resume point holds."""
+_NO_REPLY = "No response requested."
 
 
 class ClaudeCodeSource(FolderSource):
@@ -61,17 +59,10 @@ class ClaudeCodeSource(FolderSource):
         return file.stem if placed and file.suffix == ".jsonl" else None
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
-        return read_growing_log(file, FORMAT, _Session, chat_id, None)
+        return read_growing_log(file, SessionReader(), chat_id)
 
     def resume_file(self, file: Path, chat_id: str, resumption: Resumption) -> ReadResult:
-        return read_growing_log(file, FORMAT, _Session, chat_id, resumption)
-
-
-def _recognises(record: Record) -> bool:
-    kind = text(record, "type")
-    if kind in ("user", "assistant"):
-        return "content" in mapping(record, "message")
-    return kind in _SESSIONLESS or bool(kind and "sessionId" in record and "content" not in record)
+        return read_growing_log(file, SessionReader(), chat_id, resumption)
 
 
 @define
@@ -105,7 +96,7 @@ class _PromptQueue:
         return ""
 
     def is_repeat(self, said: str) -> bool:
-        """Take note of a prompt recorded mid-turn. Return whether `apply` has given it already."""
+        """Remove a prompt recorded mid-turn from the queue. Return whether `apply` gave it."""
         if said.strip() in self._absorbed:
             self._absorbed.remove(said.strip())
             return True
@@ -138,9 +129,11 @@ class _Turn(NamedTuple):
 
 
 @define
-class _Session:
-    dialogue: Dialogue = field(factory=Dialogue, init=False)
+class SessionReader(LogReader):
+    """Reads the records of one chat."""
+
     _first: dict[str, str] = Factory(dict)
+    """The fields of the first message that say where it ran, and whether in a subagent."""
     _session_id: str = ""
     _branch: str = ""
     _forked_from: str = ""
@@ -155,13 +148,22 @@ class _Session:
     _has_forgotten: bool = False
     """It was resumed, and knows only the last uuids before that."""
 
-    def to_save(self) -> "_Session":
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        kind = text(record, "type")
+        if kind in ("user", "assistant"):
+            return "content" in mapping(record, "message")
+        return kind in _TYPES_WITHOUT_SESSION or bool(
+            kind and "sessionId" in record and "content" not in record
+        )
+
+    def to_save(self) -> Self:
         last_turn = len(self._turns) - 1
-        recent = list(self._turn_of)[-_REMEMBERED_RECORDS:]
+        recent = list(self._turn_of)[-_SAVED_RECORDS:]
         leaves = [uuid for uuid in self._summaries if uuid in self._turn_of]
         renumbered = {last_turn: min(last_turn, 0)}
         turn_of = {
-            uuid: renumbered.get(self._turn_of[uuid], _FORGOTTEN_TURN) for uuid in leaves + recent
+            uuid: renumbered.get(self._turn_of[uuid], _EARLIER_TURN) for uuid in leaves + recent
         }
         early = self._early_results.items()
         return evolve(
@@ -179,7 +181,7 @@ class _Session:
         turn = self._parent_turn(record)
         self._latest_time = max(self._latest_time, text(record, "timestamp"))
         if kind in ("user", "assistant"):
-            self._note_session(record)
+            self._read_session_fields(record)
         match kind:
             case "user":
                 self._add_results(record)
@@ -194,7 +196,7 @@ class _Session:
                 self._summaries[text(record, "leafUuid")] = text(record, "summary")
             case _ if kind in _TITLES:
                 self._titles[kind] = text(record, _TITLES[kind])
-            case _ if kind not in _IGNORED:
+            case _ if kind not in _IGNORED_TYPES:
                 self.dialogue.count_unknown(kind)
         if uuid:
             self._turn_of[uuid] = turn
@@ -234,9 +236,9 @@ class _Session:
         may_be_repeated = text(record, "uuid") and text(record, "timestamp") < self._latest_time
         if may_be_repeated or (record.get("type") == "summary" and leaf not in self._turn_of):
             raise CannotResume
-        return _FORGOTTEN_TURN if parent else len(self._turns) - 1
+        return _EARLIER_TURN if parent else len(self._turns) - 1
 
-    def _note_session(self, record: Record) -> None:
+    def _read_session_fields(self, record: Record) -> None:
         if not self._session_id:
             fields = ("cwd", "agentId", "isSidechain")
             self._first = self._first or {k: text(record, k) for k in fields if record.get(k)}
@@ -300,7 +302,7 @@ class _Session:
                 case "thinking" | "redacted_thinking":
                     self.dialogue.add_text(Role.THINKING, text(block, "thinking"), key, time, model)
                 case "text":
-                    if model or text(block, "text") != _FILLER:
+                    if model or text(block, "text") != _NO_REPLY:
                         self.dialogue.add_text(
                             Role.ASSISTANT, text(block, "text"), key, time, model
                         )
@@ -325,9 +327,6 @@ def _time(record: Record) -> int | None:
 def _is_command(message: Message) -> bool:
     """Whether a message is a bare command such as `/clear`, which alone makes no chat."""
     return message.role is Role.USER and re.fullmatch(r"/[\w:-]+", message.text) is not None
-
-
-FORMAT = LogFormat(_recognises, partial(read_with, _Session))
 
 
 # Telling what the user typed from what Claude Code wrote in the user's name

@@ -69,7 +69,7 @@ def stamps(stores: Iterable[Store]) -> dict[Store, str]:
 
 
 def _kinds_of_database(file: Path, finder: Finder, deep: bool) -> list[StoreKind]:
-    """Tell by its tables and its folder which stores a database named by the user is."""
+    """Return the kinds of store that a database is, going by its tables and its folder."""
     tables = finder.tables(file) or set()
     if "blobs" in tables:
         return [StoreKind.CLI_STORE]
@@ -99,10 +99,12 @@ class SourceConfig:
     def everything(self, *, deep: bool = False) -> Discovery:
         """Find every store, whether or not the settings let us read it."""
         found = discover(self.machine, only=self.only, also=self.also, deep=deep)
-        misnamed = [store for store in found.stores if not is_well_formed(store.path)]
+        badly_named = [store for store in found.stores if not is_well_formed(store.path)]
         reason = "its name is not valid UTF-8"
-        problems = (Problem(ProblemKind.BAD_RECORD, ascii(str(s.path)), reason) for s in misnamed)
-        stores = tuple(store for store in found.stores if store not in misnamed)
+        problems = (
+            Problem(ProblemKind.BAD_RECORD, ascii(str(s.path)), reason) for s in badly_named
+        )
+        stores = tuple(store for store in found.stores if store not in badly_named)
         return evolve(found, stores=stores, problems=(*found.problems, *problems))
 
     def opt_in_kinds(self) -> list[str]:

@@ -75,6 +75,7 @@ class Finder:
             return None
 
     def names_in(self, folder: Path) -> list[str]:
+        """Return the sorted names in a folder, or none if it cannot be listed."""
         if folder not in self._listings:
             try:
                 self._listings[folder] = sorted(os.listdir(folder))
@@ -162,6 +163,7 @@ class Finder:
 
 
 def is_window_storage(folder: Path) -> bool:
+    """Whether a folder holds one window's database, and not the global one."""
     return folder.parent.name == "workspaceStorage" or os.path.exists(folder / "workspace.json")
 
 
@@ -211,7 +213,7 @@ def _windows_home(machine: Machine) -> list[Path]:
     home = (
         _mounted(env.get("USERPROFILE", ""), machine)
         or (_mounted(by_path[0], machine) if len(by_path) == 1 else None)
-        or _mounted(_ask_windows(mounts), machine)
+        or _mounted(_ask_cmd_for_home(mounts), machine)
     )
     return [home] if home else []
 
@@ -227,7 +229,7 @@ def _mounted(path: str, machine: Machine) -> Path | None:
 
 
 @lru_cache(maxsize=1)
-def _ask_windows(mounts: Path) -> str:
+def _ask_cmd_for_home(mounts: Path) -> str:
     """Ask `cmd.exe` for the user's home folder. Return an empty string if it cannot be run."""
     import subprocess  # Would slow the start of every command.
 

@@ -14,7 +14,7 @@ from chattrail._core.text import well_formed
 from chattrail._sources import registry
 from chattrail._sources.toolkit.dialogue import content_text
 from chattrail._sources.toolkit.files import open_log
-from chattrail._sources.toolkit.jsonl import LogFormat, NumberedRecord, log_records
+from chattrail._sources.toolkit.jsonl import LogReader, NumberedRecord, log_records, read_records
 from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, parse_time
 
 _RECORDS_TO_RECOGNISE = 1000
@@ -51,22 +51,22 @@ def read_any_log(path: Path, name: str) -> Iterator[Chat | PlainLine | Problem]:
 def _read(
     path: Path, name: str, records: Iterator[NumberedRecord]
 ) -> Iterable[Chat | PlainLine | Problem]:
-    formats: list[LogFormat] = [
-        registry.load(reader.log_format) for reader in registry.READERS if reader.log_format
+    readers: list[type[LogReader]] = [
+        registry.load(row.log_reader) for row in registry.READERS if row.log_reader
     ]
-    skimmed: list[NumberedRecord] = []
+    first_records: list[NumberedRecord] = []
     for numbered in islice(records, _RECORDS_TO_RECOGNISE):
-        skimmed.append(numbered)
+        first_records.append(numbered)
         if isinstance(record := numbered[1], BadRecord):
             continue
         if {"actor", "content"} <= _fields(record).keys():
-            return _plain_lines(path, name, chain(skimmed, records))
-        for log_format in formats:
-            if log_format.recognises(record):
-                return _agent_chat(path, chain(skimmed, records), log_format)
-    if not skimmed:
+            return _plain_lines(path, name, chain(first_records, records))
+        for reader in readers:
+            if reader.recognises(record):
+                return _agent_chat(path, chain(first_records, records), reader())
+    if not first_records:
         return [BadRecord(ProblemKind.BAD_RECORD, "is empty").problem(path)]
-    line, first = skimmed[0]
+    line, first = first_records[0]
     fault = f" (line {line} is {first.reason})" if isinstance(first, BadRecord) else ""
     raise UsageError(
         f"{path} is not a log of a known shape{fault}. Give a chat file of Copilot, Claude Code or"
@@ -75,18 +75,15 @@ def _read(
 
 
 def _agent_chat(
-    path: Path, records: Iterable[NumberedRecord], log_format: LogFormat
+    path: Path, records: Iterable[NumberedRecord], reader: LogReader
 ) -> list[Chat | Problem]:
-    problems: list[Problem] = []
-
-    def readable() -> Iterator[Record | None]:
-        for line, record in records:
-            if isinstance(record, BadRecord):
-                problems.append(record.problem(path, f"line {line}"))
-            yield None if isinstance(record, BadRecord) else record
-
-    chat = log_format.read(readable(), well_formed(path.stem)).chat
-    return [*problems, chat or BadRecord(ProblemKind.BAD_RECORD, "has no messages").problem(path)]
+    log = (
+        record.problem(path, f"line {line}") if isinstance(record, BadRecord) else record
+        for line, record in records
+    )
+    result = read_records(path, log, reader, well_formed(path.stem))
+    empty = BadRecord(ProblemKind.BAD_RECORD, "has no messages").problem(path)
+    return [*result.problems, result.chat or empty]
 
 
 def _plain_lines(
@@ -100,7 +97,7 @@ def _plain_lines(
         if isinstance(record, BadRecord):
             yield record.problem(path, f"line {line}")
             continue
-        if not _can_be_written(record):
+        if not _can_be_encoded(record):
             yield problem(line, "is nested too deeply")
             continue
         fields = _fields(record)
@@ -143,7 +140,7 @@ def _content(value: object) -> str | None:
     return content_text(value) or orjson.dumps(value).decode()
 
 
-def _can_be_written(record: Record) -> bool:
+def _can_be_encoded(record: Record) -> bool:
     """Whether orjson can encode the record: it reads deeper nesting than it writes."""
     try:
         return bool(orjson.dumps(record))

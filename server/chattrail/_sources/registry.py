@@ -32,8 +32,8 @@ class Reader:
     """Returns the paths of its stores on this machine."""
     open: str
     """Its `Source` class, as `module:name` within this package."""
-    log_format: str = ""
-    """Its `LogFormat`, named likewise, if users may give one of its files to `timeline`."""
+    log_reader: str = ""
+    """Its `LogReader` class, named likewise, if users may give one of its files to `timeline`."""
     opt_in: bool = True
     """Read only when the `other_agents` setting is on."""
     holds_lost_chats: bool = False
@@ -92,7 +92,7 @@ READERS = (
             find.in_cursor_home(_TRANSCRIPTS) + find.in_cursor_user_data(_TRANSCRIPTS)
         ),
         open="cursor.agent.transcripts:TranscriptSource",
-        log_format="cursor.agent.transcripts:FORMAT",
+        log_reader="cursor.agent.transcripts:TranscriptReader",
     ),
     _cursor_reader(
         StoreKind.WEB_CACHE,
@@ -108,21 +108,21 @@ READERS = (
             "globalStorage/emptyWindowChatSessions", "workspaceStorage/*/chatSessions"
         ),
         open="copilot.sessions:CopilotSource",
-        log_format="copilot.sessions:FORMAT",
+        log_reader="copilot.sessions:SessionReader",
     ),
     Reader(
         "copilot-cli",
         rank=85,
         discover=lambda find: find.in_home(".copilot", "session-state", env="COPILOT_HOME"),
         open="copilot.cli:CopilotCliSource",
-        log_format="copilot.cli:FORMAT",
+        log_reader="copilot.cli:EventReader",
     ),
     Reader(
         StoreKind.CLAUDE_CODE,
         rank=90,
         discover=lambda find: find.in_home(".claude", "projects/*/", env="CLAUDE_CONFIG_DIR"),
         open="claude_code:ClaudeCodeSource",
-        log_format="claude_code:FORMAT",
+        log_reader="claude_code:SessionReader",
     ),
     Reader(
         StoreKind.CODEX,
@@ -131,7 +131,7 @@ READERS = (
             ".codex", "sessions", "archived_sessions", "session_index.jsonl", env="CODEX_HOME"
         ),
         open="codex.sessions:CodexSource",
-        log_format="codex.rollout:FORMAT",
+        log_reader="codex.rollout:RolloutReader",
     ),
     _imported(StoreKind.JSON_EXPORT, rank=800),
     _imported(StoreKind.SPECSTORY, rank=810),
@@ -164,7 +164,7 @@ READERS = (
 
 _BY_NAME = {reader.name: reader for reader in READERS}
 _UNKNOWN = Reader("", rank=1_000_000, discover=lambda _: [], open="")
-"""Answers for a kind that a later release wrote to the archive."""
+"""Stands in for a kind that a later release wrote to the archive."""
 
 
 def is_known(kind: str) -> bool:

@@ -64,7 +64,7 @@ class ChatEntry(NamedTuple):
     fingerprint: str
     """Differs whenever `read` would give something else.
 
-    A reader may add "+" and a closer look while a chat is recent. Leaving that off is no change.
+    A reader may append "+" and more detail while a chat is recent. Dropping that is no change.
     """
     recency: int = 0
     """Only orders the work, highest first: the latest activity, where it is cheap to learn."""
@@ -83,7 +83,7 @@ class ChatMetadata:
     archived: bool | None = None
     parent_id: str | None = None
     deleted: bool = False
-    """The user deleted it. The archive erases such a chat in time, so a guess will not do."""
+    """The user deleted it. The archive erases such a chat in time, so it must be certain."""
     files: tuple[FileRef, ...] = ()
 
 
@@ -155,7 +155,7 @@ class StoreUnavailable(Exception):
 
 
 class Source:
-    """An open store, and the base class of readers. As it stands, it finds no chats.
+    """An open store, and the base class of readers. By itself it finds no chats.
 
     A reader returns damage as problems, and raises only `StoreUnavailable` and `CannotResume`.
     """

@@ -68,7 +68,7 @@ def review_title(said: str, meta: Record) -> str:
     return ""
 
 
-def verdict_in_words(reply: str) -> str:
+def verdict_as_markdown(reply: str) -> str:
     """Return a reviewer's JSON as Markdown, and any other reply as it is."""
     verdict = as_record(reply)
     outcome = text(verdict, "overall_correctness") or text(verdict, "outcome")

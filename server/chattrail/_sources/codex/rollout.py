@@ -5,16 +5,16 @@ and calls come from the first; prompts, and what a call changed, from the second
 """
 
 import re
-from functools import partial
+from typing import Self
 
-from attrs import Factory, define, evolve, field
+from attrs import Factory, define, evolve
 
 from chattrail._core.model import Chat, Clue, Evidence, MessageKind, Role
 from chattrail._sources.codex import payloads
 from chattrail._sources.source import CannotResume, StoreKind
 from chattrail._sources.toolkit import dialogue, records
 from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
-from chattrail._sources.toolkit.jsonl import LogFormat, read_with
+from chattrail._sources.toolkit.jsonl import LogReader
 from chattrail._sources.toolkit.records import Record, items, mapping, number, text
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
@@ -36,7 +36,7 @@ _IGNORED_EVENT = re.compile(
     r"|WebSearch|Image(?:View|Generation)|Extension|\w+ReviewMode|ContextCompaction"
 )
 """Events, and the items of `item_completed`, that repeat a response item or hold no chat text."""
-_REMEMBERED_CALLS = 64
+_SAVED_CALLS = 64
 _PROPOSED_PLAN = re.compile(r"^</?proposed_plan>[ \t]*$", re.MULTILINE)
 
 
@@ -46,41 +46,44 @@ def parent_id(meta: Record) -> str:
     return text(meta, "parent_thread_id") or text(spawn, "parent_thread_id")
 
 
-def _recognises(record: Record) -> bool:
-    return (record.get("type") in _LINE_TYPES and "payload" in record) or "record_type" in record
-
-
 @define
-class Rollout:
+class RolloutReader(LogReader):
     """Reads the records of one chat."""
 
-    dialogue: Dialogue = field(factory=Dialogue, init=False)
     _meta: Record = Factory(dict)
     _cwd: str = ""
     _model: str = ""
     _title: str = ""
     _inherited: bool = False
+    """The records so far are the parent's history, with which a forked subagent begins."""
     _has_turn_ids: bool = False
     _marks_input: bool = False
-    """Whether the log has had an event for real input, which later prompts then need."""
+    """Whether the log has had an event for typed input. From then on, only those are prompts."""
     _unmarked: list[tuple[str, int, int | None]] = Factory(list)
-    """The text, count of images and time of user messages for which one may yet come."""
+    """The text, count of images and time of user messages for which such an event may come."""
     _turns: list[tuple[int, int]] = Factory(list)
     """The ordinal and the position of each prompt that no rewind has dropped."""
     _ordinal: int = 0
     _call_ids: dict[str, bool] = Factory(dict)
     """A set that keeps its order."""
     _script: ToolRequest | None = None
+    """The running call of the `exec` tool, a JavaScript that calls other tools."""
     _script_has_events: bool = False
     _has_forgotten: bool = False
     """It was resumed, and knows only the last calls before that."""
 
-    def to_save(self) -> "Rollout":
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return (
+            record.get("type") in _LINE_TYPES and "payload" in record
+        ) or "record_type" in record
+
+    def to_save(self) -> Self:
         return evolve(
             self,
             turns=[(ordinal, 0) for ordinal, _ in self._turns[-1:]],
-            call_ids=dict.fromkeys(list(self._call_ids)[-_REMEMBERED_CALLS:], True),
-            has_forgotten=self._has_forgotten or len(self._call_ids) > _REMEMBERED_CALLS,
+            call_ids=dict.fromkeys(list(self._call_ids)[-_SAVED_CALLS:], True),
+            has_forgotten=self._has_forgotten or len(self._call_ids) > _SAVED_CALLS,
         )
 
     def add(self, record: Record) -> None:
@@ -186,13 +189,13 @@ class Rollout:
                 self._marks_input, self._unmarked = True, []
                 self._add_prompt(*_user_input(event), time)
             case "patch_apply_end" | "FileChange":
-                self._add_outcome("apply_patch", {}, event, time)
+                self._add_call_end("apply_patch", {}, event, time)
             case "CommandExecution":
-                self._add_outcome("exec_command", {"cmd": event.get("command")}, event, time)
+                self._add_call_end("exec_command", {"cmd": event.get("command")}, event, time)
             case "McpToolCall":
                 name = f"mcp__{text(event, 'server')}__{text(event, 'tool')}"
                 output = dialogue.content_text(mapping(event, "result").get("content"))
-                self._add_outcome(
+                self._add_call_end(
                     name, mapping(event, "arguments"), event | {"stdout": output}, time
                 )
             case "thread_name_updated":
@@ -232,7 +235,7 @@ class Rollout:
 
     def _add_reply(self, reply: str, time: int | None) -> None:
         parts = _PROPOSED_PLAN.split(
-            payloads.verdict_in_words(reply) if self._reviewer() else reply
+            payloads.verdict_as_markdown(reply) if self._reviewer() else reply
         )
         for index, part in enumerate(parts):
             if index % 2:
@@ -268,8 +271,8 @@ class Rollout:
         elif not self._script_has_events:
             self.dialogue.start_tool_call(call._replace(arguments={"prompt": script}))
 
-    def _add_outcome(self, name: str, arguments: Record, event: Record, time: int | None) -> None:
-        """Take in an event that ends a call, which the model or one of its scripts made."""
+    def _add_call_end(self, name: str, arguments: Record, event: Record, time: int | None) -> None:
+        """Add an event that ends a call, which the model or one of its scripts made."""
         self._add_unmarked_prompts()
         key = text(event, "call_id") or text(event, "id")
         if key in self._call_ids:
@@ -298,6 +301,3 @@ def _user_input(message: Record) -> tuple[str, int]:
     images = sum(text(block, "type").endswith("image") for block in blocks)
     images += len(items(message, "images")) + len(items(message, "local_images"))
     return payloads.typed_text(text(block, "text") for block in blocks), images
-
-
-FORMAT = LogFormat(_recognises, partial(read_with, Rollout))

@@ -13,7 +13,7 @@ from pathlib import Path
 from attrs import evolve
 
 from chattrail._core.model import Problem
-from chattrail._sources.codex.rollout import FORMAT, Rollout, parent_id
+from chattrail._sources.codex.rollout import RolloutReader, parent_id
 from chattrail._sources.source import (
     ChatMetadata,
     ReadResult,
@@ -27,16 +27,16 @@ from chattrail._sources.toolkit.growing_log import read_growing_log
 from chattrail._sources.toolkit.jsonl import file_records, read_log, read_records
 from chattrail._sources.toolkit.records import Record, mapping, number, text
 
-_NAMES = "session_index.jsonl"
+_TITLE_INDEX = "session_index.jsonl"
 _FILE_NAME = re.compile(
     r"rollout-(?:\d{4}-\d\d-\d\d(?:T\d\d-\d\d-\d\d)?-)?(.+?)(?:_([\da-f-]{36}))?\.jsonl(?:\.zst)?"
 )
 _UUID = re.compile(r"[\da-f-]{36}")
-_DEEPEST_BASE = 200
+_MAX_BASE_DEPTH = 200
 
 
 class CodexSource(FolderSource):
-    KNOWN_FILES = (_NAMES,)
+    KNOWN_FILES = (_TITLE_INDEX,)
 
     def chat_id(self, file: Path) -> str | None:
         named = _FILE_NAME.fullmatch(file.name)
@@ -44,7 +44,7 @@ class CodexSource(FolderSource):
 
     def scan(self) -> ScanResult:
         scan = super().scan()
-        return evolve(scan, metadata=self._titles()) if self.folder.name == _NAMES else scan
+        return evolve(scan, metadata=self._titles()) if self.folder.name == _TITLE_INDEX else scan
 
     def metadata(self, files: dict[str, list[Path]]) -> tuple[ChatMetadata, ...]:
         archived = self.folder.name == "archived_sessions"
@@ -57,13 +57,13 @@ class CodexSource(FolderSource):
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
         if mapping(_meta(file), "history_base"):
-            return read_records(file, self._with_history(file, chat_id), FORMAT, chat_id)
+            return read_records(file, self._with_history(file, chat_id), RolloutReader(), chat_id)
         if file.suffix == ".zst":
-            return read_log(file, FORMAT, chat_id)
-        return read_growing_log(file, FORMAT, Rollout, chat_id, None)
+            return read_log(file, RolloutReader(), chat_id)
+        return read_growing_log(file, RolloutReader(), chat_id)
 
     def resume_file(self, file: Path, chat_id: str, resumption: Resumption) -> ReadResult:
-        return read_growing_log(file, FORMAT, Rollout, chat_id, resumption)
+        return read_growing_log(file, RolloutReader(), chat_id, resumption)
 
     def _with_history(self, last: Path, chat_id: str) -> Iterator[Record | Problem]:
         """Yield all the records of a chat's files, with what the first one inherits."""
@@ -72,7 +72,7 @@ class CodexSource(FolderSource):
             yield from islice(own, 1)
             # A subagent is shown inside its parent, which has that history.
             if not parent_id(meta := _meta(first)):
-                yield from self._inherited(meta, _DEEPEST_BASE)
+                yield from self._inherited(meta, _MAX_BASE_DEPTH)
             yield from own
         for file in later:
             yield from file_records(file)
@@ -101,7 +101,7 @@ class CodexSource(FolderSource):
 
 
 def _distinct(files: list[Path]) -> list[Path]:
-    """Return files oldest first, without a compressed one whose plain twin is still there."""
+    """Return files oldest first, without a compressed one whose original is still there."""
     plain = (
         file for file in files if not (file.suffix == ".zst" and file.with_suffix("") in files)
     )

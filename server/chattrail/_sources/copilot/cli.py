@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
-from attrs import Factory, define, evolve, field
+from attrs import Factory, define, evolve
 
 from chattrail._core.model import (
     Chat,
@@ -19,12 +18,12 @@ from chattrail._core.model import (
     ToolStatus,
 )
 from chattrail._sources.source import ReadResult, Resumption
-from chattrail._sources.toolkit import dialogue, records
-from chattrail._sources.toolkit.dialogue import Dialogue, ToolRequest, ToolResult
+from chattrail._sources.toolkit import records
+from chattrail._sources.toolkit.dialogue import ToolRequest, ToolResult
 from chattrail._sources.toolkit.files import files_stamp, read_text
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.growing_log import read_growing_log
-from chattrail._sources.toolkit.jsonl import LogFormat, read_with
+from chattrail._sources.toolkit.jsonl import LogReader
 from chattrail._sources.toolkit.records import BadRecord, Record, mapping, mappings, number, text
 
 _EVENTS, _WORKSPACE = "events.jsonl", "workspace.yaml"
@@ -58,39 +57,34 @@ class CopilotCliSource(FolderSource):
         return f"{files_stamp(file)}/{files_stamp(file.with_name(_WORKSPACE))}"
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
-        return self._read(file, chat_id, None)
+        return _with_title(read_growing_log(file, EventReader(), chat_id), file)
 
     def resume_file(self, file: Path, chat_id: str, resumption: Resumption) -> ReadResult:
-        return self._read(file, chat_id, resumption)
-
-    def _read(self, file: Path, chat_id: str, resumption: Resumption | None) -> ReadResult:
-        result = read_growing_log(file, FORMAT, _Session, chat_id, resumption)
-        return evolve(result, chat=result.chat and evolve(result.chat, title=_title(file)))
+        return _with_title(read_growing_log(file, EventReader(), chat_id, resumption), file)
 
 
-def _title(events: Path) -> str | None:
-    """Return the chat's name from the file beside its events, if it fits on one line."""
+def _with_title(result: ReadResult, events: Path) -> ReadResult:
+    """Add the chat's name from the file beside its events, if it fits on one line."""
+    names: dict[str, str] = {}
     with suppress(OSError, BadRecord):
         found = _NAME.findall(read_text(events.with_name(_WORKSPACE)))
-        names: dict[str, str] = {key: value for key, _, value in found}
-        return names.get("name") or names.get("summary")
-    return None
-
-
-def _recognises(record: Record) -> bool:
-    return record.get("type") in ("session.start", "user.message") and "data" in record
+        names = {key: value for key, _, value in found}
+    title = names.get("name") or names.get("summary")
+    return evolve(result, chat=result.chat and evolve(result.chat, title=title))
 
 
 @define
-class _Session:
-    dialogue: Dialogue = field(factory=Dialogue, init=False)
+class EventReader(LogReader):
+    """Reads the events of one chat."""
+
     _id: str = ""
     _model: str = ""
     _context: Record = Factory(dict)
     _started_at: int | None = None
 
-    def to_save(self) -> "_Session":
-        return evolve(self)
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return record.get("type") in ("session.start", "user.message") and "data" in record
 
     def add(self, record: Record) -> None:
         data, key = mapping(record, "data"), text(record, "id")
@@ -123,7 +117,7 @@ class _Session:
     def chat(self, fallback_id: str) -> Chat | None:
         if not (messages := self.dialogue.finish()):
             return None
-        first, last = dialogue.time_span(messages)
+        activity = self.dialogue.activity()
         cwd, host, repository = (
             text(self._context, key) for key in ("cwd", "repositoryHost", "repository")
         )
@@ -136,9 +130,9 @@ class _Session:
             "copilot-cli",
             messages,
             agent="copilot",
-            created_at=self._started_at or first,
-            updated_at=last,
-            model=dialogue.last_model(messages),
+            created_at=self._started_at or activity.first,
+            updated_at=activity.last,
+            model=activity.model,
             branch=text(self._context, "branch") or None,
             clues=tuple(Clue(evidence, value) for evidence, value in clues.items() if value),
         )
@@ -213,6 +207,3 @@ def _result(call: ToolRequest, data: Record, time: int | None) -> ToolResult:
         question = text(records.as_record(call.arguments), "question")
         return ToolResult(output=output, record={"answers": {question: answer[1]}}, timestamp=time)
     return ToolResult(output=output)
-
-
-FORMAT = LogFormat(_recognises, partial(read_with, _Session))

@@ -30,16 +30,15 @@ _EDIT_FAILED = re.compile(r".{0,60}\b(?:error|failed)\b(?![./\\])", re.IGNORECAS
 
 
 def add_response(dialogue: Dialogue, request: Record) -> None:
+    """Add the replies, thoughts and tool calls that answer a request."""
     response = _Response(dialogue, request)
     parts = mappings(request, "response")
     kinds = [None, *(part.get("kind") for part in parts), None]
     for at, part in enumerate(parts):
         # An edit is shown inside a fence, whose ends are stored as prose.
-        around_edit = kinds[at] in ("codeblockUri", "textEditGroup") or kinds[at + 2] in (
-            "undoStop",
-            "codeblockUri",
-        )
-        if not (around_edit and _BARE_FENCE.fullmatch(text(part, "value"))):
+        follows_edit = kinds[at] in ("codeblockUri", "textEditGroup")
+        precedes_edit = kinds[at + 2] in ("undoStop", "codeblockUri")
+        if not ((follows_edit or precedes_edit) and _BARE_FENCE.fullmatch(text(part, "value"))):
             response.add(part)
     response.finish()
 
@@ -130,12 +129,12 @@ class _Response:
     def _add_text_edits(self, group: Record) -> None:
         """Add an edit that no tool call has reported. What it replaced is not recorded."""
         path = path_of(group.get("uri"))
-        told = (
+        reported = (
             edit.hunks and edit.status is EditStatus.APPLIED and same_file(edit.path, path)
             for message in self._dialogue.messages[self._start :]
             for edit in message.edits
         )
-        if not path or any(told):
+        if not path or any(reported):
             return
         batches = (batch for batch in records.items(group, "edits") if isinstance(batch, list))
         pieces = (text(edit, "text") for batch in batches for edit in batch if type(edit) is dict)

@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from attrs import evolve
+from attrs import Factory, define, evolve
 
 from chattrail._core import model
 from chattrail._core.paths import same_file
 from chattrail._sources.copilot.response import add_response
 from chattrail._sources.source import ChatMetadata, ReadResult, StoreKind
 from chattrail._sources.toolkit import jsonl, records
-from chattrail._sources.toolkit.dialogue import Dialogue, last_model, time_span
+from chattrail._sources.toolkit.dialogue import Dialogue
 from chattrail._sources.toolkit.files import read_text
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
@@ -40,31 +40,70 @@ class CopilotSource(FolderSource):
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
         if file.suffix == ".jsonl":
-            return jsonl.read_log(file, FORMAT, chat_id)
+            return jsonl.read_log(file, SessionReader(), chat_id)
         session = records.parse_record(read_text(file).strip() or '{"requests": []}')
         if not _is_session(session):
             raise jsonl.unknown_layout()
-        return _result(chat_id, session, StoreKind.COPILOT)
+        return jsonl.read_records(file, [session], SessionReader(), chat_id)
+
+
+@define
+class SessionReader(jsonl.LogReader):
+    """Applies a log's changes to the session's object, and then reads its requests."""
+
+    _session: Record = Factory(lambda: {"requests": []})
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return _is_session(mapping(record, "v") if record.get("kind") == _WHOLE else record)
+
+    def add(self, record: Record) -> None:
+        if self.recognises(record):
+            self._session = mapping(record, "v") or record
+        else:
+            # A change may be to something that a damaged line should have made.
+            with suppress(LookupError, TypeError, ValueError):
+                _apply_change(self._session, record)
+
+    def add_gap(self) -> None:
+        """Do nothing, since a change has no place among the messages."""
+
+    def chat(self, fallback_id: str) -> model.Chat | None:
+        session, dialogue = self._session, self.dialogue
+        reviewed: dict[str, int] = {}
+        for request in records.items(session, "requests"):
+            if not isinstance(request, dict):
+                dialogue.mark_gap()
+                continue
+            _apply_reviews(dialogue.messages, mappings(request, "editedFileEvents"), reviewed)
+            if not any(map(request.get, _NOT_TYPED)):
+                _add_prompt(dialogue, request)
+            add_response(dialogue, request)
+        if not (messages := dialogue.finish()):
+            return None
+        activity = dialogue.activity()
+        last_message_at = records.epoch_ms(session.get("lastMessageDate"))
+        return model.Chat(
+            text(session, "sessionId") or fallback_id,
+            StoreKind.COPILOT,
+            messages,
+            text(session, "customTitle") or text(session, "computedTitle") or None,
+            agent="copilot",
+            created_at=records.epoch_ms(session.get("creationDate")) or activity.first,
+            updated_at=max(last_message_at or 0, activity.last or 0) or None,
+            model=activity.model,
+            mode=text(mapping(mapping(session, "inputState"), "mode"), "kind") or None,
+        )
+
+
+def read_session(fallback_id: str, data: Record, source: StoreKind) -> model.Chat | None:
+    """Return the chat in a session's object, which Cursor too has kept in this shape."""
+    chat = SessionReader(data).chat(fallback_id)
+    return chat and evolve(chat, source=source)
 
 
 def _is_session(record: Record) -> bool:
     return isinstance(record.get("requests"), list)
-
-
-def _recognises(record: Record) -> bool:
-    return _is_session(mapping(record, "v") if record.get("kind") == _WHOLE else record)
-
-
-def _read(log: jsonl.Records, chat_id: str) -> ReadResult:
-    session: Record = {"requests": []}
-    for record in filter(None, log):
-        if _recognises(record):
-            session = mapping(record, "v") or record
-        else:
-            # A change may be to something that a damaged line should have made.
-            with suppress(LookupError, TypeError, ValueError):
-                _apply_change(session, record)
-    return _result(chat_id, session, StoreKind.COPILOT)
 
 
 def _apply_change(session: Record, change: Record) -> None:
@@ -85,42 +124,6 @@ def _apply_change(session: Record, change: Record) -> None:
             holder[last] = old
     elif kind in (_SET, _DELETE):
         holder[last] = change.get("v") if kind == _SET else None
-
-
-FORMAT = jsonl.LogFormat(_recognises, _read)
-
-
-def read_session(fallback_id: str, data: Record, source: StoreKind) -> model.Chat | None:
-    """Return the chat in a session's object, which Cursor too has kept in this shape."""
-    return _result(fallback_id, data, source).chat
-
-
-def _result(fallback_id: str, data: Record, source: StoreKind) -> ReadResult:
-    dialogue = Dialogue()
-    reviewed: dict[str, int] = {}
-    for request in records.items(data, "requests"):
-        if not isinstance(request, dict):
-            dialogue.mark_gap()
-            continue
-        _apply_reviews(dialogue.messages, mappings(request, "editedFileEvents"), reviewed)
-        if not any(map(request.get, _NOT_TYPED)):
-            _add_prompt(dialogue, request)
-        add_response(dialogue, request)
-    if not (messages := dialogue.finish()):
-        return ReadResult(None, unknown=dialogue.unknown)
-    first, last = time_span(messages)
-    chat = model.Chat(
-        text(data, "sessionId") or fallback_id,
-        source,
-        messages,
-        text(data, "customTitle") or text(data, "computedTitle") or None,
-        agent="copilot",
-        created_at=records.epoch_ms(data.get("creationDate")) or first,
-        updated_at=max(records.epoch_ms(data.get("lastMessageDate")) or 0, last or 0) or None,
-        model=last_model(messages),
-        mode=text(mapping(mapping(data, "inputState"), "mode"), "kind") or None,
-    )
-    return ReadResult(chat, unknown=dialogue.unknown)
 
 
 def _add_prompt(dialogue: Dialogue, request: Record) -> None:

@@ -71,7 +71,7 @@ def remaining_lines(file: TextIO) -> Iterator[str]:
 def files_stamp(path: Path | str) -> str:
     """Return a token that changes with a file or its `-wal`, or with any file in a folder.
 
-    It opens no file, but for a database on Windows. What is missing or forbidden has a token too.
+    It opens no file, except a database on Windows. What is missing or forbidden has a token too.
     """
     if not os.path.isdir(path):
         return f"{_stamp(path)}+{_stamp(f'{path}-wal')}"
@@ -117,6 +117,7 @@ def modified_at(file: Path) -> int:
 
 
 def unreadable(path: Path, error: OSError) -> Problem:
+    """Return the problem to report for a file or folder that could not be read."""
     where = well_formed(str(path))
     if isinstance(error, FileNotFoundError):
         return Problem(ProblemKind.BUSY, where, "is gone")

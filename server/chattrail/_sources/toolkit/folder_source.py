@@ -57,6 +57,7 @@ class FolderSource(source.Source, ABC):
         return files
 
     def fingerprint(self, file: Path) -> str:
+        """Return a token that changes whenever `read_file` would give something else."""
         return files_stamp(file)
 
     def scan(self) -> source.ScanResult:
@@ -85,12 +86,12 @@ class FolderSource(source.Source, ABC):
         results = [self._read_copy(file, chat_id) for file in self._copies_of(chat_id)]
         if not results:
             return source.ReadResult(None)
-        fullest = max(results, key=lambda result: len(result.chat.messages) if result.chat else 0)
+        longest = max(results, key=lambda result: len(result.chat.messages) if result.chat else 0)
         return source.ReadResult(
-            fullest.chat and evolve(fullest.chat, id=chat_id),
+            longest.chat and evolve(longest.chat, id=chat_id),
             tuple(problem for result in results for problem in result.problems),
-            fullest.unknown,
-            fullest.resume_point if len(results) == 1 else None,
+            longest.unknown,
+            longest.resume_point if len(results) == 1 else None,
         )
 
     def resume(self, chat_id: str, resumption: source.Resumption) -> source.ReadResult:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 from zlib import crc32
@@ -18,7 +17,7 @@ from chattrail._sources.source import CannotResume, ReadResult, ResumePoint, Res
 from chattrail._sources.toolkit import jsonl, records
 from chattrail._sources.toolkit.dialogue import SavedDialogue
 from chattrail._sources.toolkit.files import remaining_lines
-from chattrail._sources.toolkit.jsonl import LogFormat, LogReader
+from chattrail._sources.toolkit.jsonl import LogReader
 from chattrail._sources.toolkit.records import Record
 
 _CHECKED_BYTES = 2**20
@@ -36,7 +35,7 @@ class _Place:
 
 
 @frozen
-class _Saved:
+class _SavedLog:
     place: _Place
     lines: int
     problems: tuple[Problem, ...]
@@ -45,36 +44,31 @@ class _Saved:
 
 
 def read_growing_log(
-    path: Path,
-    log_format: LogFormat,
-    reader_class: type[LogReader],
-    chat_id: str,
-    resumption: Resumption | None,
+    path: Path, reader: LogReader, chat_id: str, resumption: Resumption | None = None
 ) -> ReadResult:
     """Read a log, or only the lines after a resume point. Raises OSError and CannotResume."""
     with open_text(path) as file:
-        log = _Log(path, file, reader_class())
+        log = _Log(path, file, reader)
         if resumption:
             log.resume(resumption)
         earlier_problems = tuple(log.problems)
-        log_format = log_format._replace(read=partial(jsonl.read_with, lambda: log.reader))
-        result = jsonl.read_records(path, log.records(), log_format, chat_id)
+        result = jsonl.read_records(path, log.records(), log.reader, chat_id)
     point = log.resume_point(resumption.start if resumption else 0)
     return evolve(result, problems=earlier_problems + result.problems, resume_point=point)
 
 
 class _Log:
-    """An open log, which saves its reader's state once that has had every complete line."""
+    """An open log, which saves its reader's state after the last complete line."""
 
     def __init__(self, path: Path, file: TextIO, reader: LogReader) -> None:
         self.reader = reader
         self.problems: list[Problem] = []
         self._path, self._file = path, file
         self._lines = 0
-        self._saved: _Saved | None = None
+        self._saved: _SavedLog | None = None
 
     def resume(self, resumption: Resumption) -> None:
-        saved = codec.decode(resumption.point.state, _Saved)
+        saved = codec.decode(resumption.point.state, _SavedLog)
         was, now = saved.place, _place(self._file.buffer, saved.place.offset)
         if now.size <= was.size or evolve(now, size=was.size) != was:
             raise CannotResume
@@ -84,19 +78,19 @@ class _Log:
         self.reader.dialogue.resume(saved.dialogue, resumption)
 
     def records(self) -> Iterator[Record | Problem]:
-        unfinished = ""
+        partial_line = ""
         for line in remaining_lines(self._file):
             if not line.endswith("\n") and len(line) <= records.MAX_RECORD_SIZE:
-                unfinished = line
+                partial_line = line
                 break
             self._lines += 1
             for record in jsonl.line_records(self._path, self._lines, line):
                 if isinstance(record, Problem):
                     self.problems.append(record)
                 yield record
-        self._saved = self._save(is_line_unfinished=bool(unfinished))
-        if unfinished:
-            yield from jsonl.line_records(self._path, self._lines + 1, unfinished)
+        self._saved = self._save(has_partial_line=bool(partial_line))
+        if partial_line:
+            yield from jsonl.line_records(self._path, self._lines + 1, partial_line)
 
     def resume_point(self, start: int) -> ResumePoint | None:
         """Return the point, once the reader has given its chat, whose messages begin at `start`."""
@@ -106,18 +100,18 @@ class _Log:
                 return ResumePoint(start + position, codec.encode(self._saved))
         return None
 
-    def _save(self, *, is_line_unfinished: bool) -> _Saved | None:
+    def _save(self, *, has_partial_line: bool) -> _SavedLog | None:
         """Return the state, unless the end of the last complete line cannot be found in bytes."""
         end = self._file.buffer.tell()
         last = _bytes_before(self._file.buffer, end)
         line_break = max(last.rfind(b"\n"), last.rfind(b"\r"))
         rest = len(last) - line_break - 1
-        is_found = line_break >= 0 and bool(rest) == is_line_unfinished
+        is_found = line_break >= 0 and bool(rest) == has_partial_line
         if not (is_found and self._file.encoding.startswith("utf-8")):
             return None
         place, dialogue = _place(self._file.buffer, end - rest), self.reader.dialogue.save()
         reader = codec.compact(self.reader.to_save())
-        return _Saved(place, self._lines, tuple(self.problems), dialogue, reader)
+        return _SavedLog(place, self._lines, tuple(self.problems), dialogue, reader)
 
 
 def _place(file: BinaryIO, offset: int) -> _Place:

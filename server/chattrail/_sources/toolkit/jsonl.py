@@ -1,14 +1,15 @@
 """Read logs of JSON records: as agents write them, one a line, or as people save them."""
 
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from io import StringIO
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, Protocol, TextIO
+from typing import Self, TextIO
 
-from attrs import evolve
+from attrs import define, field
 
 from chattrail._core.model import Chat, Problem, ProblemKind
 from chattrail._sources.source import ReadResult
@@ -18,75 +19,67 @@ from chattrail._sources.toolkit.files import read_lines
 from chattrail._sources.toolkit.records import Record
 
 NumberedRecord = tuple[int, Record | records.BadRecord]
-Records = Iterable[Record | None]
-"""A log's records in order, with None in the place of one that is damaged."""
-_PIECE = 2**16
+_CHUNK_SIZE = 2**16
 _MULTILINE_START = re.compile(r"\s*(?:\{\s*\Z|\[\s*(?:[{\]]|\Z))")
 _TOKEN = re.compile(r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+(?:"|(\\?\Z))?|[{}]')
-_JOINT = re.compile(r"\}\s*\{")
+_ADJACENT_OBJECTS = re.compile(r"\}\s*\{")
 _BETWEEN_OBJECTS = " \t\r\n,[]"
 
 
-class LogFormat(NamedTuple):
-    recognises: Callable[[Record], bool]
-    """Whether a record has a shape that only this format's records have."""
-    read: Callable[[Records, str], ReadResult]
-    """The string is the id to use if the records name none."""
+@define
+class LogReader(ABC):
+    """Takes the records of one log in order, and then gives their chat.
 
-
-class LogReader(Protocol):
-    """Takes a log's records in one pass, and then gives their chat.
-
-    It is an attrs class. A resume point holds its fields, all but the dialogue.
+    A subclass is an attrs class too. A resume point stores its fields by name, all but the
+    dialogue.
     """
 
-    dialogue: Dialogue
+    dialogue: Dialogue = field(factory=Dialogue, init=False)
 
-    def add(self, record: Record) -> None: ...
+    @staticmethod
+    @abstractmethod
+    def recognises(record: Record) -> bool:
+        """Whether a record has a shape that only this reader's records have."""
 
-    def chat(self, fallback_id: str) -> Chat | None: ...
+    @abstractmethod
+    def add(self, record: Record) -> None:
+        """Take in the next record."""
 
-    def to_save(self) -> "LogReader":
-        """Return a copy without what it remembers of old records, so that it stays small."""
+    @abstractmethod
+    def chat(self, fallback_id: str) -> Chat | None:
+        """Return the chat, under `fallback_id` if its records name none."""
+
+    def add_gap(self) -> None:
+        """Mark the place of a record that could not be read."""
+        self.dialogue.mark_gap()
+
+    def to_save(self) -> Self:
+        """Return the reader less what it keeps of old records, so a resume point stays small."""
+        return self
 
 
-def read_with(new_reader: Callable[[], LogReader], log: Records, chat_id: str) -> ReadResult:
-    """Read a log with a new reader. With the first argument bound, it is a format's `read`."""
-    reader = new_reader()
-    for record in log:
-        if record is None:
-            reader.dialogue.mark_gap()
-        else:
-            reader.add(record)
-    return ReadResult(reader.chat(chat_id), unknown=reader.dialogue.unknown)
-
-
-def read_log(path: Path, log_format: LogFormat, chat_id: str) -> ReadResult:
+def read_log(path: Path, reader: LogReader, chat_id: str) -> ReadResult:
     """Read a chat from a file that its agent may still be writing. Raises OSError."""
-    return read_records(path, file_records(path), log_format, chat_id)
+    return read_records(path, file_records(path), reader, chat_id)
 
 
 def read_records(
-    path: Path, log: Iterable[Record | Problem], log_format: LogFormat, chat_id: str
+    path: Path, log: Iterable[Record | Problem], reader: LogReader, chat_id: str
 ) -> ReadResult:
-    """Read a chat from records. `path` is named if none of them is of this format."""
+    """Read a chat from records. A problem names `path` if the reader recognises none of them."""
     problems: list[Problem] = []
     found = recognised = False
-
-    def readable() -> Iterator[Record | None]:
-        nonlocal found, recognised
-        for record in log:
-            if isinstance(record, Problem):
-                problems.append(record)
-                yield None
-            else:
-                found, recognised = True, recognised or log_format.recognises(record)
-                yield record
-
-    result = log_format.read(readable(), chat_id)
-    if found and not recognised and not result.chat:
+    for record in log:
+        if isinstance(record, Problem):
+            problems.append(record)
+            reader.add_gap()
+        else:
+            found, recognised = True, recognised or reader.recognises(record)
+            reader.add(record)
+    chat = reader.chat(chat_id)
+    if found and not recognised and not chat:
         problems.append(unknown_layout().problem(path))
-    return evolve(result, problems=tuple(problems))
+    return ReadResult(chat, tuple(problems), reader.dialogue.unknown)
 
 
 def file_records(path: Path) -> Generator[Record | Problem, None, None]:
@@ -96,6 +89,7 @@ def file_records(path: Path) -> Generator[Record | Problem, None, None]:
 
 
 def line_records(path: Path, number: int, line: str) -> Iterator[Record | Problem]:
+    """Yield the records of one line. A half-written one gives neither a record nor a problem."""
     if line.isspace():
         return
     try:
@@ -110,8 +104,10 @@ def line_records(path: Path, number: int, line: str) -> Iterator[Record | Proble
 
 
 def _split_joined(line: str, bad: records.BadRecord) -> list[Record | records.BadRecord]:
-    """Return the records of a bad line on which two writers met, `{...}{...}`, or else `bad`."""
-    if bad.kind is ProblemKind.OVER_LIMIT or not (line.startswith("{") and _JOINT.search(line)):
+    """Return the records of a line that two processes wrote, `{...}{...}`, or else `bad`."""
+    if bad.kind is ProblemKind.OVER_LIMIT or not (
+        line.startswith("{") and _ADJACENT_OBJECTS.search(line)
+    ):
         return [bad]
     parts = [_parse(source) for _, source in _objects(StringIO(), line, 1)]
     return parts if parts and isinstance(parts[0], dict) else [bad]
@@ -126,9 +122,9 @@ def log_records(file: TextIO) -> Iterator[NumberedRecord]:
 
     It holds one object in memory at a time, and never seeks, so that a pipe will do.
     """
-    number, first = 1, file.readline(_PIECE)
+    number, first = 1, file.readline(_CHUNK_SIZE)
     while first.isspace():
-        number, first = number + first.count("\n"), file.readline(_PIECE)
+        number, first = number + first.count("\n"), file.readline(_CHUNK_SIZE)
     if _MULTILINE_START.match(first):
         sources = _objects(file, first, number)
     else:
@@ -158,39 +154,39 @@ def _lines(lines: Iterable[str], first_number: int) -> Iterator[tuple[int, str]]
             yield number, bare
 
 
-def _objects(file: TextIO, piece: str, number: int) -> Iterator[tuple[int, str]]:
-    """Find the outermost objects by their braces, and whatever else lies between them."""
+def _objects(file: TextIO, chunk: str, number: int) -> Iterator[tuple[int, str]]:
+    """Yield the outermost objects, found by their braces, and any other text between them."""
     parts: list[str] = []
     depth = opened_at = 0
     indent = None
     starts_line = True
-    while piece:
-        margin = piece.find("{") if starts_line and piece.lstrip().startswith("{") else None
+    while chunk:
+        margin = chunk.find("{") if starts_line and chunk.lstrip().startswith("{") else None
         if depth and margin is not None and margin == indent:
             # The next object opens where this one did, so this one lacks its end.
             yield opened_at, "".join(parts)
             depth = 0
         done, carried = 0, ""
-        for token in _TOKEN.finditer(piece):
+        for token in _TOKEN.finditer(chunk):
             if token[1] is not None:
-                piece, carried = piece[: token.start()], token[0]
+                chunk, carried = chunk[: token.start()], token[0]
             elif token[0] == "{":
                 if not depth:
-                    yield from _stray(number, piece[done : token.start()])
+                    yield from _stray(number, chunk[done : token.start()])
                     parts, done, opened_at, indent = [], token.start(), number, margin
                 depth += 1
             elif token[0] == "}" and depth and not (depth := depth - 1):
-                yield opened_at, "".join([*parts, piece[done : token.end()]])
+                yield opened_at, "".join([*parts, chunk[done : token.end()]])
                 done = token.end()
         if depth:
-            parts.append(piece[done:])
+            parts.append(chunk[done:])
         else:
-            yield from _stray(number, piece[done:])
-        starts_line = piece.endswith("\n")
+            yield from _stray(number, chunk[done:])
+        starts_line = chunk.endswith("\n")
         number += starts_line
-        # A string that the piece cut short is scanned again with the next, which is as long.
-        more = file.readline(max(_PIECE, len(carried)))
-        piece = carried + more if more else ""
+        # A string that the chunk cut short is scanned again with the next, which is as long.
+        more = file.readline(max(_CHUNK_SIZE, len(carried)))
+        chunk = carried + more if more else ""
     if depth:
         yield opened_at, "".join(parts)
 

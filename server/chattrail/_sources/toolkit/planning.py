@@ -1,4 +1,4 @@
-"""Turn any agent's calls for plans, to-do lists, questions and diagrams into messages in words."""
+"""Turn any agent's calls for plans, to-do lists, questions and diagrams into readable messages."""
 
 import re
 from collections.abc import Iterator
@@ -62,7 +62,7 @@ class Planner:
             todos = _merged({}, _plan_steps(arguments))
             kind, said = MessageKind.PLAN, _plan(arguments, result, tuple(todos.values()))
         elif tool in QUESTIONS:
-            kind, said = MessageKind.QUESTION, "\n\n".join(_questions_in_words(arguments))
+            kind, said = MessageKind.QUESTION, "\n\n".join(_questions_as_markdown(arguments))
         else:
             code = text(arguments, "content").strip("\n")
             kind, said = MessageKind.DIAGRAM, code and fenced(code, "mermaid")
@@ -166,7 +166,7 @@ def _options(question: Record) -> list[Record]:
     return [{"label": each} if isinstance(each, str) else as_record(each) for each in options]
 
 
-def _questions_in_words(arguments: Record) -> Iterator[str]:
+def _questions_as_markdown(arguments: Record) -> Iterator[str]:
     questions = _questions(arguments)
     for number, question in enumerate(questions, 1):
         asked = _first_text(question, "prompt", "question", "header")

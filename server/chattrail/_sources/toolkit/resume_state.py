@@ -25,6 +25,7 @@ class Activity:
     model: str | None = None
 
     def including(self, later: Sequence[Message]) -> "Activity":
+        """Return the activity once these later messages are counted too."""
         times = [time for time in (self.first, self.last, *(m.timestamp for m in later)) if time]
         model = next((message.model for message in reversed(later) if message.model), self.model)
         return Activity(min(times, default=None), max(times, default=None), model)
@@ -41,7 +42,10 @@ class SavedFiles:
 
 
 class ResumableFiles(KnownFiles):
-    """Rebuilds a text from the earlier messages when an edit needs it, or raises CannotResume."""
+    """The known files of a chat, in a form that a resume point can hold without their texts.
+
+    A text is rebuilt from the earlier messages when an edit needs it, or CannotResume is raised.
+    """
 
     def __init__(self, saved: SavedFiles, earlier: Callable[[], Iterable[Message]] = tuple) -> None:
         """`earlier` gives the messages before the resume point, last first."""

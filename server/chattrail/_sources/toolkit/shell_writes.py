@@ -1,4 +1,4 @@
-"""Finding the text that a shell command plainly writes into files, and the files it removes.
+"""Find the text that a shell command plainly writes into files, and the files it removes.
 
 A write is a here-document, `echo` or `printf`, redirected or piped to `tee`. Nothing is run or
 expanded, so a path or a text that depends on a variable or on another command is left out.

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from chattrail._core import paths
 from chattrail._core.machine import Machine
-from chattrail._core.model import Problem, ProblemKind
+from chattrail._core.model import Problem
 from chattrail._core.paths import Location
 from chattrail._sources.toolkit import records
-from chattrail._sources.toolkit.files import read_text
+from chattrail._sources.toolkit.files import read_text, unreadable
 from chattrail._sources.toolkit.records import Record, mappings, text
 
 _STORAGE_ID = re.compile(r"[^./\\:\0][^/\\:\0]{0,128}")
@@ -66,10 +66,8 @@ class Workspaces:
             return records.as_record(records.parse_jsonc(read_text(file)))
         except records.BadRecord as bad:
             self.problems.append(bad.problem(file))
-        except OSError:
-            self.problems.append(
-                records.BadRecord(ProblemKind.FORBIDDEN, "cannot be read").problem(file)
-            )
+        except OSError as error:
+            self.problems.append(unreadable(file, error))
         return {}
 
 

@@ -1,1 +1,1 @@
-"""What the agent of Cursor keeps outside the editor's databases."""
+"""The readers of what Cursor's agent keeps outside the editor's databases."""

@@ -10,11 +10,11 @@ from chattrail._sources import source
 from chattrail._sources.cursor.agent.state import read_state
 from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.database import Database
-from chattrail._sources.toolkit.dialogue import last_model, time_span
 from chattrail._sources.toolkit.files import files_stamp, modified_at, read_record
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.jsonl import unknown_layout
 from chattrail._sources.toolkit.records import Record, mapping, text
+from chattrail._sources.toolkit.resume_state import Activity
 
 _MD5 = re.compile(r"[0-9a-f]{32}")
 _UNNAMED = ("New Agent", "New Chat")
@@ -42,7 +42,7 @@ class CliSource(FolderSource):
             with closing(Database(file, self.machine)) as db:
                 return _read_store(db, chat_id)
         except source.StoreUnavailable as unavailable:
-            # Each chat has a database of its own, so the others may be well.
+            # Each chat has a database of its own, so the others may still be readable.
             return source.ReadResult(None, (unavailable.problem,))
 
 
@@ -77,19 +77,19 @@ def _read_store(db: Database, chat_id: str) -> source.ReadResult:
     problems = tuple(bad.problem(db.path) for bad in state.damage)
     if not state.messages:
         return source.ReadResult(None, problems)
-    beside = read_record(db.path.with_name("meta.json"))
-    first, last = time_span(state.messages)
-    title, cwd = text(beside, "title") or text(meta, "name"), text(beside, "cwd")
-    created = records.epoch_ms(meta.get("createdAt") or beside.get("createdAtMs"))
-    updated = max(records.epoch_ms(beside.get("updatedAtMs")) or 0, last or 0)
+    meta_file = read_record(db.path.with_name("meta.json"))
+    activity = Activity().including(state.messages)
+    title, cwd = text(meta_file, "title") or text(meta, "name"), text(meta_file, "cwd")
+    created = records.epoch_ms(meta.get("createdAt") or meta_file.get("createdAtMs"))
+    updated = max(records.epoch_ms(meta_file.get("updatedAtMs")) or 0, activity.last or 0)
     chat = Chat(
         chat_id,
         source.StoreKind.CLI_STORE,
         state.messages,
         title if title and title not in _UNNAMED else None,
-        created_at=created or state.started_at or first,
+        created_at=created or state.started_at or activity.first,
         updated_at=updated or _written_at(db.path),
-        model=text(meta, "lastUsedModel") or last_model(state.messages),
+        model=text(meta, "lastUsedModel") or activity.model,
         mode=text(meta, "mode").replace("default", "agent") or None,
         branch=state.branch,
         parent_id=text(mapping(meta, "subagentInfo"), "parentAgentId") or None,

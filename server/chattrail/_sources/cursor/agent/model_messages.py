@@ -23,7 +23,7 @@ _CONTEXT = re.compile(
     r"|project_layout|manually_attached_skills|dynamic_tools|cursor_commands|external_links)>"
 )
 _NOTICES = re.compile(r"(?:\s*<(system_notification|system_reminder)>.*?</\1>)*+", re.DOTALL)
-_CURSORS_REQUEST = re.compile(
+_INJECTED_REQUEST = re.compile(
     r"""\s* (?:<user_query>\s*)?
     (?: Briefly\ inform\ the\ user\ about\ the\ task\ result
       | Perform\ any\ necessary\ follow-up\ actions\ in\ response\ to\ the\ subagent
@@ -171,7 +171,7 @@ def is_injected(text: str) -> bool:
     """Whether Cursor wrote a prompt itself. Not every build flags one, so its words decide."""
     notices = _NOTICES.match(text)
     end = notices.end() if notices else 0
-    return bool(_CURSORS_REQUEST.match(text, end) or (end and not text[end:].strip()))
+    return bool(_INJECTED_REQUEST.match(text, end) or (end and not text[end:].strip()))
 
 
 def visible_reply(text: str) -> str:

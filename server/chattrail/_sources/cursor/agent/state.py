@@ -22,6 +22,8 @@ BlobReader = Callable[[str], bytes | None]
 
 _MESSAGES, _EARLY_MESSAGES, _TURNS, _ARCHIVES = 1, 2, 8, 13
 _WORKSPACE_URIS, _REPOSITORIES, _STARTED_AT = 9, 21, 26
+_AGENT_TURN, _SHELL_TURN = 1, 2
+_PROMPT, _STEPS = 1, 2
 _HASH_SIZE = 32
 _REPEAT_BUDGET, _REPEAT_COST = 64 * 2**20, 2**11
 """Equal messages share a blob, so repeats are normal, but a small graph could ask for billions."""
@@ -106,14 +108,14 @@ class _BlobWalker:
         for turn in self._root.payloads(_TURNS):
             # A damaged turn costs only its thinking: the model's messages hold the rest.
             with suppress(BadRecord):
-                refs = ProtobufMessage(self._load(turn)).child(1).payloads(2)
-                for led_to, thought in thoughts(ProtobufMessage(self._load(ref)) for ref in refs):
+                refs = self._message(turn).child(_AGENT_TURN).payloads(_STEPS)
+                for led_to, thought in thoughts(map(self._message, refs)):
                     found.setdefault(led_to, deque()).append(thought)
         return found
 
     def _add_archive(self, ref: bytes) -> None:
         if ref not in self._seen:
-            archive = ProtobufMessage(self._load(ref))
+            archive = self._message(ref)
             self._add_window(archive.payloads(_MESSAGES))
             self._seen.add(archive.payload(4))  # Its summary, which opens the next window.
 
@@ -144,26 +146,26 @@ class _BlobWalker:
                 self._add_or_mark_gap(add, ref)
 
     def _add_turn(self, ref: bytes) -> None:
-        turn = ProtobufMessage(self._load(ref))
-        if 2 in turn.present:
-            command, output = (
-                ProtobufMessage(self._load(turn.child(2).payload(at))) for at in (1, 2)
-            )
+        turn = self._message(ref)
+        agent, shell = turn.child(_AGENT_TURN), turn.child(_SHELL_TURN)
+        if _SHELL_TURN in turn.present:
+            command, output = (self._message(shell.payload(at)) for at in (1, 2))
             outcome = ToolResult(output=output.text(1) + output.text(2))
             self._dialogue.add_tool_call(ToolRequest("Shell", command.text(1)), outcome)
-        self._add_or_mark_gap(self._add_prompt, turn.child(1).payload(1))
-        for step in turn.child(1).payloads(2):
-            self._add_or_mark_gap(
-                lambda ref: add_step(self._dialogue, ProtobufMessage(self._load(ref))), step
-            )
+        self._add_or_mark_gap(self._add_prompt, agent.payload(_PROMPT))
+        for step in agent.payloads(_STEPS):
+            self._add_or_mark_gap(lambda ref: add_step(self._dialogue, self._message(ref)), step)
 
     def _add_prompt(self, ref: bytes) -> None:
-        prompt = ProtobufMessage(self._load(ref))
+        prompt = self._message(ref)
         text = prompt.text(1) or self._load(prompt.payload(18)).decode(errors="replace")
         simulated = prompt.number(5)
         if not simulated and not is_injected(text):
             files = tuple(file for file in _attachments(prompt.child(3)) if file.path)
             self._dialogue.add_prompt(text, key=prompt.text(2), files=files)
+
+    def _message(self, ref: bytes) -> ProtobufMessage:
+        return ProtobufMessage(self._load(ref))
 
     def _load(self, ref: bytes) -> bytes:
         """Return the blob behind a hash. Early builds wrote the value itself in its place."""

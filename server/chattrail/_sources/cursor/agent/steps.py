@@ -82,9 +82,8 @@ def _tool_call(fields: ProtobufMessage) -> tuple[ToolRequest, ToolResult]:
     given = body.child(_ARGUMENTS)
     arguments = {word: given.text(at) for at, word in argument_names.items()}
     arguments |= _other_arguments(tool, given)
-    return ToolRequest(name, arguments, key, started_at), _tool_result(
-        tool, given, body.child(_RESULT)
-    )
+    result = _tool_result(tool, given, body.child(_RESULT))
+    return ToolRequest(name, arguments, key, started_at), result
 
 
 def _other_arguments(tool: int, given: ProtobufMessage) -> Record:

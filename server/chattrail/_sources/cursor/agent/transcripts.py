@@ -5,11 +5,10 @@ They hold no tool results, so a call that was refused looks like one that ran.
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 
-from attrs import define, evolve, field
+from attrs import define, evolve
 
 from chattrail._core.model import Chat, Clue, Evidence, Message, Role
 from chattrail._core.text import well_formed
@@ -69,18 +68,19 @@ class TranscriptSource(FolderSource):
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
         if file.suffix == ".jsonl":
-            return _completed(read_growing_log(file, FORMAT, _Transcript, chat_id, None), file)
+            return _with_file_details(read_growing_log(file, TranscriptReader(), chat_id), file)
         messages = read_text_transcript(read_lines(file))
-        return _completed(
-            ReadResult(_chat(chat_id, messages, Activity().including(messages))), file
-        )
+        chat = _chat(chat_id, messages, Activity().including(messages))
+        return _with_file_details(ReadResult(chat), file)
 
     def resume_file(self, file: Path, chat_id: str, resumption: Resumption) -> ReadResult:
-        return _completed(read_growing_log(file, FORMAT, _Transcript, chat_id, resumption), file)
+        return _with_file_details(
+            read_growing_log(file, TranscriptReader(), chat_id, resumption), file
+        )
 
 
-def _completed(result: ReadResult, file: Path) -> ReadResult:
-    """Add to a transcript's chat what only its file says."""
+def _with_file_details(result: ReadResult, file: Path) -> ReadResult:
+    """Add the parent that a transcript's path names, and the file's time if it has no other."""
     if not result.chat:
         return result
     updated_at = result.chat.updated_at or records.epoch_ms(modified_at(file))
@@ -91,16 +91,17 @@ def _parent(file: Path) -> str | None:
     return well_formed(file.parent.parent.name) if file.parent.name == "subagents" else None
 
 
-def _recognises(record: Record) -> bool:
-    if "role" in record:
-        return "content" in mapping(record, "message")
-    return record.get("type") == "turn_ended"
-
-
 @define
-class _Transcript:
-    dialogue: Dialogue = field(factory=Dialogue, init=False)
+class TranscriptReader(jsonl.LogReader):
+    """Reads the records of one `.jsonl` transcript."""
+
     _status: str = ""
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        if "role" in record:
+            return "content" in mapping(record, "message")
+        return record.get("type") == "turn_ended"
 
     def add(self, record: Record) -> None:
         content = mapping(record, "message").get("content")
@@ -113,13 +114,10 @@ class _Transcript:
         elif record.get("type") == "turn_ended":
             self._status = text(record, "status").replace("success", "completed")
         elif record.get("type") != "error":
-            self.dialogue.unknown[f"record {text(record, 'type') or text(record, 'role')}"] += 1
+            self.dialogue.count_unknown(text(record, "type") or text(record, "role"))
 
     def chat(self, fallback_id: str) -> Chat | None:
         return _chat(fallback_id, self.dialogue.finish(), self.dialogue.activity(), self._status)
-
-    def to_save(self) -> "_Transcript":
-        return self
 
 
 def _add_block(dialogue: Dialogue, block: Record) -> None:
@@ -146,9 +144,6 @@ def _chat(
         updated_at=activity.last,
         status=status or None,
     )
-
-
-FORMAT = jsonl.LogFormat(_recognises, partial(jsonl.read_with, _Transcript))
 
 
 def read_text_transcript(lines: Iterable[str]) -> tuple[Message, ...]:
@@ -203,7 +198,7 @@ def _add_reply(dialogue: Dialogue, block: str) -> None:
             dialogue.add_text(Role.THINKING, thought)
             _add_prose(dialogue, reply)
         else:
-            _add_prose(dialogue, _indented(body)[1])
+            _add_prose(dialogue, _skip_indented(body))
 
 
 def _split_thought(written: str, *, ends_turn: bool) -> tuple[str, str]:
@@ -238,7 +233,7 @@ def _arguments(body: str) -> tuple[dict[str, object], str]:
     rest = ""
     current = _ARGUMENT.match(body)
     if not current:
-        return arguments, _indented(body)[1]
+        return arguments, _skip_indented(body)
     while current:
         name = current[1]
         following = next(
@@ -259,11 +254,12 @@ def _arguments(body: str) -> tuple[dict[str, object], str]:
         else:
             value, _, more = value.partition("\n")
             arguments[name] = int(value) if value.isdecimal() and len(value) < 10 else value
-            rest = _indented(more)[1]
+            rest = _skip_indented(more)
         current = following
     return arguments, rest
 
 
-def _indented(body: str) -> tuple[str, str]:
+def _skip_indented(body: str) -> str:
+    """Return the text from its first line that is not indented."""
     found = _UNINDENTED.search(body)
-    return (body[: found.start()], body[found.start() :]) if found else (body, "")
+    return body[found.start() :] if found else ""
