@@ -246,7 +246,7 @@ def test_order_holds_for_any_times(merge):
 def test_array_is_split_alike_wherever_its_pieces_end(texts, piece, indent):
     objects = [{"content": text, "inner": [{"text": text}]} for text in texts]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(log_reader, "_PIECE", piece)
+        patch.setattr(log_reader, "_CHUNK_SIZE", piece)
         found = list(log_reader.log_records(io.StringIO(json.dumps(objects, indent=indent))))
 
     assert [record for _, record in found] == objects

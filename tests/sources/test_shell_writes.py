@@ -7,7 +7,7 @@ import pytest
 
 from chattrail._core.diffs import new_lines
 from chattrail._core.model import EditStatus
-from chattrail._sources.toolkit.shell_writes import shell_writes
+from chattrail._sources.toolkit.shell_writes import shell_removals, shell_writes
 
 
 def written(script):
@@ -31,6 +31,10 @@ def written(script):
         "printf 'a\\tb 100%%\\n' > a; printf '%s\\n' one two | tee -a a",
         "echo -e 'one\\n50%%' > a # echo no > b",
         "if true; then echo yes > a; fi",
+        'bash -lc "cat > a.py <<\'EOF\'\nprint(\\"\\$HOME\\")\nEOF"',
+        "/bin/sh -c 'cat > a <<\"EOF\"\nbuilt on $(date)\nEOF\n'",
+        "mkdir src; bash -euo pipefail -c 'cd src; echo in > a' && echo out > b",
+        "mkdir src; (cd src; sh -c \"sh -c 'echo in > a'\"); echo out > b",
     ],
 )
 def test_the_text_is_what_bash_writes(script, tmp_path):
@@ -56,6 +60,9 @@ def test_the_text_is_what_bash_writes(script, tmp_path):
         'git commit -m "$(cat <<\'EOF\'\nSay "no\necho text > a\nEOF\n)"',
         "cat > a <<EOF\nnever closed",
         "echo 'never closed > a",
+        "bash -lc \"cat > a <<'EOF'\n$HOME\nEOF\"",
+        "bash run.sh -c 'echo text > a'",
+        "python -c 'echo text > a'",
     ],
 )
 def test_what_only_the_shell_could_work_out_is_left_alone(script):
@@ -68,3 +75,12 @@ def test_a_script_that_failed_later_on_still_wrote_its_file():
 
     assert status("cat > a.py <<EOF\nassert False\nEOF\npytest a.py") is EditStatus.APPLIED
     assert status("cat > a.py <<EOF\nassert False\nEOF\n") is EditStatus.FAILED
+    assert status("bash -c 'echo x > a.py; pytest a.py'") is EditStatus.APPLIED
+    assert status("bash -c 'echo x > a.py\n'") is EditStatus.FAILED
+
+
+def test_removals_inside_another_shell_are_found_unless_they_failed():
+    script = "bash -lc 'cd src; rm a; rm b\n'"
+
+    assert list(shell_removals(script, failed=False)) == ["src/a", "src/b"]
+    assert list(shell_removals(script, failed=True)) == ["src/a"]

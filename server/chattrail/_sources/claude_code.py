@@ -14,6 +14,7 @@ from chattrail._core.model import (
     FileAction,
     Hunk,
     Message,
+    MessageKind,
     Role,
     ToolKind,
     ToolStatus,
@@ -45,6 +46,7 @@ _IGNORED_TYPES = {
 _SAVED_RECORDS = 64
 _EARLIER_TURN = -2
 """Stands for any turn before the last one that a resume point holds."""
+_INTERRUPTED = "[Request interrupted by user"
 _NO_REPLY = "No response requested."
 
 
@@ -145,6 +147,8 @@ class SessionReader(LogReader):
     _queue: _PromptQueue = Factory(_PromptQueue)
     _early_results: dict[str, tuple[Record, Record]] = Factory(dict)
     _latest_time: str = ""
+    _is_interrupted: bool = False
+    """The user stopped the agent, which has said nothing since."""
     _has_forgotten: bool = False
     """It was resumed, and knows only the last uuids before that."""
 
@@ -185,6 +189,7 @@ class SessionReader(LogReader):
         match kind:
             case "user":
                 self._add_results(record)
+                self._is_interrupted |= self._interrupts(record)
                 turn = self._add_turn(record, turn)
             case "assistant":
                 self._add_assistant(record)
@@ -222,6 +227,7 @@ class SessionReader(LogReader):
             created_at=activity.first,
             updated_at=activity.last,
             model=activity.model,
+            status="aborted" if self._is_interrupted else None,
             branch=self._branch if self._branch not in ("", "HEAD") else None,
             parent_id=(is_subagent and self._session_id) or None,
             clues=(Clue(Evidence.WORKSPACE, cwd),) if cwd else (),
@@ -256,6 +262,13 @@ class SessionReader(LogReader):
             elif call_id:
                 self._early_results[call_id] = block, record
 
+    def _interrupts(self, record: Record) -> bool:
+        """Whether a record is Claude Code's notice that the user stopped the turn."""
+        # The same notice ends a session whose plan was approved, to be carried out in a new one.
+        follows_plan = any(last.kind is MessageKind.PLAN for last in self.dialogue.messages[-1:])
+        said = content_text(mapping(record, "message").get("content"))
+        return said.startswith(_INTERRUPTED) and not follows_plan
+
     def _add_turn(self, record: Record, parent: int) -> int:
         """Start a turn if the record holds a prompt. Return the index of the record's turn."""
         # Early versions wrote a subagent into its parent's file, the task as if a user's prompt.
@@ -289,6 +302,8 @@ class SessionReader(LogReader):
     def _add_assistant(self, record: Record) -> None:
         message, time = mapping(record, "message"), _time(record)
         model = text(message, "model").replace("<synthetic>", "") or None
+        if model or content_text(message.get("content")) != _NO_REPLY:
+            self._is_interrupted = False
         for index, block in enumerate(content_blocks(message.get("content"))):
             key = f"{text(record, 'uuid')}:{index}" if text(record, "uuid") else ""
             match kind := text(block, "type"):

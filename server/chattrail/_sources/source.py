@@ -10,7 +10,7 @@ from attrs import field, frozen
 from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Clue, FileRef, Message, Problem
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Raise it when a reader improves: every chat still in its store is then read again."""
 
 

@@ -121,3 +121,20 @@ def test_command_line_log_that_grows(cursor, history):
 
     assert outline(history.messages("s")) == ["user: a", "bash done: a", "user: b", "bash done: b"]
     assert history.summary("s").branch == "main"
+
+
+def test_command_line_log_read_from_the_middle_keeps_its_start_and_model(cursor, history):
+    write(cursor.machine.settings_path, "other_agents = true\n")
+    early = {"timestamp": "2026-12-09T10:00:00Z"}
+    events = [event("assistant.message", content="Ready.", model="gpt-5") | early]
+    events += [event("user.message", content=f"Note {number}") for number in range(9)]
+    log = write(cursor.home / ".copilot/session-state/s/events.jsonl", events)
+    history.sync()
+    before = history.summary("s")
+    with log.open("a") as file:
+        file.write(json.dumps(event("user.message", content="One more")) + "\n")
+    history.sync()
+    after = history.summary("s")
+
+    assert after.message_count == before.message_count + 1
+    assert (after.created_at, after.model) == (before.created_at, "gpt-5")

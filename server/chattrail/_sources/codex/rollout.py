@@ -28,7 +28,7 @@ _IGNORED_ITEMS = {
     *("inter_agent_communication", "inter_agent_communication_metadata"),
 }
 _IGNORED_EVENT = re.compile(
-    r"agent_(?:message|reasoning\w*)|token_count|(?:task|turn)_(?:started|complete|aborted)|error"
+    r"agent_(?:message|reasoning\w*)|token_count|(?:task|turn)_(?:started|complete)|error"
     r"|collab_\w+|dynamic_tool_call_\w+|\w+_review_mode|context_compacted|sub_agent_activity"
     r"|(?:exec_command|mcp_tool_call|web_search|image_generation)_end|view_image_tool_call"
     r"|thread_(?:goal_updated|settings_applied)|guardian_assessment|undo_completed"
@@ -69,6 +69,8 @@ class RolloutReader(LogReader):
     _script: ToolRequest | None = None
     """The running call of the `exec` tool, a JavaScript that calls other tools."""
     _script_has_events: bool = False
+    _is_interrupted: bool = False
+    """The user stopped the agent, which has said nothing since."""
     _has_forgotten: bool = False
     """It was resumed, and knows only the last calls before that."""
 
@@ -101,7 +103,7 @@ class RolloutReader(LogReader):
         self._has_turn_ids |= "turn_id" in item
         # Ids are UUIDv7, which sort by time.
         if self._inherited and text(item, "turn_id") > text(self._meta, "id"):
-            self.dialogue, self._inherited = Dialogue(), False
+            self.dialogue, self._inherited, self._is_interrupted = Dialogue(), False, False
             self._turns, self._unmarked, self._script, self._title = [], [], None, ""
         if kind == "turn_context":
             self._cwd, self._model = text(item, "cwd"), text(item, "model")
@@ -134,6 +136,7 @@ class RolloutReader(LogReader):
             created_at=started_at,
             updated_at=activity.last or started_at,
             model=self._model or None,
+            status="aborted" if self._is_interrupted else None,
             branch=text(git, "branch") or None,
             parent_id=parent or None,
             clues=tuple(Clue(evidence, value) for evidence, value in clues.items() if value),
@@ -155,6 +158,7 @@ class RolloutReader(LogReader):
         if turns > 0 and (dropped := self._turns[-turns:]):
             self.dialogue.drop(range(dropped[0][1], len(self.dialogue.messages)))
             del self._turns[-turns:]
+            self._is_interrupted = False
 
     def _add_item(self, kind: str, item: Record, time: int | None) -> None:
         if kind == "message" and item.get("role") != "assistant":
@@ -162,6 +166,8 @@ class RolloutReader(LogReader):
                 self._unmarked.append((*_user_input(item), time))
             return
         self._add_unmarked_prompts()
+        if kind in ("message", "reasoning") or kind.endswith("_call"):
+            self._is_interrupted = False
         match kind:
             case "message":
                 self._add_reply(dialogue.content_text(item.get("content")), time)
@@ -198,6 +204,9 @@ class RolloutReader(LogReader):
                 self._add_call_end(
                     name, mapping(event, "arguments"), event | {"stdout": output}, time
                 )
+            case "turn_aborted" | "task_aborted":
+                # Other reasons are that a new turn replaced it, or that a review ended.
+                self._is_interrupted = event.get("reason") == "interrupted"
             case "thread_name_updated":
                 self._title = text(event, "thread_name")
             case "thread_rolled_back":

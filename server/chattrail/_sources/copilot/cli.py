@@ -29,7 +29,7 @@ from chattrail._sources.toolkit.records import BadRecord, Record, mapping, mappi
 _EVENTS, _WORKSPACE = "events.jsonl", "workspace.yaml"
 _IGNORED = re.compile(
     r"(?:session|subagent|hook|permission|external_tool|system|skill|tool_search)\..+"
-    r"|assistant\.turn_(?:start|end)|tool\.user_requested|abort"
+    r"|assistant\.turn_(?:start|end)|tool\.user_requested"
 )
 _NAME = re.compile(r"""^(name|summary): (['"]?)([^|>\n].*)\2$""", re.MULTILINE)
 _ANSWER = re.compile(r"User (?:selected|responded): (.+)", re.DOTALL)
@@ -81,6 +81,8 @@ class EventReader(LogReader):
     _model: str = ""
     _context: Record = Factory(dict)
     _started_at: int | None = None
+    _is_interrupted: bool = False
+    """The user stopped the agent, which has said nothing since."""
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -111,6 +113,8 @@ class EventReader(LogReader):
             case "tool.execution_complete":
                 if pending := self.dialogue.pending_call(text(data, "toolCallId")):
                     self.dialogue.finish_tool_call(pending.key, _result(pending, data, time))
+            case "abort":
+                self._is_interrupted |= is_own
             case _ if not _IGNORED.fullmatch(kind):
                 self.dialogue.count_unknown(kind)
 
@@ -133,6 +137,7 @@ class EventReader(LogReader):
             created_at=self._started_at or activity.first,
             updated_at=activity.last,
             model=activity.model,
+            status="aborted" if self._is_interrupted else None,
             branch=text(self._context, "branch") or None,
             clues=tuple(Clue(evidence, value) for evidence, value in clues.items() if value),
         )
@@ -151,7 +156,7 @@ class EventReader(LogReader):
         )
 
     def _add_reply(self, kind: str, data: Record, key: str, time: int | None) -> None:
-        self._model = text(data, "model") or self._model
+        self._model, self._is_interrupted = text(data, "model") or self._model, False
         is_thought = kind == "assistant.reasoning"
         thought = text(data, "content" if is_thought else "reasoningText")
         # Some versions record a thought both on its own and with the reply.

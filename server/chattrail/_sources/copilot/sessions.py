@@ -20,6 +20,8 @@ from chattrail._sources.toolkit.workspaces import Workspaces, path_of
 
 _WHOLE, _SET, _APPEND, _DELETE = range(4)
 _KEPT, _UNDONE = 1, 2
+_CANCELLED = 2
+"""The `modelState` of a response that the user stopped. Older versions set `isCanceled`."""
 _NOT_TYPED = ("isSystemInitiated", "hiddenFromTranscript", "confirmation")
 """Marks of a request that VS Code made, as when a command ends or the user clicks Continue."""
 
@@ -93,6 +95,7 @@ class SessionReader(jsonl.LogReader):
             updated_at=max(last_message_at or 0, activity.last or 0) or None,
             model=activity.model,
             mode=text(mapping(mapping(session, "inputState"), "mode"), "kind") or None,
+            status="aborted" if _ends_cancelled(session) else None,
         )
 
 
@@ -104,6 +107,11 @@ def read_session(fallback_id: str, data: Record, source: StoreKind) -> model.Cha
 
 def _is_session(record: Record) -> bool:
     return isinstance(record.get("requests"), list)
+
+
+def _ends_cancelled(session: Record) -> bool:
+    last = next(reversed(mappings(session, "requests")), {})
+    return bool(last.get("isCanceled")) or mapping(last, "modelState").get("value") == _CANCELLED
 
 
 def _apply_change(session: Record, change: Record) -> None:

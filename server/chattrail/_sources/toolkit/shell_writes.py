@@ -27,6 +27,8 @@ _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^'"\\]+)""", re.D
 _ESCAPE_OR_EXPANSION = re.compile(r"""\\([$`\\"\n])|`|\$[\w({@*#?!$-]""")
 _PATTERN = re.compile(r"[*?\[{`$]|^~")
 _GLOB = re.compile(r"[\w./*?-]+")
+_SHELLS = ("sh", "bash", "dash", "zsh")
+_SCRIPT_OPTION = re.compile(r"-[a-z]*c")
 _ESCAPES = {r"\n": "\n", r"\t": "\t", "\\\\": "\\", "%%": "%"}
 
 
@@ -50,10 +52,9 @@ def shell_writes(script: str, status: EditStatus) -> tuple[Edit, ...]:
     if not _WRITER.search(script) or not (">" in script or "tee " in script):
         return ()
     edits = []
-    commands = _parse(script)
-    last = next((command for command in reversed(commands) if command.words), None)
+    commands = _commands(script)
+    last = _last(commands)
     for command, path, text, appends in _writes(commands):
-        # A script's status is that of its last command, such as the tests of what it wrote.
         ran = EditStatus.APPLIED if status is EditStatus.FAILED and command is not last else status
         if appends:
             added = tuple(f"+{line}" for line in diffs.split_lines(text))
@@ -65,13 +66,20 @@ def shell_writes(script: str, status: EditStatus) -> tuple[Edit, ...]:
 
 def shell_removals(script: str, *, failed: bool) -> Iterator[str]:
     """Yield the paths and patterns that the script gives to `rm` or `git rm`."""
-    commands = _parse(script) if "rm " in script else []
-    commands = [command for command in commands if command.words or command.end in ("(", ")")]
-    for command, folder in _with_folders(commands[:-1] if failed else commands):
+    commands = _commands(script) if "rm " in script else []
+    failing = _last(commands) if failed else None
+    for command, folder in _with_folders(commands):
+        if command is failing:
+            break
         match command.words:
             case ["rm", *words] | ["git", "rm", *words] if "--cached" not in words:
                 names = [word for word in (*words, *command.globs) if word and word[0] != "-"]
                 yield from filter(None, (_joined(folder, name) for name in names))
+
+
+def _last(commands: list[_Command]) -> _Command | None:
+    """Return the command whose status is the script's, such as the tests of what it wrote."""
+    return next((command for command in reversed(commands) if command.words), None)
 
 
 def _with_folders(commands: list[_Command]) -> Iterator[tuple[_Command, str | None]]:
@@ -137,6 +145,27 @@ def _joined(folder: str | None, path: str | None) -> str | None:
     return None if folder is None else posixpath.normpath(posixpath.join(folder, path))
 
 
+def _commands(script: str) -> list[_Command]:
+    """Return a script's simple commands, with the script of a `bash -c` as a subshell."""
+    commands = []
+    for command in _parse(script):
+        if inner := _inner_script(command):
+            commands += [_Command(end="("), *_commands(inner), _Command(end=")")]
+            command = _Command(end=command.end)
+        commands.append(command)
+    return commands
+
+
+def _inner_script(command: _Command) -> str | None:
+    """Return the script that a command gives to a shell as the argument of `-c` or `-lc`."""
+    match command.words:
+        case [str(shell), *options, script] if options and posixpath.basename(shell) in _SHELLS:
+            # In `bash run.sh -c x`, the option is that of `run.sh`.
+            first, last = options[0] or "", options[-1] or ""
+            return script if first.startswith("-") and _SCRIPT_OPTION.fullmatch(last) else None
+    return None
+
+
 def _parse(script: str) -> list[_Command]:
     """Split a script into simple commands, up to the first thing that cannot be followed."""
     commands = [_Command()]
@@ -144,7 +173,7 @@ def _parse(script: str) -> list[_Command]:
     at, redirect = 0, ""
     while at < len(script) and (token := _TOKEN.match(script, at)):
         at, command, word = token.end(), commands[-1], token["word"]
-        if word and "$(" in word and "<<" in word:
+        if word and "$(" in word and "<<" in word and _literal(word) is None:
             break  # Quotes in a nested here-document would put us out of step.
         if word and redirect in ("<<", "<<-"):
             documents.append((command, redirect, word))
