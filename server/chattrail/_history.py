@@ -10,10 +10,9 @@ A method imports its package itself, because importing them all would double the
 from __future__ import annotations
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
@@ -24,9 +23,9 @@ from attrs import evolve
 from chattrail import types
 from chattrail._archive.connection import ArchiveDamaged
 from chattrail._core import paths
-from chattrail._core.errors import ArchiveError, NoDataError, UsageError
+from chattrail._core.errors import ArchiveError, UsageError
 from chattrail._core.machine import Machine
-from chattrail._core.model import EditStatus, FileAction, Message, Problem
+from chattrail._core.model import FileAction, Message, Problem
 from chattrail._core.paths import Location, PathLike, Paths
 from chattrail._core.settings import add_exclusion, add_link, keep_deleted_chats, resolve_link
 from chattrail._query import notices
@@ -225,12 +224,9 @@ class History:
         with self._open(workspaces, deleted=deleted) as catalog:
             return catalog.summary(catalog.number(id))
 
-    def _parent_and_subagents(self, id: str, workspaces: Paths) -> tuple[str | None, list[str]]:
-        """Return the id of the chat that this one is a subagent of, and those of its subagents."""
-        with self._open(workspaces) as catalog:
-            number = catalog.number(id)
-            parent = None if catalog.top(number) == number else catalog.rows[number].parent_id
-            return parent, [catalog.rows[child].id for child in catalog.children(number)]
+    def _subagent_ids(self, id: str) -> list[str]:
+        with self._open() as catalog:
+            return [catalog.rows[child].id for child in catalog.children(catalog.number(id))]
 
     def messages(
         self, id: str, *, limit: int | None = None, offset: int = 0, deleted: bool = False
@@ -269,28 +265,24 @@ class History:
             yield entry
 
     def _transcript(
-        self, id: str, where: Filter, detail: str, *, redact: bool, span: range = range(sys.maxsize)
+        self,
+        id: str,
+        where: Filter,
+        detail: str,
+        *,
+        redact: bool,
+        at: Sequence[int] = (),
+        span: range | None = None,
     ) -> types.Transcript:
-        """Load a chat, or the messages at the positions of `span`, for a front end to show."""
+        """Load a chat to show: whole, the turns that hold the messages `at`, or just a `span`."""
         from chattrail._core.masking import Masker
-        from chattrail._query.load_transcript import load_range
+        from chattrail._query.load_transcript import load_range, load_turns
 
         level, masker = types.Detail(detail), Masker() if redact else None
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            number = catalog.number(id)
-            stop = min(span.stop, catalog.rows[number].length)
-            return load_range(catalog, number, span.start, stop, level, masker)
-
-    def _turns(
-        self, id: str, where: Filter, at: Sequence[int], detail: str, *, redact: bool
-    ) -> types.Transcript:
-        """Load the turns that hold the messages at these positions or, without any, the chat."""
-        from chattrail._core.masking import Masker
-        from chattrail._query.load_transcript import load_turns
-
-        level, masker = types.Detail(detail), Masker() if redact else None
-        with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            return load_turns(catalog, catalog.number(id), at, level, masker)
+            if span is None:
+                return load_turns(catalog, catalog.number(id), at, level, masker)
+            return load_range(catalog, catalog.number(id), span.start, span.stop, level, masker)
 
     def _message_records(self, transcript: types.Transcript) -> list[dict[str, Any]]:
         """Return the transcript's messages as the JSON export has them."""
@@ -302,18 +294,15 @@ class History:
         """Render a chat as Markdown, with the line at which each message starts."""
         from chattrail._render.markdown import markdown_document
 
-        transcript = self._transcript(
-            id, Filter(workspaces=workspaces, deleted=True), "tools", redact=False
-        )
-        return markdown_document(transcript)
+        where = Filter(workspaces=workspaces, deleted=True)
+        return markdown_document(self._transcript(id, where, "tools", redact=False))
 
     def _digest(self, id: str, workspaces: Paths) -> str:
         """Render a short, masked account of a chat, to paste into a new one."""
         from chattrail._render.digest import digest
 
-        return digest(
-            self._transcript(id, Filter(workspaces=workspaces, deleted=True), "tools", redact=True)
-        )
+        where = Filter(workspaces=workspaces, deleted=True)
+        return digest(self._transcript(id, where, "tools", redact=True))
 
     # From a chat to its files
 
@@ -337,7 +326,7 @@ class History:
         """Return the text that a `Target`'s `last_seen` stands for."""
         from chattrail._navigation.jumps import seen_text
 
-        with self._open(workspaces) as catalog:
+        with self._open(workspaces, deleted=True) as catalog:
             seen = seen_text(catalog, catalog.number(id), path, message)
         return seen.text if seen else ""
 
@@ -380,7 +369,7 @@ class History:
         """Rebuild a chat's files as `restore` does, with `texts` in the place of today's files."""
         from chattrail._navigation.restore import restore
 
-        with self._open(workspaces) as catalog:
+        with self._open(workspaces, deleted=True) as catalog:
             return restore(catalog, catalog.number(id), mode, texts=texts)
 
     # From a file to its chats
@@ -438,29 +427,18 @@ class History:
             return [(catalog.summary(n), actions[n]) for n in catalog.rows if n in actions]
 
     def _last_edits(self, file: PathLike, workspaces: Paths) -> list[types.EditRef]:
-        """List each chat's last applied edit of the file, newest first. The file is not read."""
-        from chattrail._blame.file_edits import file_history
+        from chattrail._blame.file_edits import last_edits
 
         with self._open(workspaces) as catalog:
-            last: dict[int, types.EditRef] = {}
-            for edit in file_history(catalog, paths.resolve(file)):
-                if edit.status is EditStatus.APPLIED:
-                    chat = catalog.top(catalog.number(edit.id))
-                    last.setdefault(chat, types.EditRef(edit.id, edit.message, edit.edit))
-            return list(last.values())
+            return last_edits(catalog, paths.resolve(file))
 
     def _explain(
         self, edits: Iterable[types.EditRef], workspaces: Paths
-    ) -> dict[types.EditRef, tuple[types.ChatSummary, types.Explanation]]:
-        """Return each edit's chat, and the prompt and the reply that led to the edit."""
-        from chattrail._blame.explain import explain
+    ) -> list[types.ExplainedEdit]:
+        from chattrail._blame.explain import explain_edits
 
         with self._open(workspaces) as catalog:
-            numbers = {edit: catalog.number(edit.id) for edit in edits}
-            return {
-                edit: (catalog.summary(number), explain(catalog, number, edit.message))
-                for edit, number in numbers.items()
-            }
+            return explain_edits(catalog, edits)
 
     # Exporting
 
@@ -574,20 +552,15 @@ class History:
         list_chats = partial(self.search, query, match="best") if query.strip() else self.chats
         found = list_chats(where, limit=limit)
         is_empty = not is_syncing and not self.chats(where, limit=0).total
-        offer = self._other_agents_offer() if is_empty or news else None
-        why_empty = ""
-        if is_empty:
-            diagnosis = self.info(workspaces=where.workspaces).diagnosis
-            why_empty = diagnosis.message
-            if offer and diagnosis.condition is types.Condition.NO_DATA:
-                why_empty, offer = offer, None
+        diagnosis = self.info(workspaces=where.workspaces).diagnosis if is_empty else None
+        why_empty, news = notices.for_front_page(self._config(), diagnosis, news)
         return front_page(
             found,
             self._projects(),
             project=next(iter(where.workspaces), ""),
             query=query,
             why_empty=why_empty,
-            notices=[*news, offer] if offer else news,
+            notices=news,
             is_syncing=is_syncing,
         )
 
@@ -707,28 +680,18 @@ class History:
         `moved` maps its folders to this machine's. `identity` is a file of age keys. Saved chats
         join the project `workspace`, or else the one that holds their files.
         """
-        from chattrail._import.importer import restore
-        from chattrail._import.saved_chats import import_histories, is_history
+        from chattrail._import.importer import import_path
 
         given, config = paths.expand_user(path), self._config()
         key_file = None if identity is None else paths.expand_user(identity)
-        links: Mapping[str, str] = {}
+        project = None if workspace is None else paths.resolve(workspace)
         with self._recovering():
-            if is_history(given, config):
-                # Cursor's own chats come first, so that their saved copies are recognised.
-                with suppress(NoDataError):
-                    self.sync()
-                project = None if workspace is None else paths.resolve(workspace)
-                result = import_histories(self._archive, config, given, project)
-            elif workspace is not None:
-                raise UsageError(f"Only saved chats can be given a project, and {given} has none")
-            else:
-                result, links = restore(self._archive, config, given, key_file)
-        ours = self._config().settings.links
-        theirs = {old: new for old, new in links.items() if old not in ours and new not in ours}
-        for old, new in {**theirs, **(moved or {})}.items():
-            self.link(old, new)
-        return result
+            return import_path(self._archive, config, given, moved or {}, key_file, project)
+
+    def _specstory_folder(self, project: PathLike) -> Path | None:
+        from chattrail._import.saved_chats import specstory_folder
+
+        return specstory_folder(paths.resolve(project))
 
     # Diagnostics, and what to tell the user unasked
 
@@ -753,19 +716,10 @@ class History:
             return moved_folders(catalog)
 
     def _unread_agents(self) -> list[str]:
-        """Name the other agents that have chats here, if the user has not opted in to them."""
-        config = self._config()
-        return [] if config.settings.other_agents else config.opt_in_kinds()
+        return notices.unread_agents(self._config())
 
     def _other_agents_offer(self) -> str | None:
-        """Say how to opt in to those agents, for a front end that has no button for it."""
-        agents = self._unread_agents()
-        if not agents:
-            return None
-        return (
-            f"There are chats of other agents here ({', '.join(agents)}). To read them too,"
-            f" put `other_agents = true` at the top of {self._machine.settings_path}"
-        )
+        return notices.other_agents_offer(self._config())
 
     def _notices(self) -> list[str]:
         """Return the news that no front end has shown yet. Each is returned only once."""
@@ -786,9 +740,6 @@ class History:
     def _is_first_time(self, topic: str) -> bool:
         """Record that the topic was raised. Return whether no front end had raised it before."""
         return notices.is_first_time(self._archive, topic)
-
-    def _damaged_archives(self) -> list[Path]:
-        return self._archive.damaged_copies()
 
     # Opening the settings and the archive
 
@@ -842,14 +793,9 @@ def extract_all_conversations() -> list[dict[str, Any]]:
 
 
 def _select(catalog: Catalog, where: Filter, ids: Iterable[str] | None = None) -> list[int]:
-    """Return the chats that pass the filter: all, or those of `ids`, in whichever project."""
     from chattrail._query.filters import select
 
-    if ids is None:
-        return select(catalog, where)
-    named = dict.fromkeys(map(catalog.number, paths.as_texts(ids)))
-    passing = set(select(catalog, evolve(where, everywhere=True)))
-    return [number for number in named if catalog.top(number) in passing]
+    return select(catalog, where, ids)
 
 
 def _locations(workspaces: Paths) -> list[Location]:

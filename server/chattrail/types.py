@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         Explanation,
         FileEdit,
     )
+    from chattrail._blame.results import ExplainedEdit as ExplainedEdit
     from chattrail._core.errors import (
         ArchiveError,
         ChattrailError,
@@ -52,8 +53,8 @@ if TYPE_CHECKING:
     from chattrail._export.results import ExportResult
     from chattrail._export.results import Format as Format
     from chattrail._navigation.results import ChatFile, RestoredFile
-    from chattrail._navigation.results import Landing as Landing
     from chattrail._navigation.results import LastSeen as LastSeen
+    from chattrail._navigation.results import LineStatus as LineStatus
     from chattrail._navigation.results import Target as Target
     from chattrail._navigation.results import Versions as Versions
     from chattrail._query.results import (

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from chattrail._navigation.jumps import locate, seen_text
-from chattrail._navigation.results import Landing
+from chattrail._navigation.results import LineStatus
 from tests.blame.shop import BY_HAND, CART, SHIPPING, TOTAL
 from tests.support.cursor import delete_file, edit, read, reply, task, tool, user
 
@@ -141,7 +141,7 @@ def test_an_edit_that_was_rewritten_leads_to_where_it_stood(shop):
 
     target = jump(shop, "c", shop.file, message=1)
 
-    assert (target.line, target.landing) == (18, Landing.NEARBY)
+    assert (target.line, target.line_status) == (18, LineStatus.NEARBY)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_the_old_line_number_serves_when_the_text_is_gone(shop):
 
     target = jump(shop, "c", "src/cart.py", message=0, line=2)
 
-    assert (target.line, target.landing) == (2, Landing.GONE)
+    assert (target.line, target.line_status) == (2, LineStatus.GONE)
     assert last_seen(shop, target) == (SHIPPING, True, 2)
 
 
@@ -181,10 +181,10 @@ def test_code_that_the_chat_itself_removed_later_is_given_as_it_was(shop):
 
 def test_a_line_whose_text_the_chat_never_saw_is_a_guess_once_the_file_was_written(shop):
     shop.chat("c", "Where?", "In src/cart.py:4")
-    assert jump(shop, "c", "src/cart.py", message=1, line=4).landing is Landing.GUESS
+    assert jump(shop, "c", "src/cart.py", message=1, line=4).line_status is LineStatus.GUESS
 
     os.utime(shop.file, (0, 0))
-    assert jump(shop, "c", "src/cart.py", message=1, line=4).landing is Landing.EXACT
+    assert jump(shop, "c", "src/cart.py", message=1, line=4).line_status is LineStatus.EXACT
 
 
 @pytest.mark.parametrize("has_git", [True, False])

@@ -44,6 +44,14 @@ def test_an_idle_sync_imports_nothing_slow(chattrail, history):
     }
 
 
+def test_a_list_imports_nothing_that_runs_git(chattrail, history):
+    history.sync()
+    command = [sys.executable, "-X", "importtime", "-m", "chattrail", "list", "-w", "/w/shop"]
+    done = subprocess.run(command, env=chattrail.env, capture_output=True, text=True, check=True)
+    assert "chattrail._query.catalog" in done.stderr
+    assert "chattrail._core.git" not in done.stderr
+
+
 def test_the_log_has_times_and_warnings_but_no_chat_text(chattrail, cursor, project):
     cursor.put("composerData:broken", "{not json")
     done = chattrail("search", "cart", "--json", "--verbose", "--log-file", "run.log")
@@ -126,3 +134,14 @@ def test_an_encrypted_backup_moves_to_another_machine(chattrail, project, tmp_pa
     counts = other.json("import", "all.age", "--identity", "key.txt", "--map", "/w/blog", ".")
     assert counts == {"added": 2, "updated": 0, "problems": 0}
     assert [chat["id"] for chat in other.json("list", "-w", ".")] == ["c2"]
+
+
+def test_import_names_every_file_that_it_skipped(chattrail, project):
+    for number in range(7):
+        (project / f"notes{number}.md").write_text("# Shopping list", encoding="utf-8")
+    chattrail("export", "c1", "-o", "chat.json")
+
+    done = chattrail("import", ".")
+
+    assert len(re.findall(r"notes\d\.md: skipped", done.stderr)) == 7
+    assert "chattrail info" not in done.stdout + done.stderr

@@ -100,3 +100,14 @@ def test_a_shell_completes_commands_and_ids(chattrail, history):
     assert complete("se") == ["plain,search", "plain,serve"]
     assert complete("view", "01") == ["plain,0123abcd-0000-4000-8000-000000000000"]
     assert "_CHATTRAIL_COMPLETE=zsh_complete" in chattrail("completion", "zsh").stdout
+
+
+@pytest.mark.parametrize("command", [["list"], ["search", "quokka"], ["recap"]])
+def test_projects_of_one_name_are_told_apart(chattrail, cursor, command):
+    for owner in ("ana", "bo"):
+        cursor.add_chat("Routes", f"a quokka for {owner}", "ok", workspace=f"/w/{owner}/api")
+
+    shown = visible(chattrail.on_terminal(*command))
+
+    assert "ana/api" in shown
+    assert "bo/api" in shown

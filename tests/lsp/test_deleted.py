@@ -4,6 +4,7 @@ import pytest
 
 from tests.lsp.client import until
 from tests.support.archives import states
+from tests.support.cursor import edit
 
 
 @pytest.mark.parametrize(("answer", "left"), [("Keep Them", 5), ("Erase Them", 0)])
@@ -34,3 +35,17 @@ async def test_a_deleted_chat_can_be_found_and_opened_until_it_is_erased(cursor,
 
     history.forget(chat)
     assert await editor.ask("erased", uris=[row.uri]) == [row.uri]
+
+
+async def test_a_deleted_chat_still_gives_back_its_files(cursor, history, start, tmp_path):
+    code = "total = sum(prices)\n"
+    created = edit(tmp_path / "shop/cart.py", None, code)
+    chat = cursor.add_chat("Gone", "sum them", created, workspace=str(tmp_path / "shop"))
+    history.sync()
+    cursor.delete(chat)
+    editor = await start(storage=cursor.home / "Code/User/globalStorage/ours")
+
+    jump = await editor.ask("jump", id=chat, path="cart.py")
+    assert await editor.content(jump.uri) == code
+    (row,) = await editor.ask("restoreRows", id=chat, mode="undo")
+    assert (row["name"], row["complete"]) == ("cart.py", True)

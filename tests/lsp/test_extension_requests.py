@@ -135,3 +135,14 @@ async def test_the_settings_file_is_made_when_first_opened_and_sets_nothing(exte
     assert await extension.ask("settingsFile") == path.as_uri()
     assert tomllib.loads(path.read_text()) == {}
     assert "other_agents" in path.read_text()
+
+
+async def test_rows_tell_projects_of_one_name_apart(cursor, start, tmp_path):
+    for folder in ("/w/ana/api", "/w/bo/api", "/w/old/shop", "/w/blog"):
+        cursor.add_chat("Routes", f"a quokka in {folder}", "ok", workspace=folder)
+    editor = await start(tmp_path / "shop", storage=cursor.home / "Code/User/globalStorage/ours")
+
+    for query in ("", "quokka"):
+        rows = (await editor.ask("rows", scope="all", query=query)).rows
+        names = {row.description.partition(" · ")[0] for row in rows}
+        assert names == {"ana/api", "bo/api", "old/shop", "blog"}

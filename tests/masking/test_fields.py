@@ -50,6 +50,15 @@ def test_no_answer_to_an_agent_holds_the_secret(history):
     assert SECRET[:12] not in repr([hit, view.chat("c1"), *view.messages("c1", 0, "full")])
 
 
+def test_no_title_for_an_agent_ends_in_half_a_secret_of_a_late_prompt(cursor, history):
+    prompt = f"https://deploy.example.com/shop/staging/{TOKEN}"
+    cursor.add_chat(None, *["hi", "Hello."] * 40, prompt, "Done.", id="c1")
+    history.sync()
+
+    assert TOKEN[:12] in history.summary("c1").title
+    assert TOKEN[:12] not in AgentView(history, []).chat("c1")["title"]
+
+
 def test_a_field_that_the_masker_has_never_heard_of_is_masked():
     @frozen
     class Later:

@@ -19,10 +19,10 @@ from chattrail._core import git, paths
 from chattrail._core.diffs import split_lines
 from chattrail._core.paths import Location
 from chattrail._core.text import open_text
+from chattrail._core.times import DAY
 from chattrail._projects.checkouts import repository_root
 from chattrail._query.catalog import Catalog
 
-_DAY_MS = 86_400_000
 _CLOCK_SKEW_MS = 5_000
 _MAX_CANDIDATES = 12
 """How many files are read to see whether a block was moved out of them."""
@@ -65,7 +65,7 @@ def blame(
         return attribute(text, _applied_edits(catalog, edits), commits() if edits else (), origin)
 
     def commits() -> tuple[Commit | None, ...]:
-        return line_commits(tracked, text, catalog.renames.first_chat - _DAY_MS) if tracked else ()
+        return line_commits(tracked, text, catalog.renames.first_chat - DAY) if tracked else ()
 
     edits = [(chat, edit) for chat, edit in edits_of(catalog, file) if edit.hunks]
     own = attributed(edits)
@@ -209,7 +209,7 @@ def _applied_edits(catalog: Catalog, edits: list[ChatEdit]) -> tuple[AppliedEdit
         path = catalog.local_path(place) if place else None
         if path and (root := repository_root(path.parent)):
             # An undated edit has its chat's last change for a time, and may be committed by then.
-            at = edit.timestamp or edit.at - _DAY_MS
+            at = edit.timestamp or edit.at - DAY
             wanted.setdefault(root, {})[index] = (path.relative_to(root).as_posix(), at // 1000)
     committed: dict[int, str | None] = {}
     for root, files in wanted.items():
@@ -217,13 +217,16 @@ def _applied_edits(catalog: Catalog, edits: list[ChatEdit]) -> tuple[AppliedEdit
         committed.update(zip(files, texts, strict=False))
     return tuple(
         AppliedEdit(
-            edit.hunks or b"", Basis(edit.basis), committed.get(index), _began(catalog, chat, edit)
+            edit.hunks or b"",
+            Basis(edit.basis),
+            committed.get(index),
+            _not_before(catalog, chat, edit),
         )
         for index, (chat, edit) in enumerate(edits)
     )
 
 
-def _began(catalog: Catalog, chat: int, edit: IndexedEdit) -> int:
+def _not_before(catalog: Catalog, chat: int, edit: IndexedEdit) -> int:
     """Return a time that is surely before an edit's chat began, or 0 if there is none.
 
     The edit's own time would be tighter, but Cursor has given old messages new times in bulk.

@@ -13,7 +13,7 @@ from attrs import evolve
 from chattrail._blame.blame import NotBlameable, blame, read_blameable, require_blameable
 from chattrail._blame.explain import explain_turns
 from chattrail._blame.results import ChatShare, DiffBlame, Explanation
-from chattrail._core import git, paths, titles
+from chattrail._core import git, paths
 from chattrail._core.diffs import diff
 from chattrail._core.errors import UsageError
 from chattrail._core.masking import Masker
@@ -30,8 +30,6 @@ _ChangedFiles = dict[str, tuple[str, str]]
 _REGULAR_FILE_MODE = "100"
 _TRUNKS = ("origin/HEAD", "main", "master", "origin/main", "origin/master")
 _RECENT_COMMITS = 200
-_OPENING = 100
-"""Messages among which to look for the one that a title was cut from."""
 
 
 class RevisionChoice(NamedTuple):
@@ -64,13 +62,11 @@ def blame_commit(catalog: Catalog, folder: Location, rev: str) -> DiffBlame:
 
 def masked_chats(catalog: Catalog, change: DiffBlame) -> dict[str, ChatSummary]:
     """Return the summary of each chat behind a change, with a title that may be published."""
-    chats = {}
-    for share in change.chats:
-        number = catalog.number(share.id)
-        chat, opening = catalog.summary(number), catalog.messages(number, 0, _OPENING, lean=True)
-        title = Masker().title(chat.title, titles.source(chat.title, opening))
-        chats[share.id] = evolve(chat, title=title)
-    return chats
+    numbers = {share.id: catalog.number(share.id) for share in change.chats}
+    return {
+        id_: evolve(catalog.summary(number), title=catalog.title(number, Masker()))
+        for id_, number in numbers.items()
+    }
 
 
 def recent_changes(folder: Location) -> list[RevisionChoice]:

@@ -1,11 +1,12 @@
 """Explaining an edit by the prompt that asked for it and the replies around it."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import takewhile
 
 from attrs import evolve
 
-from chattrail._blame.results import Explanation
+from chattrail._blame.results import EditRef, ExplainedEdit, Explanation
 from chattrail._core.errors import UsageError
 from chattrail._core.model import Message, Role
 from chattrail._core.titles import is_meaningful
@@ -17,6 +18,15 @@ _PAGE_SIZE = 64
 def explain(catalog: Catalog, number: int, message: int) -> Explanation:
     """Return the prompt and replies of a message's turn, reading no more of the chat than that."""
     return _explain(catalog, number, message)[0]
+
+
+def explain_edits(catalog: Catalog, edits: Iterable[EditRef]) -> list[ExplainedEdit]:
+    @cache  # One edit often wrote many blocks of a file.
+    def explained(edit: EditRef) -> ExplainedEdit:
+        number = catalog.number(edit.id)
+        return ExplainedEdit(edit, catalog.summary(number), explain(catalog, number, edit.message))
+
+    return list(map(explained, edits))
 
 
 def explain_turns(catalog: Catalog, number: int, messages: Iterable[int]) -> list[Explanation]:

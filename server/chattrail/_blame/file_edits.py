@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cache
 
 from chattrail._blame.edit_index import COLUMNS, Basis, IndexedEdit, json_array
-from chattrail._blame.results import FileEdit
+from chattrail._blame.results import EditRef, FileEdit
 from chattrail._core.model import EditStatus, FileAction
 from chattrail._core.paths import Location, file_name
 from chattrail._core.text import well_formed
@@ -31,6 +31,16 @@ def file_history(catalog: Catalog, file: Location) -> list[FileEdit]:
         )
         for chat, edit in edits_of(catalog, file)
     ]
+
+
+def last_edits(catalog: Catalog, file: Location) -> list[EditRef]:
+    """Return each chat's last applied edit of a file, newest first. The file is not read."""
+    last: dict[int, EditRef] = {}
+    for chat, edit in edits_of(catalog, file):
+        if edit.status == EditStatus.APPLIED:
+            ref = EditRef(catalog.rows[chat].id, edit.message, edit.position)
+            last.setdefault(catalog.top(chat), ref)
+    return list(last.values())
 
 
 def edits_of(catalog: Catalog, file: Location) -> list[ChatEdit]:

@@ -9,6 +9,7 @@ from enum import StrEnum
 from attrs import frozen
 
 from chattrail._core.model import EditStatus, FileAction
+from chattrail._query.results import ChatSummary
 
 
 class Confidence(StrEnum):
@@ -62,6 +63,23 @@ class Explanation:
     timestamp: int | None
     request: str = ""
     """The earlier prompt that this one refers to, when it only says "continue" or "yes"."""
+
+
+@frozen
+class ExplainedEdit:
+    """An edit, with its chat and the prompt and replies that led to it."""
+
+    edit: EditRef
+    chat: ChatSummary
+    cause: Explanation
+
+    @property
+    def time(self) -> int | None:
+        return self.cause.timestamp or self.chat.updated_at or self.chat.created_at
+
+    @property
+    def asked(self) -> str:
+        return self.cause.request or self.cause.prompt
 
 
 @frozen

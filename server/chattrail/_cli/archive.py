@@ -18,7 +18,7 @@ from chattrail.types import SyncResult
 @options.common
 def sync_command(invocation: Invocation, full: bool, deep: bool, as_json: bool) -> None:
     """Bring the archive up to date."""
-    _print_counts(invocation.sync(full=full, deep=deep), as_json)
+    _print_counts(invocation.sync(full=full, deep=deep), as_json, " (see `chattrail info`)")
 
 
 @click.command("pin")
@@ -109,15 +109,17 @@ def import_command(
     result = invocation.history.import_(
         path, moved=dict(moved), identity=identity, workspace=workspace
     )
-    invocation.report_sync(result)
+    invocation.print_notices()
+    for problem in result.warnings:  # All of them, since `info` lists only a sync's.
+        stderr.warn(str(problem))
     _print_counts(result, as_json)
 
 
-def _print_counts(result: SyncResult, as_json: bool) -> None:
+def _print_counts(result: SyncResult, as_json: bool, where_listed: str = "") -> None:
     if as_json:
         print_json({"added": result.added, "updated": result.updated, "problems": result.problems})
         return
     changes = f"{counted(result.added, 'chat')} added, {result.updated:,} updated"
-    problems = f"; {counted(result.problems, 'problem')} (see `chattrail info`)"
+    problems = f"; {counted(result.problems, 'problem')}{where_listed}"
     summary = changes if result.added or result.updated else "Nothing new"
     print_line(f"{summary}{problems if result.problems else ''}.")

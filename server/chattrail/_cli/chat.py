@@ -42,7 +42,7 @@ def view_command(
     elif is_terminal():
         from chattrail._cli.transcript import show_transcript  # Rich is slow to import.
 
-        show_transcript(history._turns(id, where, at, detail, redact=redact))
+        show_transcript(history._transcript(id, where, detail, redact=redact, at=at))
     else:
         history.export(
             sys.stdout.buffer, where, ids=[id], format="txt", detail=detail, redact=redact, at=at

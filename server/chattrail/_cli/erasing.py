@@ -86,23 +86,23 @@ def deleted_command(invocation: Invocation, keep: bool, erase: bool) -> None:
         raise UsageError("Give --keep or --erase, not both")
     invocation.sync(ask_about_deleted=False)
     history = invocation.history
-    held = history.unanswered_deletions()
-    if held and not (keep or erase):
-        print_line(history._deletions_question(held))
+    waiting = history.unanswered_deletions()
+    if waiting and not (keep or erase):
+        print_line(history._deletions_question(waiting))
         if not sys.stdin.isatty():
             stderr.hint("Answer with --keep or --erase.")
             return
         choices = click.Choice(["keep", "erase", "later"])
-        answer = click.prompt("What shall become of them?", "later", type=choices, err=True)
+        answer = click.prompt("Keep or erase them?", "later", type=choices, err=True)
         keep, erase = answer == "keep", answer == "erase"
     if keep:
         history.keep_deleted()
         print_line("Chats that you delete in Cursor are kept from now on, labelled `deleted`.")
-    elif not held:
+    elif not waiting:
         print_line("No deleted chats are waiting for an answer.")
     elif erase:
-        history.erase_deleted(*held)
-        print_line(f"Erased {counted(len(held), 'chat')}.")
+        history.erase_deleted(*waiting)
+        print_line(f"Erased {counted(len(waiting), 'chat')}.")
 
 
 def _confirm(question: str) -> None:

@@ -80,7 +80,7 @@ def export_command(
     result = history.export(target, where, ids=chosen, limit=limit, format=format, **writing)
     _report(result, out, as_json)
     if not result.chats and limit != 0:
-        invocation.explain_empty(where.workspaces, "No chat passes the filters.")
+        invocation.explain_empty(where.workspaces)
     elif result.chats == limit and not ids:
         stderr.note(f"Stopped at {counted(result.chats, 'chat')}, as --limit asks.")
     if result.skipped:
@@ -126,7 +126,7 @@ def merge_command(
     for problem in problems:
         stderr.warn(str(problem))
     if not logs and not invocation.history.chats(where, limit=0).total:
-        invocation.explain_empty(where.workspaces, "No chat passes the filters.")
+        invocation.explain_empty(where.workspaces)
 
 
 def _open_output(out: str) -> AbstractContextManager[BinaryIO | str]:

@@ -17,7 +17,7 @@ NO_DATA_HINT = "If yours is elsewhere, name its folder with --cursor-dir PATH."
 
 
 class _Busy(Exception):
-    """Another process has held the archive's lock for too long."""
+    """Another process has waiting the archive's lock for too long."""
 
 
 class Invocation:
@@ -71,22 +71,24 @@ class Invocation:
                 error.add_note(offer)
             raise
         log.info("Synced: %d added, %d updated", result.added, result.updated)
-        self.report_sync(result)
-        if ask_about_deleted and (held := self.history.unanswered_deletions()):
-            question = self.history._deletions_question(held)
+        self.print_notices()
+        stderr.warn_about(result.warnings)
+        if ask_about_deleted and (waiting := self.history.unanswered_deletions()):
+            question = self.history._deletions_question(waiting)
             stderr.note(f"{question} Run `chattrail deleted --keep` or `--erase`.")
         offer = self.history._other_agents_offer()
         if offer and self.history._is_first_time("other agents"):
             stderr.hint(offer)
         return result
 
-    def report_sync(self, result: SyncResult) -> None:
-        """Print the notices that the user has not seen yet, and the sync's warnings."""
+    def print_notices(self) -> None:
+        """Print the notices that the user has not seen yet."""
         for notice in self.history._notices():
             stderr.note(notice)
-        stderr.warn_about(result.warnings)
 
-    def explain_empty(self, workspaces: Sequence[str], otherwise: str) -> None:
+    def explain_empty(
+        self, workspaces: Sequence[str], otherwise: str = "No chat passes the filters."
+    ) -> None:
         """Say why an answer is empty, or say `otherwise` if nothing is wrong with the archive.
 
         Raises ChattrailError when the archive has no chat because none could be read.

@@ -1,7 +1,7 @@
 """The commands that find chats: list, search and recap."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -52,10 +52,7 @@ def list_command(invocation: Invocation, where: Filter, limit: int | None, as_js
         from chattrail._cli import terminal
 
         terminal.show_chats(found.chats, with_project=len(where.workspaces) != 1)
-    if not found.total:
-        invocation.explain_empty(where.workspaces, "No chat passes the filters.")
-    elif len(found.chats) < found.total:
-        stderr.note(f"Showing {len(found.chats):,} of {found.total:,} chats. See --limit.")
+    _report_count(invocation, where, len(found.chats), found.total)
 
 
 class _SearchCommand(click.Command):
@@ -145,18 +142,16 @@ def recap_command(
         print_json([_as_json(recap) for recap in recaps])
     else:
         ids = short_ids([recap.chat.id for recap in recaps])
-        texts = [_recap_text(history._brief(recap), ids[recap.chat.id], where) for recap in recaps]
+        folders = (folder for recap in recaps for folder in recap.chat.workspaces)
+        names = {} if len(where.workspaces) == 1 else paths.short_names(folders)
+        texts = [_recap_text(history._brief(recap), ids[recap.chat.id], names) for recap in recaps]
         if limit is None:
             sizes = accumulate(len(click.unstyle(text).encode()) + 2 for text in texts)
             texts = texts[: max(sum(size <= _RECAP_BYTES for size in sizes), 1)]
         if texts:
             click.echo("\n\n".join(texts))
         recaps = recaps[: len(texts)]
-    total = history.chats(where, limit=0).total
-    if not total:
-        invocation.explain_empty(where.workspaces, "No chat passes the filters.")
-    elif len(recaps) < total:
-        stderr.note(f"Showing {len(recaps):,} of {total:,} chats. See --limit.")
+    _report_count(invocation, where, len(recaps), history.chats(where, limit=0).total)
 
 
 def suggest_best_match(history: History, query: str, where: Filter, command: str) -> None:
@@ -173,13 +168,20 @@ def report_query_changes(result: "SearchResult") -> None:
         stderr.note(f"Nothing matches as typed. Searched instead for: {result.corrected}")
 
 
-def _recap_text(recap: Recap, short_id: str, where: Filter) -> str:
+def _report_count(invocation: Invocation, where: Filter, shown: int, total: int) -> None:
+    """Say so if a list is cut short, and why if it is empty."""
+    if not total:
+        invocation.explain_empty(where.workspaces)
+    elif shown < total:
+        stderr.note(f"Showing {shown:,} of {total:,} chats. See --limit.")
+
+
+def _recap_text(recap: Recap, short_id: str, projects: Mapping[str, str]) -> str:
     """Return a recap's lines. click takes the colours out again unless a terminal shows them."""
     chat = recap.chat
-    folders = [] if len(where.workspaces) == 1 else chat.workspaces
     facts = [
         age(chat.updated_at or chat.created_at, Machine.current().now()),
-        *(paths.resolve(folder).name for folder in folders),
+        *map(projects.get, chat.workspaces),
         chat.branch and f"branch {chat.branch}",
         *chat.labels,
     ]

@@ -38,7 +38,7 @@ def stats_command(invocation: Invocation, where: Filter, limit: int | None, as_j
     elif stats.chats:
         _show(invocation.history, stats)
     if not stats.chats and limit != 0:
-        invocation.explain_empty(where.workspaces, "No chat passes the filters.")
+        invocation.explain_empty(where.workspaces)
 
 
 def _sections(stats: Stats) -> Iterator[_Section]:

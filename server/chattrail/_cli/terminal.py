@@ -6,7 +6,7 @@ Commands import this only when stdout is a terminal, because rich adds a sixth t
 import os
 import shlex
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import click
@@ -89,6 +89,7 @@ def relative_path(path: str) -> str:
 
 def show_chats(chats: Sequence[ChatSummary], *, with_project: bool) -> None:
     ids = short_ids([chat.id for chat in chats])
+    names = paths.short_names(folder for chat in chats for folder in chat.workspaces)
     rows = table(
         Column("ID", style=ID),
         Column("TITLE", ratio=1),
@@ -100,7 +101,7 @@ def show_chats(chats: Sequence[ChatSummary], *, with_project: bool) -> None:
         rows.add_row(
             field(ids[chat.id]),
             labelled(Text(field(chat.title)), chat.reminders + chat.labels),
-            *[_project(chat)] * with_project,
+            *[_project(chat, names)] * with_project,
             f"{chat.message_count:,}",
             _age(chat),
         )
@@ -110,6 +111,7 @@ def show_chats(chats: Sequence[ChatSummary], *, with_project: bool) -> None:
 
 def show_hits(hits: Sequence[Hit]) -> None:
     ids = short_ids([hit.chat.id for hit in hits])
+    names = paths.short_names(folder for hit in hits for folder in hit.chat.workspaces)
     with paged() as console:
         first_guess = next((hit for hit in hits if hit.match is Match.WEAK), None)
         for hit in hits:
@@ -119,7 +121,7 @@ def show_hits(hits: Sequence[Hit]) -> None:
                 )
             chat, id_ = hit.chat, field(ids[hit.chat.id])
             title = labelled(marked(chat.title, hit.title_marks, "bold"), hit.labels)
-            facts = [Text() if chat.here else _project(chat), Text(_age(chat))]
+            facts = [Text() if chat.here else _project(chat, names), Text(_age(chat))]
             heading = table(Column(style=ID), Column(ratio=1), Column(style="dim", justify="right"))
             heading.add_row(id_, title, Text(" · ").join(filter(None, facts)))
             console.print(heading)
@@ -133,9 +135,8 @@ def show_hits(hits: Sequence[Hit]) -> None:
                 console.print()
 
 
-def _project(chat: ChatSummary) -> Text:
-    folders = [(paths.resolve(folder).name, folder) for folder in chat.workspaces]
-    return Text(", ").join(link(name or folder, folder) for name, folder in folders)
+def _project(chat: ChatSummary, names: Mapping[str, str]) -> Text:
+    return Text(", ").join(link(names[folder], folder) for folder in chat.workspaces)
 
 
 def _age(chat: ChatSummary) -> str:

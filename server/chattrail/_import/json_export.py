@@ -35,7 +35,7 @@ Default = TypeVar("Default")
 _START = re.compile(r'\s*\{\s*"conversations"\s*:')
 
 
-def is_history(head: str) -> bool:
+def can_read(head: str) -> bool:
     """Whether a file that starts like this is one that `read_json` reads."""
     return bool(_START.match(head))
 

@@ -44,7 +44,7 @@ _UTC = re.compile(r"(?<=\d)Z|\b(?:GMT|UTC)\b")
 _DATE_IN_NAME = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 
 
-def is_history(head: str) -> bool:
+def can_read(head: str) -> bool:
     """Whether a file that starts like this is one that `read_markdown` reads."""
     return bool(_SPECSTORY.match(head) or _EXPORTED.search(head))
 

@@ -1,64 +1,58 @@
-"""Importing a file, or a folder of files, of saved chats."""
+"""Reading a file, or a folder of files, of saved chats, and giving each chat its project."""
 
 import os
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 from attrs import evolve
 
-from chattrail._archive.connection import Archive
 from chattrail._core import paths
-from chattrail._core.errors import NoDataError
+from chattrail._core.machine import Machine
 from chattrail._core.model import Chat, Clue, Evidence, Message, Problem, ProblemKind
 from chattrail._core.paths import Location
 from chattrail._core.text import open_text
 from chattrail._import import json_export, markdown
 from chattrail._projects.checkouts import repository_root
-from chattrail._sources.discover import SourceConfig, discover
+from chattrail._sources.discover import discover
 from chattrail._sources.toolkit import files
-from chattrail._sources.toolkit.records import BadRecord
-from chattrail._sync import transfer
-from chattrail._sync.request import SyncResult
-from chattrail._sync.saved_copies import matched
+from chattrail._sources.toolkit.records import BadRecord, check_size
 
 _SPECSTORY_FOLDER = ".specstory/history"
 _UNKNOWN = "not SpecStory's Markdown, Cursor's Export Chat or Chattrail's JSON export"
 _PATHS_SAMPLED = 50
 
 
-class _NothingToImport(NoDataError):
-    """A path holds no chats. Unlike its base class, it gets no advice on where Cursor lives."""
-
-
-def is_history(path: Path, config: SourceConfig) -> bool:
-    """Whether a path is for `import_histories`, and not a backup or a folder of Cursor's."""
+def holds_saved_chats(path: Path, machine: Machine) -> bool:
+    """Whether a path is for `read_saved_chats`, and not a backup or a folder of Cursor's."""
     if path.is_dir():
-        return (path / _SPECSTORY_FOLDER).is_dir() or not (
-            discover(config.machine, only=(path.resolve(),)).stores
-        )
-    return path.is_file() and os.access(path, os.R_OK) and _is_known(_head(path))
+        is_specstory = (path / _SPECSTORY_FOLDER).is_dir()
+        return is_specstory or not discover(machine, only=(path.resolve(),)).stores
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with open_text(path) as stream:
+        return _is_known(stream.read(markdown.HEAD_SIZE))
 
 
-def import_histories(
-    archive: Archive, config: SourceConfig, path: Path, project: Location | None
-) -> SyncResult:
-    """Add the chats of every file at or under `path`. A file that cannot be read is skipped."""
-    problems: list[Problem] = []
-    chats = (
-        _in_project(chat, project or _project_around(file), path)
-        # Of two files of one chat, the first one read counts, and the larger has more of it.
-        for file in sorted(_files(path.absolute()), key=os.path.getsize, reverse=True)
-        for chat in _read(file, problems)
-    )
-    if (first := next(chats, None)) is None:
-        reason = f": {problems[0]}" if problems else ""
-        raise _NothingToImport(f"Found no chats to import in {path}{reason}. Nothing was imported")
-    with archive.writing() as db:
-        incoming = (transfer.BackupChat(matched(db, chat)) for chat in chain([first], chats))
-        added, updated = transfer.import_chats(db, config, incoming, {})
-    return SyncResult(added, updated, len(problems), tuple(problems))
+def specstory_folder(project: Location) -> Path | None:
+    """Return the folder in which SpecStory has saved a project's chats, if there is one."""
+    folder = project.join(_SPECSTORY_FOLDER).local
+    return folder if folder and os.path.isdir(folder) else None
+
+
+def read_saved_chats(
+    path: Path, project: Location | None, problems: list[Problem]
+) -> Iterator[Chat]:
+    """Yield the chats of every file at or under `path`. Add to `problems` why a file has none."""
+    # Of two files of one chat, the first one read counts, and the larger has more of it.
+    for file in sorted(_files(path.absolute()), key=os.path.getsize, reverse=True):
+        try:
+            for chat in _read(file):
+                yield _in_project(chat, project or _project_around(file), path)
+        except BadRecord as error:
+            problems.append(error.problem(file))
+        except OSError as error:
+            problems.append(files.unreadable(file, error))
 
 
 def _files(path: Path) -> Iterator[Path]:
@@ -74,30 +68,26 @@ def _files(path: Path) -> Iterator[Path]:
         yield from (file for file in found if file.is_file() and not file.is_symlink())
 
 
-def _read(file: Path, problems: list[Problem]) -> list[Chat]:
-    """Return a file's chats, or add to `problems` why it has none."""
-    try:
-        if not _is_known(head := _head(file)):
+def _read(file: Path) -> list[Chat]:
+    """Return a file's chats. Raises BadRecord and OSError."""
+    with open_text(file) as stream:
+        if not _is_known(head := stream.read(markdown.HEAD_SIZE)):
             raise BadRecord(ProblemKind.UNKNOWN_LAYOUT, f"skipped, as it is {_UNKNOWN}")
-        text = files.read_text(file)
-        if json_export.is_history(head):
-            return list(json_export.read_json(text))
-        chat = markdown.read_markdown(text, file.name)
-        if not chat.messages:
-            raise BadRecord(ProblemKind.UNKNOWN_LAYOUT, "skipped, as no message was found in it")
-        return [chat]
-    except BadRecord as error:
-        problems.append(error.problem(file))
-    except OSError as error:
-        problems.append(files.unreadable(file, error))
-    return []
+        check_size(file.stat().st_size)
+        text = head + stream.read()
+    if json_export.can_read(head):
+        return list(json_export.read_json(text))
+    chat = markdown.read_markdown(text, file.name)
+    if not chat.messages:
+        raise BadRecord(ProblemKind.UNKNOWN_LAYOUT, "skipped, as no message was found in it")
+    return [chat]
 
 
 def _in_project(chat: Chat, project: Location | None, given: Path) -> Chat:
-    """Outside any project, a chat keeps the folders that it names, or else takes the given one."""
+    """Put a chat in `project`. Without one, it keeps its own folders or takes the `given` one."""
     if project is None and chat.clues:
         return chat
-    return _placed(chat, project or paths.resolve(given if given.is_dir() else given.parent))
+    return _moved_to(chat, project or paths.resolve(given if given.is_dir() else given.parent))
 
 
 def _project_around(file: Path) -> Location | None:
@@ -107,7 +97,7 @@ def _project_around(file: Path) -> Location | None:
     return paths.resolve(root) if root else None
 
 
-def _placed(chat: Chat, project: Location) -> Chat:
+def _moved_to(chat: Chat, project: Location) -> Chat:
     """Return the chat as one of this project, though it may have run in another checkout."""
     chat = evolve(chat, clues=(Clue(Evidence.WORKSPACE, str(project)),))
     used = (ref.path for message in chat.messages for ref in message.edits + message.files)
@@ -116,7 +106,7 @@ def _placed(chat: Chat, project: Location) -> Chat:
     if root is None:
         return chat
     moves = {file: root.relative(file) for file in files if root.contains(file)}
-    return evolve(chat, messages=tuple(_moved(message, moves) for message in chat.messages))
+    return evolve(chat, messages=tuple(_with_paths(message, moves) for message in chat.messages))
 
 
 def _former_root(files: list[Location], project: Location) -> Location | None:
@@ -135,7 +125,7 @@ def _former_root(files: list[Location], project: Location) -> Location | None:
     return max(votes, key=votes.__getitem__, default=None)
 
 
-def _moved(message: Message, moves: dict[Location, str]) -> Message:
+def _with_paths(message: Message, moves: dict[Location, str]) -> Message:
     def relative(path: str) -> str:
         return moves.get(location, path) if (location := paths.parse(path)) else path
 
@@ -147,10 +137,5 @@ def _moved(message: Message, moves: dict[Location, str]) -> Message:
     )
 
 
-def _head(file: Path) -> str:
-    with open_text(file) as stream:
-        return stream.read(markdown.HEAD_SIZE)
-
-
 def _is_known(head: str) -> bool:
-    return json_export.is_history(head) or markdown.is_history(head)
+    return json_export.can_read(head) or markdown.can_read(head)

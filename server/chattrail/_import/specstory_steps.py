@@ -88,25 +88,23 @@ def _call(kind: str, step: str) -> tuple[ToolRequest, ToolResult] | None:
     """Read a step as a tool call, if it is one."""
     if kind == "text":
         if _READ_LINE.fullmatch(step):
-            return _described("read_file", step, "")
+            return _parse_call("read_file", step, "")
         blocks = list(code_blocks(step)) if step.startswith("```bash\n") else []
         is_run = [language for _, language, _ in blocks] == ["bash", ""] and step.endswith("```")
-        return _described("run_terminal_cmd", "", step) if is_run else None
+        return _parse_call("run_terminal_cmd", "", step) if is_run else None
     opening, _, rest = step.partition("<summary>")
     summary, _, body = rest.partition("</summary>")
     body = body.strip().removesuffix("</details>").strip()
     if named := _TOOL_NAME.search(opening):
         summary = summary.partition(" • ")[2] or summary.partition("** ")[2]
-        return _described(named[1], summary, body) if body or summary else _bare(named[1])
+        if not (body or summary):
+            return ToolRequest(named[1], {}), ToolResult()
+        return _parse_call(named[1], summary, body)
     names = (name for start, name in _OLD_TOOLS.items() if summary.startswith(start))
-    return _described(next(names, "tool"), summary, body)
+    return _parse_call(next(names, "tool"), summary, body)
 
 
-def _bare(name: str) -> tuple[ToolRequest, ToolResult]:
-    return ToolRequest(name, {}), ToolResult()
-
-
-def _described(name: str, summary: str, body: str) -> tuple[ToolRequest, ToolResult]:
+def _parse_call(name: str, summary: str, body: str) -> tuple[ToolRequest, ToolResult]:
     """Work out a call's arguments and its result from the summary and the body of its block."""
     blocks = [(at, language, _unescaped(code)) for at, language, code in code_blocks(body)]
     labelled = {body[:at].rstrip().rpartition("\n")[2]: code for at, _, code in blocks}

@@ -4,7 +4,6 @@ import json
 from textwrap import indent
 from urllib.parse import quote
 
-from attrs import frozen
 from lsprotocol import types
 
 from chattrail._core import paths
@@ -15,29 +14,12 @@ from chattrail._core.wording import EARLIER_TEXT_UNKNOWN, outcome
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, file_of, line_start
 from chattrail._lsp.rows import chat_row, joined
-from chattrail.types import Blame, BlameRange, ChatSummary, Confidence, EditRef, Explanation
+from chattrail.types import Blame, BlameRange, Confidence, EditRef, ExplainedEdit
 
 _OPEN_CHAT = "chattrail.openChat"
 _EXCERPT_LENGTH = 400
 _LENS_TITLE_LENGTH = 60
 _ANNOTATION_LENGTH = 34
-
-
-@frozen
-class Origin:
-    """Where some lines came from: an edit, its chat, and the prompt that led to it."""
-
-    edit: EditRef
-    chat: ChatSummary
-    cause: Explanation
-
-    @property
-    def time(self) -> int | None:
-        return self.cause.timestamp or self.chat.updated_at or self.chat.created_at
-
-    @property
-    def asked(self) -> str:
-        return self.cause.request or self.cause.prompt
 
 
 def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
@@ -51,7 +33,7 @@ def hover(context: Context, params: types.HoverParams) -> types.Hover | None:
     )
     if blamed is None:
         return None
-    (origin,) = _origins(context, [_edit_ref(blamed)])
+    (origin,) = context.history._explain([_edit_ref(blamed)], context.folders)
     text = _hover_text(context, blamed, origin)
     return types.Hover(contents=types.MarkupContent(kind=types.MarkupKind.Markdown, value=text))
 
@@ -65,7 +47,7 @@ def lenses(context: Context, params: types.CodeLensParams) -> list[types.CodeLen
     if context.is_extension:
         command = types.Command(title=title, command="chattrail.fileHistory", arguments=[uri])
     else:
-        command = _open_command(context, title, _origins(context, changes))
+        command = _open_command(context, title, context.history._explain(changes, context.folders))
     found = [types.CodeLens(range=line_start(1), command=command)]
     if context.options.codeLens == "blocks":
         for block, origin in _blocks(context, _blame(context, uri, context.text(uri)).ranges):
@@ -94,7 +76,7 @@ def why(context: Context, args: p.LinesArgs) -> p.Rows:
         return p.Rows([], found.reason or f"No chat is known to have written {lines}.")
     labels = {edit: "earlier form" for r in chosen for edit in r.history}
     labels |= {_edit_ref(r): _confidence_label(r) for r in chosen}
-    origins = _origins(context, list(labels))
+    origins = context.history._explain(labels, context.folders)
     origins.sort(key=lambda origin: (origin.time or 0, origin.edit.message), reverse=True)
     rows: dict[str, p.DisplayRow] = {}
     for origin in origins:
@@ -120,7 +102,7 @@ def edits(context: Context, args: p.DocumentArgs) -> list[p.FileEditRow]:
     found = context.history.file_history(file_of(args.uri), workspaces=context.folders)
     refs = [EditRef(edit.id, edit.message, edit.edit) for edit in found]
     rows = []
-    for edit, origin in zip(found, _origins(context, refs), strict=True):
+    for edit, origin in zip(found, context.history._explain(refs, context.folders), strict=True):
         size = EARLIER_TEXT_UNKNOWN if edit.blind else f"+{edit.lines_added} −{edit.lines_removed}"
         detail = joined(size, origin.asked)
         row = _row(context, origin, detail, outcome(edit.status))
@@ -145,11 +127,6 @@ def explain_change(context: Context, args: p.ChangeArgs) -> p.ExplainedChange:
     return p.ExplainedChange(history._change_markdown(folder, change), notice)
 
 
-def _origins(context: Context, edits: list[EditRef]) -> list[Origin]:
-    explained = context.history._explain(edits, context.folders)
-    return [Origin(edit, *explained[edit]) for edit in edits]
-
-
 def _last_edits(context: Context, uri: str) -> list[EditRef]:
     is_file = paths.parse(uri) is not None
     return context.history._last_edits(file_of(uri), context.folders) if is_file else []
@@ -159,12 +136,14 @@ def _blame(context: Context, uri: str, text: str | None) -> Blame:
     return context.history.blame(file_of(uri), text=text, workspaces=context.folders)
 
 
-def _blocks(context: Context, ranges: tuple[BlameRange, ...]) -> list[tuple[BlameRange, Origin]]:
-    origins = _origins(context, list(map(_edit_ref, ranges)))
+def _blocks(
+    context: Context, ranges: tuple[BlameRange, ...]
+) -> list[tuple[BlameRange, ExplainedEdit]]:
+    origins = context.history._explain(map(_edit_ref, ranges), context.folders)
     return list(zip(ranges, origins, strict=True))
 
 
-def _hover_text(context: Context, blamed: BlameRange, origin: Origin) -> str:
+def _hover_text(context: Context, blamed: BlameRange, origin: ExplainedEdit) -> str:
     cause, time = origin.cause, origin.time
     facts = joined(
         _confidence_label(blamed),
@@ -184,7 +163,7 @@ def _hover_text(context: Context, blamed: BlameRange, origin: Origin) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _link(context: Context, origin: Origin) -> str:
+def _link(context: Context, origin: ExplainedEdit) -> str:
     """Return the link that opens the chat. VS Code strips unknown schemes, but runs commands."""
     uri = _uri(context, origin)
     if context.is_extension:
@@ -193,7 +172,7 @@ def _link(context: Context, origin: Origin) -> str:
     return uri
 
 
-def _open_command(context: Context, title: str, origins: list[Origin]) -> types.Command:
+def _open_command(context: Context, title: str, origins: list[ExplainedEdit]) -> types.Command:
     """Return the command of a lens, which opens one of these chats at its edit."""
     uris = [_uri(context, origin) for origin in origins]
     if context.is_extension:
@@ -202,11 +181,11 @@ def _open_command(context: Context, title: str, origins: list[Origin]) -> types.
     return types.Command(title=title, command=p.OPEN, arguments=[choices])
 
 
-def _uri(context: Context, origin: Origin) -> str:
+def _uri(context: Context, origin: ExplainedEdit) -> str:
     return context.chat_uri(origin.chat.id, origin.chat.title, origin.edit.message)
 
 
-def _row(context: Context, origin: Origin, detail: str, label: str) -> p.DisplayRow:
+def _row(context: Context, origin: ExplainedEdit, detail: str, label: str) -> p.DisplayRow:
     labels = [label, *origin.chat.labels]
     return chat_row(
         context, origin.chat, detail, message=origin.edit.message, time=origin.time, labels=labels

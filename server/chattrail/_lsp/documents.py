@@ -13,6 +13,7 @@ from chattrail._history import History
 from chattrail._lsp import protocol as p
 from chattrail._lsp import uris
 from chattrail._lsp.context import Context, line_start
+from chattrail._lsp.notices import choose
 from chattrail._lsp.rows import joined
 from chattrail._lsp.session import EditorSession
 from chattrail.types import ChatSummary, EditRef, Hit, Match
@@ -78,17 +79,11 @@ async def open_chat(session: EditorSession, args: p.OpenArgs) -> None:
     """Open a chat from a lens, asking which if there are several."""
     titles = (f"{n}. {notification_text(title)}" for n, title in enumerate(args.titles, 1))
     choices = dict(zip(titles, args.uris, strict=False))
-    chosen = next(iter(choices), "")
+    chosen: str | None = next(iter(choices), "")
     if len(choices) > 1:
-        actions = [types.MessageActionItem(title=title) for title in choices]
-        answer = await session.window_show_message_request_async(
-            types.ShowMessageRequestParams(
-                type=types.MessageType.Info, message="Open which chat?", actions=actions
-            )
-        )
-        if answer is None:
-            return
-        chosen = answer.title
+        chosen = await choose(session, "Open which chat?", *choices)
+    if chosen is None:
+        return
     if (chat := uris.parse_chat(choices.get(chosen, ""))) is None:
         raise UsageError("That is not a chat")
     context = session.context()

@@ -14,7 +14,7 @@ from chattrail._core.text import is_well_formed, one_line
 from chattrail._lsp import arguments, uris
 from chattrail._lsp import protocol as p
 from chattrail._lsp.context import Context, line_start, within_line
-from chattrail.types import EditRef, Landing, LastSeen, Target
+from chattrail.types import EditRef, LastSeen, LineStatus, Target
 
 _RESOLVED_AT_ONCE = 40
 """Finding today's line means reading the chat, so the client must resolve any further links."""
@@ -101,7 +101,7 @@ def jump(context: Context, args: p.JumpArgs) -> p.Jump:
         return p.Jump(None, notice=notice, choices=[file.uri for file in target.choices])
     if target.exists:
         as_it_was = _place_of(seen) if seen else None
-        return p.Jump(target.uri, target.line, _doubts(args, target), asItWas=as_it_was)
+        return p.Jump(target.uri, target.line, _caveats(args, target), asItWas=as_it_was)
     if target.exists is None and not args.gone:
         return p.Jump(target.uri, target.line, needsText=True)
     if seen is None:
@@ -111,18 +111,20 @@ def jump(context: Context, args: p.JumpArgs) -> p.Jump:
     return p.Jump(_place_of(seen).uri, seen.line, f"{name} is gone. {shown}")
 
 
-def _doubts(args: p.JumpArgs, target: Target) -> str:
+def _caveats(args: p.JumpArgs, target: Target) -> str:
     """Say what is uncertain about a jump into a file that exists."""
     name = _file_name(target.path)
     renamed = f"{_file_name(args.path)} is gone, and its text is now in {name}. "
     gone = f"That code is gone from {name}."
     about_line = {
-        Landing.EXACT: "",
-        Landing.NEARBY: f"{gone} This is about where it stood.",
-        Landing.GONE: f"{gone} Line {target.line} is only its old number." if target.line else gone,
-        Landing.GUESS: f"Line {target.line} is a guess: {name} may have changed since the chat.",
+        LineStatus.EXACT: "",
+        LineStatus.NEARBY: f"{gone} This is about where it stood.",
+        LineStatus.GONE: f"{gone} Line {target.line} is only its old number."
+        if target.line
+        else gone,
+        LineStatus.GUESS: f"Line {target.line} is a guess: {name} may have changed since the chat.",
     }
-    return (renamed * target.is_renamed + about_line[target.landing]).strip()
+    return (renamed * target.is_renamed + about_line[target.line_status]).strip()
 
 
 def _place_of(seen: LastSeen) -> p.Place:

@@ -1,7 +1,6 @@
 """What the server shows the user unasked: warnings, offers, and the progress of a sync."""
 
 import asyncio
-import os
 from collections.abc import Callable, Sequence
 from uuid import uuid4
 
@@ -20,11 +19,7 @@ from chattrail._core.wording import agent_name
 from chattrail._history import History
 from chattrail.types import MovedFolder
 
-_SERIOUS = {
-    ProblemKind.CORRUPT,
-    ProblemKind.FORBIDDEN,
-    ProblemKind.UNKNOWN_LAYOUT,
-}
+_SERIOUS = {ProblemKind.CORRUPT, ProblemKind.FORBIDDEN, ProblemKind.UNKNOWN_LAYOUT}
 
 
 class Notices:
@@ -66,20 +61,20 @@ class Notices:
 
     async def ask_about_deletions(self, on_answer: Callable[[], None]) -> None:
         """Ask whether to keep many deleted chats. Without an answer, the next start asks again."""
-        held = await asyncio.to_thread(self._history.unanswered_deletions)
-        if not held or "deletions" in self._asked:
+        waiting = await asyncio.to_thread(self._history.unanswered_deletions)
+        if not waiting or "deletions" in self._asked:
             return
         self._asked.add("deletions")
-        question = self._history._deletions_question(held)
+        question = self._history._deletions_question(waiting)
         if not self._can_ask():
             self.show_once(f"{question} Run `chattrail deleted` to answer.")
             return
-        match await self._choose(question, "Keep Them", "Erase Them"):
+        match await choose(self._server, question, "Keep Them", "Erase Them"):
             case "Keep Them":
                 await asyncio.to_thread(self._history.keep_deleted)
             case "Erase Them":
                 # Only those that the question counted. Any deleted since are asked about anew.
-                await asyncio.to_thread(self._history.erase_deleted, *held)
+                await asyncio.to_thread(self._history.erase_deleted, *waiting)
             case _:
                 return
         self._asked.remove("deletions")
@@ -92,8 +87,7 @@ class Notices:
 
     async def _offer_import(self, folder: str) -> None:
         project = paths.resolve(folder)
-        saved = project.join(".specstory/history").local
-        if saved is None or not await asyncio.to_thread(os.path.isdir, saved):
+        if (saved := await asyncio.to_thread(self._history._specstory_folder, folder)) is None:
             return
         question = f"{project.name} has chats that SpecStory saved. Add them to your history?"
         if not await self._ask(f"import {project}", question, "Import"):
@@ -122,7 +116,7 @@ class Notices:
         self._asked.add(topic)
         if await asyncio.to_thread(self._history._was_raised, answered):
             return False
-        if (choice := await self._choose(question, yes, "No")) is not None:
+        if (choice := await choose(self._server, question, yes, "No")) is not None:
             await asyncio.to_thread(self._history._is_first_time, answered)
         return choice == yes
 
@@ -130,18 +124,19 @@ class Notices:
         window = self._server.client_capabilities.window
         return window is not None and window.show_message is not None
 
-    async def _choose(self, question: str, *choices: str) -> str | None:
-        """Show a question with buttons. Return the one that the user pressed, if any."""
-        params = types.ShowMessageRequestParams(
-            type=types.MessageType.Info,
-            message=notification_text(question),
-            actions=[types.MessageActionItem(title=title) for title in choices],
-        )
-        try:
-            answer = await self._server.window_show_message_request_async(params)
-        except JsonRpcException:
-            return None
-        return answer.title if answer else None
+
+async def choose(server: LanguageServer, question: str, *choices: str) -> str | None:
+    """Show a question with buttons. Return the one that the user pressed, if any."""
+    params = types.ShowMessageRequestParams(
+        type=types.MessageType.Info,
+        message=notification_text(question),
+        actions=[types.MessageActionItem(title=title) for title in choices],
+    )
+    try:
+        answer = await server.window_show_message_request_async(params)
+    except JsonRpcException:
+        return None
+    return answer.title if answer else None
 
 
 def link_question(moved: MovedFolder) -> str:

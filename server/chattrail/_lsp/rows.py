@@ -1,7 +1,7 @@
 """Handlers for the extension's lists, worded and ready to show: chats, hits and a chat's files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from attrs import evolve
 
@@ -29,7 +29,7 @@ _EMPTY_NOTICES: dict[p.EmptyReason, str] = {
     "noData": "no Cursor data was found",
     "noChats": "Cursor holds none yet",
     "unknownLayout": "Cursor's data is in an unknown layout",
-    "forbidden": "Cursor's data may not be read",
+    "forbidden": "no permission to read Cursor's data",
     "unreadable": "Cursor's data is damaged or busy",
 }
 _PERIODS = ((0, "Today"), (7, "Past Week"), (30, "Past Month"))
@@ -79,18 +79,19 @@ def chat_row(
     *,
     message: int | None = None,
     time: int | None = None,
-    labels: Iterable[str] | None = None,
+    labels: Iterable[str],
+    names: Mapping[str, str] | None = None,
 ) -> p.DisplayRow:
-    """Return a chat as a row that opens at `message`. `time` and `labels` default to its own."""
+    """Return a chat as a row that opens at `message`. `names` are those of the list's projects."""
     now = context.history._machine.now()
     time = time or chat.updated_at or chat.created_at
-    names = ", ".join(paths.resolve(folder).name for folder in chat.workspaces)
-    project = "" if chat.here else names or "no project"
+    names = names or _project_names(context, [chat])
+    project = "" if chat.here else ", ".join(names[one] for one in chat.workspaces) or "no project"
     return p.DisplayRow(
         id=chat.id,
         uri=context.chat_uri(chat.id, chat.title, message),
         title=one_line(chat.title),
-        description=joined(project, *(chat.labels if labels is None else labels), age(time, now)),
+        description=joined(project, *labels, age(time, now)),
         detail=detail,
         group=_period(time, now),
         guess=False,
@@ -103,24 +104,32 @@ def joined(*parts: str | None) -> str:
     return " · ".join(one_line(part) for part in parts if part)
 
 
+def _project_names(context: Context, chats: Iterable[ChatSummary]) -> dict[str, str]:
+    """Name the chats' folders so that none can be taken for another, or for an open one."""
+    return paths.short_names([*context.folders, *(one for c in chats for one in c.workspaces)])
+
+
 def _chat_rows(context: Context, found: ChatList) -> p.Rows:
-    listed = [_list_row(context, chat) for chat in found.chats]
+    names = _project_names(context, found.chats)
+    listed = [_list_row(context, chat, names) for chat in found.chats]
     if not context.complete:
         return p.Rows(listed, _EMPTY_NOTICES["syncing"])
     cut = len(listed) < found.total
     return p.Rows(listed, f"the newest {len(listed)} of {found.total:,}" if cut else "")
 
 
-def _list_row(context: Context, chat: ChatSummary) -> p.DisplayRow:
+def _list_row(context: Context, chat: ChatSummary, names: Mapping[str, str]) -> p.DisplayRow:
     detail = joined(chat.note, counted(chat.message_count, "message"), chat.model, chat.branch)
-    row = chat_row(context, chat, detail, labels=["unfinished"] * chat.unfinished + chat.labels)
+    labels = ["unfinished"] * chat.unfinished + chat.labels
+    row = chat_row(context, chat, detail, labels=labels, names=names)
     return evolve(row, group="Pinned") if chat.pinned else row
 
 
 def _hit_rows(context: Context, found: SearchResult) -> p.Rows:
+    names = _project_names(context, (hit.chat for hit in found.hits))
     listed = [
         evolve(
-            chat_row(context, hit.chat, _snippet(hit), labels=hit.labels),
+            chat_row(context, hit.chat, _snippet(hit), labels=hit.labels, names=names),
             uri=context.chat_uri(hit.chat.id, hit.chat.title, hit.message, hit.words),
             guess=hit.match is Match.WEAK,
         )

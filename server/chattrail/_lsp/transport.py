@@ -97,7 +97,7 @@ class Transport(LanguageServerProtocol):
 
 
 class _Document(TextDocument):
-    """pygls also ends a line at a form feed or U+2028, and so misplaces later changes."""
+    """A document with LSP's line ends. pygls adds form feed and U+2028, misplacing changes."""
 
     @property
     def lines(self) -> list[str]:

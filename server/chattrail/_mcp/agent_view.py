@@ -9,7 +9,7 @@ from typing import Any, assert_never
 from attrs import asdict, filters
 
 from chattrail._core import message_parts as parts
-from chattrail._core import paths, titles, wording
+from chattrail._core import paths, wording
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.errors import UnknownChatError, UsageError
 from chattrail._core.masking import Masker, all_text
@@ -51,6 +51,7 @@ class AgentView:
         """Keep to the project of these folders. Without any, every project is in scope."""
         self._history = history
         self._workspaces = workspaces
+        self._where = Filter(workspaces=workspaces)
 
     def search(self, query: str, offset: int, limit: int) -> tuple[Item, Iterator[Item]]:
         """Return what the agent should know about the search, and the hits."""
@@ -65,10 +66,9 @@ class AgentView:
 
     def recent_work(self, offset: int) -> Iterator[Item]:
         """Yield where each chat left off, newest first."""
-        where = Filter(workspaces=self._workspaces)
         for at in count(offset):
             check_cancelled()
-            if not (found := self._history.recap(where, limit=1, offset=at)):
+            if not (found := self._history.recap(self._where, limit=1, offset=at)):
                 return
             recap = self._history._brief(found[0])
             chat = recap.chat
@@ -80,18 +80,16 @@ class AgentView:
 
     def chat(self, id: str) -> Item:
         chat = self._require_chat(id)
-        _, subagents = self._history._parent_and_subagents(id, self._workspaces)
         return self._describe(chat) | {
             "messages": chat.length,
-            "subagents": subagents[:_MAX_SUBAGENTS],
+            "subagents": self._history._subagent_ids(id)[:_MAX_SUBAGENTS],
         }
 
     def messages(self, id: str, start: int, detail: str) -> Iterator[Item]:
-        where = Filter(workspaces=self._workspaces)
         for offset in range(start, self._require_chat(id).length, _MESSAGES_AT_ONCE):
             check_cancelled()
             span = range(offset, offset + _MESSAGES_AT_ONCE)
-            transcript = self._history._transcript(id, where, detail, redact=True, span=span)
+            transcript = self._history._transcript(id, self._where, detail, redact=True, span=span)
             yield from (_message(transcript, entry) for entry in transcript.entries)
 
     def chats_about(self, path: str, offset: int) -> Iterator[Item]:
@@ -117,16 +115,16 @@ class AgentView:
             if first > last:
                 continue
             edit = EditRef(found.id, found.message, found.edit)
-            chat, why = self._history._explain([edit], self._workspaces)[edit]
-            if self._in_scope(chat):
+            (why,) = self._history._explain([edit], self._workspaces)
+            if self._in_scope(why.chat):
                 yield {
                     "start": first,
                     "end": last,
                     "confidence": found.confidence.value,
-                    **self._describe(chat),
+                    **self._describe(why.chat),
                     "message": found.message,
-                    "prompt": _quote(why.request or why.prompt),
-                    "explanation": _quote(why.explanation),
+                    "prompt": _quote(why.asked),
+                    "explanation": _quote(why.cause.explanation),
                 }
 
     def _hit(self, hit: Hit) -> Item:
@@ -146,15 +144,15 @@ class AgentView:
 
     def _describe(self, chat: ChatSummary) -> Item:
         """Return the fields that name a chat in every reply."""
-        opening = self._history.messages(chat.id, limit=_MESSAGES_AT_ONCE)
+        masked = self._history._transcript(chat.id, self._where, "chat", redact=True, span=range(0))
         return _without_empty(
             id=chat.id,
-            title=one_line(Masker().title(chat.title, titles.source(chat.title, opening))),
+            title=one_line(masked.summary.title),
             updated=chat.updated_at and wording.iso_time(chat.updated_at),
             agent=chat.agent,
             deleted=chat.state == "deleted",
             project=None if self._workspaces else _quote(", ".join(chat.workspaces)),
-            subagent_of=self._history._parent_and_subagents(chat.id, self._workspaces)[0],
+            subagent_of=masked.has_parent and chat.parent_id,
             forked_from=self._original_in_scope(chat),
         )
 

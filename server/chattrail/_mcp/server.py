@@ -95,13 +95,7 @@ class _Tools:
 
         def answer(head: Item) -> str:
             chats = self._view.recent_work(offset)
-            return _page(
-                head,
-                "chats",
-                chats,
-                lambda shown, _: {"offset": offset + shown},
-                size=_RECAP_LENGTH,
-            )
+            return _page(head, "chats", chats, _by_offset(offset), size=_RECAP_LENGTH)
 
         return await self._ask(answer)
 
@@ -119,7 +113,7 @@ class _Tools:
         def answer(head: Item) -> str:
             about, hits = self._view.search(query, offset, MAX_ITEMS + 1)
             head |= about
-            return _page(head, "hits", hits, lambda shown, _: {"offset": offset + shown})
+            return _page(head, "hits", hits, _by_offset(offset))
 
         return await self._ask(answer)
 
@@ -160,7 +154,7 @@ class _Tools:
 
         def answer(head: Item) -> str:
             chats = self._view.chats_about(path, offset)
-            return _page(head, "chats", chats, lambda shown, _: {"offset": offset + shown})
+            return _page(head, "chats", chats, _by_offset(offset))
 
         return await self._ask(answer)
 
@@ -222,6 +216,10 @@ def _page(
             break
         shown.append(item)
     return _to_json(reply)
+
+
+def _by_offset(offset: int) -> Callable[[int, Item], Item]:
+    return lambda shown, _: {"offset": offset + shown}
 
 
 def _split_long_messages(messages: Iterable[Item], start: int, first_part: int) -> Iterator[Item]:

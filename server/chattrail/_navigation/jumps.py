@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from attrs import evolve
 
+from chattrail._archive.files import ACTION_RANKS
 from chattrail._blame.blame import NotBlameable, read_blameable, require_blameable
 from chattrail._blame.matching.matcher import EditMatcher
 from chattrail._blame.matching.patch import to_patch
@@ -14,7 +15,7 @@ from chattrail._core.paths import Location
 from chattrail._navigation.changes import file_changes
 from chattrail._navigation.rebuild import rebuild
 from chattrail._navigation.references import Anchor, ChatReferences, Reference, Seen
-from chattrail._navigation.results import ChatFile, CurrentPath, Landing, LastSeen, Target
+from chattrail._navigation.results import ChatFile, CurrentPath, LastSeen, LineStatus, Target
 from chattrail._query.catalog import Catalog
 
 
@@ -57,11 +58,11 @@ def locate(
     best, anchors = references.first_with_anchors(file, candidates)
     today = chosen or file
     exists = True if text is not None else _exists(catalog, today)
-    found, landing = _current_line(catalog, today, anchors, text)
-    if landing is Landing.GUESS and not _may_have_changed(catalog, number, today):
-        landing = Landing.EXACT
+    found, status = _current_line(catalog, today, anchors, text)
+    if status is LineStatus.GUESS and not _may_have_changed(catalog, number, today):
+        status = LineStatus.EXACT
     last_seen = None
-    if known and (not exists or landing in (Landing.NEARBY, Landing.GONE)):
+    if known and (not exists or status in (LineStatus.NEARBY, LineStatus.GONE)):
         # Code that is gone may have been removed later in this very chat.
         when = best.message if best and exists else None
         last_seen = _last_seen(catalog, number, known[0].ref.path, when, anchors)
@@ -71,7 +72,7 @@ def locate(
         line=found,
         exists=exists,
         last_seen=last_seen,
-        landing=landing,
+        line_status=status,
         is_renamed=not chosen and file != named,
         choices=() if chosen else tuple(references.choices(file)),
     )
@@ -109,7 +110,7 @@ def chat_files(catalog: Catalog, number: int) -> list[ChatFile]:
     for child in catalog.children(number):
         found += [evolve(file, message=None) for file in chat_files(catalog, child)]
     by_path: dict[str, ChatFile] = {}
-    for entry in sorted(found, key=lambda entry: list(FileAction).index(entry.action)):
+    for entry in sorted(found, key=lambda entry: ACTION_RANKS[entry.action]):
         by_path.setdefault(entry.path, entry)
     return list(by_path.values())
 
@@ -131,14 +132,14 @@ def _last_seen(
 ) -> LastSeen | None:
     if (seen := seen_text(catalog, number, path, message)) is None:
         return None
-    line, landing = _current_line(catalog, path, anchors, seen.text)
-    line = line if seen.is_whole or landing is Landing.EXACT else None
+    line, status = _current_line(catalog, path, anchors, seen.text)
+    line = line if seen.is_whole or status is LineStatus.EXACT else None
     return LastSeen(catalog.rows[number].id, path, message, seen.is_whole, line)
 
 
 def _current_line(
     catalog: Catalog, file: CurrentPath, anchors: list[Anchor], text: str | None = None
-) -> tuple[int | None, Landing]:
+) -> tuple[int | None, LineStatus]:
     """Return the line where the anchors' text stands today, or else their old line number."""
     old_line = next((anchor.line for anchor in anchors if anchor.line), None)
     if any(anchor.lines for anchor in anchors):
@@ -146,12 +147,12 @@ def _current_line(
             if text is None and isinstance(file, Location):
                 text = read_blameable(catalog, file)
             if text is not None:
-                line, landing = _find_line(require_blameable(text), anchors)
-                return line or old_line, landing
-    return old_line, Landing.GUESS if old_line else Landing.EXACT
+                line, status = _find_line(require_blameable(text), anchors)
+                return line or old_line, status
+    return old_line, LineStatus.GUESS if old_line else LineStatus.EXACT
 
 
-def _find_line(text: str, anchors: list[Anchor]) -> tuple[int | None, Landing]:
+def _find_line(text: str, anchors: list[Anchor]) -> tuple[int | None, LineStatus]:
     """Return the line of the first anchor still in the text, or else of one's surroundings."""
     matcher = EditMatcher(split_lines(text))
     nearby = None
@@ -162,9 +163,9 @@ def _find_line(text: str, anchors: list[Anchor]) -> tuple[int | None, Landing]:
         wanted = sum(map(len, matcher.vocabulary.encode(lines[:offset])))
         if inside := [run for run in runs if run.source <= wanted < run.source + run.size]:
             source, target, _ = max(inside, key=lambda run: run.size)
-            return matcher.line_at(target + wanted - source) + 1, Landing.EXACT
+            return matcher.line_at(target + wanted - source) + 1, LineStatus.EXACT
         if runs and nearby is None:
             before = [run for run in runs if run.source < wanted]
             token = before[-1].target + before[-1].size if before else runs[0].target
             nearby = matcher.line_at(token) + 1
-    return nearby, Landing.NEARBY if nearby else Landing.GONE
+    return nearby, LineStatus.NEARBY if nearby else LineStatus.GONE

@@ -48,14 +48,14 @@ class ProjectFiles:
                 found += [(root, name)] if any(spaced in text for text in texts) else []
         return self._files(found)
 
-    def holding(
+    def with_text(
         self, text: str, name: str, since: int, others: Collection[object]
     ) -> list[Location]:
         """Return the file that holds most of a lost file's text, or all that do about equally.
 
         Only files that appeared or changed after `since`, and are not among `others`, count.
         """
-        wanted = _telling_lines(text)
+        wanted = _distinctive_lines(text)
         if (size := sum(map(len, wanted))) < _LEAST_EVIDENCE:
             return []
         scores = {}
@@ -63,7 +63,7 @@ class ProjectFiles:
             if file not in others:
                 if file not in self._lines:
                     today = read_exactly(self._catalog.local_path(file))
-                    self._lines[file] = _telling_lines(today or "")
+                    self._lines[file] = _distinctive_lines(today or "")
                 scores[file] = sum(map(len, wanted & self._lines[file])) / size
         least = max(_SIMILAR, max(scores.values(), default=0) - _CLEAR_LEAD)
         return sorted((file for file in scores if scores[file] >= least), key=lambda f: -scores[f])
@@ -122,6 +122,6 @@ def _walk(top: Path) -> Iterator[str]:
         yield from (name if inside == "." else f"{inside}/{name}" for name in names)
 
 
-def _telling_lines(text: str) -> frozenset[str]:
+def _distinctive_lines(text: str) -> frozenset[str]:
     lines = ("".join(line.split()) for line in text.split("\n"))
     return frozenset(line for line in lines if len(line) >= _SHORTEST_LINE)

@@ -57,17 +57,17 @@ def rebuild(catalog: Catalog, change: FileTimeline, today: str | None) -> list[S
             rebuilt.append(seeded)
     if today is not None and can_replay(steps[-1].edit):
         rebuilt.append(_replay(change.events, last=Version(today, _FROM_TODAY)))
-    return max([*rebuilt, steps], key=_fit)
+    return max([*rebuilt, steps], key=_score)
 
 
-def put_in(before: str, edit: Edit) -> str | None:
+def apply(before: str, edit: Edit) -> str | None:
     """Return the text after an edit, or None if it does not fit."""
     return apply_edit(before, _with_tabs(edit, before))
 
 
-def take_back(after: str, edit: Edit) -> str | None:
+def revert(after: str, edit: Edit) -> str | None:
     """Return the text before an edit, which may begin inside a line; None if it does not fit."""
-    return put_in(after, evolve(edit, hunks=tuple(map(inverted, edit.hunks))))
+    return apply(after, evolve(edit, hunks=tuple(map(inverted, edit.hunks))))
 
 
 def read_exactly(path: Path | None) -> str | None:
@@ -128,7 +128,7 @@ def _replay(
 def _step(edit: Edit, known: Version | None) -> Step:
     """Return what an edit tells of the file, given the text that was last known before it."""
     if (after := whole_text(edit)) is None:
-        applied = put_in(known.text, edit) if known else None
+        applied = apply(known.text, edit) if known else None
         if known and applied is not None:
             return Step(edit, known, evolve(known, text=applied))
         # The file must have changed since it was known, unless the edit says nothing of its place.
@@ -139,7 +139,7 @@ def _step(edit: Edit, known: Version | None) -> Step:
     says_nothing = edit.blind or (edit.action is FileAction.DELETED and not edit.hunks)
     before = None if says_nothing else undo(after, edit.hunks)
     if before is None and not says_nothing:
-        before = take_back(after, edit)
+        before = revert(after, edit)
     # Hunks hold no line breaks, which a text that was read does.
     if before is not None and (not known or split_lines(known.text) != split_lines(before)):
         known = Version(before)
@@ -150,12 +150,12 @@ def _step_back(step: Step, after: Version) -> Step:
     """Fill in a step from the text that is next known after it."""
     if not can_replay(step.edit):
         return step if after.caveat else evolve(step, after=after)
-    if (before := take_back(after.text, step.edit)) is None:
+    if (before := revert(after.text, step.edit)) is None:
         return step
     return Step(step.edit, evolve(after, text=before), after)
 
 
-def _fit(steps: Iterable[Step]) -> tuple[int, int]:
+def _score(steps: Iterable[Step]) -> tuple[int, int]:
     """Count the known texts, and the hunks that stand in them at the line that the chat noted."""
     texts = in_place = 0
     for step in steps:

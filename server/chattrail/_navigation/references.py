@@ -15,7 +15,6 @@ from chattrail._navigation.results import CurrentPath
 from chattrail._query.catalog import Catalog
 
 _CONTEXT_LINES = 6
-_RANK = {action: rank for rank, action in enumerate(FileAction)}
 
 
 class Reference(NamedTuple):
@@ -54,7 +53,7 @@ class ChatReferences:
         self._messages = chat.messages
         self._started_at = chat.created_at or chat.updated_at or 0
         found = [Reference(*pair) for pair in files_of(chat)]
-        self._references = sorted(found, key=lambda one: _RANK[one.ref.action])
+        self._references = sorted(found, key=lambda one: files.ACTION_RANKS[one.ref.action])
         self._used_paths = {ref.path for _, ref in found if ref.action is not FileAction.MENTIONED}
 
     def by_file(self) -> dict[CurrentPath, list[Reference]]:
@@ -83,7 +82,9 @@ class ChatReferences:
             is_missing = isinstance(file, Location) and self._catalog.exists(file) is False
             is_deleted = any(ref.action is FileAction.DELETED for ref in known.get(file, ()))
             if is_missing and not is_deleted and (seen := self.last_seen(file)):
-                found = self._project_files.holding(seen.text, str(file), self._started_at, others)
+                found = self._project_files.with_text(
+                    seen.text, str(file), self._started_at, others
+                )
                 if renamed := self._only(file, found):
                     old_paths = (path for path, at in self._current_paths.items() if at == file)
                     self._current_paths |= dict.fromkeys(old_paths, renamed)

@@ -30,7 +30,7 @@ class ChatFile:
     """All that the chat did with it. `action` is the first, in the order of `FileAction`."""
 
 
-class Landing(Enum):
+class LineStatus(Enum):
     """How a link's line was found."""
 
     EXACT = auto()
@@ -68,7 +68,7 @@ class Target:
     """None when this process cannot see the file: ask again with its text for today's line."""
     last_seen: LastSeen | None = None
     """Given when the file or the code is gone, if the chat saw it."""
-    landing: Landing = Landing.EXACT
+    line_status: LineStatus = LineStatus.EXACT
     is_renamed: bool = False
     """The chat knew it under another name, and it was found by its content."""
     choices: tuple[Location, ...] = ()

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from chattrail._core.diffs import changed_regions, split_lines
 from chattrail._core.file_snapshots import can_replay
-from chattrail._navigation.rebuild import Step, put_in, take_back
+from chattrail._navigation.rebuild import Step, apply, revert
 
 _BOM = "\ufeff"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -28,9 +28,9 @@ def undo_steps(steps: Sequence[Step], today: str) -> str:
             text = _merge(after, before, text)
         elif not can_replay(step.edit):
             raise CannotUndo("The chat did not record what it replaced.")
-        elif (undone := take_back(text, step.edit)) is not None:
+        elif (undone := revert(text, step.edit)) is not None:
             text = undone
-        elif put_in(text, step.edit) is None:  # An edit that fits again is out already.
+        elif apply(text, step.edit) is None:  # An edit that fits again is out already.
             raise CannotUndo("Conflict: the passages that the chat changed have changed again.")
     return _BOM + text if text and today.startswith(_BOM) else text
 

@@ -127,7 +127,7 @@ class Assigner:
         return (
             self._only(_roots(relative, files))
             or self._folders_with_most(_absolute(used), least=1)
-            or self._only_folder_having(relative)
+            or self._only_folder_with(relative)
         )
 
     def _folders_with_most(self, files: list[Location], least: int) -> list[Location]:
@@ -144,10 +144,10 @@ class Assigner:
                 return [folder for folder, count in counts.items() if folder and count == most]
         return []
 
-    def _only_folder_having(self, relative: list[str]) -> list[Location]:
+    def _only_folder_with(self, relative: list[str]) -> list[Location]:
         owners: list[Location] = []
         for path in relative[:8]:
-            having = self._known.having(path) | self._asked.having(path)
+            having = self._known.with_file(path) | self._asked.with_file(path)
             owners += having if len(having) == 1 else ()
         return self._only(owners)
 

@@ -49,7 +49,7 @@ class FolderSet:
         alike = self._by_name.get(paths.file_name(name), [])
         return [folder for folder in alike if folder.is_named(name)]
 
-    def having(self, relative: str) -> set[Location]:
+    def with_file(self, relative: str) -> set[Location]:
         """Return the canonical folders that hold this path on disk."""
         first = relative.replace("\\", "/").removeprefix("./").partition("/")[0]
         likely = self._by_entry.get(paths.file_name(first), ())

@@ -3,6 +3,7 @@
 import os
 from functools import cached_property
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
@@ -15,8 +16,11 @@ from chattrail._core.paths import Location
 from chattrail._core.text import is_well_formed
 from chattrail._projects import clues
 from chattrail._query.chat_index import ChatIndex, SubagentTree
-from chattrail._query.renames import Renames
 from chattrail._query.results import ChatSummary
+
+if TYPE_CHECKING:
+    from chattrail._core.masking import Masker
+    from chattrail._query.renames import Renames
 
 _OPENING_MESSAGES = 64
 """How far to look for a chat's first prompt."""
@@ -34,7 +38,6 @@ class Catalog:
         self.folders = index.project.folders
         self.rows: dict[int, ChatRow] = index.rows if deleted else index.undeleted
         """Every chat that may be shown, subagents included, newest first."""
-        self.renames = Renames(self.project, self.rows.values())
         self.pins, self.unfinished = index.pins, index.unfinished
         self.top, self.assignment = index.top, index.assignment
         self.local_path, self.exists = self.project.local_path, self.project.exists
@@ -112,11 +115,13 @@ class Catalog:
         copies = sum(one.message_count for one in self._index.copied_ranges(number))
         return self.rows[number].message_count - copies
 
-    def title_source(self, number: int) -> str:
-        """Return the text from which the chat's title may have been cut, for masking it."""
+    def title(self, number: int, masker: "Masker | None") -> str:
+        """Return the title. Masking reads the text it was cut from, for a secret cut in two."""
         title = self.rows[number].title
+        if masker is None:
+            return title
         stop = None if title.endswith("…") else _OPENING_MESSAGES
-        return titles.source(title, self.messages(number, 0, stop, lean=True))
+        return masker.title(title, titles.source(title, self.messages(number, 0, stop, lean=True)))
 
     def is_here(self, number: int) -> bool:
         return self.top(number) in self._index.here
@@ -216,6 +221,12 @@ class Catalog:
         from chattrail._archive import search_index  # Slow to import, and `list` needs none of it.
 
         return search_index.unindexed_chats(self.db)
+
+    @cached_property
+    def renames(self) -> "Renames":
+        from chattrail._query.renames import Renames  # It imports all that runs git.
+
+        return Renames(self.project, self.rows.values())
 
     @cached_property
     def _subagents(self) -> SubagentTree[int]:

@@ -4,11 +4,11 @@ To add one, write a function that turns a value into a test of a chat, and give 
 `FILTERS`. It is then a key in queries. A field of the same name in `Filter` puts it in the API.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
-from attrs import asdict, frozen
+from attrs import asdict, evolve, frozen
 
 from chattrail._archive import files
 from chattrail._archive.chats import ChatRow
@@ -17,6 +17,7 @@ from chattrail._core import words
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.errors import UsageError
 from chattrail._core.model import ChatState
+from chattrail._core.paths import as_texts
 from chattrail._core.times import parse_time
 from chattrail._query.catalog import Catalog
 from chattrail._query.results import Filter
@@ -39,8 +40,15 @@ class ChatFilter:
     in_queries: bool = True
 
 
-def select(catalog: Catalog, where: Filter) -> list[int]:
-    """Return the top-level chats that pass `where`, newest first."""
+def select(catalog: Catalog, where: Filter, ids: Iterable[str] | None = None) -> list[int]:
+    """Return the top-level chats that pass `where`, newest first.
+
+    With `ids`, return those of them that pass, in the order given and from whichever project.
+    """
+    if ids is not None:
+        named = dict.fromkeys(map(catalog.number, as_texts(ids)))
+        passing = set(select(catalog, evolve(where, everywhere=True)))
+        return [number for number in named if catalog.top(number) in passing]
     values = asdict(where)
     numbers = catalog.top_level(everywhere=where.everywhere)
     for key, chat_filter in FILTERS.items():
@@ -125,7 +133,6 @@ def _branch(catalog: Catalog, text: str) -> ChatTest:
 def _contains(catalog: Catalog, text: str) -> ChatTest:
     """Pass the chats with this text in what a search covers, ignoring case and accents."""
     wanted = words.unaccented(text).casefold()
-
     return lambda row: (
         not wanted
         or any(

@@ -65,7 +65,7 @@ def load_range(
     masker: Masker | None = None,
 ) -> Transcript:
     """Load the messages from position `start` up to `stop`, and the subagents that ran there."""
-    summary = evolve(catalog.summary(number), title=_title(catalog, number, masker))
+    summary = evolve(catalog.summary(number), title=catalog.title(number, masker))
     first = max(start - 1, 0)  # The message before the range tells whether a turn starts with it.
     messages = catalog.messages(number, first, stop, lean=detail is not Detail.FULL)
     previous = messages.pop(0) if start and messages else None
@@ -87,7 +87,7 @@ def load_range(
     if masker:
         summary, project = masker.mask((summary, project))
     original = catalog.original(number)
-    original_title = None if original is None else _title(catalog, original, masker)
+    original_title = None if original is None else catalog.title(original, masker)
     locate, has_parent = _locator(catalog, number), catalog.rows[number].parent in catalog.rows
     return Transcript(summary, tuple(items), project, locate, original_title, has_parent)
 
@@ -101,9 +101,7 @@ def load_recap(catalog: Catalog, number: int, masker: Masker | None) -> Recap:
     transcript = load_transcript(catalog, number, Detail.TOOLS)
     messages = [entry.message for entry in transcript.entries if not entry.message.dropped]
     files = [transcript.locate(file.path) for file in transcript.changed_files]
-    chat = transcript.summary
-    if masker:
-        chat = evolve(chat, title=masker.title(chat.title, catalog.title_source(number)))
+    chat = evolve(transcript.summary, title=catalog.title(number, masker))
     # A block of code would leave no room for what the reply says.
     reply = MARGIN_FENCE.sub("[code]", ending.last_reply(messages))
     return Recap(
@@ -121,11 +119,6 @@ def transcript_version(catalog: Catalog, number: int) -> str:
     original = catalog.original(number)
     original_title = None if original is None else catalog.rows[original].title
     return md5(repr((catalog.rows[number], catalog.roots(number), subagents, original_title)))
-
-
-def _title(catalog: Catalog, number: int, masker: Masker | None) -> str:
-    title = catalog.rows[number].title
-    return masker.title(title, catalog.title_source(number)) if masker else title
 
 
 def _entries(

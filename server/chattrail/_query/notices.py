@@ -1,6 +1,7 @@
-"""What the user is told only once, by whichever front end gets there first."""
+"""What the user is told unasked. Most is told once, by whichever front end gets there first."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from chattrail._archive import chats, unknown
@@ -9,6 +10,8 @@ from chattrail._core import __version__, paths
 from chattrail._core.settings import Settings
 from chattrail._core.text import counted
 from chattrail._core.times import DAY
+from chattrail._query.results import Condition, Diagnosis
+from chattrail._sources.discover import SourceConfig
 
 _RECENT = 14 * DAY
 
@@ -38,15 +41,11 @@ def unshown_drift(archive: Archive, now: int) -> list[str]:
         kinds = unknown.drifted_kinds(db, since=now - _RECENT)
     return [
         f"Much of your recent chats ({kind}) is in a format that Chattrail does not know, so parts"
-        " may be missing. Look for an update of Chattrail. Its details for a bug report list what"
-        " is unknown."
+        " may be missing. Look for an update of Chattrail. What is unknown is listed in the"
+        " details for a bug report."
         for kind in kinds
         if is_first_time(archive, f"unknown {kind} {__version__}")
     ]
-
-
-def was_raised(archive: Archive, topic: str) -> bool:
-    return os.path.exists(_marker(archive, topic))
 
 
 def unanswered_deletions(archive: Archive, settings: Settings) -> list[str]:
@@ -62,6 +61,35 @@ def deletions_question(count: int) -> str:
         f"You deleted {counted(count, 'chat')} in Cursor. Chattrail has hidden its copies, and"
         " erases none until you say whether to keep them."
     )
+
+
+def unread_agents(config: SourceConfig) -> list[str]:
+    """Name the other agents that have chats here, if the user has not opted in to them."""
+    return [] if config.settings.other_agents else config.opt_in_kinds()
+
+
+def other_agents_offer(config: SourceConfig) -> str | None:
+    """Say how to opt in to those agents, for a front end that has no button for it."""
+    if not (agents := unread_agents(config)):
+        return None
+    return (
+        f"There are chats of other agents here ({', '.join(agents)}). To read them too,"
+        f" put `other_agents = true` at the top of {config.machine.settings_path}"
+    )
+
+
+def for_front_page(
+    config: SourceConfig, empty: Diagnosis | None, news: Sequence[str]
+) -> tuple[str, Sequence[str]]:
+    """Return why the viewer's list is `empty`, if it is, and its news. The offer joins one."""
+    offer = other_agents_offer(config) if empty or news else None
+    if offer and empty and empty.condition is Condition.NO_DATA:
+        return offer, news
+    return empty.message if empty else "", [*news, offer] if offer else news
+
+
+def was_raised(archive: Archive, topic: str) -> bool:
+    return os.path.exists(_marker(archive, topic))
 
 
 def is_first_time(archive: Archive, topic: str) -> bool:

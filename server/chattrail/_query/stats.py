@@ -2,11 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
 
 from chattrail._archive import stats_index
 from chattrail._archive.stats_index import ChatStats
-from chattrail._core.times import DAY
+from chattrail._core.times import DAY, local_day
 from chattrail._query.catalog import Catalog
 from chattrail._query.results import CommitShare, Day, EditedFile, Share, Stats, ToolUse
 
@@ -27,7 +26,7 @@ def stats(catalog: Catalog, numbers: Sequence[int]) -> Stats:
         return tuple(Share(name, *total) for name, total in totals)
 
     files = _sums(
-        (_todays_name(catalog, number, path), total)
+        (_current_name(catalog, number, path), total)
         for number, one in counts.items()
         for path, total in one.files.items()
     )
@@ -47,7 +46,7 @@ def stats(catalog: Catalog, numbers: Sequence[int]) -> Stats:
     )
 
 
-def _todays_name(catalog: Catalog, number: int, path: str) -> str:
+def _current_name(catalog: Catalog, number: int, path: str) -> str:
     """Return where a chat's file is today. Git is asked only about files that are gone."""
     file = catalog.current_path(number, path)
     if file and not catalog.exists(file):
@@ -68,16 +67,12 @@ def _days(
     catalog: Catalog, numbers: Sequence[int], counts: dict[int, ChatStats]
 ) -> tuple[Day, ...]:
     starts = (catalog.rows[n].created_at or catalog.rows[n].updated_at for n in numbers)
-    chats = Counter(_local_date(start) for start in starts if start)
+    chats = Counter(local_day(start).isoformat() for start in starts if start)
     messages: Counter[str] = Counter()
     for number in numbers:
         for time, count in counts[number].activity:
-            messages[_local_date(time)] += count
+            messages[local_day(time).isoformat()] += count
     return tuple(Day(date, chats[date], messages[date]) for date in sorted(chats | messages))
-
-
-def _local_date(ms: int) -> str:
-    return datetime.fromtimestamp(ms // 1000, UTC).astimezone().date().isoformat()
 
 
 def _commit_share(catalog: Catalog, numbers: Sequence[int]) -> CommitShare | None:

@@ -101,10 +101,10 @@ def claim_lines(
             if change := _lightly_changed(line, parts, patch, matched, claimed, vocabulary):
                 source = max(0, parts[0].source - parts[0].target + start)
                 found[start] = Claim(lines[start], start, end, change, False, source)
-    return list(_without_twins(list(found.values()), patch))
+    return list(_without_lookalikes(list(found.values()), patch))
 
 
-def _without_twins(claims: list[Claim], patch: Patch) -> Iterator[Claim]:
+def _without_lookalikes(claims: list[Claim], patch: Patch) -> Iterator[Claim]:
     """Yield the claims less those on a line that only resembles the patch's, in another place.
 
     A line found without its neighbours is in doubt. It is dropped if it has also changed, or if
