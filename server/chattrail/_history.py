@@ -182,9 +182,8 @@ class History:
         _require_counts(limit=limit, offset=offset)
         masker = Masker() if redact else None
         with self._open(where.workspaces, deleted=where.deleted) as catalog:
-            return [
-                load_recap(catalog, n, masker) for n in _select(catalog, where)[offset:][:limit]
-            ]
+            numbers = _select(catalog, where)[offset:][:limit]
+            return [load_recap(catalog, number, masker) for number in numbers]
 
     def _brief(self, recap: types.Recap) -> types.Recap:
         """Shorten a recap's texts and lists, for a reader with little room."""

@@ -16,7 +16,7 @@ _NEEDS_QUOTING = re.compile(r'[\x00-\x1f\x7f"\\]')
 
 
 class CannotUndo(Exception):
-    """The message says why, as a sentence for the user."""
+    """Edits cannot be taken out of a file. The message says why, as a sentence for the user."""
 
 
 def undo_steps(steps: Sequence[Step], today: str) -> str:
