@@ -405,7 +405,6 @@ class History:
             return change_markdown(change, masked_chats(catalog, change))
 
     def _recent_changes(self, folder: PathLike) -> Sequence[tuple[str, str]]:
-        """List the revision and the title of the current branch and of the last commits."""
         from chattrail._blame.blame_diff import recent_changes
 
         return recent_changes(paths.resolve(folder))

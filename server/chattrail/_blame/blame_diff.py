@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from attrs import evolve
 
@@ -30,11 +29,6 @@ _ChangedFiles = dict[str, tuple[str, str]]
 _REGULAR_FILE_MODE = "100"
 _TRUNKS = ("origin/HEAD", "main", "master", "origin/main", "origin/master")
 _RECENT_COMMITS = 200
-
-
-class RevisionChoice(NamedTuple):
-    rev: str
-    title: str
 
 
 def blame_diff(catalog: Catalog, folder: Location, rev: str | None = None) -> DiffBlame:
@@ -69,21 +63,19 @@ def masked_chats(catalog: Catalog, change: DiffBlame) -> dict[str, ChatSummary]:
     }
 
 
-def recent_changes(folder: Location) -> list[RevisionChoice]:
-    """Return the current branch, if it has commits of its own, and then the last commits."""
+def recent_changes(folder: Location) -> list[tuple[str, str]]:
+    """List as (revision, title) the branch, if it has commits of its own, then the last commits."""
     root = _require_repository(folder)
     found = []
     for trunk in _TRUNKS:
         with suppress(git.GitError):
             if count := int(git.git(root, "rev-list", "--count", f"{trunk}..HEAD", "--")):
-                found.append(
-                    RevisionChoice(f"{trunk}..HEAD", f"This branch: {counted(count, 'commit')}")
-                )
+                found.append((f"{trunk}..HEAD", f"This branch: {counted(count, 'commit')}"))
             break
     log = ("log", f"-{_RECENT_COMMITS}", "-z", "--format=%h %s", "--ignore-missing", "HEAD", "--")
     for entry in decode(git.git(root, *log)).split("\0")[:-1]:
         rev, _, subject = entry.partition(" ")
-        found.append(RevisionChoice(rev, one_line(subject)))
+        found.append((rev, one_line(subject)))
     return found
 
 
