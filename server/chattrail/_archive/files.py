@@ -1,14 +1,16 @@
 """The file index: what each chat did with each file, under the path by which it knew the file."""
 
+import re
 from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
+from unicodedata import normalize
 
 from chattrail._archive import contents
 from chattrail._archive.derived_index import DerivedIndex
 from chattrail._archive.tail import END, Tail
 from chattrail._core.cancel import check_cancelled
 from chattrail._core.model import FileAction, FileRef
-from chattrail._core.paths import file_name, unicode_forms
+from chattrail._core.paths import file_name, has_fragment
 
 ACTION_RANKS = {action: rank for rank, action in enumerate(FileAction)}
 """The lower the rank, the more a chat did with the file."""
@@ -55,7 +57,7 @@ class FileIndex(DerivedIndex[_FirstUses]):
 def of_chat(db: Connection, chat: int) -> list[tuple[str, FileAction]]:
     """Return a chat's paths, each with the most that it did there."""
     found = db.execute("SELECT chat, path, action FROM files WHERE chat = ?", (chat,)).fetchall()
-    return [(path, action) for _, path, action in _most_done(found or _unindexed(db, chat))]
+    return [(path, action) for _, path, action in _strongest_actions(found or _unindexed(db, chat))]
 
 
 def before(db: Connection, chat: int, position: int) -> list[FileRef]:
@@ -68,26 +70,20 @@ def named(db: Connection, path: str) -> list[_Row]:
     """Return each chat, path and action whose file has the name of `path`, in any case."""
     name = file_name(path)
     found = db.execute("SELECT chat, path, action FROM files WHERE name = ?", (name,)).fetchall()
-    return _most_done(found + [row for row in _unindexed(db) if file_name(row[1]) == name])
+    return _strongest_actions(found + [row for row in _unindexed(db) if file_name(row[1]) == name])
 
 
 def chats_with(db: Connection, fragment: str) -> set[int]:
-    """Return the chats with the fragment in a path, in any case, Unicode form or slash."""
-    return set().union(*(_chats_with_form(db, form) for form in unicode_forms(fragment)))
+    """Return the chats with the fragment anywhere in a path."""
+    # LIKE knows the case of ASCII letters only, so it just narrows the rows down.
+    pattern = re.sub("[^a-zA-Z0-9]+", "%", normalize("NFC", f" {fragment} "))
+    found = db.execute("SELECT chat, path, action FROM files WHERE path LIKE ?", (pattern,))
+    rows = [*found, *_unindexed(db)]
+    matching = {path for path in {row[1] for row in rows} if has_fragment(path, fragment)}
+    return {chat for chat, path, _ in rows if path in matching}
 
 
-def _chats_with_form(db: Connection, fragment: str) -> set[int]:
-    # LIKE and lower() know the case of ASCII letters only, so the pattern lists both cases.
-    pattern = "".join(map(_glob_for, fragment))
-    found = db.execute("SELECT DISTINCT chat FROM files WHERE path GLOB ?", (f"*{pattern}*",))
-    return {chat for (chat,) in found} | {
-        chat
-        for chat, path, _ in _unindexed(db)
-        if db.execute("SELECT ? GLOB ?", (path, f"*{pattern}*")).fetchone()[0]
-    }
-
-
-def _most_done(rows: Iterable[tuple[int, str, str]]) -> list[_Row]:
+def _strongest_actions(rows: Iterable[tuple[int, str, str]]) -> list[_Row]:
     """Return one row for each chat and path, with its most telling action."""
     most: dict[tuple[int, str], FileAction] = {}
     for chat, path, done in rows:
@@ -104,10 +100,3 @@ def _unindexed(db: Connection, only: int | None = None) -> Iterator[_Row]:
         check_cancelled()
         for path, action in FileIndex().build(Tail(contents.whole(db, chat))):
             yield chat, path, action
-
-
-def _glob_for(character: str) -> str:
-    if character in "/\\":
-        return "[/\\]"
-    cases = {case for case in (character, character.lower(), character.upper()) if len(case) == 1}
-    return f"[{''.join(cases)}]" if len(cases) > 1 or character in "*?[" else character

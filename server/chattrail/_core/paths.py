@@ -187,6 +187,12 @@ def ends_with(path: str, tail: str) -> bool:
     return path == tail or _folded(whole, ignore_case).endswith(_folded(end, ignore_case))
 
 
+def has_fragment(path: str, fragment: str) -> bool:
+    """Whether the fragment is anywhere in the path, in any case, Unicode form or slash."""
+    whole, part = (_folded(text.replace("\\", "/"), True) for text in (path, fragment))
+    return part in whole
+
+
 def same_file(one: str, other: str) -> bool:
     """Whether two paths of one chat, of which either may be relative, name the same file."""
     first, second = parse(one), parse(other)
