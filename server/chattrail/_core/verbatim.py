@@ -29,7 +29,7 @@ _PATH_MARKS = re.compile(
     """,
     re.VERBOSE,
 )
-_MAY_HAVE_PATH_MARKS = re.compile(r"_[/.]|[/.\\]_|/\*")
+_SIGNS_OF_PATH = ("_/", "_.", "/_", "._", "\\_", "/*")
 
 
 def split_fences(typed: str) -> Iterator[str | re.Match[str]]:
@@ -71,15 +71,22 @@ def verbatim(typed: str) -> str:
 
 def escape_paths(markdown: str) -> str:
     """Escape the underscores and stars of bare paths, lest `__init__.py` become a bold `init`."""
-    if len(markdown) > LONGEST_PROSE or not _MAY_HAVE_PATH_MARKS.search(markdown):
+    if len(markdown) > LONGEST_PROSE or not _may_have_path_marks(markdown):
         return markdown
     lines = markdown.split("\n")
-    escaped = [_PATH_MARKS.sub(_escape_path, line) for line in lines]
+    escaped = [
+        _PATH_MARKS.sub(_escape_path, line) if _may_have_path_marks(line) else line
+        for line in lines
+    ]
     # Finding the code blocks is slow, and most such paths are in a fence at the margin.
     if replace_fences("\n".join(escaped)) == replace_fences(markdown):
         return markdown
     code = code_lines(markdown)
     return "\n".join(lines[at] if at in code else line for at, line in enumerate(escaped))
+
+
+def _may_have_path_marks(text: str) -> bool:
+    return any(map(text.__contains__, _SIGNS_OF_PATH))
 
 
 def _is_laid_out(paragraph: str) -> bool:

@@ -1,6 +1,7 @@
 """The archive's chats as one project sees them. Every query starts from a `Catalog`."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
@@ -115,13 +116,18 @@ class Catalog:
         copies = sum(one.message_count for one in self._index.copied_ranges(number))
         return self.rows[number].message_count - copies
 
-    def title(self, number: int, masker: "Masker | None") -> str:
-        """Return the title. Masking reads the text it was cut from, for a secret cut in two."""
+    def title(self, number: int, masker: "Masker | None", loaded: Sequence[Message] = ()) -> str:
+        """Return the title. Masking reads the text it was cut from, for a secret cut in two.
+
+        If `loaded` has all the chat's messages, they are not read again.
+        """
         title = self.rows[number].title
         if masker is None:
             return title
-        stop = None if title.endswith("…") else _OPENING_MESSAGES
-        return masker.title(title, titles.source(title, self.messages(number, 0, stop, lean=True)))
+        if len(loaded) < self.rows[number].length:
+            stop = None if title.endswith("…") else _OPENING_MESSAGES
+            loaded = self.messages(number, 0, stop, lean=True)
+        return masker.title(title, titles.source(title, loaded))
 
     def is_here(self, number: int) -> bool:
         return self.top(number) in self._index.here

@@ -65,9 +65,9 @@ def load_range(
     masker: Masker | None = None,
 ) -> Transcript:
     """Load the messages from position `start` up to `stop`, and the subagents that ran there."""
-    summary = evolve(catalog.summary(number), title=catalog.title(number, masker))
     first = max(start - 1, 0)  # The message before the range tells whether a turn starts with it.
     messages = catalog.messages(number, first, stop, lean=detail is not Detail.FULL)
+    summary = evolve(catalog.summary(number), title=catalog.title(number, masker, messages))
     previous = messages.pop(0) if start and messages else None
 
     entries = _entries(messages, start, detail, masker, previous)
