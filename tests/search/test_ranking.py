@@ -51,6 +51,19 @@ def test_guesses_come_last_and_a_strange_subject_gives_nothing_else(best):
     assert outline(best("total cent"))[0] == ("Totals", "all")
 
 
+def test_ordinary_words_do_not_make_up_for_a_missing_subject(cursor, best):
+    for number in range(3):
+        cursor.add_chat(f"Login {number}", "the proxy must authenticate users", "Done.")
+    assert {match for _, match in outline(best("authenticate proxy kerberos"))} == {"weak"}
+
+
+def test_a_short_turn_with_the_words_beats_a_long_one(cursor, best):
+    log = " ".join(f"{number**5:x}" for number in range(2000))
+    cursor.add_chat("Question", "can the mutex be why we deadlock?", "Yes.")
+    cursor.add_chat("Newer log", f"mutex {log} deadlock", "Yes.")
+    assert [title for title, _ in outline(best("deadlock mutex"))] == ["Question", "Newer log"]
+
+
 def test_a_phrase_and_an_excluded_word_stay_strict(best):
     assert [title for title, _ in outline(best('"float rounding" bug'))] == ["Totals"]
     assert [title for title, _ in outline(best("total kubernetes -cent"))] == ["Styles"]

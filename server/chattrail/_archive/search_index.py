@@ -145,9 +145,10 @@ def keys_among(db: Connection, keys: Iterable[str]) -> dict[str, int]:
     return dict(found)
 
 
-def passage_ids(db: Connection, chat: int) -> list[int]:
-    query = "SELECT id FROM search_passages WHERE id BETWEEN ? AND ? ORDER BY id"
-    return [row[0] for row in db.execute(query, id_range(chat))]
+def passage_sizes(db: Connection, chat: int) -> list[tuple[int, int]]:
+    """Return the id and the compressed size of each of a chat's passages."""
+    query = "SELECT id, length(text) FROM search_passages WHERE id BETWEEN ? AND ?"
+    return db.execute(query, id_range(chat)).fetchall()
 
 
 def passages(db: Connection, chat: int, fields: Set[Field]) -> Iterator[tuple[int, Passage]]:

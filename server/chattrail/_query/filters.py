@@ -149,9 +149,8 @@ def _searched_texts(catalog: Catalog, number: int) -> Iterator[str]:
     from chattrail._archive.search_passages import INDEXED, field_of, split_chat
 
     check_cancelled()
-    if ids := search_index.passage_ids(catalog.db, number):
-        return (search_index.passage(catalog.db, i).text for i in ids if field_of(i) in INDEXED)
-    # A rebuild has not reached the chat yet.
+    if number not in catalog.unindexed:
+        return (passage.text for _, passage in search_index.passages(catalog.db, number, INDEXED))
     passages = split_chat(Tail(catalog.chat(number)), number)
     return (passage.text for id_, passage in passages.items() if field_of(id_) in INDEXED)
 

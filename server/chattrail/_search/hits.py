@@ -26,7 +26,7 @@ from chattrail._search.results import Hit, Match
 from chattrail._search.terms import Term, TextSpan, ranking_words
 
 _LITERAL_BONUS = 1.0
-_ENOUGH = 0.5
+_ENOUGH = 0.45
 """The share of the words, by rarity, that one turn must hold for a hit to be more than a guess."""
 NEARLY_ALL = 0.9
 """The share at which an error is taken for the same one."""
@@ -127,10 +127,14 @@ def _words_by_section(held: _Held) -> Iterable[set[Term]]:
 
 
 def _share(query: SearchQuery, ranking: Ranking, places: Iterable[set[Term]]) -> float:
-    """Return the most of the query's words, by rarity, that one of the places holds."""
-    rarity = {word: one for word, one in ranking.rarity.items() if word not in query.symbols}
-    most = max((sum(rarity.get(w, 0) for w in found) for found in places), default=0)
-    return most / (sum(rarity.values()) or 1)
+    """Return the most of the query that one of the places holds, from 0 to 1.
+
+    A word weighs its rarity squared, as in a cosine similarity, so that a few ordinary words
+    cannot make up for the one that names the subject.
+    """
+    weights = {word: one**2 for word, one in ranking.rarity.items() if word not in query.symbols}
+    most = max((sum(weights.get(word, 0) for word in found) for found in places), default=0)
+    return most / (sum(weights.values()) or 1)
 
 
 def _literal_place(reader: ChatReader, query: SearchQuery, held: _Held) -> _Place | None:

@@ -1,16 +1,19 @@
-"""Looking one term up in the search index."""
+"""Looking things up in the search index, with a cache that lasts from keystroke to keystroke."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from sqlite3 import Connection
+from typing import TypeVar, TypeVarTuple
 
 from attrs import frozen
 
 from chattrail._archive import search_index
 from chattrail._archive.search_passages import INDEXED, Field, chats_of, field_of, id_range
 from chattrail._query.catalog import Catalog
-from chattrail._search.cache import per_revision
 from chattrail._search.terms import Term
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 COMMON = 8000
 """A prefix of one or two letters with this many postings is quicker to find by reading."""
@@ -33,6 +36,23 @@ class Lookup:
     @property
     def is_absent(self) -> bool:
         return not (self.sure or self.unknown)
+
+
+def per_revision(
+    function: Callable[[Catalog, *Arguments], T], size: int = 64
+) -> Callable[[Catalog, *Arguments], T]:
+    """Keep the function's last `size` results for as long as the archive is unchanged."""
+    recent: dict[object, T] = {}
+
+    def cached(catalog: Catalog, *arguments: *Arguments) -> T:
+        key = (catalog.revision, len(catalog.rows), len(catalog.unindexed), arguments)
+        result = recent.pop(key, None)
+        recent[key] = result = function(catalog, *arguments) if result is None else result
+        for old in list(recent)[:-size] if len(recent) > size else ():
+            recent.pop(old, None)
+        return result
+
+    return cached
 
 
 @per_revision

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 from operator import attrgetter
 
+from chattrail._archive import search_index
 from chattrail._archive.chats import ChatRow
 from chattrail._archive.search_passages import (
     Field,
@@ -21,8 +22,7 @@ from chattrail._archive.search_passages import (
 )
 from chattrail._core.times import DAY
 from chattrail._query.catalog import Catalog
-from chattrail._search.cache import per_revision
-from chattrail._search.lookup import ids_in, look_up
+from chattrail._search.lookup import ids_in, look_up, per_revision
 from chattrail._search.terms import Term
 
 # BM25's usual constants: how soon repeats stop counting, and how much length counts against.
@@ -30,6 +30,8 @@ _K1 = 1.2
 _B = 0.75
 _ONE_TURN = 2
 """The least length of a chat, in messages: a prompt that only got tool calls is no shorter."""
+_USUAL_TURN = 1500
+"""The mean size of a turn's compressed passages in real chats, in bytes."""
 _TITLE_SHARE = 0.2
 _SHORTLIST = 50
 """How many of the chats that are best as a whole have their turns scored too."""
@@ -69,7 +71,7 @@ class _Spread:
         for chat, count in passages.items():
             frequency = _SECOND_HAND * count + (1 - _SECOND_HAND) * whole.get(chat, 0)
             length = max(rows[chat].message_count, _ONE_TURN) / mean_length
-            self.saturated[chat] = frequency / (frequency + _K1 * (1 - _B + _B * length))
+            self.saturated[chat] = _saturated(frequency, length)
 
     def sections(self, catalog: Catalog, top: int) -> dict[int, float]:
         """Return BM25's term frequency in each section of a chat and its subagents."""
@@ -80,11 +82,22 @@ class _Spread:
             for id_ in ids_in(self._lookup.sure, family):
                 share = 1 if id_ in whole and chat_of(id_) == top else _SECOND_HAND
                 weights[section_of(id_)] += share * passage_weight(id_)
-            self._sections[top] = {at: weight / (weight + _K1) for at, weight in weights.items()}
+            lengths = _section_lengths(catalog, top) if weights else {}
+            self._sections[top] = {at: _saturated(one, lengths[at]) for at, one in weights.items()}
         return self._sections[top]
 
 
+def _measure_sections(catalog: Catalog, top: int) -> dict[int, float]:
+    """Return the length of each section of a chat and its subagents, where 1 is usual."""
+    lengths: dict[int, float] = defaultdict(float)
+    for chat in catalog.family(top):
+        for id_, size in search_index.passage_sizes(catalog.db, chat):
+            lengths[section_of(id_)] += size / _USUAL_TURN
+    return lengths
+
+
 _spread = per_revision(_Spread)
+_section_lengths = per_revision(_measure_sections, size=10 * _SHORTLIST)
 
 
 class Ranking:
@@ -152,6 +165,11 @@ def _scaled(scores: dict[int, float], top: float) -> dict[int, float]:
     """Return the scores in proportion, with `top` for the best."""
     factor = top / max(scores.values(), default=1)
     return {chat: score * factor for chat, score in scores.items()}
+
+
+def _saturated(frequency: float, length: float) -> float:
+    """Return BM25's term frequency, given a text's length in proportion to the mean."""
+    return frequency / (frequency + _K1 * (1 - _B + _B * length))
 
 
 def _idf(holding: int, total: int) -> float:

@@ -17,7 +17,7 @@ _LONGEST_SWEEP_SECONDS = 900
 _ROUND_SECONDS = 1.5
 _SHARE_OF_A_CORE = 0.002
 """What looking at all the stores may cost. With thousands of them, the rounds come more seldom."""
-_SWEEP_SHARE_OF_A_CORE = 0.005
+_SWEEP_SHARE_OF_A_CORE = 0.003
 
 
 def changed_stores(db: Connection, present: Sequence[Store]) -> dict[Store, str]:
