@@ -113,3 +113,20 @@ def test_a_position_outside_the_chat_still_shows_it(cursor, main, position):
     cursor.add_chat("Short", "only message", id="c1")
 
     assert "only message" in main(message=position)
+
+
+def test_a_file_name_with_a_space_is_one_link_but_a_command_is_not(cursor, main, tmp_path):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/order items.py").touch()
+    said = "See `src/order items.py:3`, and run `bin/run setup.py`."
+    cursor.add_chat("Orders", user(said), reply(said), id="c1", workspace=tmp_path)
+
+    links = re.findall('data-path="(.*?)".*?>(.*?)</a>', main())
+
+    assert links == [("src/order items.py", "src/order items.py:3"), ("setup.py", "setup.py")] * 2
+
+
+def test_a_message_that_cursor_sent_by_itself_is_described_in_words(cursor, main):
+    cursor.add_chat("Plan", user("go"), user("Build it", isSimulatedMsg=True), id="c1")
+
+    assert words(main()).endswith("Cursor sent the agent a message Build it")

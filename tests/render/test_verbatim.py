@@ -31,6 +31,9 @@ prompts = (
 
 
 class Files:
+    def is_project_file(self, path):
+        return False
+
     def opening_tag(self, path, line):
         return Markup("<a>")
 

@@ -69,9 +69,15 @@ export class Search {
       if (pressed === EXPORT) void vscode.commands.executeCommand("chattrail.exportSearch");
       else this.toggleScope();
     });
-    const subscription = this.server.onDidChange(() => {
-      if (!this.hasMoved) this.load();
-    });
+    const subscription = vscode.Disposable.from(
+      this.server.onDidChange(() => {
+        if (!this.hasMoved) this.load();
+      }),
+      // While a preview loads, the list ignores the focus, and so a click that opens a file.
+      vscode.window.onDidChangeActiveTextEditor((editor) => {
+        if (editor && pick.ignoreFocusOut) pick.hide();
+      }),
+    );
     pick.onDidHide(() => {
       subscription.dispose();
       this.close();

@@ -66,7 +66,7 @@ test("a link lands in a renamed file, asks among namesakes, or says why not", as
   await window.choose("b/entry.ts");
   await window.tab("entry.ts").waitFor();
 
-  await follow("items.py");
+  await follow("src/order items.py");
   await window.tab("order items.py").waitFor();
 });
 

@@ -54,14 +54,23 @@ cursor.add_chat("Sweets", *texts, id="sweets", workspace="${editor.project}")`,
 });
 
 test("a click outside the search list closes it, also after a preview", async ({ window }) => {
+  async function preview() {
+    await window.search("");
+    await window.row(RETRY).waitFor();
+    await window.page.keyboard.press("ArrowDown");
+    await window.transcript(CAP);
+    await window.row(TOUR).waitFor();
+  }
   await window.run("View: Show Explorer");
-  await window.search("");
-  await window.row(RETRY).waitFor();
-  await window.page.keyboard.press("ArrowDown");
-  await window.transcript(CAP);
-  await window.row(TOUR).waitFor();
-  // The list ignores the focus until the preview's page has told the extension that it is loaded.
-  await window.page.waitForTimeout(1500);
+  await preview();
+  // The list ignores a click that opens nothing until the preview's page has loaded.
+  await eventually(async () => {
+    await window.sidebar.locator(".title-label").click();
+    assert.ok(await window.input.isHidden());
+  });
+  await eventually(async () => assert.deepEqual(await window.tabs(), []));
+
+  await preview();
   await window.treeItem("README.md").click();
   await window.input.waitFor({ state: "hidden" });
   await eventually(async () => assert.deepEqual(await window.tabs(), ["README.md"]));

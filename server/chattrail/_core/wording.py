@@ -33,6 +33,8 @@ _WORDS = {
     ToolKind.OTHER: ("", "called", "tool"),
 }
 """The verb for one call, then the verb and the noun that sum up several."""
+_TOOL_NAMES = {"system_message": "Cursor sent the agent a message"}
+"""Words for the calls that readers make up, which no user would know by name."""
 _TODO_NOTES = {TodoStatus.IN_PROGRESS: " (in progress)", TodoStatus.CANCELLED: " (cancelled)"}
 _LISTING = re.compile(r"ls$|list_?dir", re.IGNORECASE)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -42,7 +44,7 @@ def verb(tool: ToolCall) -> str:
     """Return the word that goes before a call's subject, such as `Read` or `Ran`."""
     if tool.kind is ToolKind.SEARCH and _LISTING.match(tool.name):
         return "Listed"
-    return _WORDS[tool.kind][0] or tool.name or "Tool"
+    return _WORDS[tool.kind][0] or _TOOL_NAMES.get(tool.name, tool.name) or "Tool"
 
 
 def subject(tool: ToolCall, label: Callable[[str], str]) -> str:

@@ -1,9 +1,11 @@
 """A chat as an HTML page: whole for an export, or chunk by chunk for a live view."""
 
 import base64
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from urllib.parse import quote
 
 from attrs import evolve, frozen
@@ -109,6 +111,11 @@ class ChatView:
             attributes += Markup(' data-line="{}"').format(line) if line else ""
         return Markup('<a class="file"{}>').format(attributes)
 
+    def is_project_file(self, path: str) -> bool:
+        label, root = self.transcript.locate(path)
+        file = root and _local_file(root.join(label))
+        return file is not None and os.path.isfile(file)
+
     def _href(self, path: str, line: int | None) -> str | None:
         if self.host is Host.EDITOR:
             return "#"
@@ -154,10 +161,15 @@ def _fold_runs(blocks: Iterator[_Block]) -> Iterator[_Block]:
             yield from run
 
 
+def _local_file(location: Location) -> Path | None:
+    """Return the path to read, unless it is on a network share: Windows would sign in there."""
+    return None if location.path.startswith("//") else location.local
+
+
 def _data_uri(image: Image) -> str | None:
     """Return an image as a URI that holds it, or None if it is gone, remote or no image."""
     location = paths.parse(image.path) if image.path else None
-    if location is None or (file := location.local) is None or location.path.startswith("//"):
+    if location is None or (file := _local_file(location)) is None:
         return None
     try:
         data = (

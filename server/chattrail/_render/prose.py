@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 from urllib.parse import unquote
 
+from attrs import evolve
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
@@ -12,7 +13,7 @@ from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import Markup, escape
 
 from chattrail._core.markdown import LONGEST_PROSE, is_too_large
-from chattrail._core.mentions import find_mentions, parse_citation
+from chattrail._core.mentions import Mention, find_mentions, parse_citation
 from chattrail._core.model import TodoStatus
 from chattrail._core.verbatim import escape_paths, split_fences
 from chattrail._render.highlight import highlight
@@ -39,6 +40,8 @@ class FileLinker(Protocol):
     def opening_tag(self, path: str, line: int | None) -> Markup: ...
 
     def link(self, path: str, line: int | None) -> Markup: ...
+
+    def is_project_file(self, path: str) -> bool: ...
 
 
 def prose(markdown: str, files: FileLinker) -> Markup:
@@ -155,7 +158,8 @@ def _linked(text: str, env: EnvType) -> str:
     if env["links"]:
         return str(escape(text))
     links = [(*found.span(), _WEB_LINK.format(found[0])) for found in _WEB_ADDRESS.finditer(text)]
-    for file in find_mentions(text):
+    for mention in find_mentions(text):
+        file = _whole_code_span(text, mention, env["files"])
         links.append((file.start, file.end, env["files"].opening_tag(file.path, file.line)))
     parts, done = [], 0
     for start, end, tag in sorted(links):
@@ -163,6 +167,18 @@ def _linked(text: str, env: EnvType) -> str:
             parts.append(f"{escape(text[done:start])}{tag}{escape(text[start:end])}</a>")
             done = end
     return f"{''.join(parts)}{escape(text[done:])}"
+
+
+def _whole_code_span(text: str, mention: Mention, files: FileLinker) -> Mention:
+    """Extend a mention to the start of its code span, if that names a file with spaces.
+
+    Only the disk can tell `src/order items.py` from a command such as `bin/run setup.py`.
+    """
+    before = text[1 : mention.start]
+    if text[0] == "`" and text[mention.end :] == "`" and before.endswith(" "):
+        whole = evolve(mention, start=1, path=before + mention.path)
+        return whole if files.is_project_file(whole.path) else mention
+    return mention
 
 
 class _Parser(MarkdownIt):

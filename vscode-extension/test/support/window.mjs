@@ -235,8 +235,9 @@ export class Window {
   async scrollTo(transcript, position) {
     await transcript.locator(`#m${position}`).evaluate(async (message) => {
       message.scrollIntoView();
-      await new Promise((resolve) => setTimeout(resolve, 1000));
+      await new Promise((resolve) => addEventListener("scroll", resolve, { once: true }));
     });
+    await transcript.locator("body[data-saved]").waitFor();
   }
 
   async reload() {

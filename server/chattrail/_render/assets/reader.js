@@ -135,10 +135,13 @@ async function reveal(position, query) {
   if (mark) mark.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
+/** Save the reader's place once it has stopped changing. Tests wait for `data-saved`. */
 function saveSoon() {
   clearTimeout(savingTimer);
+  document.body.removeAttribute("data-saved");
   savingTimer = setTimeout(() => {
     saveState({ openedAs, ...viewState, place: scrollY ? scrollPosition() : undefined });
+    document.body.toggleAttribute("data-saved", true);
   }, 100);
 }
 
