@@ -34,7 +34,7 @@ def highlight(code: str, language: str) -> list[str]:
     label = re.split(r"[\\/.]", language)[-1].lower()
     lexer = _lexer(_ALIASES.get(label, label)) if is_quick else None
     if lexer is None:
-        return [escape(line, quote=False) for line in lines]
+        return escape(code, quote=False).split("\n")
     coloured = [""]
     for _, token, text in lexer.get_tokens_unprocessed(code + "\n"):
         name = _class_of(token)
