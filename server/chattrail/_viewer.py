@@ -9,11 +9,12 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from attrs import evolve
 from markupsafe import Markup
 
+from chattrail._core import paths
 from chattrail._core.errors import UsageError
 from chattrail._core.masking import all_text
-from chattrail._core.paths import md5
 from chattrail._query.catalog import Catalog
 from chattrail._query.load_transcript import load_range, load_transcript, transcript_version
 from chattrail._query.transcript import Detail, Transcript, TranscriptEntry
@@ -28,7 +29,7 @@ def transcript_page(
     catalog: Catalog, number: int, message: int | None, query: str, host: str
 ) -> str:
     """Return the page, opened at the position `message`, with the words of `query` marked."""
-    view = _view(load_transcript(catalog, number, Detail.TOOLS), query, host)
+    view = _header_view(catalog, number, query, host)
     count = _chunk_count(view.transcript)
     first = min(max(message or 0, 0) // CHUNK_SIZE, count - 1)
     start = {
@@ -53,7 +54,7 @@ def transcript_part(
             version = _version(catalog, number)
             if version == known:
                 return {"version": version}
-            view = _view(load_transcript(catalog, number, Detail.TOOLS), query, host)
+            view = _header_view(catalog, number, query, host)
             return {
                 "version": version,
                 "title": view.transcript.summary.title,
@@ -75,6 +76,15 @@ def warm_up() -> None:
 
 def _view(transcript: Transcript, query: str, host: str) -> ChatView:
     return ChatView(transcript, Host(host), parse_query(query).terms)
+
+
+def _header_view(catalog: Catalog, number: int, query: str, host: str) -> ChatView:
+    """Load the chat for its header and outline. Its project is named so that no other is alike."""
+    transcript = load_transcript(catalog, number, Detail.TOOLS)
+    own = transcript.summary.workspaces
+    known = (catalog.as_opened(paths.resolve(one.location)) for one in catalog.project.known)
+    names = paths.short_names({*own, *map(str, known)})
+    return _view(evolve(transcript, project=", ".join(names[one] for one in own)), query, host)
 
 
 def _chunk(catalog: Catalog, number: int, index: int, query: str, host: str) -> Markup:
@@ -101,4 +111,4 @@ def _matches_by_chunk(transcript: Transcript, text: str) -> list[int]:
 def _version(catalog: Catalog, number: int) -> str:
     """Return a hash that changes with the transcript or its pin, since a page shows both."""
     pin = catalog.pins.get(catalog.rows[number].id, False)
-    return md5(repr((transcript_version(catalog, number), pin)))
+    return paths.md5(repr((transcript_version(catalog, number), pin)))

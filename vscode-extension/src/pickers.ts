@@ -49,7 +49,8 @@ export function toPickItem(row: DisplayRow): RowItem {
     row,
     label: withoutIcons(row.title),
     iconPath: row.pinned ? new vscode.ThemeIcon("pinned") : undefined,
-    description: withoutIcons(row.description),
+    // The list's separator for guesses labels only the first of them.
+    description: withoutIcons(row.guess ? `guess · ${row.description}` : row.description),
     detail: withoutIcons(row.detail),
   };
 }

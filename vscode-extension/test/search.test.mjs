@@ -1,7 +1,9 @@
 // The search list and the sidebar.
 
 import assert from "node:assert/strict";
-import { CAP, FARES, FEED, RETRY, TOUR } from "./support/demo.mjs";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CAP, FARES, FEED, RETRY, TOUR, writeToCursor } from "./support/demo.mjs";
 import { newest } from "./support/suite.mjs";
 import { eventually } from "./support/window.mjs";
 
@@ -53,6 +55,35 @@ test("the search starts from the selection, and sets guesses apart", async ({ wi
   await window.row(FARES).waitFor();
   await window.input.fill("exponential backoff for riders");
   await window.page.locator(".quick-input-list").getByText("guesses", { exact: true }).waitFor();
+  await window.row(new RegExp(`${FARES}.*guess · `)).waitFor();
+  assert.doesNotMatch(await window.row(RETRY).textContent(), /guess/);
+});
+
+test("Quick Fix on an error leads to the chat that met it", async ({ editor, window }) => {
+  const error = "Type 'string' is not assignable to type 'number'.";
+  await window.showSidebar();
+  writeToCursor(
+    editor.home,
+    `failed = shell("npx tsc", "sum.ts(3,7): error TS2322: ${error}", exit_code=2)
+cursor.add_chat("Build", user("Check it"), failed, id="build", workspace="${editor.project}")`,
+  );
+  await window.treeItem("Build").waitFor();
+  const file = join(editor.project, "total.ts");
+  writeFileSync(file, 'const total: number = "12";\n');
+  await window.openFile("total.ts");
+  await window.page.locator(".squiggly-error").waitFor({ state: "attached" });
+
+  await window.run("Go to Next Problem (Error, Warning, Info)");
+  await window.page.keyboard.press("Control+.");
+  await window.page.locator(".action-widget").getByText(`Search chats for “${error}”`).waitFor();
+  await window.page.keyboard.press("Enter");
+  await window.choose(/Build.*«assignable»/);
+  await (await window.transcript("Build")).locator(".wanted mark:visible").first().waitFor();
+
+  await window.menu(window.treeItem("Build"), "Forget This Chat");
+  await window.dialog("Forget 1 chat?").getByRole("button", { name: "Forget" }).click();
+  await window.treeItem("Build").waitFor({ state: "detached" });
+  rmSync(file);
 });
 
 test("moving through the list previews, and Escape puts the window back", async ({ window }) => {

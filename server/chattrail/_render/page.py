@@ -113,7 +113,7 @@ class ChatView:
 
     def is_project_file(self, path: str) -> bool:
         label, root = self.transcript.locate(path)
-        file = root and _local_file(root.join(label))
+        file = _local_file(root.join(label)) if root else None
         return file is not None and os.path.isfile(file)
 
     def _href(self, path: str, line: int | None) -> str | None:

@@ -1,10 +1,11 @@
 """Shortening the recaps of recent chats, and the editor's page of them."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
+from chattrail._core import paths
 from chattrail._core.text import one_line
 from chattrail._query.results import ChatSummary, Recap
 from chattrail._render.text import first_items
@@ -24,12 +25,14 @@ def brief(recap: Recap) -> Recap:
     )
 
 
-def recap_page(recaps: Iterable[Recap], chat_uri: Callable[[ChatSummary], str]) -> str:
+def recap_page(recaps: Sequence[Recap], chat_uri: Callable[[ChatSummary], str]) -> str:
     """Render the editor's page. Its links run the extension's commands."""
     from chattrail._render.html import Host, templates
 
-    page = templates.get_template("recap.html")
-    return page.render(recaps=map(brief, recaps), chat_uri=chat_uri, host=Host.EDITOR)
+    names = paths.short_names({folder for recap in recaps for folder in recap.chat.workspaces})
+    return templates.get_template("recap.html").render(
+        recaps=map(brief, recaps), folder_names=names, chat_uri=chat_uri, host=Host.EDITOR
+    )
 
 
 def _short_list(items: Sequence[str], most: int) -> tuple[str, ...]:

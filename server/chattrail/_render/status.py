@@ -4,15 +4,15 @@ from chattrail._query.results import Condition, Info
 from chattrail._render.html import Host, templates
 
 _MAX_PROBLEMS = 50
+_HEADLINES = {Condition.OK: "", Condition.NO_DATA: "No Cursor data was found."}
+"""For the diagnoses whose own message would repeat the rest of the page."""
 
 
 def status_page(info: Info) -> str:
     """Render what was found, where, and what was unreadable. Buttons run the editor's commands."""
-    # That message goes on to list the places, which the page has a section for.
-    has_no_data = info.diagnosis.condition is Condition.NO_DATA
     return templates.get_template("status.html").render(
         info=info,
-        headline="No Cursor data was found." if has_no_data else info.diagnosis.message,
+        headline=_HEADLINES.get(info.diagnosis.condition, info.diagnosis.message),
         problems=info.problems[:_MAX_PROBLEMS],
         host=Host.EDITOR,
     )
