@@ -64,7 +64,8 @@ export function markCurrentEntry() {
   outline.querySelector("[aria-current]")?.removeAttribute("aria-current");
   current.setAttribute("aria-current", "location");
   if (outline.matches(":hover")) return;
-  outline.scrollTop = current.parentElement.offsetTop - outline.clientHeight / 2;
+  const top = current.getBoundingClientRect().top - outline.getBoundingClientRect().top;
+  outline.scrollTop += top - outline.clientHeight / 2;
 }
 
 /** Return the index of the last entry whose block begins above this line, or else -1. */
