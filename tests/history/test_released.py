@@ -1,6 +1,8 @@
 """What any release stored opens, whole, in this one."""
 
 import gzip
+import sqlite3
+from contextlib import closing
 
 import pytest
 from attrs import evolve
@@ -83,3 +85,19 @@ def test_derived_tables_are_rebuilt_from_the_chats(cursor, history):
     assert run_sql(archive_path(cursor), "SELECT * FROM search_passages") == []
     assert found(history, "to_cents")
     check_whole(cursor, history)
+
+
+def test_the_first_format_s_pages_shrink_once_no_one_else_has_the_archive_open(cursor, history):
+    def layout():
+        return run_sql(archive_path(cursor), "SELECT * FROM pragma_page_size, pragma_journal_mode")
+
+    unpack(cursor, 1)
+    with closing(sqlite3.connect(archive_path(cursor))) as other:
+        other.execute("SELECT count(*) FROM chats").fetchall()
+        check_whole(cursor, history)
+        assert layout() == [(16384, "wal")]
+
+    cursor.add_chat("Later", "a quokka")
+    history.sync()
+    assert layout() == [(4096, "wal")]
+    assert sorted(found(history, "quokka")) == ["Later", "Rename it"]

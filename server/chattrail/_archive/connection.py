@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 _SILENT_SECONDS = 2
 _BUSY_SECONDS = 30
+_PAGE_SIZE = 4096
+"""Small, as a reply that streams in changes a row of many tables, and each costs a whole page."""
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _NO_ROOM_FOR_LOG_INDEX = (sqlite3.SQLITE_IOERR_SHMOPEN, sqlite3.SQLITE_IOERR_SHMSIZE)
 _ENVIRONMENT_CODES = (
@@ -156,8 +158,7 @@ class Archive:
         db = _connect(self.path)
         try:
             version = self._supported_version(db)
-            # A reply that streams in changes a row of many tables, and each costs a whole page.
-            db.execute("PRAGMA page_size = 4096")
+            db.execute(f"PRAGMA page_size = {_PAGE_SIZE}")
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA journal_size_limit = 16777216")
@@ -230,6 +231,22 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 def truncate_log(db: sqlite3.Connection) -> bool:
     """Remove old pages from the write-ahead log. Return False if a reader prevents it."""
     return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
+def shrink_pages(db: sqlite3.Connection) -> None:
+    """Rewrite an archive that has the first release's larger pages. It is no harm if this fails."""
+    if db.execute("PRAGMA page_size").fetchone()[0] == _PAGE_SIZE or meta.get(db, "vacuumed"):
+        return
+    with suppress(sqlite3.OperationalError):
+        # Refused at once while another connection is open, and then left to a later sync.
+        db.execute("PRAGMA journal_mode = DELETE")
+        try:
+            # Tried only once, or a full disk would slow every sync.
+            meta.put(db, "vacuumed", "1")
+            db.execute(f"PRAGMA page_size = {_PAGE_SIZE}")
+            db.execute("VACUUM")
+        finally:
+            db.execute("PRAGMA journal_mode = WAL")
 
 
 def read_only(path: Path) -> sqlite3.Connection:

@@ -129,13 +129,13 @@ def mark_unarchived_copies_stale(db: Connection) -> None:
     db.execute("UPDATE sightings SET stale = 1 WHERE chat_id NOT IN (SELECT id FROM chats)")
 
 
-def replace_problems(db: Connection, store: int, chat_id: str, met: Iterable[Problem]) -> None:
+def replace_problems(db: Connection, store: int, chat_id: str, problems: Iterable[Problem]) -> None:
     db.execute("DELETE FROM problems WHERE store = ? AND chat_id = ?", (store, chat_id))
     db.executemany(
         "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?)",
         (
             (store, chat_id, one.kind.value, one.path, one.reason, one.record, one.hint)
-            for one in met
+            for one in problems
         ),
     )
 

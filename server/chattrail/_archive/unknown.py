@@ -31,7 +31,7 @@ def totals(db: Connection) -> dict[str, dict[str, int]]:
     return found
 
 
-def drifted_kinds(db: Connection, since: int) -> list[str]:
+def mostly_unknown_kinds(db: Connection, since: int) -> list[str]:
     """Return the kinds of store in which most chats since a time are largely unknown.
 
     A chat is so when its unknown things number at least half of its messages. One of which nothing

@@ -12,7 +12,8 @@ from chattrail._import.code_fences import outside_code
 from chattrail._import.specstory_steps import add_steps
 from chattrail._sources.cursor.agent.model_messages import is_injected
 from chattrail._sources.source import StoreKind
-from chattrail._sources.toolkit.dialogue import Dialogue, last_model, time_span, trimmed
+from chattrail._sources.toolkit.dialogue import Dialogue, trimmed
+from chattrail._sources.toolkit.resume_state import Activity
 
 HEAD_SIZE = 4096
 """The number of characters that tell which program wrote a file."""
@@ -73,8 +74,8 @@ def _read_specstory(text: str, file_name: str) -> Chat:
         title, written = dated[1], dated[2]
     session = _SESSION.search(head)
     written = (session and session[3]) or written
-    first, last = time_span(messages)
-    created_at = min(filter(None, (read_time(written, file_name), first)), default=None)
+    activity = Activity().including(messages)
+    created_at = min(filter(None, (read_time(written, file_name), activity.first)), default=None)
     return Chat(
         id=session[2] if session else _content_id(messages, written),
         source=StoreKind.SPECSTORY,
@@ -82,8 +83,8 @@ def _read_specstory(text: str, file_name: str) -> Chat:
         title=None if title == "Untitled" else title or None,
         agent=_agent(session[1]) if session else "cursor",
         created_at=created_at,
-        updated_at=last or created_at,
-        model=last_model(messages),
+        updated_at=activity.last or created_at,
+        model=activity.model,
         mode=mode,
         origin="SpecStory",
     )

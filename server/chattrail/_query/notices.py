@@ -38,7 +38,7 @@ def unshown_drift(archive: Archive, now: int) -> list[str]:
     Each is given once, and again after an update that did not help.
     """
     with archive.reading() as db:
-        kinds = unknown.drifted_kinds(db, since=now - _RECENT)
+        kinds = unknown.mostly_unknown_kinds(db, since=now - _RECENT)
     return [
         f"Much of your recent chats ({kind}) is in a format that Chattrail does not know, so parts"
         " may be missing. Look for an update of Chattrail. What is unknown is listed in the"

@@ -109,7 +109,7 @@ def _marked_terms(
     """
     present = set[Term]().union(*held.values())
     found: list[Term] = []
-    for term in query.telling_terms:
+    for term in query.content_terms:
         own = [word for word in ranking_words(term) if word in present]
         found += [term] if reader.passages_with(term) else own
     rarity = {t: sum(ranking.rarity.get(w, 0) for w in ranking_words(t)) or 1 for t in found}

@@ -99,7 +99,7 @@ class SearchQuery:
         return [word.term for word in self.words if word.is_quoted]
 
     @cached_property
-    def telling_terms(self) -> list[Term]:
+    def content_terms(self) -> list[Term]:
         """The terms that are not stop words, or all if there is no other."""
         return [t for t in self.terms if ranking_words(t) or t in self.phrases] or self.terms
 
@@ -178,7 +178,7 @@ def _without_operators(text: str) -> str:
 
 def find_marks(query: str, text: str) -> list[TextSpan]:
     """Return where a query's words are in a text. Filters and excluded words mark nothing."""
-    return term_marks(parse_query(query).telling_terms, text)
+    return term_marks(parse_query(query).content_terms, text)
 
 
 def term_marks(terms: Iterable[Term], original: str) -> list[TextSpan]:

@@ -50,8 +50,8 @@ _FRESH_BONUS = 0.05
 _HALF_FRESH = 30 * DAY
 
 
-class _Spread:
-    """How one word is spread over the top-level chats. It is kept between keystrokes."""
+class _WordCounts:
+    """How often each top-level chat holds one word. It is kept between keystrokes."""
 
     def __init__(self, catalog: Catalog, word: Term, fields: frozenset[Field]) -> None:
         self._lookup = lookup = look_up(catalog, word, fields)
@@ -96,7 +96,7 @@ def _measure_sections(catalog: Catalog, top: int) -> dict[int, float]:
     return lengths
 
 
-_spread = per_revision(_Spread)
+_word_counts = per_revision(_WordCounts)
 _section_lengths = per_revision(_measure_sections, size=10 * _SHORTLIST)
 
 
@@ -108,21 +108,21 @@ class Ranking:
     ) -> None:
         """Rarity is measured `among` the chats that are searched."""
         self._catalog = catalog
-        self._spreads = {word: _spread(catalog, word, fields) for word in words}
+        self._counts = {word: _word_counts(catalog, word, fields) for word in words}
         self.rarity: dict[Term, float] = {}
         """For each word, its inverse frequency among messages."""
 
         messages = _message_count(catalog, among)
         whole: dict[int, float] = defaultdict(float)
         titles: dict[int, float] = defaultdict(float)
-        for word, spread in self._spreads.items():
-            chats = spread.saturated.keys() & among
-            passages = sum(map(spread.passages.__getitem__, chats))
+        for word, counts in self._counts.items():
+            chats = counts.saturated.keys() & among
+            passages = sum(map(counts.passages.__getitem__, chats))
             self.rarity[word] = _idf(passages, max(messages, passages))
-            in_chats, saturated = _idf(len(chats), len(among)), spread.saturated
+            in_chats, saturated = _idf(len(chats), len(among)), counts.saturated
             for chat in chats:
                 whole[chat] += in_chats * saturated[chat]
-            for chat in spread.titles & chats:
+            for chat in counts.titles & chats:
                 titles[chat] += in_chats
 
         self.scores = _scaled(whole, 0.5)
@@ -144,9 +144,9 @@ class Ranking:
     def section_scores(self, top: int) -> dict[int, float]:
         """Return the score of each section, of the chat or its subagents, that holds a word."""
         scores: dict[int, float] = defaultdict(float)
-        for word, spread in self._spreads.items():
+        for word, counts in self._counts.items():
             rarity = self.rarity[word]
-            for section, frequency in spread.sections(self._catalog, top).items():
+            for section, frequency in counts.sections(self._catalog, top).items():
                 scores[section] += rarity * frequency
         return scores
 

@@ -39,7 +39,7 @@ def left_by_forgetting(
     with archive.reading() as db:
         family = _family(db, chat_ids)
         copies = _pure_copies(db, family)
-        lines = [_naming([*copies.values()], "fork", " with the same text")] if copies else []
+        lines = [_list_line([*copies.values()], "fork", " with the same text")] if copies else []
         return [*lines, *_describe_files(archive, config, family | copies.keys())]
 
 
@@ -54,10 +54,10 @@ def left_by_excluding(archive: Archive, config: SourceConfig, folder: Location) 
     """Return a line on each kind of copy that only `erase_folder` would erase."""
     with archive.reading() as db:
         chat_ids = _chats_of(db, config, folder)
-        kept = retention.only_here(db, chat_ids)
+        kept = retention.only_in_archive(db, chat_ids)
         titles = [r.title for r in chats.rows(db).values() if r.id in kept and r.parent is None]
         files = _describe_files(archive, config, chat_ids | _erased_by_exclusion(db))
-        lines = [_naming(titles, "chat", " with text that exists only here")] if titles else []
+        lines = [_list_line(titles, "chat", " with text that exists only here")] if titles else []
         return [*lines, *files]
 
 
@@ -82,9 +82,11 @@ def _describe_files(
     archive: Archive, config: SourceConfig, chat_ids: Collection[str]
 ) -> Iterator[str]:
     if exported := auto_export.auto_exported_files(config, chat_ids):
-        yield _naming(exported, "auto-exported file")
+        yield _list_line(exported, "auto-exported file")
     if damaged := archive.damaged_copies():
-        yield _naming(damaged, "set-aside archive", ", with any chat that could not be recovered")
+        yield _list_line(
+            damaged, "set-aside archive", ", with any chat that could not be recovered"
+        )
 
 
 def _remove_files(archive: Archive, config: SourceConfig, chat_ids: Collection[str]) -> None:
@@ -100,7 +102,7 @@ def _remove_files(archive: Archive, config: SourceConfig, chat_ids: Collection[s
         )
 
 
-def _naming(things: Sequence[object], noun: str, remark: str = "") -> str:
+def _list_line(things: Sequence[object], noun: str, remark: str = "") -> str:
     names = [one_line(str(thing)) for thing in things[:_MOST_NAMED]]
     more = f"; and {len(things) - len(names):,} more" if things[_MOST_NAMED:] else ""
     return f"{counted(len(things), noun)}{remark}: {'; '.join(names)}{more}"

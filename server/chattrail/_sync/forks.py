@@ -74,7 +74,7 @@ def _copied_ranges(
     earlier: defaultdict[tuple[str, bytes] | int, list[tuple[str, Turn]]] = defaultdict(list)
     found = {}
     shared_stops = Counter[str]()
-    for chat in sorted(family.values(), key=lambda chat: _seniority(chat, family)):
+    for chat in sorted(family.values(), key=lambda chat: _age_key(chat, family)):
         oldest = _lineage(chat, family)[-1]
         root = oldest.forked_from or oldest.id
         alike = [(turn, earlier[turn.digest][:_MOST_CANDIDATES]) for turn in chat.turns]
@@ -128,7 +128,7 @@ def _shared_length(turn: Turn, earlier: Turn) -> int:
     return min(alike, sum(takewhile(bool, map(le, turn.applied, earlier.applied))))
 
 
-def _seniority(chat: ChatTurns, family: Mapping[str, ChatTurns]) -> list[_Age]:
+def _age_key(chat: ChatTurns, family: Mapping[str, ChatTurns]) -> list[_Age]:
     """Return a sort key that puts older chats first, and a fork after the original that it names.
 
     A copy may keep its original's creation time. Then the chat that stopped, or went its own way,

@@ -60,7 +60,7 @@ class SyncPlan:
         self._db = db
         self._blocked = blocklist.read(db)
         # A forgotten chat that goes on is still read, to keep its new prompts out of the log.
-        self._unread = {id_ for id_, why in self._blocked.items() if why != BlockReason.FORGOTTEN}
+        self._skipped = {id_ for id_, why in self._blocked.items() if why != BlockReason.FORGOTTEN}
         self._copies: dict[str, list[ChangedCopy]] = {}
         self._recency: dict[str, int] = {}
         self._clues: dict[str, tuple[Clue, ...]] = {}
@@ -128,7 +128,7 @@ class SyncPlan:
             last = unlisted.pop(chat_id, None)
             # See `ChatEntry.fingerprint` for the part after "+".
             same = last is not None and f"{last.fingerprint}+".startswith(f"{fingerprint}+")
-            if chat_id not in self._unread and not (last and same and not last.stale):
+            if chat_id not in self._skipped and not (last and same and not last.stale):
                 whole = bool(last and last.whole)
                 written = last is not None and not same
                 copy = ChangedCopy(store, number, fingerprint, whole, same and whole, written)

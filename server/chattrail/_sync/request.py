@@ -13,9 +13,8 @@ from chattrail._core.machine import Machine
 from chattrail._core.model import Problem
 from chattrail._core.paths import Location
 from chattrail._core.settings import load_settings
+from chattrail._core.times import DAY
 from chattrail._sources.discover import SourceConfig
-
-_DAY = 24 * 60 * 60 * 1000
 
 
 @frozen
@@ -68,7 +67,7 @@ class SyncResult:
 
 def expiry_time(config: SourceConfig) -> int:
     """Return the time by which a chat must have been deleted to be erased now."""
-    return max(config.machine.now() - config.settings.keep_deleted_days * _DAY, 0)
+    return max(config.machine.now() - config.settings.keep_deleted_days * DAY, 0)
 
 
 def _load_indexes() -> Indexes:

@@ -28,12 +28,14 @@ def reread(old: Chat, new: Chat, *, unchanged: bool) -> Chat:
         records = {message.key: message for message in now if message.key}
         kept = [message for message in before if not _is_read_anew(message, records)]
         # A fingerprint can change without its chat, as when several chats share one record.
-        is_idle = old.updated_at == new.updated_at and not (run.second or _has_reply(kept))
+        is_idle = old.updated_at == new.updated_at and not (
+            run.second or _has_assistant_message(kept)
+        )
         if run is runs[-1] and not (unchanged or is_idle):
             # Past the last message that both share, only a key shows that a record is the same.
             keys = {message.key for message in before if message not in kept}
             now = [message for message in now if message.key in keys]
-        elif unchanged or not _has_reply(kept):
+        elif unchanged or not _has_assistant_message(kept):
             kept = [message for message in kept if message.key in pruned]
         messages += (*now, *kept)
     dropped = (message for message in old.messages if message.dropped)
@@ -60,5 +62,5 @@ def _is_read_anew(old: Message, records: dict[str, Message]) -> bool:
     return new is not None and not (old.is_prompt and new.is_prompt and new.text not in old.text)
 
 
-def _has_reply(messages: Sequence[Message]) -> bool:
+def _has_assistant_message(messages: Sequence[Message]) -> bool:
     return any(message.role is Role.ASSISTANT for message in messages)

@@ -1,6 +1,6 @@
 """What a sync erases by itself: chats deleted long enough ago, and those of excluded folders.
 
-`_expired` and `only_here` decide which chats may go without the user's consent.
+`_expired` and `only_in_archive` decide which chats may go without the user's consent.
 """
 
 from collections.abc import Collection
@@ -52,7 +52,7 @@ def apply(db: Connection, config: SourceConfig) -> None:
     tree = SubagentTree(parents)
     for reason in BlockReason:
         erasures[reason] = set(tree.family(*erasures[reason]))
-    erasures[BlockReason.EXCLUDED] -= only_here(db, erasures[BlockReason.EXCLUDED])
+    erasures[BlockReason.EXCLUDED] -= only_in_archive(db, erasures[BlockReason.EXCLUDED])
     if any(erasures.values()):
         erase(db, erasures)
 
@@ -78,7 +78,7 @@ def excluded(db: Connection, config: SourceConfig) -> set[str]:
     return {row.id for row in index.everything.values() if index.is_excluded(row)}
 
 
-def only_here(db: Connection, chat_ids: Collection[str]) -> set[str]:
+def only_in_archive(db: Connection, chat_ids: Collection[str]) -> set[str]:
     """Return the chats that are pinned, or that no store has in full, with their relatives."""
     if not chat_ids:
         return set()

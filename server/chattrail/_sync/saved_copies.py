@@ -61,18 +61,18 @@ def _with_our_turns(chat: Chat, ours: Chat) -> tuple[Message, ...] | None:
     known = {_prompt_key(message) for message in ours.messages if message.dropped} - {None}
     same = SequenceMatcher(None, keys, held_keys, autojunk=False).get_matching_blocks()
     paired = {at + step: to + step for at, to, size in same for step in range(size)}
-    has_news = False
+    has_new_turns = False
     for at, turn in enumerate(turns):
         if at not in paired:
-            has_news |= keys[at] not in known
+            has_new_turns |= keys[at] not in known
             continue
         our_turn = held[paired[at]]
         has_lost_reply = _has_reply(turn) and not _has_reply(our_turn)
         if has_lost_reply or (ours.source == chat.source and _has_grown(our_turn, turn)):
-            has_news = True
+            has_new_turns = True
         else:
             turns[at] = our_turn
-    return tuple(message for turn in turns for message in turn) if has_news else None
+    return tuple(message for turn in turns for message in turn) if has_new_turns else None
 
 
 def _has_grown(ours: Sequence[Message], theirs: Sequence[Message]) -> bool:

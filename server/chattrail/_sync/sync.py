@@ -35,7 +35,7 @@ def _sync(archive: Archive, request: SyncRequest, found: Discovery) -> SyncResul
         if not (found.stores or found.problems or unrecovered or chats.count(db)):
             raise NoDataError(no_data_message(found))
         before = after = stores.problems(db)
-        has_work = unrecovered or changed_stores(db, found.stores) or _has_upkeep(db, request)
+        has_work = unrecovered or changed_stores(db, found.stores) or _has_pending_work(db, request)
 
     added = updated = 0
     if has_work:
@@ -55,7 +55,7 @@ def _sync(archive: Archive, request: SyncRequest, found: Discovery) -> SyncResul
     return SyncResult(added, updated, len(current), warnings)
 
 
-def _has_upkeep(db: Connection, request: SyncRequest) -> bool:
+def _has_pending_work(db: Connection, request: SyncRequest) -> bool:
     """Whether chats must be read, indexed or erased although no store has changed."""
     return bool(
         request.full

@@ -20,7 +20,7 @@ from chattrail._archive import (
     unknown,
 )
 from chattrail._archive.blocklist import BlockReason
-from chattrail._archive.connection import Archive, transaction
+from chattrail._archive.connection import Archive, shrink_pages, transaction
 from chattrail._core import paths, pool
 from chattrail._projects import checkouts
 from chattrail._projects.project import Project
@@ -75,6 +75,7 @@ def update(
     with transaction(db):
         for number, stamp in plan.stamps.items():
             stores.set_stamp(db, number, stamp)
+    shrink_pages(db)
     updated = (writer.updated | plan.changed_state) - writer.added
     log.info("Added %d chats and updated %d", len(writer.added), len(updated))
     return len(writer.added), len(updated)
@@ -181,15 +182,15 @@ class _BatchWriter:
         number = chats.number_of(self._db, result.chat_id)
         for copy in result.postponed:
             self._plan.stamps[copy.store_number] = None
-        for copy, whole, met, unknown_counts, point in result.copies:
-            stores.replace_problems(self._db, copy.store_number, result.chat_id, met)
+        for copy, whole, problems, unknown_counts, point in result.copies:
+            stores.replace_problems(self._db, copy.store_number, result.chat_id, problems)
             if whole is not None:
                 read = stores.SourceCopy(copy.fingerprint, whole)
                 stores.write_copy(self._db, result.chat_id, copy.store_number, read)
                 unknown.replace(self._db, copy.store_number, result.chat_id, unknown_counts)
                 if number is not None:
                     resume_points.write(self._db, number, copy.store_number, point)
-            if any(problem.kind in TRANSIENT_PROBLEMS for problem in met):
+            if any(problem.kind in TRANSIENT_PROBLEMS for problem in problems):
                 self._plan.stamps[copy.store_number] = None
 
     def _is_new_and_excluded(self, row: chats.ChatRow) -> bool:
@@ -202,12 +203,14 @@ class _BatchWriter:
             result.messages_changed
             and result.packed
             and self._is_excluded(result.packed.row)
-            and result.chat_id in self._spared
+            and result.chat_id in self._only_in_archive
         )
 
     @cached_property
-    def _spared(self) -> set[str]:
-        return retention.only_here(self._db, retention.excluded(self._db, self._request.config))
+    def _only_in_archive(self) -> set[str]:
+        return retention.only_in_archive(
+            self._db, retention.excluded(self._db, self._request.config)
+        )
 
     def _is_excluded(self, row: chats.ChatRow) -> bool:
         excluded = self._request.config.settings.exclude

@@ -34,7 +34,7 @@ _BUSY = (
 _HINTS = {
     ProblemKind.BUSY: "The next sync tries it again",
     ProblemKind.FORBIDDEN: "Check that you may read the file and the folder that holds it",
-    ProblemKind.CORRUPT: "`chattrail sync --deep` looks for its chats in Cursor's backups",
+    ProblemKind.CORRUPT: "Look for Lost Chats (`chattrail sync --deep`) searches Cursor's backups",
     ProblemKind.UNKNOWN_LAYOUT: "A newer Chattrail may read it",
 }
 

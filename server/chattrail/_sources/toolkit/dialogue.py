@@ -285,15 +285,6 @@ def pasted_images(count: int) -> tuple[Image, ...]:
     return tuple(Image(f"Image #{number}") for number in range(1, count + 1))
 
 
-def time_span(messages: tuple[Message, ...]) -> tuple[int | None, int | None]:
-    times = [message.timestamp for message in messages if message.timestamp]
-    return min(times, default=None), max(times, default=None)
-
-
-def last_model(messages: tuple[Message, ...]) -> str | None:
-    return next((message.model for message in reversed(messages) if message.model), None)
-
-
 def _absolute(path: str, folder: str) -> str:
     start = paths.parse(folder)
     return str(start.join(path)) if start and not paths.parse(path) else path

@@ -135,7 +135,7 @@ def epoch_ms(value: object) -> int | None:
     return None
 
 
-def parse_time(written: str) -> int | None:
+def parse_written_time(written: str) -> int | None:
     """Read ISO 8601, or a time with its zone as mail and git spell it: `5 Oct 2026 15:07 -0400`."""
     from email.utils import parsedate_to_datetime  # Would slow the start of every command.
 

@@ -8,7 +8,7 @@ from chattrail._sources import source
 from chattrail._sources.toolkit.database import Database
 from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sources.toolkit.jsonl import unknown_layout
-from chattrail._sources.toolkit.records import Record, number, parse_time, text
+from chattrail._sources.toolkit.records import Record, number, parse_written_time, text
 
 _FILE_TABLES = (
     ("ai_code_hashes", "fileName", FileAction.EDITED),
@@ -69,7 +69,7 @@ class TrackingSource(source.Source):
             # A commit that Cursor has seen but not scored has no counts.
             if text(row, "commitHash") and added is not None:
                 by_ai = sum(number(row, f"{who}LinesAdded") or 0 for who in ("tab", "composer"))
-                time = parse_time(text(row, "commitDate"))
+                time = parse_written_time(text(row, "commitDate"))
                 yield source.ScoredCommit(
                     text(row, "commitHash"), text(row, "branchName"), time, added, by_ai
                 )

@@ -37,7 +37,7 @@ class Bubbles(NamedTuple):
 
 
 @frozen
-class _Settled:
+class _ResumeState:
     """The state of a resume point, which describes the rows before it."""
 
     rows: int = 0
@@ -72,12 +72,12 @@ class BubbleRows:
         self._db = db
 
     def read(self) -> Bubbles:
-        return self._read_after(_Settled(), 0)
+        return self._read_after(_ResumeState(), 0)
 
     def resume(self, resumption: Resumption) -> Bubbles:
         """Return the bubbles from the resumption's start on. Raises CannotResume."""
         point = resumption.point
-        settled = codec.decode(point.state, _Settled)
+        settled = codec.decode(point.state, _ResumeState)
         composer_checksum = self._composer_checksum(settled.rows, settled.summary)
         if settled.rows >= len(self._ids) or settled.composer_checksum != composer_checksum:
             raise CannotResume
@@ -90,7 +90,7 @@ class BubbleRows:
             self._check_rows(settled)
         return read._replace(messages=(*resumption.messages[:kept], *read.messages))
 
-    def _read_after(self, earlier: _Settled, position: int) -> Bubbles:
+    def _read_after(self, earlier: _ResumeState, position: int) -> Bubbles:
         tables = self._db.tables
         bubbles = BubbleReader(self._blocks, self._db.images, earlier.summary)
         first_problem = len(tables.problems) - len(earlier.problems)
@@ -131,7 +131,7 @@ class BubbleRows:
             composer_checksum = self._composer_checksum(rows, summary)
         except orjson.JSONEncodeError:
             return None  # orjson reads deeper nesting than it writes.
-        settled = _Settled(
+        settled = _ResumeState(
             rows, rows_checksum, composer_checksum, self._status, summary, created, problems
         )
         present = sum(message.gap is not Gap.ABSENT for message in bubbles.messages)
@@ -142,7 +142,7 @@ class BubbleRows:
         of_files = self._blocks.checksum(summary.changed, set(self._ids[rows:]))
         return crc32(orjson.dumps((entries, self._early_calls, self._inline)), of_files)
 
-    def _check_rows(self, settled: _Settled) -> None:
+    def _check_rows(self, settled: _ResumeState) -> None:
         total = 0
         keys = [self._prefix + id_ for id_ in self._ids[: settled.rows]]
         for _, raw, _ in self._db.tables.each(keys):

@@ -37,7 +37,7 @@ _WORD = re.compile(r"[A-Za-z_]{1,40}")
 _PREFIXES_TO_TRY = 5000
 _KINDS_TO_COUNT = 200
 _UPDATE_HINT = "A newer Chattrail may read it; `chattrail info` gives what a bug report needs"
-_DEEP_HINT = "`chattrail sync --deep` looks for what is left of them"
+_DEEP_HINT = "Look for Lost Chats (`chattrail sync --deep`) finds what is left of them"
 
 
 class DatabaseSource(source.Source):

@@ -15,8 +15,9 @@ from chattrail._sources.cursor.editor.composers import read_composer
 from chattrail._sources.cursor.editor.headers import last_activity
 from chattrail._sources.cursor.editor.tables import Item, ItemPrefix, Raw, StateDatabase, checksum
 from chattrail._sources.source import StoreKind
-from chattrail._sources.toolkit.dialogue import content_text, time_span
+from chattrail._sources.toolkit.dialogue import content_text
 from chattrail._sources.toolkit.records import BadRecord, Record, epoch_ms, mappings, text
+from chattrail._sources.toolkit.resume_state import Activity
 
 _ChatReader = Callable[[str, Record, StoreKind], Chat | None]
 CHAT_ITEMS = (Item.CHAT_PANEL, Item.WINDOW_LIST, Item.SESSIONS)
@@ -169,14 +170,14 @@ def read_conversation(chat_id: str, conversation: Record, source: StoreKind) -> 
     messages = tuple(filter(None, map(_message, mappings(conversation, "messages"))))
     if not messages:
         return None
-    first, last = time_span(messages)
+    activity = Activity().including(messages)
     return Chat(
         chat_id,
         source.value,
         messages,
         text(conversation, "title") or text(conversation, "name") or None,
-        created_at=epoch_ms(conversation.get("createdAt")) or first,
-        updated_at=last,
+        created_at=epoch_ms(conversation.get("createdAt")) or activity.first,
+        updated_at=activity.last,
     )
 
 

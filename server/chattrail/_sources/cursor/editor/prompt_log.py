@@ -24,9 +24,9 @@ from chattrail._sources.cursor.editor.tables import (
     checksum,
     objects,
 )
-from chattrail._sources.toolkit.dialogue import time_span
 from chattrail._sources.toolkit.files import files_stamp
 from chattrail._sources.toolkit.records import Record, epoch_ms, mappings, text
+from chattrail._sources.toolkit.resume_state import Activity
 
 _LOGS = (Item.GENERATIONS, Item.PROMPTS)
 _last_read: dict[Path, tuple[str, Mapping[str, list[str]]]] = {}
@@ -123,13 +123,13 @@ def _first_request(chat_id: str, composer: Record, tables: Tables) -> str:
 
 
 def _as_chat(chat_id: str, prompts: list[Message], db: StateDatabase) -> Chat:
-    first, last = time_span(tuple(prompts))
+    activity = Activity().including(prompts)
     return Chat(
         chat_id,
         source.StoreKind.PROMPT_LOG.value,
         tuple(prompts),
-        created_at=first,
-        updated_at=last,
+        created_at=activity.first,
+        updated_at=activity.last,
         prompts_only=True,
         clues=db.window_clues,
     )
