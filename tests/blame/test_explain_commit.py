@@ -59,6 +59,7 @@ def test_a_commit_gets_only_the_turns_that_wrote_its_lines(two_commits, rev, lin
 
 def test_a_range_reads_as_its_prompts_and_replies_in_order(two_commits):
     text = markdown(two_commits, "HEAD~2..HEAD")
+    assert "changed lines in `HEAD~2..HEAD`." in text
 
     assert [line.strip() for line in text.splitlines() if line][3:] == [
         "- 9 lines in `src/cart.py`",

@@ -24,7 +24,8 @@ _CODE_OR_MENTION = re.compile(rf"{MARGIN_FENCE.pattern}|`[^`\n]+`|(?<![\w/])(?P<
 def change_markdown(change: DiffBlame, chats: Mapping[str, ChatSummary]) -> str:
     """Return a section that names each chat, with its prompts and replies. All are masked."""
     heading = "### Chats behind this change"
-    changed = f"{counted(change.lines, 'changed line')} against {code_span(change.base)}"
+    relation = "in" if ".." in change.base else "against"
+    changed = f"{counted(change.lines, 'changed line')} {relation} {code_span(change.base)}"
     if not change.chats:
         return f"{heading}\n\nNo chat is known to have written any of the {changed}."
     written = sum(share.lines for share in change.chats)
