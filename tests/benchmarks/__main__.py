@@ -103,6 +103,10 @@ class Benchmark:
     def live(self):
         wait = measurements.live_reply(self._heavy)
         yield Row("A streaming reply is searchable", "worst of 5", wait, " s", "≤ 2")
+        with measurements.temporary_chat(self._heavy, "explain", "It") as chat:
+            share, written, _ = growing_chats.stream_into(self._heavy, chat)
+        measured = f"between sweeps; {written:.1f} MB written a minute"
+        yield Row("CPU while a reply streams", measured, 100 * share, "% of a core")
         idle = scale.idle_cost(self._heavy)
         yield Row("CPU while Cursor writes UI state", str(idle), idle.percent, "% of a core", "≤ 1")
 

@@ -49,8 +49,13 @@ def streaming_reply(home, messages):
     cursor, corpus = _empty_home(home), Corpus(random.Random(1))
     chat = cursor.add_chat("Long", *islice(_messages(corpus), messages - 1), reply("It"))
     set_journal_mode(cursor, "WAL")
+    return stream_into(cursor, chat)
+
+
+def stream_into(cursor, chat):
+    """Measure a server while a chat's last reply grows."""
     key = cursor.bubble_keys(chat)[-1]
-    row, prose, waiting = cursor.get(key), iter(corpus.prose(50_000)), []
+    row, prose, waiting = cursor.get(key), iter(Corpus(random.Random(1)).prose(50_000)), []
     subprocess.run([*CHATTRAIL, "sync"], env=cursor.env, capture_output=True, check=True)
 
     def stream():
@@ -58,7 +63,7 @@ def streaming_reply(home, messages):
         row["text"] += "".join(words)
         cursor.put(key, row)
 
-    with Server(cursor.env, home) as server, repeating(stream, _CHUNK_SECONDS):
+    with Server(cursor.env, cursor.home) as server, repeating(stream, _CHUNK_SECONDS):
         server.command("sync")
         time.sleep(3)
         cpu, written = cpu_seconds(server.pid), _bytes_written(server.pid)

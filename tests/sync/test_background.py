@@ -7,8 +7,10 @@ import pytest
 
 from chattrail import ChattrailError
 from chattrail._sync.background import BackgroundSync
+from chattrail._sync.request import SyncRequest
+from chattrail._sync.sync import sync
 from chattrail._sync.watch import Watch
-from tests.support.archives import archive_path, found, run_sql, titles, write_settings
+from tests.support.archives import archive_path, found, run_sql, states, titles, write_settings
 
 
 @pytest.fixture
@@ -117,6 +119,55 @@ def test_ui_state_calls_for_no_sync(cursor, history):
 
     cursor.rewrite_last(chat, "answer, continued")
     assert (watch.is_due(), watch.is_due()) == (True, False)
+
+
+@pytest.fixture
+def sync_recent(cursor, history):
+    """Archive ten chats and rename the oldest unnoticed. Return a sync of the recent ones."""
+    for number in range(10):
+        cursor.add_chat(f"Chat {number}", "ask", "answer", id=f"chat-{number}")
+    history.sync()
+    cursor.rename("chat-0", "Renamed")
+    request = SyncRequest(history._setup.load_config(), recent_only=True)
+    return lambda: sync(history._archive, request)
+
+
+def test_a_streaming_reply_leaves_old_chats_to_the_next_whole_sync(cursor, history, sync_recent):
+    cursor.rewrite_last("chat-9", "It is a quokka.")
+    assert sync_recent().updated == 1
+    assert found(history, "quokka") == ["Chat 9"]
+    assert "Renamed" not in titles(history)
+
+    assert history.sync().updated == 1
+    assert "Renamed" in titles(history)
+
+
+@pytest.mark.parametrize(
+    ("change", "states_of_last"),
+    [
+        (lambda cursor: cursor.add_chat("New", "ask"), {"Chat 9": "live", "New": "live"}),
+        (lambda cursor: cursor.delete("chat-9"), {"Chat 9": "deleted"}),
+        (lambda cursor: cursor.lose("chat-9"), {"Chat 9": "missing"}),
+    ],
+)
+def test_a_chat_that_comes_or_goes_is_noticed_at_once(
+    cursor, history, sync_recent, change, states_of_last
+):
+    change(cursor)
+    sync_recent()
+    assert states(history).items() >= (states_of_last | {"Renamed": "live"}).items()
+
+
+def test_a_sweep_comes_although_a_reply_keeps_streaming(cursor, history):
+    chat, clock = cursor.add_chat("Any", "ask", "answer"), [0.0]
+    watch = Watch(history._setup.load_config(), lambda: clock[0])
+    sweeps = []
+    for clock[0] in range(10, 600, 10):
+        if clock[0] <= 200:
+            cursor.rewrite_last(chat, "answer" + "." * clock[0])
+        if watch.is_due() and not watch.recent_only:
+            sweeps.append(clock[0])
+    assert sweeps == [130, 250, 370]
 
 
 async def test_archive_that_a_request_set_aside_is_filled_again(cursor, history, background):

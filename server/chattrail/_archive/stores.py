@@ -59,6 +59,12 @@ def copies_in(db: Connection, store: int) -> dict[str, SourceCopy]:
     return {row[0]: SourceCopy._make(row[1:]) for row in found}
 
 
+def read_copy(db: Connection, chat_id: str, store: int) -> SourceCopy | None:
+    query = "SELECT fingerprint, whole, stale FROM sightings WHERE chat_id = ? AND store = ?"
+    row = db.execute(query, (chat_id, store)).fetchone()
+    return None if row is None else SourceCopy._make(row)
+
+
 def write_copy(db: Connection, chat_id: str, store: int, copy: SourceCopy) -> None:
     db.execute(
         "INSERT INTO sightings VALUES (?, ?, ?, ?, ?) ON CONFLICT (chat_id, store) DO UPDATE"

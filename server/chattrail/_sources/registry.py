@@ -5,8 +5,8 @@ so that a sync that finds nothing new imports no reader.
 """
 
 import logging
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -17,7 +17,14 @@ from attrs import frozen
 from chattrail._core.machine import Machine
 from chattrail._core.model import Problem, ProblemKind
 from chattrail._sources.locations import Finder
-from chattrail._sources.source import ScanResult, Source, Store, StoreKind, StoreUnavailable
+from chattrail._sources.source import (
+    ChatEntry,
+    ScanResult,
+    Source,
+    Store,
+    StoreKind,
+    StoreUnavailable,
+)
 
 log = logging.getLogger(__name__)
 
@@ -195,6 +202,15 @@ def load(name: str) -> Any:
 def open_source(store: Store, machine: Machine) -> Source:
     source: Source = load(_BY_NAME[store.kind].open)(store, machine)
     return source
+
+
+def scan_recent(
+    store: Store, machine: Machine, also: Sequence[str]
+) -> Mapping[str, ChatEntry | None] | None:
+    """Open a store and scan its recent chats. Any failure is left for `scan_store` to report."""
+    with suppress(Exception), closing(open_source(store, machine)) as source:
+        return source.scan_recent(also)
+    return None
 
 
 def scan_store(store: Store, machine: Machine) -> ScanResult:

@@ -1,6 +1,6 @@
 """The base class of every reader, `Source`, and the values that it returns."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -167,6 +167,13 @@ class Source:
     def scan(self) -> ScanResult:
         """List what the store holds, decoding as little as possible."""
         return ScanResult()
+
+    def scan_recent(self, also: Sequence[str]) -> Mapping[str, ChatEntry | None] | None:
+        """Return the entries of the chats that `change_token` follows, and of those in `also`.
+
+        A chat that the store lacks has none. Return None if only a whole scan can tell.
+        """
+        return None
 
     def read(self, chat_id: str) -> ReadResult:
         """Read one chat. It may run in a process that never called `scan`."""

@@ -75,6 +75,7 @@ class _SyncLoop:
         return True
 
     def _sync(self, message: _Message) -> None:
+        is_watched = "request" not in message and not self._was_replaced
         self._was_replaced = False
         reply: _Message = {"request": message.get("request")}
         try:
@@ -84,6 +85,7 @@ class _SyncLoop:
                 full=message.get("full", False),
                 deep=message.get("deep", False),
                 progress=self._report_progress,
+                recent_only=is_watched and self._watch is not None and self._watch.recent_only,
             )
             reply["result"] = sync(self._archive, request)
         except NoDataError:

@@ -21,9 +21,12 @@ from chattrail._core.model import Clue, ProblemKind
 from chattrail._projects import clues
 from chattrail._projects.project import Project
 from chattrail._sources import registry
-from chattrail._sources.source import ChatMetadata, ScanResult, Store, StoreKind
+from chattrail._sources.source import ChatEntry, ChatMetadata, ScanResult, Store, StoreKind
 from chattrail._sync.chat_writer import refresh_state
+from chattrail._sync.request import SyncRequest
 
+_RECENT_CHATS = 3
+"""How many of the archive's newest chats are looked for too: one may have been deleted."""
 TRANSIENT_PROBLEMS = (ProblemKind.BUSY, ProblemKind.FORBIDDEN)
 """Problems that can end without the store's files changing, so the store is tried every time."""
 
@@ -56,7 +59,8 @@ class ReadJob(NamedTuple):
 class SyncPlan:
     """Scans the changed stores, records what they list, and gives the jobs that follow."""
 
-    def __init__(self, db: Connection, changed: Mapping[Store, str], machine: Machine) -> None:
+    def __init__(self, db: Connection, changed: Mapping[Store, str], request: SyncRequest) -> None:
+        machine = request.config.machine
         self._db = db
         self._blocked = blocklist.read(db)
         # A forgotten chat that goes on is still read, to keep its new prompts out of the log.
@@ -67,11 +71,13 @@ class SyncPlan:
         self.stamps: dict[int, str | None] = {}
         """By store number, to be saved once all the chats have been read."""
 
+        scanned_before = stores.stamps(db) if request.recent_only else {}
         scans = {
             store: registry.scan_store(store, machine)
             if changed[store] != stores.GONE
             else ScanResult()
             for store in sorted(changed, key=lambda store: (registry.rank(store.kind), store.path))
+            if not (scanned_before.get(store) and self._record_recent(store, machine))
         }
         with transaction(db):
             affected = set[str]()
@@ -110,6 +116,38 @@ class SyncPlan:
                 jobs.append(ReadJob(chat_id, tuple(copies), chat_id in stale))
         return jobs
 
+    def _record_recent(self, store: Store, machine: Machine) -> bool:
+        """Record which of a store's recent chats have changed. Return False if it needs a scan.
+
+        It does when one of them is new or gone. Its old stamp stays, so a later sync scans it.
+        """
+        if store.kind is not StoreKind.GLOBAL_DB:
+            return False
+        db = self._db
+        recent = registry.scan_recent(store, machine, chats.newest_ids(db, _RECENT_CHATS))
+        if recent is None:
+            return False
+        number = stores.number_of(db, store)
+        last = {id_: stores.read_copy(db, id_, number) for id_ in recent.keys() - self._skipped}
+        if any(bool(recent[id_]) != bool(copy) for id_, copy in last.items()):
+            return False
+        for entry in filter(None, recent.values()):
+            self._add_if_changed(store, number, entry, last.get(entry.id))
+        return True
+
+    def _add_if_changed(
+        self, store: Store, number: int, entry: ChatEntry, last: stores.SourceCopy | None
+    ) -> None:
+        """Plan to read a copy, unless it is as it was `last` read."""
+        # See `ChatEntry.fingerprint` for the part after "+".
+        same = last is not None and f"{last.fingerprint}+".startswith(f"{entry.fingerprint}+")
+        if entry.id not in self._skipped and not (last and same and not last.stale):
+            whole = bool(last and last.whole)
+            written = last is not None and not same
+            copy = ChangedCopy(store, number, entry.fingerprint, whole, same and whole, written)
+            self._copies.setdefault(entry.id, []).append(copy)
+            self._recency.setdefault(entry.id, entry.recency)
+
     def _record_scan(self, store: Store, scan: ScanResult, stamp: str) -> set[str]:
         """Record what one store lists. Return the chats whose state may have changed."""
         db = self._db
@@ -124,16 +162,8 @@ class SyncPlan:
         stats_index.write_commits(db, scan.commits)
 
         unlisted = stores.copies_in(db, number)
-        for chat_id, fingerprint, recency in scan.entries:
-            last = unlisted.pop(chat_id, None)
-            # See `ChatEntry.fingerprint` for the part after "+".
-            same = last is not None and f"{last.fingerprint}+".startswith(f"{fingerprint}+")
-            if chat_id not in self._skipped and not (last and same and not last.stale):
-                whole = bool(last and last.whole)
-                written = last is not None and not same
-                copy = ChangedCopy(store, number, fingerprint, whole, same and whole, written)
-                self._copies.setdefault(chat_id, []).append(copy)
-                self._recency.setdefault(chat_id, recency)
+        for entry in scan.entries:
+            self._add_if_changed(store, number, entry, unlisted.pop(entry.id, None))
         listed = {entry.id for entry in scan.entries}
         if store.kind is StoreKind.GLOBAL_DB:
             # That another machine deleted a chat says nothing once this one is seen to use it.

@@ -51,6 +51,8 @@ class SyncRequest:
     """Also search for chats that Cursor has lost."""
     progress: Callable[[int, int], object] | None = None
     """Called with the chats done and the chats to do, each time that more can be queried."""
+    recent_only: bool = False
+    """In Cursor's database, look at only the recent chats, unless one of them is new or gone."""
 
 
 @frozen

@@ -1,8 +1,9 @@
 """Noticing cheaply what has changed since the last sync."""
 
+import math
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from sqlite3 import Connection
 
@@ -65,21 +66,25 @@ class Watch:
     change token, which follows only recent chats. A later sync, the sweep, finds what that missed.
     """
 
-    def __init__(self, config: SourceConfig) -> None:
+    def __init__(self, config: SourceConfig, clock: Callable[[], float] = time.monotonic) -> None:
+        self.recent_only = False
+        """Whether the sync that is due may leave the old chats to the next sweep."""
         self._config = config
+        self._clock = clock
         self._stamps: dict[Store, str] = {}
         self._tokens: dict[Store, str] = {}
         self._busiest: Store | None = None
         self._next_round = 0.0
-        self._sweep_at: float | None = None
+        self._sweep_at = math.inf
         self._sweep_began: float | None = None
         """The CPU time at which the last call of `is_due` asked for a sweep, if it did."""
         self._sweep_cost = 0.0
+        self._changed_at = -math.inf
         self._check_all(baseline=True)
 
     def is_due(self) -> bool:
         """Whether to sync now. Call it about once a second."""
-        now = time.monotonic()
+        now = self._clock()
         if self._sweep_began is not None:
             self._sweep_cost, self._sweep_began = time.process_time() - self._sweep_began, None
         if now >= self._next_round:
@@ -90,17 +95,19 @@ class Watch:
                 s for s in self._stamps if s.kind is StoreKind.GLOBAL_DB or s == self._busiest
             )
             due = self._has_changed(stamps(list(active)))
-        if due or (self._sweep_at is not None and now >= self._sweep_at):
+        if is_sweep := now >= self._sweep_at:
+            self._sweep_at, self._sweep_began = math.inf, time.process_time()
+        if due:
+            self._changed_at = now
+        if now < self._changed_at + _SWEEP_SECONDS:
             # A sync may postpone a copy of a chat that is still running.
-            self._sweep_at = now + _SWEEP_SECONDS if due else None
-            self._sweep_began = None if due else time.process_time()
-            return True
-        return False
+            self._sweep_at = min(self._sweep_at, now + _SWEEP_SECONDS)
+        self.recent_only = not is_sweep
+        return due or is_sweep
 
     def sweep_soon(self) -> None:
         """Schedule a sync for later, changes or not: for a retry or a missed change."""
-        if self._sweep_at is None:
-            self._sweep_at = time.monotonic() + sweep_interval(self._sweep_cost)
+        self._sweep_at = min(self._sweep_at, self._clock() + sweep_interval(self._sweep_cost))
 
     def _check_all(self, *, baseline: bool = False) -> bool:
         """Find the stores again. Return whether any changed, appeared or vanished."""
@@ -109,7 +116,7 @@ class Watch:
         found = stamps(present)
         # Opening a changed store is left out of the cost: the first time, it imports a reader.
         pause = max(_ROUND_SECONDS, (time.process_time() - started) / _SHARE_OF_A_CORE)
-        self._next_round = time.monotonic() + min(pause, _SWEEP_SECONDS)
+        self._next_round = self._clock() + min(pause, _SWEEP_SECONDS)
         gone = self._stamps.keys() - set(present)
         for store in gone:
             del self._stamps[store]

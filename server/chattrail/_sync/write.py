@@ -110,13 +110,13 @@ def _invalidate(db: Connection, request: SyncRequest) -> None:
 def _plan(db: Connection, request: SyncRequest, present: Sequence[Store]) -> SyncPlan:
     deleted = chat_metadata.deleted(db)
     # Stamps are taken again: another process may have synced while we waited for the lock.
-    plan = SyncPlan(db, changed_stores(db, present), request.config.machine)
+    plan = SyncPlan(db, changed_stores(db, present), request)
     if deleted <= chat_metadata.deleted(db):
         return plan
     # Cursor has a deleted chat again, so its subagents may come back.
     with transaction(db):
         _unblock(db, BlockReason.PARENT_DELETED)
-    return SyncPlan(db, changed_stores(db, present), request.config.machine)
+    return SyncPlan(db, changed_stores(db, present), request)
 
 
 def _unblock(db: Connection, reason: BlockReason) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 
@@ -52,6 +52,14 @@ class DatabaseSource(source.Source):
     def scan(self) -> source.ScanResult:
         with closing(StateDatabase(self.store, self.machine)) as db:
             return _scan(db)
+
+    def scan_recent(self, also: Sequence[str]) -> Mapping[str, source.ChatEntry | None] | None:
+        tables = self._db.tables
+        if self._db.window or any(raw for _, raw in item_chats.chat_values(self._db)):
+            return None
+        recent = {chat: self._header(chat) for chat in (*fingerprints.recent_chats(tables), *also)}
+        entries = {entry.id: entry for entry in fingerprints.scan_some(tables, recent)}
+        return None if tables.problems else {chat: entries.get(chat) for chat in recent}
 
     def read(self, chat_id: str) -> source.ReadResult:
         read = self._from_rows(chat_id, None)

@@ -7,7 +7,7 @@ of chats that are recent or running.
 
 import heapq
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 from zlib import crc32
 
@@ -20,6 +20,7 @@ from chattrail._sources.cursor.editor.headers import (
 from chattrail._sources.cursor.editor.tables import (
     CHUNKS,
     COMPOSERS,
+    Raw,
     Tables,
     bubble_prefix,
     checksum,
@@ -41,6 +42,8 @@ _LISTED = b'"bubbleId"'
 _CHILD_LIST = b'ComposerIds":'
 _CHILDREN = re.compile(rb'"sub(?:agent)?ComposerIds": ?\[([^\]]*)\]')
 
+_Rows = Iterable[tuple[str, Raw]]
+
 
 class ComposerScan(NamedTuple):
     entries: list[ChatEntry]
@@ -53,26 +56,40 @@ class ComposerScan(NamedTuple):
 
 def scan_composers(tables: Tables, headers: Mapping[str, ChatHeader]) -> ComposerScan:
     """Fingerprint every composer, and collect the deleted ones and the parents of subagents."""
+    fields = {chat: header.fields for chat, header in headers.items()}
+    return _scan(tables, fields, tables.under(COMPOSERS), tables.under(CHUNKS))
+
+
+def scan_some(tables: Tables, headers: Mapping[str, Record]) -> list[ChatEntry]:
+    """Fingerprint the composers of these chats alone, given the fields of their headers."""
+    composers = ((COMPOSERS + chat, tables.value(COMPOSERS + chat)) for chat in headers)
+    chunks = (row for chat in headers for row in tables.under(f"{CHUNKS}{chat}:"))
+    return _scan(tables, headers, composers, chunks).entries
+
+
+def _scan(
+    tables: Tables, headers: Mapping[str, Record], composers: _Rows, chunks: _Rows
+) -> ComposerScan:
     sums: dict[str, int] = {}
     recency: dict[str, int] = {}
     running = set()
     tombstones = set()
     parents: dict[str, str] = {}
     any_messages = False
-    for key, raw in tables.under(COMPOSERS):
+    for key, raw in composers:
         chat = key.removeprefix(COMPOSERS)
         if raw is None:
             tombstones.add(chat)
             continue
         value = raw if isinstance(raw, bytes) else b""
-        header = headers[chat].fields if chat in headers else {}
+        header = headers.get(chat, {})
         sums[chat] = crc32(value, _header_checksum(header))
         recency[chat] = last_activity(header) or _time(value)
         parents.update(dict.fromkeys(_subagent_ids(value), chat))
         any_messages = any_messages or _LISTED in value
         if _first(_STATUS, value) == b"generating":
             running.add(chat)
-    for key, raw in tables.under(CHUNKS):
+    for key, raw in chunks:
         if (chat := key.removeprefix(CHUNKS).rpartition(":")[0]) in sums:
             sums[chat] = checksum(raw, sums[chat])
     newest_rows = {}
@@ -96,17 +113,21 @@ def scan_composers(tables: Tables, headers: Mapping[str, ChatHeader]) -> Compose
 
 def change_token(tables: Tables) -> int:
     """Return a checksum of the few chats last written to, without drafts or scroll positions."""
-    headers = _newest_headers(tables)
-    total = crc32(repr(headers).encode())
-    for chat in dict.fromkeys([*_last_written(tables), *(row[0] for row in headers)]):
+    total = 0
+    for chat, is_archived in recent_chats(tables).items():
         raw = tables.value(f"{COMPOSERS}{chat}")
         value = raw if isinstance(raw, bytes) else b""
         facts = [_first(pattern, value) for pattern in (_STATUS, _NAME, _UPDATED)]
         listed, tail = value.count(_LISTED), _tail_checksum(tables, chat, _WATCHED_TAIL)
-        total = crc32(repr((chat, facts, listed, tail)).encode(), total)
+        total = crc32(repr((chat, is_archived, facts, listed, tail)).encode(), total)
         for key in tables.keys(f"{CHUNKS}{chat}:")[-1:]:
             total = checksum(tables.value(key), total)
     return total
+
+
+def recent_chats(tables: Tables) -> dict[str, object]:
+    """Return the few chats last written to, each with its header's `isArchived` where known."""
+    return dict.fromkeys(_last_written(tables)) | dict(_newest_headers(tables))
 
 
 def _last_written(tables: Tables) -> list[str]:
@@ -121,7 +142,7 @@ def _last_written(tables: Tables) -> list[str]:
     return list(chats)[:_WATCHED_CHATS]
 
 
-def _newest_headers(tables: Tables) -> list[tuple[str, ...]]:
+def _newest_headers(tables: Tables) -> list[tuple[str, object]]:
     if not {"composerId", "recency", "isArchived"}.issubset(tables.columns(HEADER_TABLE)):
         return []
     sql = f"SELECT composerId, isArchived FROM {HEADER_TABLE} ORDER BY recency DESC LIMIT ?"
