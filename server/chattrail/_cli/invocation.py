@@ -17,7 +17,7 @@ NO_DATA_HINT = "If yours is elsewhere, name its folder with --cursor-dir PATH."
 
 
 class _Busy(Exception):
-    """Another process has waiting the archive's lock for too long."""
+    """Another process has held the archive's lock for too long."""
 
 
 class Invocation:
