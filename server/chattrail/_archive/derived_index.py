@@ -51,8 +51,8 @@ class DerivedIndex(ABC, Generic[Entry]):
         self.erase(db, chat, start)
         self.write(db, chat, entry)
 
-    def purge(self, db: Connection, /) -> None:
-        """Remove any trace that `erase` left of a chat's text. Most indexes leave none."""
+    def compact(self, db: Connection, /) -> None:
+        """Finish deferred work, and remove any trace of erased text. Most indexes have neither."""
 
     def rebuild(self, db: Connection, /) -> None:
         """Create the tables anew, and mark every chat for the next sync to index."""

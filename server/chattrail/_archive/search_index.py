@@ -88,7 +88,7 @@ class SearchIndex(DerivedIndex[SearchEntry]):
         if kept | entry.subagents != calls:
             _put_subagent_calls(db, chat, kept | entry.subagents)
 
-    def purge(self, db: Connection) -> None:
+    def compact(self, db: Connection) -> None:
         """Merge FTS5's segments, since erasing only marks their keys as deleted."""
         db.execute("INSERT INTO search_keys (search_keys) VALUES ('optimize')")
 

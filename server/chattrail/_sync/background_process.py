@@ -17,7 +17,7 @@ from chattrail._sync.request import SyncRequest, SyncResult, SyncSetup
 from chattrail._sync.sync import sync
 from chattrail._sync.watch import Watch
 
-_TICK_SECONDS = 0.8
+_TICK_SECONDS = 1.0
 _PAUSE_AFTER_SYNC_SECONDS = 1.4
 """A streaming reply calls for one sync after another. Its words must be found within 2 s."""
 _KEPT_OPEN_SECONDS = 10

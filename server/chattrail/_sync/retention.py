@@ -110,5 +110,5 @@ def erase(db: Connection, erasures: Erasures) -> bool:
                 blocklist.add(db, chat_ids, reason)
         forks.update(db)
         for index in INDEXES:
-            index.purge(db)
+            index.compact(db)
     return truncate_log(db)

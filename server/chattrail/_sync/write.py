@@ -26,6 +26,7 @@ from chattrail._projects import checkouts
 from chattrail._projects.project import Project
 from chattrail._sources.source import Store, StoreKind
 from chattrail._sync import chat_writer, forks, recovery, retention, transfer
+from chattrail._sync.indexes import INDEXES
 from chattrail._sync.plan import TRANSIENT_PROBLEMS, ReadJob, SyncPlan
 from chattrail._sync.read import JobResult, JobRunner, open_worker
 from chattrail._sync.request import SyncRequest
@@ -33,6 +34,7 @@ from chattrail._sync.watch import changed_stores, outdated_inputs
 
 log = logging.getLogger(__name__)
 
+_MANY_JOBS = 100
 _FIRST_BATCH_CHATS = 20
 _BATCH_GROWTH_SECONDS = 0.1
 _LONGEST_BATCH_SECONDS = 1.2
@@ -71,6 +73,10 @@ def update(
         _inspect_folders(db)
         transfer.absorb_saved_copies(db, project, writer.added)
         forks.update(db)
+        if len(jobs) > max(_MANY_JOBS, chats.count(db) // 2):
+            # Otherwise the next streaming reply would rewrite the index, bit by bit.
+            for index in INDEXES:
+                index.compact(db)
     retention.apply(db, request.config)
     with transaction(db):
         for number, stamp in plan.stamps.items():
