@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.cli.conftest import visible
-from tests.support.cursor import edit, reply, shell, task, thinking, user
+from tests.support.cursor import edit, reply, shell, task, thinking, tool, user
 
 HOSTILE = "\x1b]0;owned\x07\x1b[2J\x9b\u202e[bold]"
 
@@ -111,3 +111,23 @@ def test_projects_of_one_name_are_told_apart(chattrail, cursor, command):
 
     assert "ana/api" in shown
     assert "bo/api" in shown
+
+
+def test_the_id_of_an_imported_chat_is_shortened_too(chattrail, cursor):
+    cursor.add_chat("Hashed", "hi", id="abcdef01" + "2" * 24)
+
+    assert re.search(r"\nabcdef01  Hashed", visible(chattrail.on_terminal("list")))
+
+
+def test_statistics_keep_the_name_of_a_file_whose_path_is_too_long(chattrail, cursor):
+    cursor.add_chat("Deep", "go", edit(f"/w/{'folder/' * 20}ledger.py", "", "x = 1\n"))
+
+    assert re.search(r"\n…\S+/ledger.py +■", visible(chattrail.on_terminal("stats")))
+
+
+def test_info_does_not_call_the_archive_whole_while_something_is_unknown(chattrail, cursor):
+    caveat = "except perhaps what is listed as unknown"
+    assert caveat not in chattrail.on_terminal("info")
+
+    cursor.add_chat("Trip", "go", tool("teleport"))
+    assert caveat in chattrail.on_terminal("info")

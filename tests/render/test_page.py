@@ -160,11 +160,14 @@ def test_an_imported_chat_is_not_called_lost_nor_offered_to_cursor(cursor, histo
 
 
 def test_the_status_page_says_what_is_unknown_and_whether_all_is_archived(cursor, history):
-    cursor.add_chat("Trip", user("go"), tool("teleport"), tool("teleport"))
     cursor.add_chat("Secret", "go", workspace="/w/private")
     history.sync()
+    assert "holds 1 chat. Every chat was archived whole" in words(history._status_page(()))
+
+    cursor.add_chat("Trip", user("go"), tool("teleport"), tool("teleport"))
+    history.sync()
     page = words(history._status_page(()))
-    assert "holds 2 chats. Every chat was archived whole" in page
+    assert "Every chat was archived, but not all of it was understood." in page
     assert "cursor-db: tool teleport (2)" in page
 
     history.exclude("/w/private")

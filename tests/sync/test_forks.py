@@ -261,3 +261,15 @@ def test_every_export_of_a_fork_says_where_it_came_from(cursor, history, shop, f
     assert origin in text
     assert mark in text
     assert "sum the basket" in text
+
+
+def test_a_fork_is_not_said_to_have_changed_the_files_of_its_copied_turns(cursor, history, shop):
+    add(cursor, shop, "Original", 0)
+    fork = add(cursor, shop, "Fork", 1, "add tax", edit(shop / "tax.py", "", "RATE = 0.2\n"))
+    history.sync()
+
+    changed = {recap.chat.title: recap.files for recap in history.recap()}
+
+    assert changed == {"Original": ("cart.py",), "Fork": ("tax.py",)}
+    assert "1 file changed" in history._transcript_page(fork)
+    assert "Other files it looked at:\n- cart.py" in history._digest(fork, ())

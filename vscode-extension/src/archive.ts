@@ -1,4 +1,4 @@
-/** The commands that change the archive: sync, pin, forget, exclude and link. */
+/** The commands that change the archive: sync, pin, forget, exclude, link and import. */
 
 import * as vscode from "vscode";
 import { confirm, offer, plural, showInfo, withProgress } from "./notifications";
@@ -78,6 +78,10 @@ export async function linkMovedFolder(server: Server): Promise<void> {
     if (await confirm("Link the moved folder?", question, "Link"))
       await server.ask("link", folders);
   }
+}
+
+export async function importSpecStory(server: Server): Promise<void> {
+  void showInfo(await withProgress("Importing chats", server.ask("importSpecStory", {})));
 }
 
 export async function openSettingsFile(server: Server): Promise<void> {

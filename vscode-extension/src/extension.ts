@@ -3,7 +3,15 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { Annotations } from "./annotations";
-import { excludeFolder, forget, linkMovedFolder, openSettingsFile, pinChat, sync } from "./archive";
+import {
+  excludeFolder,
+  forget,
+  importSpecStory,
+  linkMovedFolder,
+  openSettingsFile,
+  pinChat,
+  sync,
+} from "./archive";
 import { copyChatsOfChange, showChatsOfSelection, showFileHistory } from "./blame";
 import { continueChat, openInCursor } from "./cursor-commands";
 import { chooseExport, exportToFile, exportToFolder, toggleAutoExport } from "./exports";
@@ -92,6 +100,7 @@ export function activate(context: vscode.ExtensionContext): void {
     syncNow: () => sync(server, false),
     findLostChats: () => sync(server, true),
     linkMovedFolder: () => linkMovedFolder(server),
+    importSpecStory: () => importSpecStory(server),
     openSettingsFile: () => openSettingsFile(server),
 
     showStatistics: () => showStatistics(server),

@@ -5,7 +5,7 @@ export const DID_CHANGE = "chattrail/didChange";
 export type ProjectScope = "project" | "all";
 export type FormatName = "md" | "html" | "json" | "jsonl" | "txt";
 export type DetailName = "chat" | "tools" | "full";
-export type EmptyReason = "syncing" | "noData" | "noChats" | "noChatsHere" | "moved" | "excluded" | "unknownLayout" | "forbidden" | "unreadable";
+export type EmptyReason = "syncing" | "noData" | "noChats" | "noChatsHere" | "moved" | "specStory" | "excluded" | "unknownLayout" | "forbidden" | "unreadable";
 
 export interface Options {
   hover: boolean;
@@ -324,6 +324,7 @@ export interface Requests {
   setAutoExport: { params: AutoExportArgs; result: null };
   moves: { params: Record<string, never>; result: Move[] };
   link: { params: LinkArgs; result: null };
+  importSpecStory: { params: Record<string, never>; result: string };
   summary: { params: Record<string, never>; result: string };
   statusPage: { params: Record<string, never>; result: string };
   settingsFile: { params: Record<string, never>; result: string };

@@ -6,7 +6,14 @@ import type { McpRegistration } from "./mcp";
 import type { Server } from "./server";
 
 const SECTIONS = {
-  chats: ["showStatus", "syncNow", "findLostChats", "linkMovedFolder", "excludeFolder"],
+  chats: [
+    "showStatus",
+    "syncNow",
+    "findLostChats",
+    "linkMovedFolder",
+    "importSpecStory",
+    "excludeFolder",
+  ],
   "outside the editor": ["toggleAutoExport", "toggleMcp", "showMcpEntry", "installCli"],
   troubleshooting: ["openSettingsFile", "reportBug", "restartServer"],
 };

@@ -76,6 +76,26 @@ test("a moved folder is offered its old chats until the user answers, and their 
   await window.expectCursor("retry.py", 10);
 });
 
+test("a project with only SpecStory's chats has a button for them after the offer is gone", async ({
+  editor,
+  openWindow,
+}) => {
+  const folder = join(editor.scratch, "saved");
+  cpSync(join(editor.scratch, "field-notes/.specstory"), join(folder, ".specstory"), {
+    recursive: true,
+  });
+  const window = await openWindow({ folder });
+  await window
+    .notification("SpecStory saved")
+    .getByRole("button", { name: "No", exact: true })
+    .click();
+  await window.showSidebar();
+  await window.sidebar.getByText("Import SpecStory's Chats").click();
+  await window.notification("Imported 1 new chat").waitFor();
+  await window.treeItem("Dates in file names").click();
+  await window.webview(".note", "imported from SpecStory");
+});
+
 test("a window without a folder has the chats of every project", async ({ openWindow }) => {
   const window = await openWindow({ ew: true });
   await window.search("RSS");

@@ -32,7 +32,7 @@ def scan_command(invocation: Invocation, deep: bool, as_json: bool) -> None:
 @options.project
 @options.query
 def info_command(invocation: Invocation, workspaces: tuple[str, ...], as_json: bool) -> None:
-    """Report versions, the archive, what was skipped, and what was not understood.
+    """Report the archive's state, and what could not be read.
 
     It holds paths, but no chat text, token or account id.
     """
@@ -77,7 +77,8 @@ def _info_rows(info: Info) -> Iterator[tuple[str, Sequence[str]]]:
     if info.project_chats is not None:
         yield "Project", [counted(info.project_chats, "chat")]
     left_out = f"no: {_counts(info.not_archived)}" if info.not_archived else ""
-    yield "Complete", [left_out or "yes: every chat was archived whole at the last sync"]
+    caveat = ", except perhaps what is listed as unknown" if info.unknown else ""
+    yield "Complete", [left_out or f"yes: every chat was archived whole at the last sync{caveat}"]
     yield "Sources", [_counts(info.sources)]
     yield "Stores", [_counts(info.stores)]
     yield "Rules", info.rules

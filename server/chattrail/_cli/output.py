@@ -39,8 +39,8 @@ def field(value: object) -> str:
 
 
 def short_ids(ids: Sequence[str]) -> dict[str, str]:
-    """Map each UUID to its first eight characters, unless two of them would then be equal."""
-    short = {id_: id_[:8] if re.match("[0-9a-f]{8}-", id_) else id_ for id_ in ids}
+    """Map each UUID or hash to its first eight characters, unless two would then be equal."""
+    short = {id_: id_[:8] if re.match("[0-9a-f]{8}(-|[0-9a-f]{24})", id_) else id_ for id_ in ids}
     return short if len(set(short.values())) == len(short) else {id_: id_ for id_ in ids}
 
 

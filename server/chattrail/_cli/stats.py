@@ -83,6 +83,8 @@ def _show(history: History, stats: Stats) -> None:
                 f"\nMessages a {unit}, {columns[0].label} to {columns[-1].label}", style="dim"
             )
             console.print(_sparkline([column.messages for column in columns]), style="cyan")
+        width = min(console.width, 110)
+        room = max(width - _BAR_WIDTH - 32, 2)  # Three counts of 8, and four gaps of 2.
         for name, headings, rows in filter(lambda section: section.rows, _sections(stats)):
             table = terminal.table(
                 Column(name.upper(), ratio=1),
@@ -93,11 +95,16 @@ def _show(history: History, stats: Stats) -> None:
             most = max(counts[0] for _, counts in rows) or 1
             for label, counts in rows[:_TOP]:
                 bar = "■" * max(_BAR_WIDTH * counts[0] // most, 1)
-                shown = terminal.link(terminal.relative_path(label), label)
+                shown = terminal.link(_end_of(terminal.relative_path(label), room), label)
                 table.add_row(shown, bar, *(f"{count:,}" for count in counts))
             if rows[_TOP:]:
                 table.add_row(Text(f"and {len(rows) - _TOP} more; see --json", "dim"))
-            console.print("", table, sep="\n", width=min(console.width, 110))
+            console.print("", table, sep="\n", width=width)
+
+
+def _end_of(label: str, room: int) -> str:
+    """Shorten a label from the left, so that a path keeps its file's name."""
+    return label if len(label) <= room else f"…{label[1 - room :]}"
 
 
 def _sparkline(counts: Sequence[int]) -> str:

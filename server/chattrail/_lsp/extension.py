@@ -11,7 +11,7 @@ from chattrail._core.text import counted, one_line
 from chattrail._lsp import protocol as p
 from chattrail._lsp import uris
 from chattrail._lsp.context import Context, file_of
-from chattrail._lsp.notices import link_question
+from chattrail._lsp.notices import import_report, link_question
 from chattrail._lsp.session import EditorSession
 
 _EDITOR_SOURCES = ("cursor-db", "cursor-workspace-db")
@@ -130,6 +130,13 @@ def moves(context: Context, args: p.NoArgs) -> list[p.Move]:
 async def link(session: EditorSession, args: p.LinkArgs) -> None:
     await asyncio.to_thread(session.history.link, args.old, args.new)
     session.announce_change()
+
+
+def import_specstory(context: Context, args: p.NoArgs) -> str:
+    """Import the chats that SpecStory saved in the project, and return the outcome in words."""
+    saved = filter(None, map(context.history._specstory_folder, context.folders))
+    reports = [import_report(context.history.import_(folder)) for folder in saved]
+    return " ".join(reports) or "This project has no .specstory/history folder."
 
 
 def status_page(context: Context, args: p.NoArgs) -> str:

@@ -17,7 +17,7 @@ from chattrail._core.settings import enable_other_agents
 from chattrail._core.text import counted
 from chattrail._core.wording import agent_name
 from chattrail._history import History
-from chattrail.types import MovedFolder
+from chattrail.types import MovedFolder, SyncResult
 
 _SERIOUS = {ProblemKind.CORRUPT, ProblemKind.FORBIDDEN, ProblemKind.UNKNOWN_LAYOUT}
 
@@ -97,9 +97,7 @@ class Notices:
         except ChattrailError as error:
             self.show_once(f"Chattrail: {error}")
             return
-        skipped = "".join(f" {problem}." for problem in result.warnings)
-        added = f"Imported {counted(result.added, 'new chat')} from SpecStory."
-        self.show_once(added + skipped, types.MessageType.Info)
+        self.show_once(import_report(result), types.MessageType.Info)
 
     async def _offer_agents(self) -> None:
         agents = await asyncio.to_thread(self._history._unread_agents)
@@ -137,6 +135,11 @@ async def choose(server: LanguageServer, question: str, *choices: str) -> str | 
     except JsonRpcException:
         return None
     return answer.title if answer else None
+
+
+def import_report(result: SyncResult) -> str:
+    skipped = "".join(f" {problem}." for problem in result.warnings)
+    return f"Imported {counted(result.added, 'new chat')} from SpecStory.{skipped}"
 
 
 def link_question(moved: MovedFolder) -> str:

@@ -20,6 +20,7 @@ EmptyReason = Literal[
     "noChats",
     "noChatsHere",
     "moved",
+    "specStory",
     "excluded",
     "unknownLayout",
     "forbidden",

@@ -25,6 +25,7 @@ _EMPTY_NOTICES: dict[p.EmptyReason, str] = {
     "syncing": "still reading your chats",
     "excluded": "this folder is excluded",
     "moved": "this folder seems to have moved",
+    "specStory": "none yet, but SpecStory saved some",
     "noChatsHere": "none here, but other projects have some",
     "noData": "no Cursor data was found",
     "noChats": "Cursor holds none yet",
@@ -177,7 +178,11 @@ def _empty_reason(context: Context) -> p.EmptyReason:
         return "excluded"
     if context.history._moved_folders(context.folders):
         return "moved"
-    return _EMPTY_REASONS[context.history.info(workspaces=context.folders).diagnosis.condition]
+    reason = _EMPTY_REASONS[context.history.info(workspaces=context.folders).diagnosis.condition]
+    is_healthy = reason in ("noChatsHere", "noChats", "noData")
+    if is_healthy and any(map(context.history._specstory_folder, context.folders)):
+        return "specStory"
+    return reason
 
 
 def _period(time: int | None, now: int) -> str:

@@ -89,6 +89,7 @@ REQUESTS: dict[str, Handler] = {
     "setAutoExport": extension.set_auto_export,
     "moves": extension.moves,
     "link": extension.link,
+    "importSpecStory": extension.import_specstory,
     "summary": extension.summary,
     "statusPage": extension.status_page,
     "settingsFile": extension.settings_file,

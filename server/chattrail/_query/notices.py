@@ -40,9 +40,9 @@ def unshown_drift(archive: Archive, now: int) -> list[str]:
     with archive.reading() as db:
         kinds = unknown.mostly_unknown_kinds(db, since=now - _RECENT)
     return [
-        f"Much of your recent chats ({kind}) is in a format that Chattrail does not know, so parts"
-        " may be missing. Look for an update of Chattrail. What is unknown is listed in the"
-        " details for a bug report."
+        # The editor shows only the first few words until the warning is opened.
+        "Chattrail does not know the format of many recent chats, so parts may be missing. Look for"
+        f" an update. Its status page and `chattrail info` list what is unknown in {kind}."
         for kind in kinds
         if is_first_time(archive, f"unknown {kind} {__version__}")
     ]

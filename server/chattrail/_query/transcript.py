@@ -93,7 +93,7 @@ class Transcript:
 
     @property
     def changed_files(self) -> list[ChangedFile]:
-        """The sum of the applied edits to each file, those of subagents included."""
+        """The sum of the applied edits to each file: those of subagents too, but no copied ones."""
         changed: dict[str, ChangedFile] = {}
         for edit in self._applied_edits():
             label, (added, removed) = self.label(edit.path), changed_lines(edit)
@@ -138,7 +138,7 @@ class Transcript:
         for item in self.items:
             if isinstance(item, Transcript):
                 yield from item._applied_edits()
-            elif not item.message.dropped:
+            elif not (item.message.dropped or item.message.copied):
                 yield from (e for e in item.message.edits if e.status is EditStatus.APPLIED)
 
 

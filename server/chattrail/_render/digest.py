@@ -23,7 +23,8 @@ def digest(transcript: Transcript) -> str:
     changed = [transcript.label(file.path) for file in transcript.changed_files]
     looked_at = (FileAction.READ, FileAction.ATTACHED)
     files = (file for message in messages for file in message.files if file.action in looked_at)
-    seen = dict.fromkeys(transcript.label(file.path) for file in files)
+    copied = (edit.path for message in messages if message.copied for edit in message.edits)
+    seen = dict.fromkeys(map(transcript.label, [*(file.path for file in files), *copied]))
     sections = {
         "What I asked": _prompt_list(prompts),
         "The plan": _quoted(plan, _PLAN_LENGTH),
