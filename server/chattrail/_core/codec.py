@@ -1,7 +1,5 @@
 """Converting our values to plain JSON data, and back."""
 
-from collections.abc import Callable
-from enum import Enum, EnumType
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -56,11 +54,4 @@ def _compact() -> "Converter":
     converter.register_unstructure_hook_func(lambda kind: kind in (_STRINGS, *_SCALARS), identity)
     converter.register_structure_hook_func(lambda kind: kind == _STRINGS, lambda v, _: tuple(v))
     converter.register_structure_hook_func(lambda kind: kind in _SCALARS, lambda v, _: v)
-    converter.register_structure_hook_factory(lambda kind: isinstance(kind, EnumType), _by_value)
     return converter
-
-
-def _by_value(kind: type[Enum]) -> Callable[[Any, Any], Enum]:
-    """Return a hook that finds a member in a dictionary, several times quicker than the enum."""
-    members = {member.value: member for member in kind}
-    return lambda value, _: members.get(value) or kind(value)
