@@ -115,7 +115,7 @@ READERS = (
             "globalStorage/emptyWindowChatSessions", "workspaceStorage/*/chatSessions"
         ),
         open="copilot.sessions:CopilotSource",
-        log_reader="copilot.sessions:SessionReader",
+        log_reader="copilot.sessions:ChatSessionReader",
     ),
     Reader(
         "copilot-cli",

@@ -42,15 +42,15 @@ class CopilotSource(FolderSource):
 
     def read_file(self, file: Path, chat_id: str) -> ReadResult:
         if file.suffix == ".jsonl":
-            return jsonl.read_log(file, SessionReader(), chat_id)
+            return jsonl.read_log(file, ChatSessionReader(), chat_id)
         session = records.parse_record(read_text(file).strip() or '{"requests": []}')
         if not _is_session(session):
             raise jsonl.unknown_layout()
-        return jsonl.read_records(file, [session], SessionReader(), chat_id)
+        return jsonl.read_records(file, [session], ChatSessionReader(), chat_id)
 
 
 @define
-class SessionReader(jsonl.LogReader):
+class ChatSessionReader(jsonl.LogReader):
     """Applies a log's changes to the session's object, and then reads its requests."""
 
     _session: Record = Factory(lambda: {"requests": []})
@@ -101,7 +101,7 @@ class SessionReader(jsonl.LogReader):
 
 def read_session(fallback_id: str, data: Record, source: StoreKind) -> model.Chat | None:
     """Return the chat in a session's object, which Cursor too has kept in this shape."""
-    chat = SessionReader(data).chat(fallback_id)
+    chat = ChatSessionReader(data).chat(fallback_id)
     return chat and evolve(chat, source=source)
 
 
