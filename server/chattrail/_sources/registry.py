@@ -128,8 +128,8 @@ READERS = (
         StoreKind.CLAUDE_CODE,
         rank=90,
         discover=lambda find: find.in_home(".claude", "projects/*/", env="CLAUDE_CONFIG_DIR"),
-        open="claude_code:ClaudeCodeSource",
-        log_reader="claude_code:SessionReader",
+        open="claude_code.sessions:ClaudeCodeSource",
+        log_reader="claude_code.sessions:SessionReader",
     ),
     Reader(
         StoreKind.CODEX,

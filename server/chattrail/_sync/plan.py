@@ -117,9 +117,10 @@ class SyncPlan:
         return jobs
 
     def _record_recent(self, store: Store, machine: Machine) -> bool:
-        """Record which of a store's recent chats have changed. Return False if it needs a scan.
+        """Record which of a store's recent chats have changed. Return False to scan all instead.
 
-        It does when one of them is new or gone. Its old stamp stays, so a later sync scans it.
+        That is needed when one is new or gone. The store keeps its old stamp, so that a later sync
+        still scans all its chats.
         """
         if store.kind is not StoreKind.GLOBAL_DB:
             return False

@@ -9,17 +9,18 @@ from attrs import Factory, define, evolve
 from chattrail._core.model import (
     Chat,
     Clue,
-    Edit,
     Evidence,
-    FileAction,
-    Hunk,
     Message,
     MessageKind,
     Role,
-    ToolKind,
-    ToolStatus,
 )
-from chattrail._core.text import strip_elements
+from chattrail._sources.claude_code.prompts import (
+    PromptQueue,
+    approved_plan,
+    is_injected,
+    typed_text,
+)
+from chattrail._sources.claude_code.results import tool_result
 from chattrail._sources.source import CannotResume, ReadResult, Resumption, StoreKind
 from chattrail._sources.toolkit import records
 from chattrail._sources.toolkit.dialogue import (
@@ -32,8 +33,7 @@ from chattrail._sources.toolkit.dialogue import (
 from chattrail._sources.toolkit.folder_source import FolderSource
 from chattrail._sources.toolkit.growing_log import read_growing_log
 from chattrail._sources.toolkit.jsonl import LogReader
-from chattrail._sources.toolkit.records import Record, mapping, mappings, number, text
-from chattrail._sources.toolkit.tools import kind_of
+from chattrail._sources.toolkit.records import Record, mapping, text
 
 _TYPES_WITHOUT_SESSION = ("summary", "file-history-snapshot", "queue-operation")
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "agent-name": "agentName"}
@@ -67,62 +67,6 @@ class ClaudeCodeSource(FolderSource):
         return read_growing_log(file, SessionReader(), chat_id, resumption)
 
 
-@define
-class _PromptQueue:
-    """Follows the prompts typed while the agent works.
-
-    One that waits for the next turn gets a record of its own. One that the running turn takes in
-    may leave no trace but these operations.
-    """
-
-    _waiting: list[str] = Factory(list)
-    _absorbed: list[str] = Factory(list)
-    _starts_turn: bool = False
-
-    def apply(self, record: Record) -> str:
-        """Apply a `queue-operation`. Return the prompt that it handed to the running turn."""
-        said = _typed_text(record.get("content")).strip()
-        match record.get("operation"):
-            case "enqueue" if said and not _is_injected(record):
-                self._waiting.append(said)
-            case "dequeue":
-                self._starts_turn = True
-                del self._waiting[:1]
-            case "popAll":
-                self._waiting.clear()
-            case "remove" if self._waiting:
-                said = said if "content" in record else self._waiting[0]
-                if self._take(said) and _is_absorbed(said, text(record, "reason")):
-                    self._absorbed.append(said)
-                    return said
-        return ""
-
-    def is_repeat(self, said: str) -> bool:
-        """Remove a prompt recorded mid-turn from the queue. Return whether `apply` gave it."""
-        if said.strip() in self._absorbed:
-            self._absorbed.remove(said.strip())
-            return True
-        self._take(said.strip())
-        return False
-
-    def start_turn(self) -> None:
-        # A prompt that did not wait shows that the queue was empty, as after a restart.
-        if not self._starts_turn:
-            self._waiting.clear()
-        self._absorbed.clear()
-        self._starts_turn = False
-
-    def _take(self, said: str) -> bool:
-        if is_waiting := said in self._waiting:
-            self._waiting.remove(said)
-        return is_waiting
-
-
-def _is_absorbed(said: str, reason: str) -> bool:
-    # Before reasons were recorded, only a command was removed without reaching the model.
-    return reason == "absorbed_mid_turn" if reason else not said.startswith("/")
-
-
 class _Turn(NamedTuple):
     start: int
     """The position of its first message."""
@@ -144,7 +88,7 @@ class SessionReader(LogReader):
     _turns: list[_Turn] = Factory(list)
     _turn_of: dict[str, int] = Factory(dict)
     """The index of each record's turn, by the record's uuid."""
-    _queue: _PromptQueue = Factory(_PromptQueue)
+    _queue: PromptQueue = Factory(PromptQueue)
     _early_results: dict[str, tuple[Record, Record]] = Factory(dict)
     _latest_time: str = ""
     _is_interrupted: bool = False
@@ -258,7 +202,7 @@ class SessionReader(LogReader):
         for block in content_blocks(mapping(record, "message").get("content")):
             call_id = text(block, "tool_use_id")
             if call_id and (call := self.dialogue.pending_call(call_id)):
-                self.dialogue.finish_tool_call(call_id, _tool_result(call.name, block, record))
+                self.dialogue.finish_tool_call(call_id, tool_result(call.name, block, record))
             elif call_id:
                 self._early_results[call_id] = block, record
 
@@ -273,11 +217,11 @@ class SessionReader(LogReader):
         """Start a turn if the record holds a prompt. Return the index of the record's turn."""
         # Early versions wrote a subagent into its parent's file, the task as if a user's prompt.
         is_task = record.get("isSidechain") and "isSidechain" not in self._first
-        if is_task or _is_injected(record):
+        if is_task or is_injected(record):
             return parent
         start, content = len(self.dialogue.messages), mapping(record, "message").get("content")
-        said = _typed_text(content)
-        if approved := _approved_plan(record, said):
+        said = typed_text(content)
+        if approved := approved_plan(record, said):
             plan, comment = approved
             call = ToolRequest("ExitPlanMode", {"plan": plan}, text(record, "uuid"), _time(record))
             self.dialogue.add_tool_call(call, ToolResult(reason=comment))
@@ -290,8 +234,8 @@ class SessionReader(LogReader):
         return len(self._turns) - 1
 
     def _add_queued(self, record: Record, command: Record) -> None:
-        said = _typed_text(command.get("prompt"))
-        if not (_is_injected(command) or self._queue.is_repeat(said)):
+        said = typed_text(command.get("prompt"))
+        if not (is_injected(command) or self._queue.is_repeat(said)):
             self._add_prompt(record, said, command.get("prompt"))
 
     def _add_prompt(self, record: Record, said: str, content: object) -> None:
@@ -313,7 +257,7 @@ class SessionReader(LogReader):
                     call = ToolRequest(name, arguments, call_id, time, model, text(record, "cwd"))
                     self.dialogue.start_tool_call(call)
                     if early := self._early_results.pop(call_id, None):
-                        self.dialogue.finish_tool_call(call_id, _tool_result(name, *early))
+                        self.dialogue.finish_tool_call(call_id, tool_result(name, *early))
                 case "thinking" | "redacted_thinking":
                     self.dialogue.add_text(Role.THINKING, text(block, "thinking"), key, time, model)
                 case "text":
@@ -342,144 +286,3 @@ def _time(record: Record) -> int | None:
 def _is_command(message: Message) -> bool:
     """Whether a message is a bare command such as `/clear`, which alone makes no chat."""
     return message.role is Role.USER and re.fullmatch(r"/[\w:-]+", message.text) is not None
-
-
-# Telling what the user typed from what Claude Code wrote in the user's name
-
-_CONTEXT_TAGS = r"system-reminder|ide_\w+|[\w-]+-hook|local-command-[\w-]+"
-_NOTICE = re.compile(
-    r"\s*(?:<(?:local-command-\w+|bash-std\w+|(?:task|bash|agent)-notification|teammate-message)\b"
-    r'|\[Request interrupted by user|\{"task_id":)'
-)
-_COMMAND = re.compile(r"<(command-name|command-args|bash-input)>(.*?)(?:</\1>|\Z)", re.DOTALL)
-_PLAN_OPENING = "Implement the following plan:\n\n"
-_PLAN_CLOSING = "\n\nIf you need specific details from before exiting plan mode"
-_PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
-
-
-def _is_injected(record: Record) -> bool:
-    """Whether Claude Code marks a user record, or a queued command, as its own."""
-    return bool(
-        record.get("isMeta")
-        or record.get("isCompactSummary")
-        or record.get("promptSource") == "system"
-        or record.get("commandMode") == "task-notification"
-        or text(mapping(record, "origin"), "kind") not in ("", "human")
-    )
-
-
-def _typed_text(content: object) -> str:
-    """Return what the user typed of a message's content, with a command as `/name arguments`."""
-    return "\n".join(filter(None, (_typed(text(b, "text")) for b in content_blocks(content))))
-
-
-def _approved_plan(record: Record, said: str) -> tuple[str, str] | None:
-    """Return the plan and the user's comment, if Claude Code wrote this prompt to carry one out."""
-    plan = text(record, "planContent")
-    if not plan and said.startswith(_PLAN_OPENING) and _PLAN_CLOSING in said:
-        plan = said.removeprefix(_PLAN_OPENING).rpartition(_PLAN_CLOSING)[0]
-    return (plan, said.partition(_PLAN_FEEDBACK)[2]) if plan else None
-
-
-def _typed(block: str) -> str:
-    block = strip_elements(block, _CONTEXT_TAGS)
-    if _NOTICE.match(block):
-        return ""
-    if not block.lstrip().startswith(("<command-", "<bash-input>")):
-        return block
-    parts = dict(_COMMAND.findall(block))
-    if "bash-input" in parts:
-        return f"!{parts['bash-input']}"
-    return (
-        f"{parts['command-name']} {parts.get('command-args', '')}"
-        if "command-name" in parts
-        else ""
-    )
-
-
-# Reading the results of tool calls
-
-_REFUSED = re.compile(
-    r"doesn't want to (?:proceed|take)|requested permissions? to|requires? approval"
-    r"|[Pp]ermission .{0,200}denied\.|was blocked"
-)
-_REASON = re.compile(
-    r"the user (?:said|provided the following reason for the rejection):\s(.*?)"
-    r"(?:\n\nNote: The user's next message|\Z)",
-    re.DOTALL,
-)
-_NO_REASON = "The user wants to clarify these questions."
-
-
-def _tool_result(name: str, block: Record, record: Record) -> ToolResult:
-    """Return the result in a `tool_result` block of a record, for the tool of this name."""
-    result = mapping(record, "toolUseResult")
-    outcome = _outcome(name, content_text(block.get("content")), result, block)
-    return evolve(outcome, record=result, timestamp=_time(record))
-
-
-def _outcome(name: str, output: str, result: Record, block: Record) -> ToolResult:
-    if result.get("interrupted") or output.startswith("[Request interrupted"):
-        return ToolResult(ToolStatus.CANCELLED, output)
-    if block.get("is_error"):
-        if output.startswith("Exit code") or not _REFUSED.search(output, 0, 1000):
-            return ToolResult(ToolStatus.FAILED, output)
-        said = _REASON.search(output)
-        reason = said[1] if said and not said[1].startswith(_NO_REASON) else ""
-        return ToolResult(ToolStatus.REJECTED, output, reason=reason)
-    match kind_of(name):
-        case ToolKind.READ if _is_whole(file := mapping(result, "file")):
-            return ToolResult(output=text(file, "content"), whole_file=True)
-        case ToolKind.EDIT:
-            return _edit_result(output, result)
-        case ToolKind.SHELL:
-            return ToolResult(output=output, edits=_shell_edits(result))
-        case ToolKind.SUBAGENT if agent_id := text(result, "agentId"):
-            return ToolResult(output=output, subagent_id=f"agent-{agent_id}")
-    return ToolResult(output=output)
-
-
-def _is_whole(file: Record) -> bool:
-    lines = number(file, "numLines")
-    return "content" in file and lines is not None and lines == number(file, "totalLines")
-
-
-def _edit_result(output: str, result: Record) -> ToolResult:
-    original = result.get("originalFile", result.get("originalFileContents"))
-    before = "" if result.get("type") == "create" else original
-    if not isinstance(before, str):
-        # Last resort: this patch is made for display, with spaces in the place of tabs.
-        hunks = _hunks(mappings(result, "structuredPatch"))
-        path, after = text(result, "filePath"), text(result, "content") or None
-        edits = (Edit(path, hunks=hunks, after=after),) if path and hunks else ()
-        return ToolResult(output=output, edits=edits)
-    old, new = text(result, "oldString"), text(result, "newString")
-    # The result holds the text as it was written, which the user may have changed in review.
-    if old and old in before:
-        after = before.replace(old, new, -1 if result.get("replaceAll") else 1)
-    else:
-        after = text(result, "content") or (None if before else new or None)
-    return ToolResult(output=output, before=before, after=after)
-
-
-def _shell_edits(result: Record) -> tuple[Edit, ...]:
-    """Return the changes that Claude Code saw a command make."""
-    return tuple(
-        Edit(path, _action(file), hunks=_hunks(mappings(file, "hunks")))
-        for file in mappings(mapping(result, "bashEditDiff"), "files")
-        if (path := text(file, "filePath"))
-    )
-
-
-def _action(file: Record) -> FileAction:
-    if file.get("deleted"):
-        return FileAction.DELETED
-    return FileAction.CREATED if file.get("created") else FileAction.EDITED
-
-
-def _hunks(patch: list[Record]) -> tuple[Hunk, ...]:
-    return tuple(
-        Hunk(tuple(lines), number(hunk, "oldStart"), number(hunk, "newStart"))
-        for hunk in patch
-        if (lines := [line for line in records.texts(hunk, "lines") if line[0] in "+- "])
-    )
