@@ -64,6 +64,59 @@ def test_a_short_turn_with_the_words_beats_a_long_one(cursor, best):
     assert [title for title, _ in outline(best("deadlock mutex"))] == ["Question", "Newer log"]
 
 
+@pytest.mark.parametrize("query", ["deleting vacant directories", "删除目录"])
+def test_a_synonym_stands_in_for_a_missing_word_and_is_marked(cursor, best, history, query):
+    cursor.add_chat("Tidying", "hello", "Hello.", "please remove the folders", "Done.")
+    (hit,) = best(query).hits
+    assert (hit.chat.title, hit.match, hit.message) == ("Tidying", "weak", 2)
+    assert bracketed(hit.snippet, hit.marks) == "please [remove] the [folders]"
+    assert hit.words == "remove folders"
+    assert history.search(query).hits == ()
+
+
+def test_the_word_itself_beats_a_synonym_in_a_newer_chat(cursor, best):
+    cursor.add_chat("Word", "the mutex is slow", "Yes.")
+    cursor.add_chat("Synonym", "the mutex is sluggish", "Yes.")
+    cursor.add_chat("Neither", "the mutex is yellow", "Yes.")
+    assert [title for title, _ in outline(best("slow mutex redis"))] == [
+        "Word",
+        "Synonym",
+        "Neither",
+    ]
+
+
+@pytest.mark.parametrize("query", ['"delete"', "deleteDirectory", "directory -folder"])
+def test_a_phrase_an_identifier_and_an_excluded_word_have_no_synonyms(cursor, best, query):
+    cursor.add_chat("Tidying", "please remove the folders", "Done.")
+    assert best(query).hits == ()
+
+
+def test_a_chat_with_more_of_the_words_does_not_jump_over_a_better_guess(cursor, best):
+    log = " ".join(f"{number**5:x}" for number in range(2000))
+    cursor.add_chat("Tidying", "remove the vacant folders", "Done.")
+    cursor.add_chat("Log", f"delete {log} directory", "Yes.")
+    assert outline(best("delete empty directory")) == [("Tidying", "weak"), ("Log", "weak")]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("## Cause\n**The mutex**: held", "Cause The mutex: held"),
+        ("这是**mutex**的问题", "这是mutex的问题"),
+        ("mutex(2**8, **kwargs) a/**/b, x ** y", "mutex(2**8, **kwargs) a/**/b, x ** y"),
+    ],
+)
+def test_a_reply_s_snippet_has_no_bold_or_heading_signs(cursor, best, written, shown):
+    cursor.add_chat("Lock", "why?", written)
+    assert best("mutex").hits[0].snippet == shown
+
+
+def test_a_prefix_of_very_many_words_finds_each(cursor, best):
+    cursor.add_chat("Many", " ".join(f"quo{number}" for number in range(300)))
+    cursor.add_chat("Last", "a quoz")
+    assert {title for title, _ in outline(best("quo"))} == {"Many", "Last"}
+
+
 def test_a_phrase_and_an_excluded_word_stay_strict(best):
     assert [title for title, _ in outline(best('"float rounding" bug'))] == ["Totals"]
     assert [title for title, _ in outline(best("total kubernetes -cent"))] == ["Styles"]

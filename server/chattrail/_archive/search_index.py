@@ -4,7 +4,8 @@ A key is a word, or a tail of an identifier, in lower-case letters and digits. A
 its FTS5 rowid. Every list of ids that this module returns ascends.
 """
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import groupby
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from chattrail._core import words
 
 _KEYS_ONLY = "keys, content='', detail=none, columnsize=0, tokenize=ascii"
 _LAST_CHARACTER = "\U0010ffff"
+_FEW_KEYS = 200
 
 _Row = tuple[int, bytes]
 """A passage's id and, compressed: its positions, a tab, its extra keys, a line break, its text.
@@ -108,13 +110,25 @@ def unindexed_chats(db: Connection) -> frozenset[int]:
     return frozenset(number for (number,) in db.execute(query))
 
 
-def with_any(db: Connection, keys: Iterable[str] = (), prefixes: Iterable[str] = ()) -> list[int]:
-    """Return the passages that have one of the keys, or a key with one of the prefixes."""
-    return _matching(db, " OR ", keys, prefixes)
+def with_any(db: Connection, keys: Iterable[str]) -> list[int]:
+    return _matching(db, [f'"{key}"' for key in keys])
+
+
+def with_prefix(db: Connection, prefixes: Iterable[str], known: Sequence[str]) -> list[int]:
+    """Return the passages with a key that begins so. Those of the `known` keys may be left out."""
+    queries = []
+    for prefix in prefixes:
+        query = "SELECT term FROM search_vocabulary WHERE term BETWEEN ? AND ? LIMIT ?"
+        keys = {key for (key,) in db.execute(query, (prefix, prefix + _LAST_CHARACTER, _FEW_KEYS))}
+        # FTS5's own prefix query takes ten times as long if one of the keys is common.
+        is_few = len(keys) < _FEW_KEYS
+        queries += [f'"{key}"' for key in keys.difference(known)] if is_few else [f'"{prefix}"*']
+    return _matching(db, queries)
 
 
 def with_all(db: Connection, keys: Iterable[str], prefixes: Iterable[str]) -> list[int]:
-    return _matching(db, " AND ", keys, prefixes)
+    parts = [f'"{key}"' for key in keys] + [f'"{prefix}"*' for prefix in prefixes]
+    return _matching(db, [" AND ".join(parts)] if parts else [])
 
 
 def count_prefix(db: Connection, prefix: str, most: int) -> int:
@@ -227,13 +241,9 @@ def _keys(rows: list[_Row], format_1_extra_keys: bytes | None = None) -> list[tu
     ]
 
 
-def _matching(
-    db: Connection, operator: str, keys: Iterable[str], prefixes: Iterable[str]
-) -> list[int]:
-    parts = [f'"{key}"' for key in keys] + [f'"{prefix}"*' for prefix in prefixes]
-    if not parts:
-        return []
+def _matching(db: Connection, queries: list[str]) -> list[int]:
+    """Return the passages that match any of the FTS5 queries."""
     # One JSON array crosses into Python several times faster than as many rows.
-    query = "SELECT json_group_array(rowid) FROM search_keys WHERE search_keys MATCH ?"
-    ids: list[int] = orjson.loads(db.execute(query, (operator.join(parts),)).fetchone()[0])
-    return ids
+    query = "SELECT json_group_array(hit.rowid) FROM json_each(?) CROSS JOIN search_keys(value) hit"
+    ids = orjson.loads(db.execute(query, (orjson.dumps(queries).decode(),)).fetchone()[0])
+    return [id_ for id_, _ in groupby(sorted(ids))]

@@ -8,6 +8,7 @@ Format 1 had a serial number in place of the position, and passages that spanned
 as if each were a turn, so an archive of that format answers before it is indexed again.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
@@ -91,12 +92,14 @@ def chat_of(passage_id: int) -> int:
     return passage_id >> _CHAT_SHIFT
 
 
-def chats_of(passage_ids: Iterable[int]) -> list[int]:
-    return [id_ >> _CHAT_SHIFT for id_ in passage_ids]
-
-
-def titles_among(passage_ids: Iterable[int]) -> list[int]:
-    return [id_ for id_ in passage_ids if not id_ & _FIELD_BITS]
+def by_chat(passage_ids: list[int]) -> Iterator[tuple[int, list[int]]]:
+    """Split ascending ids by their chat. A chat's title comes first among its ids."""
+    start = 0
+    while start < len(passage_ids):
+        chat = passage_ids[start] >> _CHAT_SHIFT
+        stop = bisect_left(passage_ids, (chat + 1) << _CHAT_SHIFT, start)
+        yield chat, passage_ids[start:stop]
+        start = stop
 
 
 def field_of(passage_id: int) -> int:
@@ -106,6 +109,11 @@ def field_of(passage_id: int) -> int:
 def section_of(passage_id: int) -> int:
     """Return a number that the passages of one section share. `chat_of` takes it too."""
     return passage_id & ~_FIELD_BITS
+
+
+def body_of(section: int) -> set[int]:
+    """Return the ids that a section's passages can have, but for the title's."""
+    return {section | field << _FIELD_SHIFT for field in range(Field.TITLE + 1, len(Field))}
 
 
 def is_dropped(passage_id: int) -> bool:

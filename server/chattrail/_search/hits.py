@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from chattrail._archive import search_index
 from chattrail._archive.search_passages import (
     SEPARATOR,
     Field,
+    body_of,
     chat_of,
     field_of,
     is_dropped,
@@ -38,9 +39,10 @@ _LEAD = 40
 _WIDTH = 160
 _BLANKS = re.compile(r"[\s\0-\x1f\x7f-\x9f]+")
 _FENCE = re.compile("^ *```+", re.MULTILINE)
-
-_Held = dict[int, set[Term]]
-"""For each passage, the query's words that it holds."""
+# A snippet may have half a pair of stars. Those of `2**8`, `src/**` and `**kwargs` stay.
+_BOLD_OR_HEADING = re.compile(
+    r"(?<![\w/({])\*\*(?![\s/]|kw)|(?<![\s/({])\*\*(?![\w/])|(?<![\w#])##+ ", re.ASCII
+)
 
 
 class _Place(NamedTuple):
@@ -60,28 +62,20 @@ def scored_hit(
 ) -> ScoredHit:
     """Return a chat's hit, with its final score."""
     catalog, top = reader.catalog, reader.top
-    held: _Held = defaultdict(set)
-    for word in query.ranking_words:
-        for id_ in reader.indexed_with(word):
-            held[id_].add(word)
-    marked = _marked_terms(reader, query, ranking, held)
-    literal = _literal_place(reader, query, held) if holds_all else None
-    place = literal if literal and field_of(literal.passage) != Field.TITLE else None
+    literal = _literal_place(reader, query) if holds_all else None
     # The output that had a pasted error counts as its literal match, whatever names it quotes.
-    errors = {
-        id_: found
-        for id_, found in held.items()
-        if query.is_error
-        and field_of(id_) == Field.ERROR
-        and _share(query, ranking, [found]) >= NEARLY_ALL
-    }
-    if errors or not place:
-        place = _best_place(reader, ranking, marked, errors or held)
+    errors = _passages_with_error(reader, ranking.shares) if query.is_error else set[int]()
+    place = literal if literal and field_of(literal.passage) != Field.TITLE and not errors else None
+    marked = _marked_terms(reader, query, ranking)
+    if not place:
+        turn = _best_turn(reader, ranking, errors)
+        marked |= {term: ranking.rarity[term] for term in _synonyms_in(reader, query, turn)}
+        place = _best_place(reader, marked, turn)
 
     position, snippet = _snippet(reader, place) if place else (0, "")
     number = chat_of(place.passage) if place else top
     in_subagent = number != top
-    share = _share(query, ranking, _words_by_section(held))
+    share = ranking.best_share(top)
     hit = Hit(
         chat=catalog.summary(top),
         match=Match.ALL if holds_all else Match.PARTIAL if share >= _ENOUGH else Match.WEAK,
@@ -90,7 +84,7 @@ def scored_hit(
         snippet=snippet,
         marks=tuple(term_marks(marked, snippet)),
         title_marks=tuple(term_marks(marked, catalog.rows[top].title)),
-        words=" ".join(term.text for term in marked),
+        words=_as_query(marked, query, snippet),
         dropped=bool(place and is_dropped(place.passage)),
         subagent_id=catalog.rows[number].id if in_subagent else None,
         subagent_message=position if in_subagent else None,
@@ -100,84 +94,92 @@ def scored_hit(
     )
 
 
-def _marked_terms(
-    reader: ChatReader, query: SearchQuery, ranking: Ranking, held: _Held
-) -> dict[Term, float]:
+def _marked_terms(reader: ChatReader, query: SearchQuery, ranking: Ranking) -> dict[Term, float]:
     """Return the rarest terms that the chat holds, with their rarity.
 
     Where it lacks a typed term, such as a sentence of Chinese, the words of it that it has count.
     """
-    present = set[Term]().union(*held.values())
     found: list[Term] = []
     for term in query.content_terms:
-        own = [word for word in ranking_words(term) if word in present]
-        found += [term] if reader.passages_with(term) else own
+        own = (word for word in ranking_words(term) if word in ranking.rarity)
+        found += [term] if reader.passages_with(term) else filter(reader.indexed_with, own)
     rarity = {t: sum(ranking.rarity.get(w, 0) for w in ranking_words(t)) or 1 for t in found}
     rarest = sorted(rarity, key=lambda term: -rarity[term])[:_MOST_MARKED]
     return {term: rarity[term] for term in rarity if term in rarest}
 
 
-def _words_by_section(held: _Held) -> Iterable[set[Term]]:
-    """Return the words that each section holds, with those of the title."""
-    title = set[Term]().union(*(held[id_] for id_ in held if field_of(id_) == Field.TITLE))
-    sections: dict[int, set[Term]] = defaultdict(title.copy)
-    for id_, found in held.items():
-        sections[section_of(id_)] |= found
-    return sections.values()
+def _synonyms_in(reader: ChatReader, query: SearchQuery, turn: set[int]) -> Iterator[Term]:
+    """Yield the synonyms that a turn has in place of a word."""
+    for word, others in query.synonyms.items():
+        if turn.isdisjoint(reader.indexed_with(word)) and turn & {*reader.indexed_with(others)}:
+            yield others
 
 
-def _share(query: SearchQuery, ranking: Ranking, places: Iterable[set[Term]]) -> float:
-    """Return the most of the query that one of the places holds, from 0 to 1.
-
-    A word weighs its rarity squared, as in a cosine similarity, so that a few ordinary words
-    cannot make up for the one that names the subject.
-    """
-    weights = {word: one**2 for word, one in ranking.rarity.items() if word not in query.symbols}
-    most = max((sum(weights.get(word, 0) for word in found) for found in places), default=0)
-    return most / (sum(weights.values()) or 1)
+def _as_query(marked: Collection[Term], query: SearchQuery, snippet: str) -> str:
+    """Return the marked terms as a query. Of synonyms, it has only those in the snippet."""
+    others = [term for term in query.synonyms.values() if term in marked]
+    shown = [snippet[start:end] for start, end in term_marks(others, snippet)]
+    return " ".join(dict.fromkeys([term.text for term in marked if term not in others] + shown))
 
 
-def _literal_place(reader: ChatReader, query: SearchQuery, held: _Held) -> _Place | None:
+def _literal_place(reader: ChatReader, query: SearchQuery) -> _Place | None:
     """Return where the chat has the whole query as typed, preferring any place to the title."""
-    if query.literal is None:
+    if query.literal is None or not query.ranking_words:
         return None
-    with_all = [id_ for id_ in held if len(held[id_]) == len(query.ranking_words)]
-    with_all.sort(key=lambda id_: (field_of(id_) == Field.TITLE, *_order(reader, id_)))
+    first, *others = map(reader.indexed_with, query.ranking_words)
+    with_all = sorted(
+        set(first).intersection(*others),
+        key=lambda id_: (field_of(id_) == Field.TITLE, *_order(reader, id_)),
+    )
     for id_ in with_all[:_LITERAL_READS]:
         if span := next(query.literal.find(reader.text(id_)), None):
             return _Place(id_, span)
     return None
 
 
-def _best_place(
-    reader: ChatReader, ranking: Ranking, marked: Mapping[Term, float], held: _Held
-) -> _Place | None:
-    """Return the place in the best turn with most of the rare words near it."""
+def _passages_with_error(reader: ChatReader, weights: Mapping[Term, float]) -> set[int]:
+    """Return the passages of error lines that hold nearly all of the words."""
+    shares: dict[int, float] = defaultdict(float)
+    for word, weight in weights.items():
+        for id_ in set(reader.indexed_with(word)):
+            shares[id_] += weight * (field_of(id_) == Field.ERROR)
+    return {id_ for id_, share in shares.items() if share >= NEARLY_ALL}
+
+
+def _best_turn(reader: ChatReader, ranking: Ranking, errors: set[int]) -> set[int]:
+    """Return the passages of the best section or, if there are `errors`, the best of those."""
     scores = ranking.section_scores(reader.top)
-    # A hit shows its title anyway.
-    body = [id_ for id_ in held if field_of(id_) != Field.TITLE]
-    best = max(sorted(map(section_of, body)), key=lambda one: scores.get(one, 0), default=None)
-    passages = {id_ for id_ in body if section_of(id_) == best}
-    passages.update(*(reader.passages_with(t)[:1] for t in marked if not reader.indexed_with(t)))
+    sections = map(section_of, errors) if errors else scores
+    for section in sorted(sorted(sections), key=scores.__getitem__, reverse=True):
+        # A hit shows its title anyway.
+        body = body_of(section)
+        if any(not body.isdisjoint(reader.indexed_with(term)) for term in ranking.rarity):
+            return body & errors or body
+    return set()
+
+
+def _best_place(reader: ChatReader, marked: Mapping[Term, float], turn: set[int]) -> _Place | None:
+    """Return the place in the turn with most of the rare words near it."""
+    held: dict[int, dict[Term, float]] = defaultdict(dict)
+    for term, weight in marked.items():
+        for word in term, *ranking_words(term):
+            for id_ in turn.intersection(reader.indexed_with(word)):
+                held[id_][term] = weight
+    unindexed = [term for term in marked if not reader.indexed_with(term)]
+    for id_ in chain.from_iterable(reader.passages_with(term) for term in unindexed):
+        held[id_] = dict(marked)
     most, place = 0.0, None
-    for id_ in sorted(passages, key=lambda id_: _order(reader, id_)):
-        weights = {term: one for term, one in marked.items() if _may_hold(term, held.get(id_))}
+    for id_ in sorted(held, key=lambda id_: _order(reader, id_)):
         # A passage with too few of the words to do better is not read.
-        if field_of(id_) != Field.TITLE and math.fsum(weights.values()) > most:
-            for weight, found in _rated_places(reader, id_, weights):
+        if field_of(id_) != Field.TITLE and math.fsum(held[id_].values()) > most:
+            for weight, found in _rated_places(reader, id_, held[id_]):
                 if weight > most:
                     most, place = weight, found
     if place:
         return place
-    in_title = (id_ for id_ in held if field_of(id_) == Field.TITLE)
+    in_title = (i for t in marked for i in reader.indexed_with(t) if field_of(i) == Field.TITLE)
     opening = reader.passages_in(frozenset(Field) - {Field.TITLE})
     return next((_Place(id_, (0, 0)) for id_ in chain(in_title, opening)), None)
-
-
-def _may_hold(term: Term, words: set[Term] | None) -> bool:
-    """Whether a term is worth looking for in a passage that the index shows these words in."""
-    own = ranking_words(term)
-    return not (own and words) or not words.isdisjoint(own)
 
 
 def _order(reader: ChatReader, passage_id: int) -> tuple[bool, float, int]:
@@ -188,16 +190,16 @@ def _order(reader: ChatReader, passage_id: int) -> tuple[bool, float, int]:
 def _rated_places(
     reader: ChatReader, passage_id: int, weights: Mapping[Term, float]
 ) -> Iterator[tuple[float, _Place]]:
-    """Yield each place of a term, with the weight of the terms that its snippet would show."""
+    """Yield places of a passage's rarest term, each with the weight of the terms in its snippet."""
     text = reader.text(passage_id)
-    found = [(span, term) for term in weights for span in islice(term.find(text), _PLACES_TRIED)]
-    found.sort(key=lambda one: one[0])
-    for first, (span, _) in enumerate(found):
-        stop = span[0] - _LEAD + _WIDTH
-        if (end := text.plain.find(SEPARATOR, span[0], stop)) >= 0:
-            stop = end
-        shown = dict.fromkeys(term for (at, _), term in found[first:] if at < stop)
-        yield math.fsum(map(weights.__getitem__, shown)), _Place(passage_id, span)
+    rarest_first = sorted(weights, key=weights.__getitem__, reverse=True)
+    found = (list(islice(term.find(text), _PLACES_TRIED)) for term in rarest_first)
+    for span in next(filter(None, found), ()):
+        first, last = _message_around(text.plain, span)
+        start = max(first, span[0] - _LEAD)
+        shown = text.folded[start : min(last, max(start + _WIDTH, span[1]))]
+        weight = math.fsum([one for term, one in weights.items() if term.regex.search(shown)])
+        yield weight, _Place(passage_id, span)
 
 
 def _call_to(catalog: Catalog, top: int, subagent: int) -> int:
@@ -215,7 +217,9 @@ def _snippet(reader: ChatReader, place: _Place) -> tuple[int, str]:
     if text.plain != text.original:
         origin = words.origins(text.original)
         span = origin[span[0]], origin[span[1]]
-    return position, _line(text.original, span)
+    line = _line(text.original, span)
+    is_markdown = field_of(place.passage) == Field.REPLY
+    return position, _BOLD_OR_HEADING.sub("", line) if is_markdown else line
 
 
 def _line(text: str, place: TextSpan) -> str:

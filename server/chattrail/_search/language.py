@@ -1,9 +1,10 @@
-"""What search knows about languages: stop words, and the forms of an English word."""
+"""What search knows about languages: stop words, and the forms and synonyms of an English word."""
 
 import re
 import sqlite3
 from contextlib import closing
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 STOP_WORDS = frozenset(
     re.findall(
@@ -57,3 +58,15 @@ def singulars(word: str) -> list[str]:
         for form in word_forms(word)
         if len(form) > _SHORTEST_STEMMED and word in (f"{form}s", f"{form}es", f"{form[:-1]}ies")
     ]
+
+
+def synonyms(word: str) -> list[str]:
+    """Return the words that programmers use for the same thing, given any form of a word."""
+    forms = set(word_forms(word))
+    return sorted({one for group in _synonym_groups() if group & forms for one in group} - forms)
+
+
+@cache
+def _synonym_groups() -> list[set[str]]:
+    lines = Path(__file__).with_name("synonyms.txt").read_text(encoding="utf-8").splitlines()
+    return [set(line.split()) for line in lines if not line.startswith("#")]

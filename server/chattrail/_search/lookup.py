@@ -1,6 +1,5 @@
 """Looking things up in the search index, with a cache that lasts from keystroke to keystroke."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import TypeVar, TypeVarTuple
@@ -8,7 +7,7 @@ from typing import TypeVar, TypeVarTuple
 from attrs import frozen
 
 from chattrail._archive import search_index
-from chattrail._archive.search_passages import INDEXED, Field, chats_of, field_of, id_range
+from chattrail._archive.search_passages import INDEXED, Field, by_chat, field_of
 from chattrail._query.catalog import Catalog
 from chattrail._search.terms import Term
 
@@ -20,28 +19,40 @@ COMMON = 8000
 _SHORT_PREFIX = 2
 
 
+Passages = dict[int, list[int]]
+"""For each top-level chat, the ids of some passages of it and of its subagents."""
+
+
 @frozen(eq=False)
 class Lookup:
-    """What the index says about a term. Each list is of ascending passage ids."""
+    """What the index says about a term."""
 
-    whole: list[int]
+    whole: Passages
     """The passages that hold it as a whole word."""
-    sure: list[int]
-    """Those, and the passages in which it begins a longer word."""
-    maybe: list[int]
-    """The passages that have its keys, so that only their text can tell."""
+    begun: Passages
+    """Those in which it begins a longer word."""
+    maybe: Passages
+    """Those that have its keys, so that only their text can tell."""
     unknown: frozenset[Field]
     """The fields in which it may be even where the index does not show it."""
 
     @property
     def is_absent(self) -> bool:
-        return not (self.sure or self.unknown)
+        return not (self.whole or self.begun or self.unknown)
+
+    def sure(self, top: int) -> list[int]:
+        """Return a chat's passages that the index is sure of. One may be there twice."""
+        whole = self.whole.get(top, [])
+        return whole + self.begun[top] if top in self.begun else whole
 
 
 def per_revision(
-    function: Callable[[Catalog, *Arguments], T], size: int = 64
+    function: Callable[[Catalog, *Arguments], T], size: int = 100
 ) -> Callable[[Catalog, *Arguments], T]:
-    """Keep the function's last `size` results for as long as the archive is unchanged."""
+    """Keep the function's last `size` results for as long as the archive is unchanged.
+
+    The default holds every term of the longest query, each of which is asked for at every hit.
+    """
     recent: dict[object, T] = {}
 
     def cached(catalog: Catalog, *arguments: *Arguments) -> T:
@@ -61,34 +72,34 @@ def look_up(catalog: Catalog, term: Term, fields: frozenset[Field]) -> Lookup:
     db = catalog.db
     prefixes = _uncommon(db, term.prefixes)
     whole = search_index.with_any(db, term.keys)
-    sure = sorted({*whole, *search_index.with_any(db, prefixes=prefixes)})
+    begun = search_index.with_prefix(db, prefixes, term.keys)
     is_known = len(prefixes) == len(term.prefixes)
     maybe = []
     if required := term.required:
         prefixes = _uncommon(db, required.prefixes)
         maybe = search_index.with_all(db, required.keys, prefixes)
         is_known = is_known and bool(required.keys or prefixes)
-    if not fields >= INDEXED:
-        whole, sure, maybe = (
-            [id_ for id_ in ids if field_of(id_) in fields] for ids in (whole, sure, maybe)
-        )
-    return Lookup(whole, sure, maybe, fields - INDEXED if is_known else fields)
+    return Lookup(
+        _by_top_chat(catalog, whole, fields),
+        _by_top_chat(catalog, begun, fields),
+        _by_top_chat(catalog, maybe, fields),
+        fields - INDEXED if is_known else fields,
+    )
 
 
 @per_revision
 def possible_chats(catalog: Catalog, term: Term, fields: frozenset[Field]) -> set[int]:
     """Return the top-level chats that may hold a term, if the index knows all the fields."""
-    lookup = look_up(catalog, term, fields)
-    chats = {*chats_of(lookup.sure), *chats_of(lookup.maybe), *catalog.unindexed}
-    rows = catalog.rows
-    return {n if rows[n].parent is None else catalog.top(n) for n in chats & rows.keys()}
+    lookup, unindexed = look_up(catalog, term, fields), catalog.unindexed & catalog.rows.keys()
+    return {*lookup.whole, *lookup.begun, *lookup.maybe, *map(catalog.top, unindexed)}
 
 
-def ids_in(ids: list[int], chats: Sequence[int]) -> list[int]:
-    """Return those of the ascending passage ids that are of these chats."""
-    found = []
-    for first, last in map(id_range, chats):
-        found += ids[bisect_left(ids, first) : bisect_right(ids, last)]
+def _by_top_chat(catalog: Catalog, ids: list[int], fields: frozenset[Field]) -> Passages:
+    if not fields >= INDEXED:
+        ids = [id_ for id_ in ids if field_of(id_) in fields]
+    found = {chat: own for chat, own in by_chat(ids) if chat in catalog.rows}
+    for subagent in [chat for chat in found if catalog.rows[chat].parent is not None]:
+        found.setdefault(catalog.top(subagent), []).extend(found.pop(subagent))
     return found
 
 

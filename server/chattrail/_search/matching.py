@@ -8,7 +8,7 @@ from chattrail._archive.search_passages import Field, Passage, field_of
 from chattrail._archive.tail import Tail
 from chattrail._core.cancel import check_cancelled
 from chattrail._query.catalog import Catalog
-from chattrail._search.lookup import ids_in, look_up
+from chattrail._search.lookup import look_up
 from chattrail._search.terms import FoldedText, Term
 
 
@@ -39,8 +39,7 @@ class ChatReader:
     def indexed_with(self, term: Term) -> list[int]:
         """Return the passages that the index is sure of."""
         if term not in self._indexed:
-            lookup = look_up(self.catalog, term, self._fields)
-            self._indexed[term] = ids_in(lookup.sure, self._members)
+            self._indexed[term] = look_up(self.catalog, term, self._fields).sure(self.top)
         return self._indexed[term]
 
     def passage(self, passage_id: int) -> Passage:
@@ -63,7 +62,7 @@ class ChatReader:
 
     def _worth_reading(self, term: Term) -> Iterator[int]:
         lookup = look_up(self.catalog, term, self._fields)
-        yield from ids_in(lookup.maybe, self._members)
+        yield from lookup.maybe.get(self.top, ())
         yield from (id_ for id_ in self._unindexed_ids if field_of(id_) in self._fields)
         if lookup.unknown:
             yield from self.passages_in(lookup.unknown)

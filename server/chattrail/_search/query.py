@@ -19,6 +19,7 @@ from chattrail._search.terms import (
     literal_term,
     phrase_term,
     ranking_words,
+    synonyms_term,
     word_term,
 )
 
@@ -46,6 +47,7 @@ _SYMBOL = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’)""")
 _LONGEST_QUERY = 1000
 _MOST_TERMS = 32
 _MOST_RANKING_WORDS = 48
+_MOST_WITH_SYNONYMS = 16
 _LONGEST_PASTE = 100_000
 _SHORTEST_TRACE = 6
 """In words. A shorter line is a query as typed, unless it names a line of a file."""
@@ -107,6 +109,17 @@ class SearchQuery:
     def ranking_words(self) -> list[Term]:
         words = {word.name: word for term in self.terms for word in ranking_words(term)}
         return list(words.values())[:_MOST_RANKING_WORDS] or [t for t in self.terms if t.name]
+
+    @cached_property
+    def synonyms(self) -> dict[Term, Term]:
+        """What may stand in for each word, unless it is in an error, a phrase or an identifier."""
+        if self.is_error:
+            return {}
+        typed = {word.term for word in self.words if not word.is_quoted}
+        pairs = {one for term in typed for one in ranking_words(term) if not one.text.isascii()}
+        free = filter((typed | pairs).__contains__, self.ranking_words)
+        found = [(word, others) for word in free if (others := synonyms_term(word.name or ""))]
+        return dict(found[:_MOST_WITH_SYNONYMS])
 
     @cached_property
     def literal(self) -> Term | None:

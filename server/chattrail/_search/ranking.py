@@ -5,24 +5,18 @@ number of passages that hold it, which ranks as well and takes a third of the sp
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
+from collections import defaultdict
+from collections.abc import Callable, Container, Mapping, Set
+from itertools import chain
 from operator import attrgetter
 
 from chattrail._archive import search_index
 from chattrail._archive.chats import ChatRow
-from chattrail._archive.search_passages import (
-    Field,
-    chat_of,
-    chats_of,
-    field_of,
-    is_dropped,
-    section_of,
-    titles_among,
-)
+from chattrail._archive.search_passages import Field, chat_of, field_of, is_dropped, section_of
 from chattrail._core.times import DAY
 from chattrail._query.catalog import Catalog
-from chattrail._search.lookup import ids_in, look_up, per_revision
+from chattrail._search.lookup import look_up, per_revision
+from chattrail._search.query import SearchQuery
 from chattrail._search.terms import Term
 
 # BM25's usual constants: how soon repeats stop counting, and how much length counts against.
@@ -34,7 +28,7 @@ _USUAL_TURN = 1500
 """The mean size of a turn's compressed passages in real chats, in bytes."""
 _TITLE_SHARE = 0.2
 _SHORTLIST = 50
-"""How many of the chats that are best as a whole have their turns scored too."""
+"""How many chats, the best by a rough score, have their text measured and their turns scored."""
 
 _FIELD_WEIGHTS: dict[int, float] = {
     Field.TITLE: 3,
@@ -46,45 +40,56 @@ _FIELD_WEIGHTS: dict[int, float] = {
 _OTHER_FIELDS = 0.7
 _SECOND_HAND = 0.4
 """The factor for a word's mere beginning, for a dropped turn, and for a subagent."""
+_SYNONYM = 0.9
+"""Just under 1, so that the word itself wins a tie."""
 _FRESH_BONUS = 0.05
 _HALF_FRESH = 30 * DAY
 
 
-class _WordCounts:
-    """How often each top-level chat holds one word. It is kept between keystrokes."""
+class _Frequencies:
+    """BM25's term frequencies of one term in some chats. They are kept between keystrokes."""
 
-    def __init__(self, catalog: Catalog, word: Term, fields: frozenset[Field]) -> None:
-        self._lookup = lookup = look_up(catalog, word, fields)
+    def __init__(
+        self, catalog: Catalog, term: Term, fields: frozenset[Field], among: frozenset[int]
+    ) -> None:
+        self._lookup = lookup = look_up(catalog, term, fields)
         self._sections: dict[int, dict[int, float]] = {}
-        self.titles = set(chats_of(titles_among(lookup.sure)))
-        self.passages = passages = Counter(chats_of(lookup.sure))
-        """For each chat that holds it, in how many passages."""
-        self.saturated: dict[int, float] = {}
-        """For each of those, BM25's term frequency."""
+        self.passages = 0
+        """How many passages hold it."""
+        self.counts: dict[int, float] = {}
+        """For each chat that holds it, how often."""
+        self.titles: dict[int, float] = {}
+        for chat in (lookup.whole.keys() | lookup.begun.keys()) & among:
+            whole, begun = lookup.whole.get(chat, ()), lookup.begun.get(chat, ())
+            self.passages += max(len(whole), len(begun))
+            self.counts[chat] = len(whole) + _SECOND_HAND * len(begun)
+            if any(field_of(ids[0]) == Field.TITLE for ids in (whole, begun) if ids):
+                self.titles[chat] = 1
+        self.estimates = self.chats(_lengths_by_messages(catalog, among))
+        """The frequencies as far as they can be told without measuring any chat's text."""
 
-        rows, whole = catalog.rows, Counter(chats_of(lookup.whole))
-        for chat in [one for one in passages if one not in rows or rows[one].parent is not None]:
-            count = passages.pop(chat)
-            if chat in rows:
-                passages[catalog.top(chat)] += count
-        mean_length = _message_count(catalog, rows.keys()) / max(len(rows), 1) or 1
-        for chat, count in passages.items():
-            frequency = _SECOND_HAND * count + (1 - _SECOND_HAND) * whole.get(chat, 0)
-            length = max(rows[chat].message_count, _ONE_TURN) / mean_length
-            self.saturated[chat] = _saturated(frequency, length)
+    def chats(self, lengths: Mapping[int, float]) -> dict[int, float]:
+        """Return the frequency in each of the chats, given their lengths."""
+        counts = self.counts
+        return {at: _saturated(counts[at], lengths[at]) for at in counts.keys() & lengths.keys()}
 
     def sections(self, catalog: Catalog, top: int) -> dict[int, float]:
-        """Return BM25's term frequency in each section of a chat and its subagents."""
+        """Return the frequency in each section of a chat and its subagents."""
         if top not in self._sections:
-            family = catalog.family(top)
-            whole = set(ids_in(self._lookup.whole, family))
+            shares = dict.fromkeys(self._lookup.begun.get(top, ()), _SECOND_HAND)
+            for id_ in self._lookup.whole.get(top, ()):
+                shares[id_] = 1 if chat_of(id_) == top else _SECOND_HAND
             weights: dict[int, float] = defaultdict(float)
-            for id_ in ids_in(self._lookup.sure, family):
-                share = 1 if id_ in whole and chat_of(id_) == top else _SECOND_HAND
+            for id_, share in shares.items():
                 weights[section_of(id_)] += share * passage_weight(id_)
             lengths = _section_lengths(catalog, top) if weights else {}
             self._sections[top] = {at: _saturated(one, lengths[at]) for at, one in weights.items()}
         return self._sections[top]
+
+
+@per_revision
+def _lengths_by_messages(catalog: Catalog, among: frozenset[int]) -> dict[int, float]:
+    return _over_mean({chat: max(catalog.rows[chat].message_count, _ONE_TURN) for chat in among})
 
 
 def _measure_sections(catalog: Catalog, top: int) -> dict[int, float]:
@@ -96,58 +101,101 @@ def _measure_sections(catalog: Catalog, top: int) -> dict[int, float]:
     return lengths
 
 
-_word_counts = per_revision(_WordCounts)
+_frequencies = per_revision(_Frequencies)
 _section_lengths = per_revision(_measure_sections, size=10 * _SHORTLIST)
 
 
 class Ranking:
-    """The chats that hold any of a query's words, scored."""
+    """The chats that hold any of a query's words or their synonyms, scored."""
 
     def __init__(
-        self, catalog: Catalog, words: Sequence[Term], fields: frozenset[Field], among: Set[int]
+        self, catalog: Catalog, query: SearchQuery, fields: frozenset[Field], among: frozenset[int]
     ) -> None:
         """Rarity is measured `among` the chats that are searched."""
+        words, synonyms = query.ranking_words, query.synonyms
         self._catalog = catalog
-        self._counts = {word: _word_counts(catalog, word, fields) for word in words}
-        self.rarity: dict[Term, float] = {}
-        """For each word, its inverse frequency among messages."""
+        self._sections: dict[int, dict[int, float]] = {}
+        self._choices = [(word, synonyms[word]) if word in synonyms else (word,) for word in words]
+        self._frequencies = {
+            term: _frequencies(catalog, term, fields, among) for term in chain(*self._choices)
+        }
+        messages = sum(map(attrgetter("message_count"), map(catalog.rows.__getitem__, among)))
+        self.rarity = self._rarities(messages, lambda found: sum(one.passages for one in found))
+        """For each term, its inverse frequency among messages."""
+        self._rarity_in_chats = in_chats = self._rarities(
+            len(among), lambda found: len(set().union(*(one.counts for one in found)))
+        )
 
-        messages = _message_count(catalog, among)
-        whole: dict[int, float] = defaultdict(float)
-        titles: dict[int, float] = defaultdict(float)
-        for word, counts in self._counts.items():
-            chats = counts.saturated.keys() & among
-            passages = sum(map(counts.passages.__getitem__, chats))
-            self.rarity[word] = _idf(passages, max(messages, passages))
-            in_chats, saturated = _idf(len(chats), len(among)), counts.saturated
-            for chat in chats:
-                whole[chat] += in_chats * saturated[chat]
-            for chat in counts.titles & chats:
-                titles[chat] += in_chats
+        squares = {word: self.rarity[word] ** 2 for word in words if word not in query.symbols}
+        self.shares = {word: one / sum(squares.values()) for word, one in squares.items()}
+        """Each word's share of the query. Squaring, as in a cosine similarity, keeps a few
+        ordinary words from making up for the one that names the subject."""
 
-        self.scores = _scaled(whole, 0.5)
-        """For each chat, a score of up to about 1 once `best_first` has added its best turn's."""
-        for chat, score in _scaled(titles, _TITLE_SHARE).items():
+        self._titles = _scaled(self._bm25(in_chats, attrgetter("titles")), _TITLE_SHARE)
+        self.scores = _scaled(self._bm25(in_chats, attrgetter("estimates")), 0.5)
+        """For each chat, a rough score, until `best_first` has worked out those of the best."""
+        for chat, score in self._titles.items():
             self.scores[chat] += score
 
     def best_first(self, eligible: Set[int] | None) -> list[int]:
         """Return the scored chats in order, or those of them that are eligible."""
-        scores, rows, now = self.scores, self._catalog.rows, self._catalog.machine.now()
+        catalog, scores, now = self._catalog, self.scores, self._catalog.machine.now()
         chats = sorted(scores if eligible is None else scores.keys() & eligible, reverse=True)
         chats.sort(key=scores.__getitem__, reverse=True)
-        turns = {chat: max(self.section_scores(chat).values()) for chat in chats[:_SHORTLIST]}
-        for chat, score in _scaled(turns, 0.5).items():
-            scores[chat] = (scores[chat] + score) * _freshness(rows[chat], now)
-        chats[:_SHORTLIST] = sorted(turns, key=lambda chat: (-scores[chat], rows[chat].id))
-        return chats
+        best = chats[:_SHORTLIST]
+        lengths = _over_mean({chat: sum(_section_lengths(catalog, chat).values()) for chat in best})
+        whole = _scaled(self._bm25(self._rarity_in_chats, lambda one: one.chats(lengths)), 0.5)
+        turns = _scaled({chat: max(self.section_scores(chat).values()) for chat in best}, 0.5)
+        for chat in best:
+            score = whole[chat] + turns[chat] + self._titles.get(chat, 0)
+            scores[chat] = score * _freshness(catalog.rows[chat], now)
+        best.sort(key=lambda chat: (-scores[chat], catalog.rows[chat].id))
+        return best + chats[_SHORTLIST:]
 
     def section_scores(self, top: int) -> dict[int, float]:
-        """Return the score of each section, of the chat or its subagents, that holds a word."""
+        """Return the score of each section, of the chat or its subagents, that holds a term."""
+        if top not in self._sections:
+            catalog = self._catalog
+            self._sections[top] = self._bm25(self.rarity, lambda one: one.sections(catalog, top))
+        return self._sections[top]
+
+    def best_share(self, top: int) -> float:
+        """Return the most of the query, from 0 to 1, that one section holds with the title."""
+        in_title = 0.0
+        sections: dict[int, float] = defaultdict(float)
+        for word, weight in self.shares.items():
+            if top in self._frequencies[word].titles:
+                in_title += weight
+            else:
+                for section in self._frequencies[word].sections(self._catalog, top):
+                    sections[section] += weight
+        return in_title + max(sections.values(), default=0)
+
+    def _rarities(
+        self, total: int, holding: Callable[[list[_Frequencies]], int]
+    ) -> dict[Term, float]:
+        """Return each term's inverse frequency. Synonyms are as rare as they and their word."""
+        rarities = {}
+        for word, *synonyms in self._choices:
+            own = self._frequencies[word]
+            rarities[word] = _idf(holding([own]), total)
+            for term in synonyms:
+                rarities[term] = _SYNONYM * _idf(holding([own, self._frequencies[term]]), total)
+        return rarities
+
+    def _bm25(
+        self, rarity: Mapping[Term, float], places: Callable[[_Frequencies], dict[int, float]]
+    ) -> dict[int, float]:
+        """Add up the words' scores in each place. Synonyms count where their word is missing."""
         scores: dict[int, float] = defaultdict(float)
-        for word, counts in self._counts.items():
-            rarity = self.rarity[word]
-            for section, frequency in counts.sections(self._catalog, top).items():
-                scores[section] += rarity * frequency
+        for choices in self._choices:
+            taken: Container[int] = ()
+            for term in choices:
+                weight, frequencies = rarity[term], places(self._frequencies[term])
+                for place, frequency in frequencies.items():
+                    if place not in taken:
+                        scores[place] += weight * frequency
+                taken = frequencies
         return scores
 
 
@@ -157,8 +205,9 @@ def passage_weight(passage_id: int) -> float:
     return weight * _SECOND_HAND if is_dropped(passage_id) else weight
 
 
-def _message_count(catalog: Catalog, chats: Set[int]) -> int:
-    return sum(map(attrgetter("message_count"), map(catalog.rows.__getitem__, chats)))
+def _over_mean(lengths: dict[int, float]) -> dict[int, float]:
+    mean = sum(lengths.values()) / (len(lengths) or 1)
+    return {chat: length / mean for chat, length in lengths.items()}
 
 
 def _scaled(scores: dict[int, float], top: float) -> dict[int, float]:
@@ -173,7 +222,7 @@ def _saturated(frequency: float, length: float) -> float:
 
 
 def _idf(holding: int, total: int) -> float:
-    return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+    return math.log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
 
 
 def _freshness(row: ChatRow, now: int) -> float:

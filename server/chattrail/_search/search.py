@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, filterfalse, islice
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from chattrail._archive.search_passages import INDEXED, Field
 from chattrail._core.errors import UsageError
@@ -112,7 +112,7 @@ def _hits(
 ) -> list[hits.ScoredHit]:
     """Return the best hits, guesses last: more than `limit` of them, if there are more."""
     required = query.terms if every_word else query.phrases
-    ranking = Ranking(scope.catalog, query.ranking_words, scope.fields, set(scope.chats))
+    ranking = Ranking(scope.catalog, query, scope.fields, frozenset(scope.chats))
     ranked = ranking.best_first(scope.possible(required))
     # The index may not show a chat's words: punctuation, thinking, or a very common prefix.
     unranked = filterfalse(ranking.scores.__contains__, scope.chats)
@@ -126,7 +126,19 @@ def _hits(
         for one in islice(readers, taken)
     ]
     found[:_RERANKED] = sorted(found[:_RERANKED], key=lambda one: -one.score)
-    return sorted(found, key=lambda one: one.hit.match is Match.WEAK)
+    return _guesses_last(found)
+
+
+def _guesses_last(found: list[hits.ScoredHit]) -> list[hits.ScoredHit]:
+    """Set the guesses apart. What ranks below a guess is one too, unless it holds every word."""
+    good: list[hits.ScoredHit] = []
+    guesses: list[hits.ScoredHit] = []
+    for one in found:
+        if one.hit.match is Match.ALL or (one.hit.match is Match.PARTIAL and not guesses):
+            good.append(one)
+        else:
+            guesses.append(one._replace(hit=evolve(one.hit, match=Match.WEAK)))
+    return good + guesses
 
 
 def _apply_filters(

@@ -7,7 +7,13 @@ from functools import cached_property, lru_cache
 from attrs import frozen
 
 from chattrail._core import words
-from chattrail._search.language import CHINESE_STOP_WORDS, STOP_WORDS, singulars, word_forms
+from chattrail._search.language import (
+    CHINESE_STOP_WORDS,
+    STOP_WORDS,
+    singulars,
+    synonyms,
+    word_forms,
+)
 
 TextSpan = tuple[int, int]
 """Start and end, in code points."""
@@ -56,13 +62,13 @@ class Term:
     """A word or an identifier as one key."""
 
     @cached_property
-    def _compiled(self) -> re.Pattern[str]:
+    def regex(self) -> re.Pattern[str]:
         return re.compile(self.pattern)
 
     def find(self, text: FoldedText) -> Iterator[TextSpan]:
         """Yield the matches that begin, and unless open also end, at the edge of a word."""
         at = 0
-        while found := self._compiled.search(text.folded, at):
+        while found := self.regex.search(text.folded, at):
             start = found.start()
             end = self._end(text, found) if words.is_edge(text.plain, start) else None
             if end:
@@ -144,6 +150,14 @@ def ranking_words(term: Term) -> tuple[Term, ...]:
         for run in filter(None, CHINESE_STOP_WORDS.split(unspaced)):
             found += [_pair_term(pair) for pair in words.pairs(run)[:-1] or [run]]
     return tuple(word for word in found if word.name not in STOP_WORDS)
+
+
+@lru_cache(maxsize=256)
+def synonyms_term(word: str) -> Term | None:
+    """Return the term for any form of any of a word's synonyms, if it has some."""
+    others = synonyms(word)
+    forms = sorted({form for one in others for form in word_forms(one)}, reverse=True)
+    return Term(" ".join(others), "|".join(forms), keys=tuple(forms)) if others else None
 
 
 def _pair_term(pair: str) -> Term:
