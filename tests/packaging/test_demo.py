@@ -70,6 +70,12 @@ def test_loose_searches_that_its_readme_suggests_find_their_chat(history, projec
     assert found.hits[0].chat.id == chat_titled(history, title)
 
 
+def test_a_question_in_other_words_than_the_chat_s_finds_it(history, project):
+    where = Filter(workspaces=project)
+    found = history.search("why did we choose the database", where, match="best")
+    assert found.hits[0].chat.id == chat_titled(history, "Postgres or SQLite")
+
+
 def test_one_chat_is_unfinished_with_a_question_a_plan_and_open_todos(history):
     (recap,) = (recap for recap in history.recap(limit=None) if recap.chat.unfinished)
     kinds = [message.kind for message in history.messages(recap.chat.id) if message.kind]

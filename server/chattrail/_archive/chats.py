@@ -1,6 +1,6 @@
 """The `chats` table: a row for each chat, with what lists show and filters ask."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -73,16 +73,26 @@ def message_count(db: Connection, number: int) -> int:
     return int(db.execute(query, (number,)).fetchone()[0])
 
 
-def rows(db: Connection) -> dict[int, ChatRow]:
-    """Return every chat by its number, newest first."""
+def rows(
+    db: Connection, earlier: Mapping[int, ChatRow] = {}, since: int = -1
+) -> dict[int, ChatRow]:
+    """Return every chat by its number, newest first.
+
+    Rows that were read `earlier`, at the revision `since`, are used where they still hold.
+    """
     columns = ", ".join(f"chat.{name}" for name in ChatRow._fields[:-1])
-    found = db.execute(
+    # A subagent is always read, as its parent may have come or gone.
+    changed = db.execute(
         f"SELECT {columns}, parent.number FROM chats AS chat"
         " LEFT JOIN chats AS parent ON parent.id = chat.parent_id"
+        " WHERE chat.revision > ? OR chat.parent_id IS NOT NULL",
+        (since,),
     )
+    found = {**earlier, **{row.number: row for row in map(ChatRow._make, changed)}}
+    if earlier and len(found) != count(db):
+        return rows(db)
     newest_first = sorted(
-        map(ChatRow._make, found),
-        key=lambda row: (-(row.updated_at or row.created_at or 0), row.id),
+        found.values(), key=lambda row: (-(row.updated_at or row.created_at or 0), row.id)
     )
     return {row.number: row for row in newest_first}
 

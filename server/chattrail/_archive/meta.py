@@ -10,6 +10,10 @@ class Revision(NamedTuple):
     identity: str
     number: int
 
+    def follows(self, other: "Revision") -> bool:
+        """Whether it is the same state of the same archive, or a later one."""
+        return self.identity == other.identity and self.number >= other.number
+
 
 def revision(db: Connection) -> Revision:
     return Revision(get(db, "identity") or "", int(get(db, "revision") or 0))

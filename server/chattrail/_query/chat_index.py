@@ -53,16 +53,20 @@ def load_chat_index(
     known = folders.read(db)
     if project is None or project.known != known:
         project = Project(asked, known, settings, machine)
-    return ChatIndex(db, project)
+    return ChatIndex(db, project, last)
 
 
 class ChatIndex:
     """All chats as one project sees them. It never changes, so threads may share it."""
 
-    def __init__(self, db: Connection, project: Project) -> None:
+    def __init__(self, db: Connection, project: Project, last: "ChatIndex | None" = None) -> None:
         self.revision = meta.revision(db)
         self.project = project
-        self.everything = _without_cycles(chats.rows(db))
+        if last and self.revision.follows(last.revision):
+            rows = chats.rows(db, last.everything, last.revision.number)
+        else:
+            rows = chats.rows(db)
+        self.everything: dict[int, ChatRow] = _without_cycles(rows)
         """Every chat by its number, newest first, even those of excluded folders."""
         assignments = {row.clues: project.assign(row.clues) for row in self.everything.values()}
         self._excluded = {clues for clues, found in assignments.items() if project.excludes(found)}
