@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import TypeVar, TypeVarTuple
+from weakref import WeakKeyDictionary
 
 from attrs import frozen
 
@@ -47,20 +48,24 @@ class Lookup:
 
 
 def per_revision(
-    function: Callable[[Catalog, *Arguments], T], size: int = 100
+    function: Callable[[Catalog, *Arguments], T], size: int = 32
 ) -> Callable[[Catalog, *Arguments], T]:
     """Keep the function's last `size` results for as long as the archive is unchanged.
 
-    The default holds every term of the longest query, each of which is asked for at every hit.
+    A request keeps all of its own, since a long query asks for each of them at every hit.
     """
     recent: dict[object, T] = {}
+    by_request: WeakKeyDictionary[Catalog, dict[object, T]] = WeakKeyDictionary()
 
     def cached(catalog: Catalog, *arguments: *Arguments) -> T:
-        key = (catalog.revision, len(catalog.rows), len(catalog.unindexed), arguments)
-        result = recent.pop(key, None)
-        recent[key] = result = function(catalog, *arguments) if result is None else result
-        for old in list(recent)[:-size] if len(recent) > size else ():
-            recent.pop(old, None)
+        own = by_request.setdefault(catalog, {})
+        if (result := own.get(arguments)) is None:
+            key = (catalog.revision, len(catalog.rows), len(catalog.unindexed), arguments)
+            result = recent.pop(key, None)
+            result = function(catalog, *arguments) if result is None else result
+            own[arguments] = recent[key] = result
+            for old in list(recent)[:-size]:
+                recent.pop(old, None)
         return result
 
     return cached

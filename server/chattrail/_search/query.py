@@ -47,7 +47,6 @@ _SYMBOL = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’)""")
 _LONGEST_QUERY = 1000
 _MOST_TERMS = 32
 _MOST_RANKING_WORDS = 48
-_MOST_WITH_SYNONYMS = 16
 _LONGEST_PASTE = 100_000
 _SHORTEST_TRACE = 6
 """In words. A shorter line is a query as typed, unless it names a line of a file."""
@@ -118,8 +117,7 @@ class SearchQuery:
         typed = {word.term for word in self.words if not word.is_quoted}
         pairs = {one for term in typed for one in ranking_words(term) if not one.text.isascii()}
         free = filter((typed | pairs).__contains__, self.ranking_words)
-        found = [(word, others) for word in free if (others := synonyms_term(word.name or ""))]
-        return dict(found[:_MOST_WITH_SYNONYMS])
+        return {word: others for word in free if (others := synonyms_term(word.name or ""))}
 
     @cached_property
     def literal(self) -> Term | None:
