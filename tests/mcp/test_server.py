@@ -161,6 +161,19 @@ async def test_nothing_outside_the_scope_is_served(cursor, history, shop, connec
         assert await agent.refusal("blame_lines", path=str(cursor.machine.settings_path))
 
 
+async def test_a_hit_in_the_middle_of_a_note_s_secret_is_masked(cursor, history, shop, connect):
+    chat = cursor.add_chat("Keys", "hello", workspace=shop)
+    lines = f"{'QUJD' * 16}\n" * 3 + f"heron{PASSWORD * 5}\n" * 3
+    history.sync()
+    history.pin(chat, note=f"-----BEGIN PRIVATE KEY-----\n{lines}-----END PRIVATE KEY-----")
+
+    async with connect("--workspace", str(shop)) as agent:
+        (hit,) = (await agent.ask("search_chats", query="heron"))["hits"]
+
+    assert "[REDACTED]" in hit["snippet"]
+    assert PASSWORD not in json.dumps(hit)
+
+
 async def test_replies_are_masked_and_paged_without_loss(cursor, shop, connect):
     url = f"postgres://app:{PASSWORD}@db.example/shop"
     key = f"-----BEGIN PRIVATE KEY-----\n{'QUJD' * 16}\n" + f"{PASSWORD * 5}\n" * 9

@@ -98,17 +98,52 @@ def test_a_chat_with_more_of_the_words_does_not_jump_over_a_better_guess(cursor,
     assert outline(best("delete empty directory")) == [("Tidying", "weak"), ("Log", "weak")]
 
 
+def test_a_hit_with_every_word_but_stop_words_is_never_a_guess(cursor, best):
+    log = " ".join(f"{number**5:x}" for number in range(2000))
+    cursor.add_chat("Tidying", "remove the vacant folders", "Done.")
+    cursor.add_chat("Log", f"empty the directory, then delete {log}", "Yes.")
+    found = best("how do I delete the empty directory")
+    assert outline(found) == [("Log", "partial"), ("Tidying", "weak")]
+
+
+def test_a_hit_opens_at_the_word_and_not_at_a_synonym(cursor, best):
+    cursor.add_chat("Chat", "create it", "Done.", "go on", "The generation ended. " + "Ok. " * 300)
+    (hit,) = best("generate").hits
+    assert (hit.message, hit.words) == (3, "generate")
+
+
+def test_a_synonym_in_the_title_is_marked(cursor, best):
+    cursor.add_chat("Remove the folder", "hello there", "Hi.")
+    (hit,) = best("delete directory").hits
+    assert bracketed(hit.chat.title, hit.title_marks) == "[Remove] the [folder]"
+    assert hit.words == "Remove folder"
+
+
+def test_the_snippet_reaches_back_for_a_commoner_word(cursor, best):
+    cursor.add_chat("Long", "hello", "Lorem. " * 30 + "A bug. " + "Ipsum. " * 10 + "The mutex.")
+    hit = best("mutex bug").hits[0]
+    assert [hit.snippet[start:end] for start, end in hit.marks] == ["bug", "mutex"]
+
+
 @pytest.mark.parametrize(
     ("written", "shown"),
     [
-        ("## Cause\n**The mutex**: held", "Cause The mutex: held"),
+        ("## Cause\n**The mutex**: held (**twice**)", "Cause The mutex: held (twice)"),
         ("这是**mutex**的问题", "这是mutex的问题"),
-        ("mutex(2**8, **kwargs) a/**/b, x ** y", "mutex(2**8, **kwargs) a/**/b, x ** y"),
     ],
 )
 def test_a_reply_s_snippet_has_no_bold_or_heading_signs(cursor, best, written, shown):
     cursor.add_chat("Lock", "why?", written)
     assert best("mutex").hits[0].snippet == shown
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["2**8 + 3**2", "(a+b)**2+v[i]**2", "{**a, **b}", "`char **a, char** p`", "**/a/**", "a ## b"],
+)
+def test_a_reply_s_snippet_keeps_such_signs_in_code(cursor, best, code):
+    cursor.add_chat("Lock", "why?", f"mutex {code}")
+    assert best("mutex").hits[0].snippet == f"mutex {code}"
 
 
 def test_a_prefix_of_very_many_words_finds_each(cursor, best):

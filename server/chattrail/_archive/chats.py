@@ -74,11 +74,11 @@ def message_count(db: Connection, number: int) -> int:
 
 
 def rows(
-    db: Connection, earlier: Mapping[int, ChatRow] = {}, since: int = -1
+    db: Connection, earlier: Mapping[int, ChatRow] = {}, revision: int = -1
 ) -> dict[int, ChatRow]:
     """Return every chat by its number, newest first.
 
-    Rows that were read `earlier`, at the revision `since`, are used where they still hold.
+    Rows that were read `earlier`, at this `revision`, are used where they still hold.
     """
     columns = ", ".join(f"chat.{name}" for name in ChatRow._fields[:-1])
     # A subagent is always read, as its parent may have come or gone.
@@ -86,7 +86,7 @@ def rows(
         f"SELECT {columns}, parent.number FROM chats AS chat"
         " LEFT JOIN chats AS parent ON parent.id = chat.parent_id"
         " WHERE chat.revision > ? OR chat.parent_id IS NOT NULL",
-        (since,),
+        (revision,),
     )
     found = {**earlier, **{row.number: row for row in map(ChatRow._make, changed)}}
     if earlier and len(found) != count(db):

@@ -115,7 +115,10 @@ def with_any(db: Connection, keys: Iterable[str]) -> list[int]:
 
 
 def with_prefix(db: Connection, prefixes: Iterable[str], known: Sequence[str]) -> list[int]:
-    """Return the passages with a key that begins so. Those of the `known` keys may be left out."""
+    """Return the passages with a key that begins so.
+
+    The caller has those of the `known` keys already, so they are left out where that is quicker.
+    """
     queries = []
     for prefix in prefixes:
         query = "SELECT term FROM search_vocabulary WHERE term BETWEEN ? AND ? LIMIT ?"

@@ -134,6 +134,8 @@ class AgentView:
         message = self._history.messages(chat.id, offset=position, limit=1)
         masker = Masker()
         masked = "".join(map(all_text, masker.mask(message)))
+        if chat.note and not position:  # A match in the note opens at the first message.
+            masked += "\n" + masker.text(chat.note)
         snippet = _quote(hit.snippet)
         if masker.count:
             first = next((start for start, _ in self._history._find_marks(hit.words, masked)), 0)

@@ -6,8 +6,7 @@ number of passages that hold it, which ranks as well and takes a third of the sp
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Container, Mapping, Set
-from itertools import chain
+from collections.abc import Callable, Mapping, Set
 from operator import attrgetter
 
 from chattrail._archive import search_index
@@ -59,6 +58,7 @@ class _Frequencies:
         self.counts: dict[int, float] = {}
         """For each chat that holds it, how often."""
         self.titles: dict[int, float] = {}
+        """Its frequency in the titles that hold it, which counts as 1."""
         for chat in (lookup.whole.keys() | lookup.begun.keys()) & among:
             whole, begun = lookup.whole.get(chat, ()), lookup.begun.get(chat, ())
             self.passages += max(len(whole), len(begun))
@@ -92,6 +92,11 @@ def _lengths_by_messages(catalog: Catalog, among: frozenset[int]) -> dict[int, f
     return _over_mean({chat: max(catalog.rows[chat].message_count, _ONE_TURN) for chat in among})
 
 
+def _length_by_text(catalog: Catalog, top: int) -> float:
+    """Return a chat's length in usual turns. A few bytes must not order two short chats."""
+    return max(sum(_section_lengths(catalog, top).values()), 1)
+
+
 def _measure_sections(catalog: Catalog, top: int) -> dict[int, float]:
     """Return the length of each section of a chat and its subagents, where 1 is usual."""
     lengths: dict[int, float] = defaultdict(float)
@@ -115,14 +120,15 @@ class Ranking:
         words, synonyms = query.ranking_words, query.synonyms
         self._catalog = catalog
         self._sections: dict[int, dict[int, float]] = {}
-        self._choices = [(word, synonyms[word]) if word in synonyms else (word,) for word in words]
+        self._words, self._synonyms = words, synonyms
         self._frequencies = {
-            term: _frequencies(catalog, term, fields, among) for term in chain(*self._choices)
+            term: _frequencies(catalog, term, fields, among)
+            for term in (*words, *synonyms.values())
         }
         messages = sum(map(attrgetter("message_count"), map(catalog.rows.__getitem__, among)))
         self.rarity = self._rarities(messages, lambda found: sum(one.passages for one in found))
         """For each term, its inverse frequency among messages."""
-        self._rarity_in_chats = in_chats = self._rarities(
+        self._rarity_in_chats = self._rarities(
             len(among), lambda found: len(set().union(*(one.counts for one in found)))
         )
 
@@ -131,8 +137,8 @@ class Ranking:
         """Each word's share of the query. Squaring, as in a cosine similarity, keeps a few
         ordinary words from making up for the one that names the subject."""
 
-        self._titles = _scaled(self._bm25(in_chats, attrgetter("titles")), _TITLE_SHARE)
-        self.scores = _scaled(self._bm25(in_chats, attrgetter("estimates")), 0.5)
+        self._titles = _scaled(self._chat_scores(attrgetter("titles")), _TITLE_SHARE)
+        self.scores = _scaled(self._chat_scores(attrgetter("estimates")), 0.5)
         """For each chat, a rough score, until `best_first` has worked out those of the best."""
         for chat, score in self._titles.items():
             self.scores[chat] += score
@@ -143,8 +149,8 @@ class Ranking:
         chats = sorted(scores if eligible is None else scores.keys() & eligible, reverse=True)
         chats.sort(key=scores.__getitem__, reverse=True)
         best = chats[:_SHORTLIST]
-        lengths = _over_mean({chat: sum(_section_lengths(catalog, chat).values()) for chat in best})
-        whole = _scaled(self._bm25(self._rarity_in_chats, lambda one: one.chats(lengths)), 0.5)
+        lengths = _over_mean({chat: _length_by_text(catalog, chat) for chat in best})
+        whole = _scaled(self._chat_scores(lambda one: one.chats(lengths)), 0.5)
         turns = _scaled({chat: max(self.section_scores(chat).values()) for chat in best}, 0.5)
         for chat in best:
             score = whole[chat] + turns[chat] + self._titles.get(chat, 0)
@@ -152,11 +158,22 @@ class Ranking:
         best.sort(key=lambda chat: (-scores[chat], catalog.rows[chat].id))
         return best + chats[_SHORTLIST:]
 
+    def synonyms_in(self, top: int) -> list[Term]:
+        """Return the synonyms that a chat has in place of words that it lacks."""
+        return [
+            others
+            for word, others in self._synonyms.items()
+            if top in self._frequencies[others].counts and top not in self._frequencies[word].counts
+        ]
+
     def section_scores(self, top: int) -> dict[int, float]:
         """Return the score of each section, of the chat or its subagents, that holds a term."""
         if top not in self._sections:
-            catalog = self._catalog
-            self._sections[top] = self._bm25(self.rarity, lambda one: one.sections(catalog, top))
+            scores = self._sections[top] = defaultdict(float)
+            for term in *self._words, *self.synonyms_in(top):
+                rarity = self.rarity[term]
+                for section, one in self._frequencies[term].sections(self._catalog, top).items():
+                    scores[section] += rarity * one
         return self._sections[top]
 
     def best_share(self, top: int) -> float:
@@ -175,27 +192,24 @@ class Ranking:
         self, total: int, holding: Callable[[list[_Frequencies]], int]
     ) -> dict[Term, float]:
         """Return each term's inverse frequency. Synonyms are as rare as they and their word."""
-        rarities = {}
-        for word, *synonyms in self._choices:
-            own = self._frequencies[word]
-            rarities[word] = _idf(holding([own]), total)
-            for term in synonyms:
-                rarities[term] = _SYNONYM * _idf(holding([own, self._frequencies[term]]), total)
-        return rarities
+        found = self._frequencies
+        return {word: _idf(holding([found[word]]), total) for word in self._words} | {
+            others: _SYNONYM * _idf(holding([found[word], found[others]]), total)
+            for word, others in self._synonyms.items()
+        }
 
-    def _bm25(
-        self, rarity: Mapping[Term, float], places: Callable[[_Frequencies], dict[int, float]]
-    ) -> dict[int, float]:
-        """Add up the words' scores in each place. Synonyms count where their word is missing."""
+    def _chat_scores(self, of: Callable[[_Frequencies], dict[int, float]]) -> dict[int, float]:
+        """Return each chat's BM25, given how to get a term's frequencies in chats."""
         scores: dict[int, float] = defaultdict(float)
-        for choices in self._choices:
-            taken: Container[int] = ()
-            for term in choices:
-                weight, frequencies = rarity[term], places(self._frequencies[term])
-                for place, frequency in frequencies.items():
-                    if place not in taken:
-                        scores[place] += weight * frequency
-                taken = frequencies
+        for word in self._words:
+            rarity = self._rarity_in_chats[word]
+            for chat, frequency in of(self._frequencies[word]).items():
+                scores[chat] += rarity * frequency
+        for word, others in self._synonyms.items():
+            rarity, with_word = self._rarity_in_chats[others], self._frequencies[word].counts
+            for chat, frequency in of(self._frequencies[others]).items():
+                if chat not in with_word:
+                    scores[chat] += rarity * frequency
         return scores
 
 

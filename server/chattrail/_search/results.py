@@ -39,7 +39,7 @@ class Hit:
     detail: Detail = Detail.TOOLS
     """The detail at which the message shows the match: `full` for thinking and tool output."""
     words: str = ""
-    """The words that the chat holds, as a query: what to mark when it is opened."""
+    """What to mark when it is opened, as a query: the words that it holds, and synonyms shown."""
 
     @property
     def labels(self) -> list[str]:

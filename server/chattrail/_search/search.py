@@ -130,11 +130,12 @@ def _hits(
 
 
 def _guesses_last(found: list[hits.ScoredHit]) -> list[hits.ScoredHit]:
-    """Set the guesses apart. What ranks below a guess is one too, unless it holds every word."""
+    """Set the guesses apart. What ranks below a guess is one too, unless it has nearly all."""
     good: list[hits.ScoredHit] = []
     guesses: list[hits.ScoredHit] = []
     for one in found:
-        if one.hit.match is Match.ALL or (one.hit.match is Match.PARTIAL and not guesses):
+        is_sure = one.hit.match is Match.ALL or one.share >= hits.NEARLY_ALL
+        if is_sure or (one.hit.match is Match.PARTIAL and not guesses):
             good.append(one)
         else:
             guesses.append(one._replace(hit=evolve(one.hit, match=Match.WEAK)))

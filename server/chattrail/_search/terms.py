@@ -1,6 +1,7 @@
 """Search terms: the keys that find a word or phrase in the index, and its pattern in a text."""
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
@@ -65,10 +66,9 @@ class Term:
     def regex(self) -> re.Pattern[str]:
         return re.compile(self.pattern)
 
-    def find(self, text: FoldedText) -> Iterator[TextSpan]:
+    def find(self, text: FoldedText, at: int = 0, stop: int = sys.maxsize) -> Iterator[TextSpan]:
         """Yield the matches that begin, and unless open also end, at the edge of a word."""
-        at = 0
-        while found := self.regex.search(text.folded, at):
+        while found := self.regex.search(text.folded, at, stop):
             start = found.start()
             end = self._end(text, found) if words.is_edge(text.plain, start) else None
             if end:
