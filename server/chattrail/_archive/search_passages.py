@@ -116,6 +116,10 @@ def body_of(section: int) -> set[int]:
     return {section | field << _FIELD_SHIFT for field in range(Field.TITLE + 1, len(Field))}
 
 
+def is_title(passage_id: int, chat: int) -> bool:
+    return passage_id & ~_HEAD == chat << _CHAT_SHIFT
+
+
 def is_dropped(passage_id: int) -> bool:
     return bool(passage_id & _DROPPED)
 

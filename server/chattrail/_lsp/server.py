@@ -110,7 +110,8 @@ def run(history: History) -> None:
     for name, handler in REQUESTS.items():
         session.feature(f"_chattrail/{name}")(_wrap(session, handler))
     session.command(protocol.OPEN)(_wrap(session, documents.open_chat))
-    gc.freeze()  # Or a keystroke may wait while the collector scans all of lsprotocol's classes.
+    # A search makes long lists without cycles, and collecting those takes a tenth of its time.
+    gc.set_threshold(100_000)
     session.start_io()
 
 

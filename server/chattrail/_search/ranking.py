@@ -11,7 +11,14 @@ from operator import attrgetter
 
 from chattrail._archive import search_index
 from chattrail._archive.chats import ChatRow
-from chattrail._archive.search_passages import Field, chat_of, field_of, is_dropped, section_of
+from chattrail._archive.search_passages import (
+    Field,
+    chat_of,
+    field_of,
+    is_dropped,
+    is_title,
+    section_of,
+)
 from chattrail._core.times import DAY
 from chattrail._query.catalog import Catalog
 from chattrail._search.lookup import look_up, per_revision
@@ -63,7 +70,7 @@ class _Frequencies:
             whole, begun = lookup.whole.get(chat, ()), lookup.begun.get(chat, ())
             self.passages += max(len(whole), len(begun))
             self.counts[chat] = len(whole) + _SECOND_HAND * len(begun)
-            if any(field_of(ids[0]) == Field.TITLE for ids in (whole, begun) if ids):
+            if (whole and is_title(whole[0], chat)) or (begun and is_title(begun[0], chat)):
                 self.titles[chat] = 1
         self.estimates = self.chats(_lengths_by_messages(catalog, among))
         """The frequencies as far as they can be told without measuring any chat's text."""
