@@ -110,7 +110,7 @@ def run(history: History) -> None:
     for name, handler in REQUESTS.items():
         session.feature(f"_chattrail/{name}")(_wrap(session, handler))
     session.command(protocol.OPEN)(_wrap(session, documents.open_chat))
-    # A search makes long lists without cycles, and collecting those takes a tenth of its time.
+    # A search makes long lists without cycles, and collecting those would slow a keystroke.
     gc.set_threshold(100_000)
     session.start_io()
 

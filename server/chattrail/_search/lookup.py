@@ -1,6 +1,7 @@
 """Looking things up in the search index, with a cache that lasts from keystroke to keystroke."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from sqlite3 import Connection
 from typing import TypeVar, TypeVarTuple
 from weakref import WeakKeyDictionary
@@ -54,18 +55,16 @@ def per_revision(
 
     A request keeps all of its own, since a long query asks for each of them at every hit.
     """
-    recent: dict[object, T] = {}
+    slots = lru_cache(size)(lambda *_key: list[T]())
     by_request: WeakKeyDictionary[Catalog, dict[object, T]] = WeakKeyDictionary()
 
     def cached(catalog: Catalog, *arguments: *Arguments) -> T:
         own = by_request.setdefault(catalog, {})
         if (result := own.get(arguments)) is None:
-            key = (catalog.revision, len(catalog.rows), len(catalog.unindexed), arguments)
-            result = recent.pop(key, None)
-            result = function(catalog, *arguments) if result is None else result
-            own[arguments] = recent[key] = result
-            for old in list(recent)[:-size]:
-                recent.pop(old, None)
+            slot = slots(catalog.revision, len(catalog.rows), len(catalog.unindexed), arguments)
+            if not slot:
+                slot.append(function(catalog, *arguments))
+            result = own[arguments] = slot[0]
         return result
 
     return cached
