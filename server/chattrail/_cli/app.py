@@ -63,6 +63,7 @@ _HINTS: dict[type[ChattrailError], str] = {
 
 def main() -> NoReturn:
     """Run the command that `sys.argv` names, and exit. A failure is one message on stderr."""
+    gc.set_threshold(100_000)  # Chats and search results have no cycles to collect.
     for stream in (sys.stdout, sys.stderr):
         # Windows would encode a pipe in the local code page, which lacks most of Unicode.
         if isinstance(stream, io.TextIOWrapper):

@@ -6,7 +6,6 @@ Then run `python -m tests.lsp.typescript`.
 """
 
 import asyncio
-import gc
 import logging
 from collections.abc import Awaitable, Callable
 from inspect import iscoroutinefunction
@@ -110,8 +109,6 @@ def run(history: History) -> None:
     for name, handler in REQUESTS.items():
         session.feature(f"_chattrail/{name}")(_wrap(session, handler))
     session.command(protocol.OPEN)(_wrap(session, documents.open_chat))
-    # A search makes long lists without cycles, and collecting those would slow a keystroke.
-    gc.set_threshold(100_000)
     session.start_io()
 
 
