@@ -159,7 +159,7 @@ def test_one_call_from_the_top_level_of_a_script(cursor, tmp_path):
 
     secret = "postgres://app:Zq8vT2mKp4Lx@db.example/shop"
     with cursor.transaction():
-        for number in range(120):
+        for number in range(150):
             cursor.add_chat(f"Chat {number}", user(secret), shell("ls"), reply("done"))
     newest, *others = json.loads(subprocess.check_output(command, env=cursor.env))
     assert (newest["title"], len(others)) == ("Chat 119", 119)

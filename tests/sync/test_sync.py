@@ -103,7 +103,7 @@ def test_projects_newest_chats_can_be_listed_first(cursor, history):
 
 
 def test_workers_give_the_same_archive_as_one_process(cursor, history):
-    """Past a hundred chats a sync is shared with a child process."""
+    """A sync of many chats is shared with a child process."""
     for batch in range(5):
         with cursor.transaction():
             for number in range(batch * 90, batch * 90 + 90):

@@ -21,6 +21,7 @@ from chattrail._core import words
 _KEYS_ONLY = "keys, content='', detail=none, columnsize=0, tokenize=ascii"
 _LAST_CHARACTER = "\U0010ffff"
 _FEW_KEYS = 200
+"""A prefix with fewer keys is looked up key by key."""
 
 _Row = tuple[int, bytes]
 """A passage's id and, compressed: its positions, a tab, its extra keys, a line break, its text.

@@ -147,7 +147,7 @@ def _best_place(
     turn = _best_turn(reader, ranking, errors)
     held: dict[int, dict[Term, float]] = defaultdict(dict)
     for term, weight in marked.items():
-        for word in term, *ranking_words(term):
+        for word in term, *filter(ranking.rarity.__contains__, ranking_words(term)):
             for id_ in turn.intersection(reader.indexed_with(word)):
                 held[id_][term] = weight
     unindexed = [term for term in marked if not reader.indexed_with(term)]

@@ -58,9 +58,10 @@ def update(
     ordinary = [job for job in jobs if job.chat_id not in logs]
     with closing(JobRunner(db, machine)) as runner:
         in_worker = partial(open_worker, archive.path, machine.picklable())
-        results = pool.run_jobs(ordinary, runner.run, in_worker)
-        with closing(results):
-            for batch in _batches(results):
+        # The user is waiting for the first chats, and starting workers would slow those.
+        first, later = ordinary[:_FIRST_BATCH_CHATS], ordinary[_FIRST_BATCH_CHATS:]
+        with closing(pool.run_jobs(later, runner.run, in_worker)) as results:
+            for batch in _batches(chain(map(runner.run, first), results)):
                 writer.write(batch)
         outdated = {id_: ReadJob(id_) for id_ in prompts.outdated_logs(db)}
         for job in (outdated | logs).values():
