@@ -162,7 +162,7 @@ def test_one_call_from_the_top_level_of_a_script(cursor, tmp_path):
         for number in range(150):
             cursor.add_chat(f"Chat {number}", user(secret), shell("ls"), reply("done"))
     newest, *others = json.loads(subprocess.check_output(command, env=cursor.env))
-    assert (newest["title"], len(others)) == ("Chat 119", 119)
+    assert (newest["title"], len(others)) == ("Chat 149", 149)
     said = [(message["role"], message["content"]) for message in newest["messages"]]
     assert said == [("user", secret), ("assistant", "done")]
 
