@@ -6,6 +6,7 @@ Then run `python -m tests.lsp.typescript`.
 """
 
 import asyncio
+import gc
 import logging
 from collections.abc import Awaitable, Callable
 from inspect import iscoroutinefunction
@@ -109,6 +110,7 @@ def run(history: History) -> None:
     for name, handler in REQUESTS.items():
         session.feature(f"_chattrail/{name}")(_wrap(session, handler))
     session.command(protocol.OPEN)(_wrap(session, documents.open_chat))
+    gc.freeze()  # Or some request would wait while the collector scans lsprotocol's classes.
     session.start_io()
 
 

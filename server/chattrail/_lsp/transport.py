@@ -8,7 +8,7 @@ from collections.abc import Generator
 from io import StringIO
 from typing import Any
 
-from attrs import frozen
+from attrs import asdict, frozen
 from lsprotocol import types
 from pygls.exceptions import (
     JsonRpcException,
@@ -17,7 +17,13 @@ from pygls.exceptions import (
     JsonRpcServerNotInitialized,
 )
 from pygls.protocol import LanguageServerProtocol, lsp_method
-from pygls.protocol.json_rpc import JsonRPCRequestMessage, MsgId, RPCMessage, RPCRequest
+from pygls.protocol.json_rpc import (
+    JsonRPCRequestMessage,
+    JsonRPCResponseMessage,
+    MsgId,
+    RPCMessage,
+    RPCRequest,
+)
 from pygls.workspace import TextDocument, Workspace
 
 from chattrail._core.text import well_formed
@@ -84,6 +90,12 @@ class Transport(LanguageServerProtocol):
         if len(arguments) > 1:
             raise JsonRpcInvalidParams(f"{params.command} takes one object")
         return await command(arguments[0])
+
+    def _serialize_message(self, data: Any) -> dict[str, Any]:
+        """Leave our own results to `json`. They are plain data, which pygls would copy again."""
+        if isinstance(data, JsonRPCResponseMessage):
+            return asdict(data, recurse=False)
+        return super()._serialize_message(data)
 
     def _lifecycle_error(self, method: str) -> JsonRpcException | None:
         if self._shutdown:
