@@ -111,7 +111,7 @@ def section_of(passage_id: int) -> int:
     return passage_id & ~_FIELD_BITS
 
 
-def body_of(section: int) -> set[int]:
+def ids_without_title(section: int) -> set[int]:
     """Return the ids that a section's passages can have, but for the title's."""
     return {section | field << _FIELD_SHIFT for field in range(Field.TITLE + 1, len(Field))}
 

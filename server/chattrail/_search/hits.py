@@ -10,9 +10,9 @@ from chattrail._archive import search_index
 from chattrail._archive.search_passages import (
     SEPARATOR,
     Field,
-    body_of,
     chat_of,
     field_of,
+    ids_without_title,
     is_dropped,
     section_of,
 )
@@ -24,7 +24,7 @@ from chattrail._search.matching import ChatReader
 from chattrail._search.query import SearchQuery, term_marks
 from chattrail._search.ranking import Ranking, passage_weight
 from chattrail._search.results import Hit, Match
-from chattrail._search.terms import Term, TextSpan, ranking_words
+from chattrail._search.terms import Term, TextSpan
 
 _LITERAL_BONUS = 1.0
 _ENOUGH = 0.45
@@ -89,12 +89,12 @@ def _marked_terms(reader: ChatReader, query: SearchQuery, ranking: Ranking) -> d
     """
     found: list[Term] = []
     for term in query.content_terms:
-        own = (word for word in ranking_words(term) if word in ranking.rarity)
+        own = ranking.words_of(term)
         found += [term] if reader.passages_with(term) else filter(reader.indexed_with, own)
-    rarity = {t: sum(ranking.rarity.get(w, 0) for w in ranking_words(t)) or 1 for t in found}
+    rarity = {t: sum(ranking.rarity[w] for w in ranking.words_of(t)) or 1 for t in found}
     rarest = sorted(rarity, key=lambda term: -rarity[term])[:_MOST_MARKED]
-    stand_ins = ranking.synonyms_in(reader.top)
-    return {t: rarity[t] for t in rarity if t in rarest} | {t: ranking.rarity[t] for t in stand_ins}
+    synonyms = ranking.synonyms_in(reader.top)
+    return {t: rarity[t] for t in rarity if t in rarest} | {t: ranking.rarity[t] for t in synonyms}
 
 
 def _as_query(marked: Collection[Term], query: SearchQuery, shown: str) -> str:
@@ -128,13 +128,13 @@ def _passages_with_error(reader: ChatReader, weights: Mapping[Term, float]) -> s
     return {id_ for id_, share in shares.items() if share >= NEARLY_ALL}
 
 
-def _best_turn(reader: ChatReader, ranking: Ranking, errors: set[int]) -> set[int]:
+def _best_passages(reader: ChatReader, ranking: Ranking, errors: set[int]) -> set[int]:
     """Return the ids that the best section's passages can have, or else the best `errors`."""
     scores = ranking.section_scores(reader.top)
     sections = map(section_of, errors) if errors else scores
     for section in sorted(sorted(sections), key=scores.__getitem__, reverse=True):
         # A hit shows its title anyway.
-        body = body_of(section)
+        body = ids_without_title(section)
         if any(not body.isdisjoint(reader.indexed_with(term)) for term in ranking.rarity):
             return body & errors or body
     return set()
@@ -144,11 +144,11 @@ def _best_place(
     reader: ChatReader, ranking: Ranking, marked: Mapping[Term, float], errors: set[int]
 ) -> _Place | None:
     """Return the place in the best turn with most of the rare words near it."""
-    turn = _best_turn(reader, ranking, errors)
+    passages = _best_passages(reader, ranking, errors)
     held: dict[int, dict[Term, float]] = defaultdict(dict)
     for term, weight in marked.items():
-        for word in term, *filter(ranking.rarity.__contains__, ranking_words(term)):
-            for id_ in turn.intersection(reader.indexed_with(word)):
+        for word in term, *ranking.words_of(term):
+            for id_ in passages.intersection(reader.indexed_with(word)):
                 held[id_][term] = weight
     unindexed = [term for term in marked if not reader.indexed_with(term)]
     for id_ in chain.from_iterable(reader.passages_with(term) for term in unindexed):

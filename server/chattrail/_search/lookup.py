@@ -21,7 +21,7 @@ COMMON = 8000
 _SHORT_PREFIX = 2
 
 
-Passages = dict[int, list[int]]
+IdsByChat = dict[int, list[int]]
 """For each top-level chat, the ids of some passages of it and of its subagents."""
 
 
@@ -29,11 +29,11 @@ Passages = dict[int, list[int]]
 class Lookup:
     """What the index says about a term."""
 
-    whole: Passages
+    whole: IdsByChat
     """The passages that hold it as a whole word."""
-    begun: Passages
+    begun: IdsByChat
     """Those in which it begins a longer word."""
-    maybe: Passages
+    maybe: IdsByChat
     """Those that have its keys, so that only their text can tell."""
     unknown: frozenset[Field]
     """The fields in which it may be even where the index does not show it."""
@@ -98,7 +98,7 @@ def possible_chats(catalog: Catalog, term: Term, fields: frozenset[Field]) -> se
     return {*lookup.whole, *lookup.begun, *lookup.maybe, *map(catalog.top, unindexed)}
 
 
-def _by_top_chat(catalog: Catalog, ids: list[int], fields: frozenset[Field]) -> Passages:
+def _by_top_chat(catalog: Catalog, ids: list[int], fields: frozenset[Field]) -> IdsByChat:
     if not fields >= INDEXED:
         ids = [id_ for id_ in ids if field_of(id_) in fields]
     found = {chat: own for chat, own in by_chat(ids) if chat in catalog.rows}

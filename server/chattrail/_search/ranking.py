@@ -23,7 +23,7 @@ from chattrail._core.times import DAY
 from chattrail._query.catalog import Catalog
 from chattrail._search.lookup import look_up, per_revision
 from chattrail._search.query import SearchQuery
-from chattrail._search.terms import Term
+from chattrail._search.terms import Term, ranking_words
 
 # BM25's usual constants: how soon repeats stop counting, and how much length counts against.
 _K1 = 1.2
@@ -164,6 +164,10 @@ class Ranking:
             scores[chat] = score * _freshness(catalog.rows[chat], now)
         best.sort(key=lambda chat: (-scores[chat], catalog.rows[chat].id))
         return best + chats[_SHORTLIST:]
+
+    def words_of(self, term: Term) -> list[Term]:
+        """Return those of a term's words that this ranking scores."""
+        return [word for word in ranking_words(term) if word in self.rarity]
 
     def synonyms_in(self, top: int) -> list[Term]:
         """Return the synonyms that a chat has in place of words that it lacks."""
